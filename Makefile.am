@@ -1,0 +1,32 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
+# One make run for the whole tree: each folder adds to these lists in its Makemodule.am.
+ACLOCAL_AMFLAGS = -I m4
+
+AM_CPPFLAGS = -include config.h -I$(top_srcdir)/lib \
+	-DLVWC_DATADIR='"$(pkgdatadir)"' -DLVWC_SYSCONFDIR='"$(sysconfdir)"' \
+	-DLVWC_LIBEXECDIR='"$(pkglibexecdir)"' \
+	$(DEVMAPPER_CFLAGS) $(BLKID_CFLAGS) $(NDCTL_CFLAGS) $(JSONC_CFLAGS)
+AM_CFLAGS = -std=c11 -fvisibility=hidden $(WARN_CFLAGS)
+
+EXTRA_DIST = README README.md docs
+CLEANFILES =
+check_PROGRAMS =
+TESTS =
+dist_man_MANS =
+INSTALL_EXEC_HOOKS =
+INSTALL_DATA_HOOKS =
+UNINSTALL_HOOKS =
+
+include lib/Makemodule.am
+include tools/Makemodule.am
+include conf/Makemodule.am
+include man/Makemodule.am
+include ansible/Makemodule.am
+include test/Makemodule.am
+
+install-exec-hook: $(INSTALL_EXEC_HOOKS)
+install-data-hook: $(INSTALL_DATA_HOOKS)
+uninstall-hook: $(UNINSTALL_HOOKS)
+
+dist-hook:
+	find $(distdir) -name __pycache__ -prune -exec rm -rf {} +

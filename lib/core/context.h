@@ -1,0 +1,91 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* The inside of the context, and how the library speaks. */
+#ifndef LVWC_CORE_CONTEXT_H
+#define LVWC_CORE_CONTEXT_H
+
+#include <errno.h>
+#include <lvwc.h>
+#include <signal.h>
+
+#include "core/util.h"
+
+#define LVWC_OPTION_COUNT (LVWC_OPTION_DRIVERLOADED + 1)
+#define LVWC_MESSAGE_SIZE 2048
+
+/* What another folder reads once and keeps here. Dropped when an option changes. */
+struct lvwc_kept {
+	void *data;
+	void (*release)(void *data);
+};
+
+struct lvwc_ctx {
+	char error[LVWC_MESSAGE_SIZE];
+	char *options[LVWC_OPTION_COUNT]; /* NULL when not given */
+
+	lvwc_log_fn log;
+	void *log_data;
+	lvwc_confirm_fn confirm;
+	void *confirm_data;
+	lvwc_progress_fn progress;
+	void *progress_data;
+
+	struct lvwc_kept config;
+	struct lvwc_kept scan;
+
+	volatile sig_atomic_t interrupted;
+	unsigned locks_held; /* lvm must not be run while this is above 0 */
+
+	/* While a device is suspended, messages wait here: a level byte, text, NUL. */
+	bool holding_messages;
+	size_t held_size;
+	char held[2 * LVWC_MESSAGE_SIZE];
+};
+
+/* Messages start in lower case or with a name, and end without a full stop. */
+void lvwc_set_error(struct lvwc_ctx *ctx, const char *format, ...) LVWC_PRINTF(2, 3);
+/* Records the message and gives `code`. The old message may be one of the arguments. */
+#define lvwc_fail(ctx, code, ...) (lvwc_set_error(ctx, __VA_ARGS__), (code))
+#define lvwc_fail_memory(ctx) lvwc_fail(ctx, -ENOMEM, "out of memory")
+
+/* Adds ": " and the text of errno, and gives -errno, but never -EINVAL: the input was fine. */
+int lvwc_set_errno_error(struct lvwc_ctx *ctx, const char *format, ...) LVWC_PRINTF(2, 3);
+static inline int lvwc_negative(int code)
+{
+	return code < 0 ? code : -EIO;
+}
+#define lvwc_fail_errno(ctx, ...) lvwc_negative(lvwc_set_errno_error(ctx, __VA_ARGS__))
+
+void lvwc_log(struct lvwc_ctx *ctx, enum lvwc_log_level level, const char *format, ...)
+	LVWC_PRINTF(3, 4);
+#define lvwc_warn(ctx, ...) lvwc_log(ctx, LVWC_LOG_WARNING, __VA_ARGS__)
+#define lvwc_notice(ctx, ...) lvwc_log(ctx, LVWC_LOG_NOTICE, __VA_ARGS__)
+#define lvwc_verbose(ctx, ...) lvwc_log(ctx, LVWC_LOG_VERBOSE, __VA_ARGS__)
+#define lvwc_debug(ctx, ...) lvwc_log(ctx, LVWC_LOG_DEBUG, __VA_ARGS__)
+
+void lvwc_hold_messages(struct lvwc_ctx *ctx);
+void lvwc_release_messages(struct lvwc_ctx *ctx);
+
+/* 0 for yes, else -ECANCELED with a message. */
+int lvwc_confirm(struct lvwc_ctx *ctx, const char *question);
+/* Fills in seconds_left from the rate, and tells the caller. */
+void lvwc_report_progress(struct lvwc_ctx *ctx, struct lvwc_progress *progress);
+/* -EINTR with a message once lvwc_ctx_interrupt() was called. */
+int lvwc_check_interrupt(struct lvwc_ctx *ctx);
+
+/* The option as lvm spells it, such as "--config", and whether a value follows it. */
+const char *lvwc_option_flag(enum lvwc_option option);
+bool lvwc_option_has_value(enum lvwc_option option);
+
+/* Copies a caller's options struct, older or newer than ours, that starts with its size. */
+int lvwc_copy_options(struct lvwc_ctx *ctx, void *ours, size_t our_size, const void *theirs);
+
+/* Units that may follow a number; the list ends with a NULL name, whose factor is the default. */
+struct lvwc_unit {
+	const char *name;
+	uint64_t factor;
+};
+
+/* "1.5 GiB" and the like, ignoring case. -ERANGE on overflow, else -EINVAL; sets no message. */
+int lvwc_parse_quantity(const char *text, const struct lvwc_unit *units, uint64_t *value);
+
+#endif

@@ -1,0 +1,23 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Direct I/O on the bytes of an LV, past the page cache, with or without device-mapper. */
+#ifndef LVWC_IMAGE_VOLUME_H
+#define LVWC_IMAGE_VOLUME_H
+
+#include "metadata/vg.h"
+
+struct lvwc_volume;
+
+/* A plain LV, through its PVs or image files. The VG must outlive the volume. */
+int lvwc_volume_open_lv(const struct lvwc_lv *lv, bool writable, struct lvwc_volume **out);
+/* A whole device. Takes over `fd`, also on failure. `name` is for messages. */
+int lvwc_volume_open_fd(struct lvwc_ctx *ctx, const char *name, int fd, struct lvwc_volume **out);
+/* Closes, frees and sets *volume to NULL. Fits LVWC_AUTO. */
+void lvwc_volume_release(struct lvwc_volume **volume);
+
+uint64_t lvwc_volume_bytes(const struct lvwc_volume *volume);
+/* Any offset, size and buffer will do; aligned ones are faster. */
+int lvwc_volume_read(struct lvwc_volume *volume, uint64_t offset, void *buffer, size_t size);
+int lvwc_volume_write(struct lvwc_volume *volume, uint64_t offset, const void *buffer, size_t size);
+int lvwc_volume_sync(struct lvwc_volume *volume);
+
+#endif

@@ -1,0 +1,32 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/*
+ * liblvwc: persistent-memory write caches for LVM volumes. See liblvwc(3).
+ *
+ * A function that can fail returns 0 or a negative errno, and lvwc_ctx_error() then has the
+ * reason. -EINVAL always means a wrong argument. The library never prints, prompts or exits.
+ */
+#ifndef LVWC_H
+#define LVWC_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#include <lvwc/advise.h>
+#include <lvwc/change.h>
+#include <lvwc/check.h>
+#include <lvwc/context.h>
+#include <lvwc/pmem.h>
+#include <lvwc/report.h>
+#include <lvwc/settings.h>
+#include <lvwc/volumes.h>
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

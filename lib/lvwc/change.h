@@ -1,0 +1,84 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/*
+ * Operations that change a cache. Each works out a plan from the state it finds and applies it,
+ * so calling one again finishes an interrupted call, and asking for what holds changes nothing.
+ *
+ * A volume is "vg/lv", "/dev/vg/lv" or "/dev/mapper/vg-lv". `options` and `plan` may be NULL.
+ * A plan is handed back on failure too, with the steps that were taken; free it either way.
+ * -EMEDIUMTYPE means that the volume has another kind of cache, which is lvm's business.
+ */
+#ifndef LVWC_PUBLIC_CHANGE_H
+#define LVWC_PUBLIC_CHANGE_H
+
+#include <lvwc/context.h>
+
+struct lvwc_plan;
+
+/* Zero what you do not need. Lists end with NULL. */
+struct lvwc_change_options {
+	size_t struct_size; /* sizeof(struct lvwc_change_options) */
+
+	bool test;		    /* plan only */
+	bool force;		    /* never discards data that can be read */
+	bool discard_cached_writes; /* does */
+	bool remove_cachevol;	    /* detach: remove the cachevol afterwards */
+	bool keep_cachevol;	    /* replace: keep the old cachevol, as naming a new one does */
+	bool ignore_skip;	    /* activate: ignore the activation skip flag */
+	uint64_t timeout_ms;	    /* longest wait for writeback; 0 for no limit */
+	uint64_t max_pause_ms;	    /* longest estimated hold on I/O; 0 for no limit */
+
+	const char *preset;
+	const char *const *settings;  /* texts as for --cachesettings; "" clears all that is stored */
+	const char *metadata_profile; /* attach, create: its settings apply when none is given */
+
+	const char *cachevol;		 /* "lv" or "vg/lv" */
+	const char *const *cachedevices; /* or make one on these PVs, blank devices or @tags */
+	uint64_t cachesize;		 /* in bytes; 0 takes the devices whole */
+	unsigned cachestripes;		 /* stripe it over this many of them; 0 or 1 for linear */
+	const char *alloc;		 /* LVM's allocation policy for it */
+
+	const char *const *lvcreate_args; /* create: lvcreate's options and PVs for the origin */
+};
+
+#define LVWC_CHANGE(name)                                                                          \
+	LVWC_EXPORT int name(struct lvwc_ctx *ctx, const char *volume,                             \
+			     const struct lvwc_change_options *options, struct lvwc_plan **plan)
+
+LVWC_CHANGE(lvwc_attach);
+/* Makes the volume and attaches a cache. `volume` may be just a VG: the name is then lvolN. */
+LVWC_CHANGE(lvwc_create);
+LVWC_CHANGE(lvwc_tune);
+LVWC_CHANGE(lvwc_detach);
+LVWC_CHANGE(lvwc_replace);
+LVWC_CHANGE(lvwc_activate);
+LVWC_CHANGE(lvwc_deactivate);
+LVWC_CHANGE(lvwc_refresh);
+/* Writes back all that was acknowledged before the call. Asks the kernel alone. */
+LVWC_CHANGE(lvwc_flush);
+/* Writes an inactive volume's dirty blocks to its origin without the kernel target. */
+LVWC_CHANGE(lvwc_rescue);
+
+#undef LVWC_CHANGE
+
+/* The kernel table line that the metadata gives, active or not. The caller frees it. */
+LVWC_EXPORT int lvwc_table(struct lvwc_ctx *ctx, const char *volume, char **line);
+
+/* Whether anything changed or, for a test, would. */
+LVWC_EXPORT bool lvwc_plan_changed(const struct lvwc_plan *plan);
+/* One sentence on the outcome, or NULL after a failure. */
+LVWC_EXPORT const char *lvwc_plan_summary(const struct lvwc_plan *plan);
+/* The writecache table line that the plan leads to, or NULL. */
+LVWC_EXPORT const char *lvwc_plan_table(const struct lvwc_plan *plan);
+LVWC_EXPORT size_t lvwc_plan_step_count(const struct lvwc_plan *plan);
+/* A stable word such as "commit", and a sentence for people. NULL past the last step. */
+LVWC_EXPORT const char *lvwc_plan_step_action(const struct lvwc_plan *plan, size_t index);
+LVWC_EXPORT const char *lvwc_plan_step_text(const struct lvwc_plan *plan, size_t index);
+/*
+ * {"volume", "changed", "test", "summary", "table", "steps": [{"action", "text"}], "before",
+ * "after"}. The last two are {"cached", "active"} and, when cached, {"cachevol", "cache_size",
+ * "cache_devices", "mode", "block_size", "settings": {}}. The plan owns the text.
+ */
+LVWC_EXPORT const char *lvwc_plan_json(struct lvwc_plan *plan);
+LVWC_EXPORT void lvwc_plan_free(struct lvwc_plan *plan);
+
+#endif

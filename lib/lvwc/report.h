@@ -1,0 +1,7 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#ifndef LVWC_PUBLIC_REPORT_H
+#define LVWC_PUBLIC_REPORT_H
+
+#include <lvwc/context.h>
+
+#endif

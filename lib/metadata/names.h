@@ -1,0 +1,23 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Names and identifiers of volumes. */
+#ifndef LVWC_METADATA_NAMES_H
+#define LVWC_METADATA_NAMES_H
+
+#include "core/context.h"
+
+struct lvwc_volume_name {
+	char vg[LVWC_NAME_SIZE];
+	char lv[LVWC_NAME_SIZE];
+};
+
+/*
+ * "vg/lv", "/dev/vg/lv" or "/dev/mapper/vg-lv", with devices/dir for /dev once the configuration
+ * is loaded. A bare "lv" belongs to `default_vg` or, if that is NULL, to LVM_VG_NAME. No I/O.
+ */
+int lvwc_volume_name_parse(struct lvwc_ctx *ctx, const char *text, const char *default_vg,
+			   struct lvwc_volume_name *out);
+
+/* A fresh random UUID in LVM's alphabet, without dashes. */
+int lvwc_id_generate(struct lvwc_ctx *ctx, char id[LVWC_ID_SIZE]);
+
+#endif

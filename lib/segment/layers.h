@@ -1,0 +1,30 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* The three LVs of a cached volume, and the edits that make and unmake them. */
+#ifndef LVWC_SEGMENT_LAYERS_H
+#define LVWC_SEGMENT_LAYERS_H
+
+#include "metadata/vg.h"
+#include "segment/settings.h"
+
+#define LVWC_ORIGIN_SUFFIX "_wcorig"
+#define LVWC_CACHEVOL_SUFFIX "_cvol"
+
+bool lvwc_lv_is_cached(const struct lvwc_lv *lv);
+struct lvwc_lv *lvwc_cached_origin(const struct lvwc_lv *lv);
+struct lvwc_lv *lvwc_cached_cachevol(const struct lvwc_lv *lv);
+/* The LV that has or would get the cache: a thin pool's data LV, or else the LV itself. */
+struct lvwc_lv *lvwc_lv_cache_bearer(struct lvwc_lv *lv);
+
+/* Refuses when a name that attaching needs, sub-LVs' included, is taken or too long. */
+int lvwc_layers_check_names(const struct lvwc_lv *lv, const struct lvwc_lv *cachevol);
+/* `profile` becomes the LV's metadata profile unless it is NULL. LV pointers stay valid. */
+int lvwc_layers_attach(struct lvwc_lv *lv, struct lvwc_lv *cachevol, const char *origin_id,
+		       const struct lvwc_settings *settings, const char *profile);
+/* Gives the LV its origin's segments back, and frees the cachevol as below. */
+int lvwc_layers_detach(struct lvwc_lv *lv);
+/* Puts another cachevol under a cached LV, and frees the old one as below. */
+int lvwc_layers_swap_cachevol(struct lvwc_lv *lv, struct lvwc_lv *cachevol);
+/* Makes a cachevol that no segment names a visible LV, under its old name or else lvolN. */
+int lvwc_layers_free_cachevol(struct lvwc_lv *cachevol);
+
+#endif

@@ -1,0 +1,23 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* The arguments of a writecache line in a device-mapper table: all that follows its name. */
+#ifndef LVWC_SEGMENT_TABLE_LINE_H
+#define LVWC_SEGMENT_TABLE_LINE_H
+
+#include "segment/settings.h"
+
+#define LVWC_TABLE_LINE_SIZE 1024
+
+struct lvwc_table_line {
+	enum lvwc_mode mode;
+	dev_t origin;
+	dev_t cache;
+	struct lvwc_settings settings;
+};
+
+/* In the kernel's order. The devices are "major:minor" or paths. An unknown mode prints as s. */
+void lvwc_table_line_format(enum lvwc_mode mode, const char *origin, const char *cache,
+			    const struct lvwc_settings *settings, char line[LVWC_TABLE_LINE_SIZE]);
+/* What the kernel reports for a loaded table. */
+int lvwc_table_line_parse(struct lvwc_ctx *ctx, const char *line, struct lvwc_table_line *out);
+
+#endif
