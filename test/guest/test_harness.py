@@ -1,0 +1,83 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
+"""The instruments can tell a loss from no loss. Only stock LVM is used here."""
+
+import signal
+
+import pytest
+
+from harness import (
+    DATA,
+    DISK_4KN,
+    PLAIN,
+    PMEM,
+    SLOW,
+    CommandError,
+    FaultyDisk,
+    WriteLog,
+    Writer,
+    dm,
+    make_vg,
+)
+
+
+@pytest.mark.both_kernels
+def test_machine(guest):
+    assert guest.run(["uname", "-r"]).stdout.startswith(guest.machine.kernel + ".")
+    assert guest.read("/sys/block/pmem0/queue/dax") == "1\n"
+    assert guest.run(["blockdev", "--getss", SLOW, DISK_4KN]).stdout.split() == ["512", "4096"]
+    for device in (SLOW, *PMEM):
+        guest.run(["dd", f"of={device}", "conv=fsync"], stdin=device)
+        assert guest.medium(device).read(0, len(device)) == device.encode()
+    assert [guest.medium(device).file.name for device in PMEM] == ["nvdimm0", "nvdimm1"]
+
+
+def test_commands(guest):
+    assert guest.run("tty; read -r line; echo got $line", pty=True, stdin="y\n").stdout.endswith(
+        "got y\r\n"
+    )
+    with pytest.raises(CommandError, match="timed out"):
+        guest.run(["sleep", "9"], timeout=0.1)
+    job = guest.start("echo up; exec sleep 99", pty=True)
+    job.wait_for_output("up")
+    job.type("\x03")
+    job.wait(check=-signal.SIGINT)
+
+
+def test_writer_notices_one_stale_block(guest):
+    writer = Writer(guest, PLAIN[0], 100).fill()
+    old = guest.medium(PLAIN[0]).read(4096, 512)
+    assert writer.fill().verify() == 100
+    guest.medium(PLAIN[0]).write(4096, old)
+    assert writer.count_lost() == (100, 1)
+
+
+def test_writer_notices_a_discarded_cache(cached):
+    writer = Writer(cached, DATA, 200).fill()
+    cached.run("lvchange -an vg/data; lvconvert -fy --splitcache vg/data; lvchange -ay vg/data")
+    assert writer.count_lost() == (200, 200)
+
+
+def test_reset_clears_a_suspended_stack_on_a_failing_disk(guest):
+    disk = FaultyDisk(guest, SLOW)
+    make_vg(guest, disk.path, cached="")
+    Writer(guest, DATA).start()
+    disk.fail_writes()
+    guest.run(["dmsetup", "message", "vg-data", "0", "flush"], check=1)
+    assert dm.cache_status(guest, "vg/data").error
+    guest.run(["dmsetup", "suspend", "vg-data"])
+    with pytest.raises(AssertionError, match="left suspended"):
+        dm.assert_settled(guest)
+    guest.pmem_mode(1, "sector")
+    guest.reset()
+    assert not dm.devices(guest)
+    assert not any(guest.snapshot().values())
+    assert guest.read("/sys/block/pmem1/queue/dax") == "1\n"
+
+
+def test_write_log_replays_a_prefix(guest):
+    log = WriteLog(guest, PLAIN[0], PLAIN[1])
+    log.start()
+    writer = Writer(guest, log.paths[1], 10).fill()
+    writes = [write for write in log.stop() if write.data]
+    log.replay(writes[:7])
+    assert writer.count_lost() == (10, 3)

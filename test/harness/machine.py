@@ -1,0 +1,49 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
+"""What a guest is made of."""
+
+import os
+from dataclasses import dataclass, field
+from pathlib import Path
+
+KIB = 1 << 10
+MIB = 1 << 20
+GIB = 1 << 30
+
+
+@dataclass(frozen=True)
+class Disk:
+    size: int = GIB
+    iops: int = 0
+    """0 is unthrottled."""
+    sector: int = 512
+
+
+# The paths of the default machine's devices.
+SLOW = "/dev/vda"
+PLAIN = ("/dev/vdb", "/dev/vdc", "/dev/vdd", "/dev/vde", "/dev/vdf")
+DISK_4KN = "/dev/vdg"
+PMEM = ("/dev/pmem0", "/dev/pmem1")
+
+
+@dataclass(frozen=True)
+class Machine:
+    kernel: str = field(default_factory=lambda: os.environ.get("LVWC_GUEST_KERNEL", "6.1"))
+    packages: tuple[str, ...] = ()
+    """Debian packages to have beside the base set."""
+    memory: int = GIB
+    cpus: int = 1
+    nvdimms: tuple[int, ...] = (256 * MIB, 256 * MIB)
+    disks: tuple[Disk, ...] = (Disk(iops=200), *[Disk()] * len(PLAIN), Disk(sector=4096))
+    """They appear as /dev/vda onwards."""
+    install: bool = True
+    """Whether the build under test is installed."""
+    qemu_args: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Boot:
+    """A kernel and initramfs of the caller's own; that system must start the agent."""
+
+    kernel: Path
+    initrd: Path
+    cmdline: str

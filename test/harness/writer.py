@@ -1,0 +1,121 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
+"""A load of synchronous writes that knows which were acknowledged, even after a power cut."""
+
+import struct
+from dataclasses import dataclass
+
+from .cache import HarnessError
+from .guest import Guest
+from .machine import MIB
+from .process import Job, wait_until
+from .qemu import LEDGER_IN_GUEST, LEDGER_SIZE
+
+# The two parts of the header of struct ledger in payload/ackwriter.c.
+LOAD = struct.Struct("<8Q")
+FIGURES = struct.Struct("<4Q")
+LEDGER_BYTES = 4 * MIB
+MAX_BLOCKS = (LEDGER_BYTES - LOAD.size - FIGURES.size) // 8
+
+
+@dataclass(frozen=True)
+class Figures:
+    acked: int
+    failed: int
+    longest_wait: float
+    """Seconds that the slowest write took."""
+    busy: float
+    """Seconds spent in writes."""
+
+    @property
+    def iops(self) -> float:
+        return self.acked / self.busy if self.busy else 0
+
+
+class Writer:
+    """Writes `blocks` blocks of a device or an existing file, one at a time, in random order.
+
+    The blocks start at byte `offset`, `stride` blocks apart; with a stride over 1, writeback
+    cannot merge them. `pause` is the rest after each write, which leaves CPU time for others.
+    """
+
+    def __init__(
+        self,
+        guest: Guest,
+        path: str,
+        blocks: int = 64,
+        *,
+        block_size: int = 4096,
+        offset: int = 0,
+        stride: int = 1,
+        pause: float = 0.002,
+    ) -> None:
+        if blocks > MAX_BLOCKS or block_size > MIB or block_size % 512:
+            raise HarnessError(f"a writer takes {MAX_BLOCKS} blocks, of whole sectors up to 1 MiB")
+        self.guest, self.path, self.blocks, self._pause = guest, path, blocks, pause
+        starts = range(0, LEDGER_SIZE, LEDGER_BYTES)
+        free = [start for start in starts if not any(guest.ledger.read(start, 8))]
+        if not free:
+            raise HarnessError(f"a guest takes {len(starts)} writers between resets")
+        self._start = free[0]
+        self._shape = (self._start + 1, blocks, block_size, offset, stride)
+        self._job: Job | None = None
+        self._era = guest.era
+        self._describe()
+
+    def _describe(self, count: int = 0, pause: float = 0, *, in_turn: bool = False) -> None:
+        load = LOAD.pack(*self._shape, count, round(pause * 1e6), in_turn)
+        self.guest.ledger.write(self._start, load)
+
+    def _argv(self, action: str, path: str | None = None) -> list[object]:
+        return ["/opt/harness/ackwriter", action, LEDGER_IN_GUEST, self._start, path or self.path]
+
+    @property
+    def figures(self) -> Figures:
+        data = self.guest.ledger.read(self._start + LOAD.size, FIGURES.size)
+        acked, failed, longest_ns, total_ns = FIGURES.unpack(data)
+        return Figures(acked, failed, longest_ns / 1e9, total_ns / 1e9)
+
+    def clear_figures(self) -> None:
+        self.guest.ledger.write(self._start + LOAD.size, bytes(FIGURES.size))
+
+    def fill(self, count: int | None = None) -> "Writer":
+        """Write `count` different blocks once each, by default all, and return when done."""
+        failed = self.figures.failed
+        self._describe(count or self.blocks, in_turn=True)
+        result = self.guest.run(self._argv("write"), timeout=600)
+        assert self.figures.failed == failed, f"writes failed: {result}"
+        return self
+
+    def start(self) -> "Writer":
+        """Write until stopped. Returns once the first write was acknowledged."""
+        self._describe(pause=self._pause)
+        self._job, self._era = self.guest.start(self._argv("write")), self.guest.era
+        self.wait_for(1)
+        return self
+
+    def wait_for(self, writes: int, timeout: float = 60) -> None:
+        """Wait until that many more writes are acknowledged."""
+        goal = self.figures.acked + writes
+        what = f"{writes} more writes to {self.path}"
+        wait_until(lambda: self.figures.acked >= goal, what, timeout, every=0.02)
+
+    def stop(self) -> Figures:
+        if self._job and self._era == self.guest.era:
+            self._job.signal()
+            self._job.wait()
+        self._job = None
+        return self.figures
+
+    def count_lost(self, path: str | None = None) -> tuple[int, int]:
+        """Stop, and read back. Returns how many blocks were checked, and how many are wrong."""
+        self.stop()
+        checked, lost = self.guest.run(self._argv("verify", path)).stdout.split()
+        return int(checked), int(lost)
+
+    def verify(self, path: str | None = None, *, may_fail: bool = False) -> int:
+        """Stop, and assert that no write failed and that every acknowledged one is there."""
+        checked, lost = self.count_lost(path)
+        assert checked, "no write was acknowledged"
+        assert not lost, f"{lost} of {checked} blocks lost: {self.guest.transcript[-1]}"
+        assert may_fail or not self.figures.failed, f"writes failed: {self.figures}"
+        return checked
