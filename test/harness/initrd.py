@@ -26,7 +26,7 @@ def _writer() -> Path:
     source = PAYLOAD / "ackwriter.c"
 
     def build(folder: Path) -> None:
-        host("cc", "-O2", "-Wall", "-Wextra", "-static", "-o", folder / "ackwriter", source)
+        host("cc", "-O2", "-D_GNU_SOURCE", "-static", "-o", folder / "ackwriter", source)
 
     return cached("ackwriter", source.read_text(), build) / "ackwriter"
 

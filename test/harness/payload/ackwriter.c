@@ -7,7 +7,6 @@
  * The ledger is memory shared with the host, so it outlives a power cut. The host describes the
  * load in it beforehand and reads the figures from it at any time: see writer.py.
  */
-#define _GNU_SOURCE
 #include <err.h>
 #include <fcntl.h>
 #include <inttypes.h>
