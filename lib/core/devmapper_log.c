@@ -1,0 +1,51 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#include "core/devmapper_log.h"
+
+#include <errno.h>
+#include <libdevmapper.h>
+#include <pthread.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+#include <syslog.h>
+
+#include "core/util.h"
+
+static _Thread_local char last_error[512];
+
+/* Runs while devices are suspended, so it neither allocates nor does I/O. */
+LVWC_PRINTF(5, 6)
+static void keep_error(int level, const char *file, int line, int code, const char *format, ...)
+{
+	int cause = errno;
+	va_list args;
+	size_t length;
+
+	if (LOG_PRI(level) > LOG_ERR)
+		return;
+	va_start(args, format);
+	(void)vsnprintf(last_error, sizeof(last_error), format, args);
+	va_end(args);
+	length = strlen(last_error);
+	if (length > 0 && last_error[length - 1] == '.')
+		last_error[length - 1] = '\0';
+	errno = cause;
+}
+
+static void install(void)
+{
+	dm_log_with_errno_init(keep_error);
+}
+
+void lvwc_devmapper_quiet(void)
+{
+	static pthread_once_t once = PTHREAD_ONCE_INIT;
+
+	pthread_once(&once, install);
+	last_error[0] = '\0';
+}
+
+const char *lvwc_devmapper_said(void)
+{
+	return last_error;
+}

@@ -1,0 +1,11 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* libdevmapper prints through one handler for the whole process. Ours keeps the text instead. */
+#ifndef LVWC_CORE_DEVMAPPER_LOG_H
+#define LVWC_CORE_DEVMAPPER_LOG_H
+
+/* Call before libdevmapper: installs the handler once, and forgets this thread's last error. */
+void lvwc_devmapper_quiet(void);
+/* Its last error in this thread since then, without the full stop; "" when there was none. */
+const char *lvwc_devmapper_said(void);
+
+#endif
