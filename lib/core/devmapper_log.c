@@ -21,6 +21,7 @@ static void keep_error(int level, const char *file, int line, int code, const ch
 	va_list args;
 	size_t length;
 
+	(void)file, (void)line, (void)code;
 	if (LOG_PRI(level) > LOG_ERR)
 		return;
 	va_start(args, format);
