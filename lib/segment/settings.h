@@ -5,6 +5,7 @@
 
 #include "core/context.h"
 
+struct dm_config_node;
 struct lvwc_lv;
 
 /* In the order in which the kernel prints them. */
@@ -24,15 +25,50 @@ enum lvwc_setting_id {
 	LVWC_SETTING_COUNT,
 };
 
-enum lvwc_mode { LVWC_MODE_UNKNOWN, LVWC_MODE_PMEM, LVWC_MODE_SSD };
+enum lvwc_mode {
+	LVWC_MODE_UNKNOWN,
+	LVWC_MODE_PMEM,
+	LVWC_MODE_SSD
+};
 
 struct lvwc_target_version {
 	uint32_t major, minor, patch;
 };
 
+enum lvwc_setting_kind {
+	LVWC_KIND_FLAG,
+	LVWC_KIND_NUMBER,
+	LVWC_KIND_PERCENT,
+	LVWC_KIND_MILLISECONDS,
+};
+
+/* Which stock LVM has a metadata key of its own for a setting. */
+enum lvwc_setting_storage {
+	LVWC_KEY_IN_EVERY_LVM,
+	LVWC_KEY_SINCE_2_03_18,
+	LVWC_KEY_IN_NO_LVM,
+};
+
+struct lvwc_setting_desc {
+	const char *key;
+	const char *help;
+	uint64_t max;
+	uint64_t pmem_default; /* 0: none, or one that depends on the machine */
+	uint64_t ssd_default;
+	enum lvwc_setting_kind kind;
+	enum lvwc_mode only_in; /* unknown: in either mode */
+	uint32_t since_minor;   /* of target version 1 */
+	enum lvwc_setting_storage storage;
+};
+
+extern const struct lvwc_setting_desc lvwc_setting_table[LVWC_SETTING_COUNT];
+
+#define LVWC_BLOCK_SIZE_KEY "block_size"
+#define LVWC_SETTINGS_TEXT_SIZE 512 /* holds any description of settings */
+
 struct lvwc_settings {
-	uint32_t block_size; /* bytes; 0 until it is chosen */
-	bool given[LVWC_SETTING_COUNT]; /* a flag that is given is on, with the value 1 */
+	uint32_t block_size;                /* bytes; 0 until it is chosen */
+	bool given[LVWC_SETTING_COUNT];     /* a flag that is given is on, with the value 1 */
 	uint64_t value[LVWC_SETTING_COUNT]; /* 0 unless given */
 	/* A pair that stock LVM stored for the kernel and that we do not know; "" for none. */
 	char other_key[64];
@@ -48,7 +84,10 @@ struct lvwc_settings_change {
 
 const char *lvwc_mode_name(enum lvwc_mode mode); /* "pmem", "ssd" or NULL */
 const char *lvwc_setting_key(enum lvwc_setting_id id);
+/* Ignores case, as the kernel does. LVWC_SETTING_COUNT when there is no such setting. */
+enum lvwc_setting_id lvwc_setting_find(const char *key);
 bool lvwc_setting_is_flag(enum lvwc_setting_id id);
+/* A flag set to 0 is unset. Setting fua or nofua unsets the other. */
 void lvwc_setting_set(struct lvwc_settings *settings, enum lvwc_setting_id id, uint64_t value);
 void lvwc_setting_unset(struct lvwc_settings *settings, enum lvwc_setting_id id);
 /* What the kernel uses, default included. False when there is none, as for max_age unset. */
@@ -61,6 +100,15 @@ void lvwc_settings_describe(const struct lvwc_settings *settings, char *buffer, 
 /* The preset, then each text in turn. Either may be NULL. An empty text sets clear_all. */
 int lvwc_settings_change_parse(struct lvwc_ctx *ctx, const char *preset, const char *const *texts,
 			       struct lvwc_settings_change *out);
+/* The same for one section of a configuration tree, added to `change`. `source` is for errors. */
+int lvwc_settings_change_add_section(struct lvwc_ctx *ctx, const char *source,
+				     const struct dm_config_node *section,
+				     struct lvwc_settings_change *change);
+int lvwc_settings_change_add_preset(struct lvwc_ctx *ctx, const char *name,
+				    struct lvwc_settings_change *change);
+/* Like lvwc_settings_describe(), with "key=default" for what is unset, and the block size. */
+void lvwc_settings_change_describe(const struct lvwc_settings_change *change, char *buffer,
+				   size_t size);
 /* allocation/cache_settings/writecache, with the metadata profile (or NULL) in its place. */
 int lvwc_settings_change_from_config(struct lvwc_ctx *ctx, const char *profile,
 				     struct lvwc_settings_change *out);

@@ -20,4 +20,8 @@ void lvwc_table_line_format(enum lvwc_mode mode, const char *origin, const char 
 /* What the kernel reports for a loaded table. */
 int lvwc_table_line_parse(struct lvwc_ctx *ctx, const char *line, struct lvwc_table_line *out);
 
+/* Reads optional words as the kernel does. Gives how many were read before one that it refuses. */
+size_t lvwc_table_words_read(const char *const *words, size_t count,
+			     struct lvwc_settings *settings);
+
 #endif
