@@ -1,0 +1,102 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/*
+ * Completion for the shell. Prints each word that could replace the last one given, or the single
+ * line ":files" when that should be a file name.
+ */
+#include <string.h>
+
+#include "dispatch.h"
+
+static struct {
+	const char *word;
+	size_t item_at; /* where the last item of a list begins */
+} typed;
+
+void cli_offer(const char *word)
+{
+	const char *item = typed.word + typed.item_at;
+
+	if (strncmp(word, item, strlen(item)) == 0)
+		printf("%.*s%s\n", (int)typed.item_at, typed.word, word);
+}
+
+void cli_complete_files(struct cli *cli)
+{
+	(void)cli;
+	puts(":files");
+}
+
+void cli_complete_volumes(struct cli *cli)
+{
+	(void)cli;
+}
+
+void cli_complete_cached_volumes(struct cli *cli)
+{
+	(void)cli;
+}
+
+void cli_complete_settings(struct cli *cli)
+{
+	for (size_t i = 0; lvwc_setting_name(i); i++)
+		cli_offer(cli_format(cli, "%s=", lvwc_setting_name(i)));
+}
+
+static void complete_value(struct cli *cli, const struct cli_option *option, const char *value)
+{
+	const char *item = value + strlen(value);
+	char *choices = cli_format(cli, "%s", option->value);
+	char *rest = NULL;
+
+	while (item > value && !strchr(", ", item[-1]))
+		item--;
+	/* As in "-o+field" and "-O -field". */
+	item += strspn(item, "+-");
+	typed.item_at = strlen(typed.word) - strlen(item);
+
+	if (option->complete)
+		option->complete(cli);
+	else if (*choices >= 'a')
+		for (char *choice = strtok_r(choices, "|", &rest); choice;
+		     choice = strtok_r(NULL, "|", &rest))
+			cli_offer(choice);
+}
+
+static void complete_in_command(struct cli *cli)
+{
+	const struct cli_given *last;
+
+	/* Mistakes are to be expected in half a line. --devices and --config still count. */
+	cli_parse(cli);
+	last = cli->given_count ? &cli->given[cli->given_count - 1] : NULL;
+	if (last && last->value && last->option->value &&
+	    last->value + strlen(last->value) == typed.word + strlen(typed.word)) {
+		cli->given_count--;
+		cli_configure_context(cli);
+		complete_value(cli, last->option, last->value);
+	} else if (typed.word[0] == '-') {
+		for (const struct cli_option **option = cli_options_of(cli); *option; option++)
+			if (!(*option)->refusal)
+				cli_offer(cli_format(cli, "--%s", (*option)->name));
+	} else if (cli->command->complete && cli->arg_count <= cli->command->max_args) {
+		cli_configure_context(cli);
+		cli->command->complete(cli);
+	}
+}
+
+void cli_complete(struct cli *cli, char **words)
+{
+	if (!words[0])
+		return;
+	for (char **word = words; *word; word++)
+		typed.word = *word;
+	if (!words[1] || (strcmp(words[0], "help") == 0 && !words[2])) {
+		for (const struct cli_command *const *command = cli_commands; *command; command++)
+			cli_offer((*command)->name);
+		return;
+	}
+	cli->command = cli_find_command(words[0]);
+	cli->words = words + 1;
+	if (cli->command)
+		complete_in_command(cli);
+}

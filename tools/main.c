@@ -1,0 +1,161 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* The dispatcher: finds the command, runs it, and turns its outcome into an exit code. */
+#include <fcntl.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "dispatch.h"
+
+static int print_version(void)
+{
+	printf("lvwc %s\n", lvwc_version());
+	return 0;
+}
+
+/* By the path of lvm itself, so that our links in PATH cannot lead back here. */
+static int exec_stock(struct cli *cli)
+{
+	size_t count = 0;
+	char **argv;
+
+	if (cli_interrupted())
+		return cli_fail(cli, -EINTR, "interrupted");
+	while (cli->words[count])
+		count++;
+	argv = cli_alloc(cli, count + 2, sizeof(*argv));
+	argv[0] = cli_format(cli, "%s", cli->command->name);
+	memcpy(argv + 1, cli->words, count * sizeof(*argv));
+	fflush(stdout);
+	execv(LVWC_LVM_PATH, argv);
+	return cli_fail(cli, -ENOEXEC, "cannot run %s: %s; install lvm2", LVWC_LVM_PATH,
+			strerror(errno));
+}
+
+static int run_command(struct cli *cli)
+{
+	int rc = cli_parse(cli);
+	int context_rc = cli_configure_context(cli);
+
+	if (cli->through_link && (context_rc < 0 || !cli->command->claims(cli)))
+		return exec_stock(cli);
+	if (cli_has(cli, "help")) {
+		cli_print_help(cli);
+		return 0;
+	}
+	if (cli_has(cli, "version"))
+		return print_version();
+	if (rc == 0)
+		rc = context_rc;
+	if (rc == 0)
+		rc = cli_check_arg_count(cli);
+	if (rc < 0)
+		return rc;
+
+	cli_connect_terminal(cli);
+	cli_catch_signals(cli);
+	rc = cli->command->run(cli);
+	return rc == CLI_RUN_STOCK ? exec_stock(cli) : rc;
+}
+
+static int choose_command(struct cli *cli, const char *name)
+{
+	const char *names[32];
+	const char *near;
+	size_t count = 0;
+
+	cli->command = cli_find_command(name);
+	if (cli->command)
+		return 0;
+	if (name[0] == '-')
+		return cli_fail(cli, -EINVAL, "put the command before %s; see lvwc --help", name);
+	for (; count < CLI_COUNT(names) && cli_commands[count]; count++)
+		names[count] = cli_commands[count]->name;
+	near = lvwc_suggest(name, names, count);
+	if (near)
+		return cli_fail(cli, -EINVAL, "there is no command \"%s\"; did you mean %s?", name,
+				near);
+	return cli_fail(cli, -EINVAL, "there is no command \"%s\"; lvwc --help lists them", name);
+}
+
+static int run_help(struct cli *cli, const char *name)
+{
+	int rc = name ? choose_command(cli, name) : 0;
+
+	if (cli->command)
+		cli_print_help(cli);
+	else if (!name)
+		cli_print_overview(stdout);
+	return rc;
+}
+
+static int dispatch(struct cli *cli, const char *program, char **words)
+{
+	const struct cli_command *linked = cli_find_command(basename(program));
+	int rc;
+
+	if (linked && linked->claims) {
+		cli->command = linked;
+		cli->through_link = true;
+		cli->words = words;
+		return run_command(cli);
+	}
+	if (!words[0]) {
+		cli_print_overview(stderr);
+		return CLI_EXIT_USAGE;
+	}
+	if (!strcmp(words[0], "help") || !strcmp(words[0], "--help") || !strcmp(words[0], "-h"))
+		return run_help(cli, words[1]);
+	if (!strcmp(words[0], "version") || !strcmp(words[0], "--version"))
+		return print_version();
+	if (!strcmp(words[0], "--complete")) {
+		cli_complete(cli, words + 1);
+		return 0;
+	}
+	cli->words = words + 1;
+	rc = choose_command(cli, words[0]);
+	return rc < 0 ? rc : run_command(cli);
+}
+
+static int exit_code(struct cli *cli, int rc)
+{
+	if ((fflush(stdout) != 0 || ferror(stdout)) && rc >= 0) {
+		const char *cause = strerror(errno);
+
+		/* What was changed stays changed, and the exit code must go on saying so. */
+		if (cli->command && cli->command->changes_state)
+			cli_log(cli, LVWC_LOG_WARNING, "cannot write the output: %s", cause);
+		else
+			rc = cli_fail(cli, -EIO, "cannot write the output: %s", cause);
+	}
+	if (rc >= 0)
+		return rc;
+	if (cli->command && cli->command->report_failure)
+		return cli->command->report_failure(cli, rc, cli_error_text(cli));
+	cli_print_error(cli);
+	return rc == -EINVAL ? CLI_EXIT_USAGE : CLI_EXIT_FAILURE;
+}
+
+/* With stderr closed, a PV could be opened in its place, and a warning written onto it. */
+static bool fill_standard_descriptors(void)
+{
+	for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+		if (fcntl(fd, F_GETFD) < 0 && open("/dev/null", O_RDWR) != fd)
+			return false;
+	return true;
+}
+
+int main(int argc, char **argv)
+{
+	struct cli cli = { 0 };
+	int code;
+
+	if (argc < 1 || !fill_standard_descriptors() || lvwc_ctx_new(&cli.ctx) < 0) {
+		perror("lvwc: cannot start");
+		return CLI_EXIT_FAILURE;
+	}
+	code = exit_code(&cli, dispatch(&cli, argv[0], argv + 1));
+	cli_forget_context();
+	lvwc_ctx_free(cli.ctx);
+	cli_free_owned(&cli);
+	return code;
+}
