@@ -12,30 +12,39 @@
 #include "core/util.h"
 
 static _Thread_local char last_error[512];
+static _Thread_local lvwc_devmapper_fn current_listener;
+static _Thread_local void *listener_data;
 
-/* Runs while devices are suspended, so it neither allocates nor does I/O. */
-LVWC_PRINTF(5, 6)
-static void keep_error(int level, const char *file, int line, int code, const char *format, ...)
+LVWC_PRINTF(1, 0) static void keep_error(const char *format, va_list args)
 {
-	int cause = errno;
-	va_list args;
 	size_t length;
 
-	(void)file, (void)line, (void)code;
-	if (LOG_PRI(level) > LOG_ERR)
-		return;
-	va_start(args, format);
 	(void)vsnprintf(last_error, sizeof(last_error), format, args);
-	va_end(args);
 	length = strlen(last_error);
 	if (length > 0 && last_error[length - 1] == '.')
 		last_error[length - 1] = '\0';
+}
+
+/* Runs while devices are suspended, so it neither allocates nor does I/O. */
+LVWC_PRINTF(5, 6)
+static void handle(int level, const char *file, int line, int code, const char *format, ...)
+{
+	int cause = errno;
+	va_list args;
+
+	(void)file, (void)line, (void)code;
+	va_start(args, format);
+	if (current_listener)
+		current_listener(listener_data, level, format, args);
+	else if (LOG_PRI(level) <= LOG_ERR)
+		keep_error(format, args);
+	va_end(args);
 	errno = cause;
 }
 
 static void install(void)
 {
-	dm_log_with_errno_init(keep_error);
+	dm_log_with_errno_init(handle);
 }
 
 void lvwc_devmapper_quiet(void)
@@ -49,4 +58,11 @@ void lvwc_devmapper_quiet(void)
 const char *lvwc_devmapper_said(void)
 {
 	return last_error;
+}
+
+void lvwc_devmapper_listen(lvwc_devmapper_fn listener, void *data)
+{
+	lvwc_devmapper_quiet();
+	current_listener = listener;
+	listener_data = data;
 }

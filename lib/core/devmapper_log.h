@@ -3,9 +3,15 @@
 #ifndef LVWC_CORE_DEVMAPPER_LOG_H
 #define LVWC_CORE_DEVMAPPER_LOG_H
 
+#include <stdarg.h>
+
 /* Call before libdevmapper: installs the handler once, and forgets this thread's last error. */
 void lvwc_devmapper_quiet(void);
 /* Its last error in this thread since then, without the full stop; "" when there was none. */
 const char *lvwc_devmapper_said(void);
+
+/* Hands every message of this thread, of any level, to `listener` instead. NULL ends that. */
+typedef void (*lvwc_devmapper_fn)(void *data, int level, const char *format, va_list args);
+void lvwc_devmapper_listen(lvwc_devmapper_fn listener, void *data);
 
 #endif

@@ -6,10 +6,13 @@
 #include "core/context.h"
 
 /*
- * Runs `lvm ARGS`, with those of the context's options that the command takes and no input.
- * `args` ends with NULL. On success, *output (if asked for; the caller frees it) has its standard
- * output and its warnings are logged. On failure the error quotes what it said.
+ * Runs `lvm ARGS`, with those of the context's options that the command takes and no input. `args`
+ * ends with NULL; a "--config" in it is merged over the context's. *output, if asked for, has its
+ * standard output, or NULL if it never ran; the caller frees it, after a failure too. On success
+ * its warnings are logged, and on failure the error quotes what it said.
  */
 int lvwc_stock_run(struct lvwc_ctx *ctx, const char *const *args, char **output);
+/* The same, but hands its standard error to the caller to free, and logs none of it. */
+int lvwc_stock_capture(struct lvwc_ctx *ctx, const char *const *args, char **output, char **errors);
 
 #endif
