@@ -17,6 +17,7 @@ from harness import (
     Writer,
     dm,
     make_vg,
+    tripwire,
 )
 
 
@@ -49,6 +50,20 @@ def test_writer_notices_one_stale_block(guest):
     assert writer.fill().verify() == 100
     guest.medium(PLAIN[0]).write(4096, old)
     assert writer.count_lost() == (100, 1)
+
+
+def test_writer_notices_a_loss_that_it_has_since_overwritten(guest):
+    writer = Writer(guest, PLAIN[0], 8).fill()
+    guest.medium(PLAIN[0]).erase(0, 4096)
+    writer.start().wait_for(200)
+    assert writer.count_lost() == (8, 1)
+
+
+def test_tripwire_kills_before_the_call(cached):
+    refresh = ["lvchange", "--refresh", "vg/data"]
+    assert tripwire.Call("resume", 1) in tripwire.trace(cached, refresh)
+    tripwire.signal_before(cached, tripwire.Call("resume", 1), refresh).expect(-signal.SIGKILL)
+    assert dm.devices(cached)["vg-data"].suspended
 
 
 def test_writer_notices_a_discarded_cache(cached):

@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
 """Runs lvwc on a real kernel, in a QEMU guest with emulated NVDIMMs. See docs/testing.md."""
 
-from . import dm, volumes
+from . import dm, tripwire, volumes
 from .cache import HarnessError
 from .faults import FaultyDisk, WriteLog
 from .guest import Guest
@@ -35,6 +35,7 @@ __all__ = [
     "Writer",
     "dm",
     "make_vg",
+    "tripwire",
     "volumes",
     "wait_until",
 ]

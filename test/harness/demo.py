@@ -31,7 +31,7 @@ def main() -> None:
         log = f"{volumes.mount(guest)}/log"
         guest.run(f"dd if=/dev/zero of={log} bs=4k count={LOG_BLOCKS} conv=fsync")
         print(f"A writer keeps rewriting {log}, and notes each write that is acknowledged.")
-        writer = Writer(guest, log, LOG_BLOCKS, pause=0).start()
+        writer = Writer(guest, log, LOG_BLOCKS, pause=0, read_back=False).start()
 
         plain = measure(writer, "without the cache")
         show(guest, "lvwc lvconvert --type writecache --cachevol fast vg/data")

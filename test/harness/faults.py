@@ -58,6 +58,7 @@ class LoggedWrite:
     data: bytes
     """Empty for a flush or a mark."""
     is_flush: bool
+    is_fua: bool
     mark: str
 
 
@@ -69,20 +70,18 @@ class WriteLog:
     """
 
     _ENTRY = struct.Struct("<4Q")
-    _FLUSH, _DISCARD, _MARK = 1, 4, 8
+    _FLUSH, _FUA, _DISCARD, _MARK = 1, 2, 4, 8
 
     def __init__(self, guest: Guest, disk: str, log_disk: str, count: int = 2) -> None:
         self._guest, self._disk, self._log_disk = guest, disk, log_disk
         self._total = _sectors(guest, disk)
         self._each = (self._total - MARGIN) // count // MARGIN * MARGIN
         self.paths = [f"/dev/mapper/logged{index}" for index in range(count)]
-        self.map_devices()
-
-    def map_devices(self) -> None:
-        """Create `paths`, without recording."""
+        self.starts = [(MARGIN + index * self._each) * 512 for index in range(count)]
+        """Where each begins, in the offsets of the log."""
         script = f"dmsetup create log --table '0 {self._total} linear {self._disk} 0'"
-        for index in range(len(self.paths)):
-            table = f"0 {self._each} linear /dev/mapper/log {MARGIN + index * self._each}"
+        for index, start in enumerate(self.starts):
+            table = f"0 {self._each} linear /dev/mapper/log {start // 512}"
             script += f"; dmsetup create logged{index} --table '{table}'"
         self._guest.run(script)
 
@@ -113,7 +112,8 @@ class WriteLog:
             size, stored = sectors * unit, not flags & self._DISCARD
             data = log.read(at + unit, size) if stored else bytes(size)
             mark = head[self._ENTRY.size :][:length].decode() if flags & self._MARK else ""
-            yield LoggedWrite(sector * unit, data, bool(flags & self._FLUSH), mark)
+            flush, fua = bool(flags & self._FLUSH), bool(flags & self._FUA)
+            yield LoggedWrite(sector * unit, data, flush, fua, mark)
             at += unit + (size if stored else 0)
 
     def replay(self, writes: list[LoggedWrite]) -> None:

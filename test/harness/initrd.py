@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
 """The initramfs of one guest: it mounts the root image and unpacks the payload into it.
 
-The payload is the agent, the writer and the build under test, so none of them is in a cached image.
+The payload is the harness's own programs and the build under test, so none is in a cached image.
 """
 
 import io
@@ -22,13 +22,13 @@ def build_dir() -> Path:
     return Path(os.environ.get("LVWC_BUILD_DIR") or CHECKOUT / "build").resolve()
 
 
-def _writer() -> Path:
-    source = PAYLOAD / "ackwriter.c"
+def _compiled(name: str, *flags: str) -> Path:
+    source = (PAYLOAD / name).with_suffix(".c")
 
     def build(folder: Path) -> None:
-        host("cc", "-O2", "-D_GNU_SOURCE", "-static", "-o", folder / "ackwriter", source)
+        host("cc", "-O2", "-D_GNU_SOURCE", *flags, "-o", folder / name, source)
 
-    return cached("ackwriter", source.read_text(), build) / "ackwriter"
+    return cached(source.stem, source.read_text(), build) / name
 
 
 def stage_payload(stage: Path, *, install: bool) -> None:
@@ -41,8 +41,10 @@ def stage_payload(stage: Path, *, install: bool) -> None:
         raise HarnessError(f"LVWC_BUILD_DIR: {makefile} is missing; run configure there")
     folder = stage / "opt/harness"
     folder.mkdir(parents=True)
-    for file in (PAYLOAD / "init", PAYLOAD / "reset", PAYLOAD / "agent.py", _writer()):
-        shutil.copy(file, folder)
+    for name in ("init", "reset", "agent.py"):
+        shutil.copy(PAYLOAD / name, folder)
+    shutil.copy(_compiled("ackwriter", "-static"), folder)
+    shutil.copy(_compiled("tripwire.so", "-shared", "-fPIC"), folder)
 
 
 def _tar(stage: Path) -> bytes:

@@ -1,8 +1,11 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
 """The usual volume group of a test, and what stock LVM says about it."""
 
+import contextlib
 import re
+from collections.abc import Iterator
 
+from . import dm
 from .guest import Guest
 from .machine import PMEM, SLOW
 
@@ -70,3 +73,41 @@ def assert_consistent(guest: Guest, vg: str = "vg") -> None:
     assert not checked.output, checked
     assert backup, "the backup file has no sequence number"
     assert int(backup[1]) == seqno(guest, vg), "the backup file is stale"
+
+
+def assert_cached(guest: Guest) -> None:
+    """vg/data runs with its cache, in the kernel and in the metadata, and nothing else is left."""
+    assert dm.is_cached(guest, "vg/data")
+    dm.assert_settled(guest, *CACHED_DEVICES)
+    found = layout(guest)
+    assert found == {"data": "writecache", "[data_wcorig]": "linear", "[fast_cvol]": "linear"}, (
+        found
+    )
+
+
+def assert_detached(guest: Guest) -> None:
+    """vg/data runs without a cache, vg/fast is an ordinary LV, and nothing else is left."""
+    assert not dm.is_cached(guest, "vg/data")
+    dm.assert_settled(guest, "vg/data")
+    found = layout(guest)
+    assert found == {"data": "linear", "fast": "linear"}, found
+
+
+@contextlib.contextmanager
+def unchanged(guest: Guest) -> Iterator[None]:
+    """Asserts that the block leaves every byte of every device, and every mapping, as it was."""
+
+    def kernel_state() -> str:
+        return guest.run("dmsetup table; dmsetup info -c -o name,uuid,attr").stdout
+
+    mappings, before = kernel_state(), guest.snapshot()
+    yield
+    written = [device for device, now in guest.snapshot().items() if now != before[device]]
+    assert not written, f"written to: {written}"
+    assert kernel_state() == mappings, f"the mappings were:\n{mappings}"
+
+
+def refused(guest: Guest, *arguments: object, code: int = 5) -> str:
+    """Run lvwc, assert that it fails and changes nothing, and return its message."""
+    with unchanged(guest):
+        return guest.lvwc(*arguments, check=code).stderr

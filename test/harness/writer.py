@@ -10,11 +10,11 @@ from .machine import MIB
 from .process import Job, wait_until
 from .qemu import LEDGER_IN_GUEST, LEDGER_SIZE
 
-# The two parts of the header of struct ledger in payload/ackwriter.c.
-LOAD = struct.Struct("<8Q")
+# The first two parts of struct ledger in payload/ackwriter.c.
+LOAD = struct.Struct("<9Q")
 FIGURES = struct.Struct("<4Q")
 LEDGER_BYTES = 4 * MIB
-MAX_BLOCKS = (LEDGER_BYTES - LOAD.size - FIGURES.size) // 8
+MAX_BLOCKS = (LEDGER_BYTES - LOAD.size - FIGURES.size - 8) // 8
 
 
 @dataclass(frozen=True)
@@ -22,7 +22,7 @@ class Figures:
     acked: int
     failed: int
     longest_wait: float
-    """Seconds that the slowest write took."""
+    """Seconds that the slowest request took."""
     busy: float
     """Seconds spent in writes."""
 
@@ -36,6 +36,8 @@ class Writer:
 
     The blocks start at byte `offset`, `stride` blocks apart; with a stride over 1, writeback
     cannot merge them. `pause` is the rest after each write, which leaves CPU time for others.
+    With `read_back`, a running writer checks each block before it writes it again; turn that off
+    to measure speed.
     """
 
     def __init__(
@@ -48,6 +50,7 @@ class Writer:
         offset: int = 0,
         stride: int = 1,
         pause: float = 0.002,
+        read_back: bool = True,
     ) -> None:
         if blocks > MAX_BLOCKS or block_size > MIB or block_size % 512:
             raise HarnessError(f"a writer takes {MAX_BLOCKS} blocks, of whole sectors up to 1 MiB")
@@ -59,11 +62,12 @@ class Writer:
         self._start = free[0]
         self._shape = (self._start + 1, blocks, block_size, offset, stride)
         self._job: Job | None = None
-        self._era = guest.era
+        self._era, self._read_back = guest.era, read_back
         self._describe()
 
     def _describe(self, count: int = 0, pause: float = 0, *, in_turn: bool = False) -> None:
-        load = LOAD.pack(*self._shape, count, round(pause * 1e6), in_turn)
+        read_back = self._read_back and not in_turn
+        load = LOAD.pack(*self._shape, count, round(pause * 1e6), in_turn, read_back)
         self.guest.ledger.write(self._start, load)
 
     def _argv(self, action: str, path: str | None = None) -> list[object]:

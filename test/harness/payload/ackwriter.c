@@ -27,8 +27,9 @@
 #define LOSSES_SHOWN 10
 
 struct ledger {
-	uint64_t seed, blocks, block_size, offset, stride, count, pause_us, in_turn;
+	uint64_t seed, blocks, block_size, offset, stride, count, pause_us, in_turn, read_back;
 	uint64_t acked, failed, longest_ns, total_ns;
+	uint64_t stale; /* blocks found wrong when read back */
 	/* Each write of a block has the next generation. 0 is "never written". */
 	struct {
 		uint32_t tried, acked;
@@ -71,42 +72,6 @@ static uint64_t position_of(const volatile struct ledger *ledger, uint64_t index
 	return ledger->offset + index * ledger->stride * ledger->block_size;
 }
 
-static bool write_block(volatile struct ledger *ledger, int fd, uint64_t index, uint64_t *buffer)
-{
-	uint32_t generation = ++ledger->block[index].tried;
-	uint64_t position = position_of(ledger, index);
-	uint64_t size = ledger->block_size;
-
-	for (uint64_t at = 0; at < size; at += SECTOR_BYTES)
-		fill_sector(buffer + at / sizeof(*buffer), ledger->seed, position + at, generation);
-	if (pwrite(fd, buffer, size, (off_t)position) != (ssize_t)size)
-		return false;
-	ledger->block[index].acked = generation;
-	return true;
-}
-
-static int write_blocks(volatile struct ledger *ledger, int fd, uint64_t *buffer)
-{
-	for (uint64_t done = 0; !stopping && (!ledger->count || done < ledger->count); done++) {
-		uint64_t turn = ledger->acked + ledger->failed;
-		uint64_t index = ledger->in_turn ? turn * PRIME : mix(ledger->seed + turn);
-		uint64_t start = now_ns();
-		bool written = write_block(ledger, fd, index % ledger->blocks, buffer);
-		uint64_t waited = now_ns() - start;
-
-		ledger->total_ns += waited;
-		if (waited > ledger->longest_ns)
-			ledger->longest_ns = waited;
-		if (written)
-			ledger->acked++;
-		else if (!ledger->failed++)
-			warn("the first failed write");
-		if (!written || ledger->pause_us)
-			usleep(written ? (useconds_t)ledger->pause_us : 20000);
-	}
-	return 0;
-}
-
 /* A write that was never acknowledged may have reached any of its sectors, or none. */
 static bool block_is_whole(const volatile struct ledger *ledger, uint64_t index,
 			   const uint64_t *words)
@@ -123,13 +88,74 @@ static bool block_is_whole(const volatile struct ledger *ledger, uint64_t index,
 	return true;
 }
 
+static void show_loss(const volatile struct ledger *ledger, uint64_t index, const uint64_t *words)
+{
+	warnx("block %" PRIu64 ": generation %" PRIu32 " was acknowledged, found %" PRIu64, index,
+	      ledger->block[index].acked, words[0]);
+}
+
+static bool timed_io(volatile struct ledger *ledger, int fd, uint64_t index, uint64_t *buffer,
+		     bool writing)
+{
+	off_t position = (off_t)position_of(ledger, index);
+	size_t size = ledger->block_size;
+	uint64_t start = now_ns();
+	ssize_t done =
+		writing ? pwrite(fd, buffer, size, position) : pread(fd, buffer, size, position);
+	uint64_t waited = now_ns() - start;
+
+	if (writing)
+		ledger->total_ns += waited;
+	if (waited > ledger->longest_ns)
+		ledger->longest_ns = waited;
+	return done == (ssize_t)size;
+}
+
+static bool write_block(volatile struct ledger *ledger, int fd, uint64_t index, uint64_t *buffer)
+{
+	uint64_t position = position_of(ledger, index);
+	uint32_t generation;
+
+	/* The next write would hide the loss of the last one. */
+	if (ledger->read_back && ledger->block[index].acked) {
+		if (!timed_io(ledger, fd, index, buffer, false))
+			return false;
+		if (!block_is_whole(ledger, index, buffer) && ledger->stale++ < LOSSES_SHOWN)
+			show_loss(ledger, index, buffer);
+	}
+	generation = ++ledger->block[index].tried;
+	for (uint64_t at = 0; at < ledger->block_size; at += SECTOR_BYTES)
+		fill_sector(buffer + at / sizeof(*buffer), ledger->seed, position + at, generation);
+	if (!timed_io(ledger, fd, index, buffer, true))
+		return false;
+	ledger->block[index].acked = generation;
+	return true;
+}
+
+static int write_blocks(volatile struct ledger *ledger, int fd, uint64_t *buffer)
+{
+	for (uint64_t done = 0; !stopping && (!ledger->count || done < ledger->count); done++) {
+		uint64_t turn = ledger->acked + ledger->failed;
+		uint64_t index = ledger->in_turn ? turn * PRIME : mix(ledger->seed + turn);
+		bool written = write_block(ledger, fd, index % ledger->blocks, buffer);
+
+		if (written)
+			ledger->acked++;
+		else if (!ledger->failed++)
+			warn("the first failed write");
+		if (!written || ledger->pause_us)
+			usleep(written ? (useconds_t)ledger->pause_us : 20000);
+	}
+	return 0;
+}
+
 static int verify_blocks(const volatile struct ledger *ledger, int fd, uint64_t *buffer)
 {
 	uint64_t end = position_of(ledger, ledger->blocks - 1) + ledger->block_size;
 	uint64_t first = 0;
 	uint64_t loaded = 0;
 	uint64_t checked = 0;
-	uint64_t lost = 0;
+	uint64_t lost = ledger->stale;
 
 	for (uint64_t index = 0; index < ledger->blocks; index++) {
 		uint64_t position = position_of(ledger, index);
@@ -150,9 +176,7 @@ static int verify_blocks(const volatile struct ledger *ledger, int fd, uint64_t 
 		words = buffer + (position - first) / sizeof(*buffer);
 		checked++;
 		if (!block_is_whole(ledger, index, words) && lost++ < LOSSES_SHOWN)
-			warnx("block %" PRIu64 ": generation %" PRIu32
-			      " was acknowledged, found %" PRIu64,
-			      index, ledger->block[index].acked, words[0]);
+			show_loss(ledger, index, words);
 	}
 	printf("%" PRIu64 " %" PRIu64 "\n", checked, lost);
 	return 0;
@@ -175,7 +199,7 @@ int main(int argc, char **argv)
 		      strtol(argv[3], NULL, 10));
 	if (ledger == MAP_FAILED)
 		err(2, "%s", argv[2]);
-	fd = open(argv[4], O_DIRECT | (writing ? O_WRONLY | O_DSYNC : O_RDONLY));
+	fd = open(argv[4], O_DIRECT | (writing ? O_RDWR | O_DSYNC : O_RDONLY));
 	if (fd < 0 || signal(SIGTERM, stop) == SIG_ERR)
 		err(2, "%s", argv[4]);
 	return writing ? write_blocks(ledger, fd, buffer) : verify_blocks(ledger, fd, buffer);

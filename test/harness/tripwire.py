@@ -1,0 +1,59 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
+"""Kill or pause a command just before a chosen call. The kinds are in payload/tripwire.c."""
+
+import signal
+from collections import Counter
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from .guest import Guest
+from .process import Job, Result, wait_until
+
+LOG = "/tmp/tripwire.log"
+ENVIRONMENT = {"LD_PRELOAD": "/opt/harness/tripwire.so", "TRIPWIRE_LOG": LOG}
+
+
+class Call(NamedTuple):
+    kind: str
+    number: int
+    """Among the calls of its kind, from 1."""
+
+    def __str__(self) -> str:
+        return f"{self.kind}#{self.number}"
+
+
+def last_calls(guest: Guest) -> list[Call]:
+    """The calls of the command that ran last with `ENVIRONMENT`."""
+    seen: Counter[str] = Counter()
+    calls = []
+    for kind in guest.read(LOG).split():
+        seen[kind] += 1
+        calls.append(Call(kind, seen[kind]))
+    return calls
+
+
+def trace(guest: Guest, argv: Sequence[object]) -> list[Call]:
+    guest.run(argv, env=ENVIRONMENT)
+    return last_calls(guest)
+
+
+def _armed(call: Call, number: int) -> dict[str, str]:
+    return {**ENVIRONMENT, "TRIPWIRE": f"{call.kind} {call.number} {int(number)}"}
+
+
+def signal_before(
+    guest: Guest, call: Call, argv: Sequence[object], number: int = signal.SIGKILL
+) -> Result:
+    return guest.run(argv, env=_armed(call, number), check=False)
+
+
+def pause_before(guest: Guest, call: Call, argv: Sequence[object]) -> Job:
+    """Returns once the command has stopped there. SIGCONT lets it go on."""
+    job = guest.start(argv, env=_armed(call, signal.SIGSTOP))
+
+    def stopped() -> bool:
+        assert job.running, f"ended before {call}: {job.poll()}"
+        return guest.read(f"/proc/{job.pid}/stat").rpartition(")")[2].split()[0] == "T"
+
+    wait_until(stopped, f"the call {call}")
+    return job
