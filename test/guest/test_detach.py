@@ -1,0 +1,176 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
+"""A detach ends, keeps I/O running, and stops safely when it cannot go on."""
+
+import re
+import signal
+
+import pytest
+
+from harness import (
+    DATA,
+    DETACH,
+    SLOW,
+    FaultyDisk,
+    Writer,
+    dm,
+    make_vg,
+    tripwire,
+    volumes,
+    wait_until,
+)
+from harness.drain import backlog, hurry, start_drain
+
+RESUME_CACHING = ("lvchange", "--cachesettings", "cleaner=0", "vg/data")
+
+
+def assert_explains_the_way_on(result):
+    assert re.search("caching", result.output), result
+    assert "--splitcache vg/data" in result.output, result
+    assert "cleaner=0" in result.output, result
+
+
+def finish(guest, *writers):
+    hurry(guest)
+    guest.lvwc(*DETACH)
+    for writer in writers:
+        writer.verify()
+    volumes.assert_detached(guest)
+
+
+@pytest.fixture
+def disk(guest):
+    """The origin's disk, under a cached vg/data."""
+    disk = FaultyDisk(guest, SLOW)
+    make_vg(guest, disk.path, cached="writeback_jobs=8")
+    return disk
+
+
+@pytest.mark.both_kernels
+def test_ends_under_a_writer_on_64_hot_blocks(cached):
+    writer = Writer(cached, DATA, 64, stride=2, pause=0).start()
+    writer.wait_for(500)
+    cached.lvwc(*DETACH)
+    writer.wait_for(64)
+    assert writer.verify() == 64
+    volumes.assert_detached(cached)
+
+
+def test_ends_under_a_writer_on_65536_blocks_while_stock_answers(cached):
+    writer = Writer(cached, DATA, 65536).fill(2500).start()
+    detach = start_drain(cached)
+    acked = writer.figures.acked
+    assert volumes.layout(cached)["data"] == "writecache"
+    assert detach.running
+    assert writer.figures.acked > acked
+    progress = detach.wait(240).output
+    writer.wait_for(20)
+    writer.verify()
+    volumes.assert_detached(cached)
+    assert re.search(r"\d ?[KM]iB left.*iB/s.*\d ?(s|min)", progress), progress
+    assert not re.search("[\r\x1b]", progress)
+
+
+def test_timeout_then_the_same_command(guest):
+    writer = backlog(guest)
+    result = guest.lvwc(*DETACH, "--timeout", "1s", check=5)
+    assert_explains_the_way_on(result)
+    volumes.assert_cached(guest)
+    writer.start().wait_for(5)
+    finish(guest, writer)
+
+
+def test_ctrl_c_then_back_to_caching(guest):
+    writer = backlog(guest).start()
+    detach = start_drain(guest, pty=True)
+    wait_until(lambda: re.search(r"\r[^\n]", detach.poll().stdout), "a bar that redraws itself")
+    detach.type("\x03")
+    assert_explains_the_way_on(detach.wait(check=5))
+    volumes.assert_cached(guest)
+
+    # Leaving cleaner mode suspends, and that suspend would write back all that is left.
+    going_back = tripwire.pause_before(
+        guest, tripwire.Call("suspend", 1), ["lvwc", *RESUME_CACHING]
+    )
+    assert dm.cache_status(guest, "vg/data").used < 200
+    going_back.signal(signal.SIGCONT)
+    going_back.wait()
+    assert "cleaner" not in dm.cache_table(guest, "vg/data").options
+    writer.wait_for(300)
+    assert dm.cache_status(guest, "vg/data").used > 100
+    writer.verify()
+
+
+def test_a_stalled_origin(guest, disk):
+    writer = Writer(guest, DATA, 200, stride=2).fill()
+    disk.delay_writes(3_600_000)
+    assert_explains_the_way_on(guest.lvwc(*DETACH, "--timeout", "2s", check=5, timeout=30))
+    volumes.assert_cached(guest)
+    writer.verify()
+    disk.repair()
+    finish(guest, writer)
+
+
+@pytest.mark.both_kernels
+def test_the_origin_fails_during_the_drain(guest, disk):
+    writer = Writer(guest, DATA, 1500, stride=2).fill()
+    detach = start_drain(guest)
+    disk.fail_writes()
+    assert "vg/data" in detach.wait(30, check=5).stderr
+    volumes.assert_cached(guest)
+    writer.verify()
+
+    guest.lvwc(*DETACH, check=5, timeout=30)
+    volumes.assert_cached(guest)
+    writer.verify()
+    disk.repair()
+    finish(guest, writer)
+
+
+def test_the_origin_fails_during_the_last_writeback(guest, disk):
+    """Hot blocks never drain, so the suspend has them to write, and cannot report a failure."""
+    writer = Writer(guest, DATA, 64, stride=2, pause=0).fill().start()
+    detach = tripwire.pause_before(guest, tripwire.Call("suspend", 1), ["lvwc", *DETACH])
+    disk.fail_writes()
+    assert dm.cache_status(guest, "vg/data").used, "nothing was left for the suspend to write"
+    detach.signal(signal.SIGCONT)
+    detach.wait(30, check=5)
+    volumes.assert_cached(guest)
+    writer.verify(may_fail=True)
+    disk.repair()
+    guest.lvwc(*DETACH)
+    writer.verify(may_fail=True)
+    volumes.assert_detached(guest)
+
+
+def test_writes_just_before_the_switch_of_a_clean_cache(cached):
+    detach = tripwire.pause_before(cached, tripwire.Call("suspend", 1), ["lvwc", *DETACH])
+    writer = Writer(cached, DATA, 50).fill()
+    detach.signal(signal.SIGCONT)
+    detach.wait()
+    writer.verify()
+    volumes.assert_detached(cached)
+
+
+@pytest.mark.parametrize(
+    "command", [("--refresh",), ("--cachesettings", "high_watermark=70")], ids=["refresh", "tune"]
+)
+def test_a_failed_instance_is_replaced_and_never_resumed(guest, disk, command):
+    writer = Writer(guest, DATA, 100, stride=2).fill()
+    disk.fail_writes()
+    guest.run(["dmsetup", "message", "vg-data", "0", "flush"], check=1)
+    disk.repair()
+    guest.lvwc("lvchange", *command, "vg/data")
+    assert dm.cache_status(guest, "vg/data").error == 0
+    writer.verify()
+    writer.fill().verify()
+
+
+def test_a_signal_waits_until_the_device_runs_again(cached):
+    writer = Writer(cached, DATA, 64, stride=2).start()
+    result = tripwire.signal_before(
+        cached, tripwire.Call("suspend", 1), ["lvwc", *DETACH], signal.SIGTERM
+    )
+    assert result.returncode in (0, 5), result
+    dm.assert_settled(cached)
+    writer.wait_for(20)
+    finish(cached, writer)

@@ -1,0 +1,116 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
+"""SIGKILL before each device-mapper call, write, sync and rename, under a writer."""
+
+import re
+import signal
+
+import pytest
+
+from harness import ATTACH, DATA, DETACH, Writer, dm, make_vg, tripwire, volumes
+
+COMMANDS = {
+    "attach": ("lvwc", *ATTACH),
+    "tune": ("lvwc", "lvchange", "--cachesettings", "high_watermark=70", "vg/data"),
+    "detach": ("lvwc", *DETACH),
+}
+PARTS = 4
+traced = {}
+
+
+def prepare(guest, operation):
+    """Blocks written before the command, and blocks written throughout."""
+    guest.reset()
+    make_vg(guest, cached=None if operation == "attach" else "")
+    cold = Writer(guest, DATA, 64, offset=1 << 20).fill()
+    hot = Writer(guest, DATA, 16, stride=2).start()
+    return cold, hot
+
+
+def calls_of(guest, operation):
+    if operation not in traced:
+        prepare(guest, operation)
+        traced[operation] = tripwire.trace(guest, COMMANDS[operation])
+    return traced[operation]
+
+
+def sample(calls):
+    """Before the first and the last write, while suspended, and before the last change."""
+    changes = [call for call in calls if call.kind != "query"]
+    writes = [call for call in changes if call.kind == "write"]
+    suspend = changes.index(tripwire.Call("suspend", 1))
+    resume = next(call for call in changes[suspend:] if call.kind == "resume")
+    last = [call for call in changes if call.kind in ("resume", "remove")][-1]
+    chosen = {writes[0], writes[-1], changes[suspend], resume, last}
+    return [call for call in changes if call in chosen]
+
+
+def kill_and_recover(guest, operation, call, recovery):
+    print(f"killing {operation} before {call}")
+    cold, hot = prepare(guest, operation)
+    killed = tripwire.signal_before(guest, call, COMMANDS[operation])
+    # How often a drain is polled varies, so a late query may never come.
+    assert killed.returncode == -signal.SIGKILL or call.kind == "query", killed
+
+    if recovery == "stock refresh":
+        guest.stock("lvchange", "--refresh", "vg/data")
+        hot.wait_for(20)
+        hot.verify()
+        cold.verify()
+        # The metadata alone must also lead to the data.
+        guest.take_down()
+        guest.stock("lvchange", "-ay", "vg/data")
+        hot.verify()
+        hot.start()
+    guest.run(COMMANDS[operation])
+    hot.wait_for(20)
+    hot.verify()
+    cold.verify()
+
+    volumes.assert_consistent(guest)
+    if operation == "detach":
+        volumes.assert_detached(guest)
+    else:
+        volumes.assert_cached(guest)
+    if operation == "tune":
+        assert dm.cache_table(guest, "vg/data").options == {"high_watermark": 70}
+
+
+@pytest.mark.parametrize("operation", COMMANDS)
+def test_a_sample_of_kills_then_the_same_command(guest, operation):
+    for call in sample(calls_of(guest, operation)):
+        kill_and_recover(guest, operation, call, "rerun")
+
+
+@pytest.mark.parametrize("operation", COMMANDS)
+def test_a_sample_of_kills_then_a_stock_refresh(guest, operation):
+    calls = calls_of(guest, operation)
+    suspend = calls.index(tripwire.Call("suspend", 1))
+    resume = next(call for call in calls[suspend:] if call.kind == "resume")
+    for call in (calls[suspend], resume):
+        kill_and_recover(guest, operation, call, "stock refresh")
+
+
+@pytest.mark.full
+@pytest.mark.time_limit(1200)
+@pytest.mark.parametrize("part", range(PARTS))
+@pytest.mark.parametrize("recovery", ["rerun", "stock refresh"])
+@pytest.mark.parametrize("operation", COMMANDS)
+def test_every_kill(guest, operation, recovery, part):
+    calls = calls_of(guest, operation)
+    changes = [call for call in calls if call.kind != "query"]
+    queries = [call for call in calls if call.kind == "query"]
+    # A kill before a query leaves what a kill before the next change does.
+    for call in changes[part::PARTS] + (queries[part::PARTS] if recovery == "rerun" else []):
+        kill_and_recover(guest, operation, call, recovery)
+
+
+def test_the_tripwire_sees_every_call_that_strace_sees(vg):
+    calls = "ioctl,write,writev,pwrite64,pwritev,pwritev2,io_submit,fsync,fdatasync"
+    preload = [f"-E{name}={value}" for name, value in tripwire.ENVIRONMENT.items()]
+    vg.run(["strace", "-yo", "/tmp/trace", "-e", calls, *preload, *COMMANDS["attach"]])
+    trace = vg.read("/tmp/trace")
+    kinds = [call.kind for call in tripwire.last_calls(vg)]
+    files = ("write", "sync", "rename-file")
+    assert sum(kind not in files for kind in kinds) == trace.count(">, DM_")
+    assert kinds.count("write") == trace.count("pwrite64(") > 0
+    assert not re.findall(r"^(?:write|writev|pwritev2?)\(\d+</dev/.*|^io_submit.*", trace, re.M)

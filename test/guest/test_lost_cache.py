@@ -1,0 +1,89 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
+"""--force is for a cache device that is gone, and never discards what can be read."""
+
+import pytest
+
+from harness import ATTACH, DATA, DETACH, MIB, PMEM, SLOW, Writer, dm, volumes
+
+FORCED = ("lvconvert", "--uncache", "--force", "-y", "vg/data")
+HIDING = {
+    "devices option": ["--devices", SLOW],
+    "filter": ["--config", 'devices { filter = ["r|pmem|"] }'],
+    "global filter": ["--config", 'devices { global_filter = ["r|pmem|"] }'],
+}
+
+
+@pytest.fixture
+def writer(cached):
+    return Writer(cached, DATA, 1000).fill()
+
+
+def deactivate(guest):
+    guest.stock("lvchange", "-an", "vg/data")
+
+
+def assert_whole(guest, writer):
+    guest.stock("lvchange", "-ay", "vg/data")
+    assert writer.verify() == writer.blocks
+
+
+@pytest.mark.parametrize("active", [False, True], ids=["inactive", "live"])
+def test_force_on_a_healthy_volume_loses_nothing(cached, writer, active):
+    if not active:
+        deactivate(cached)
+    cached.lvwc(*DETACH, "--force", "-y")
+    assert_whole(cached, writer)
+    volumes.assert_detached(cached)
+
+
+def test_a_cache_device_that_is_gone(cached):
+    written_back = Writer(cached, DATA, 100, offset=64 * MIB).fill()
+    cached.run(["dmsetup", "message", "vg-data", "0", "flush"])
+    Writer(cached, DATA, 100).fill()
+    uuid = cached.stock("pvs", "--noheadings", "-o", "pv_uuid", PMEM[0]).stdout.strip()
+    deactivate(cached)
+    cached.medium(PMEM[0]).erase()
+
+    assert uuid in volumes.refused(cached, "lvchange", "-ay", "vg/data")
+    assert "--force" in volumes.refused(cached, "lvconvert", "--uncache", "-y", "vg/data")
+    said = cached.lvwc(*FORCED).output.lower()
+    assert "lost" in said
+    assert "filesystem" in said
+    assert volumes.layout(cached) == {"data": "linear"}
+    assert_whole(cached, written_back)
+    cached.stock("vgreduce", "--removemissing", "vg")
+
+
+@pytest.mark.parametrize("active", [False, True], ids=["inactive", "live"])
+def test_a_hidden_cache_device_is_not_gone(cached, writer, active):
+    if not active:
+        deactivate(cached)
+    for options in HIDING.values():
+        assert "pmem0" in volumes.refused(cached, *FORCED, *options)
+    assert_whole(cached, writer)
+
+
+def test_a_disabled_namespace_is_not_gone(cached, writer):
+    deactivate(cached)
+    cached.run(["ndctl", "disable-namespace", "namespace0.0"])
+    message = volumes.refused(cached, *FORCED)
+    cached.run(["ndctl", "enable-namespace", "namespace0.0"])
+    assert "namespace0." in message
+    assert_whole(cached, writer)
+
+
+def test_discarding_takes_its_own_flag(cached, writer):
+    deactivate(cached)
+    cached.lvwc(*DETACH, "-y", "--discard-cached-writes")
+    cached.stock("lvchange", "-ay", "vg/data")
+    volumes.assert_detached(cached)
+    assert writer.count_lost() == (1000, 1000)
+
+
+def test_a_cachevol_that_stock_dropped_with_dirty_blocks_is_not_zeroed(cached, writer):
+    deactivate(cached)
+    cached.stock(*DETACH, "--force", "-y")
+    assert "--discard-cached-writes" in volumes.refused(cached, *ATTACH, "--force")
+    cached.lvwc(*ATTACH, "--discard-cached-writes")
+    cached.stock("lvchange", "-ay", "vg/data")
+    assert dm.cache_status(cached, "vg/data").used == 0
