@@ -39,7 +39,7 @@ def test_four_commands_under_a_mounted_xfs(guest):
     guest.run("dd if=/dev/zero of=/mnt/data/log bs=4k count=256 conv=fsync")
     writer = Writer(guest, "/mnt/data/log", 256).start()
 
-    run_natively(guest, "lvconvert", "--type", "writecache", "--cachevol", "fast", "vg/data")
+    run_natively(guest, *ATTACH)
     assert dm.cache_table(guest, "vg/data").mode == "p"
     writer.wait_for(100)
     assert dm.cache_status(guest, "vg/data").used

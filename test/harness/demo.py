@@ -34,7 +34,7 @@ def main() -> None:
         writer = Writer(guest, log, LOG_BLOCKS, pause=0, read_back=False).start()
 
         plain = measure(writer, "without the cache")
-        show(guest, "lvwc lvconvert --type writecache --cachevol fast vg/data")
+        show(guest, "lvwc lvconvert -y --type writecache --cachevol fast vg/data")
         show(guest, "lvwc lvchange --cachesettings 'high_watermark=10 low_watermark=5' vg/data")
         cached = measure(writer, "with the cache")
         show(guest, "lvwc lvs")
