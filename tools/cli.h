@@ -36,9 +36,11 @@ struct cli_option {
 	const char *value;   /* for --help: "SIZE", or choices such as "y|n"; NULL for a flag */
 	const char *help;    /* at most 50 columns */
 	const char *refusal; /* instead of help, for an LVM option that we do not honour: why not */
-	cli_complete_fn complete; /* not needed for choices */
+	cli_complete_fn complete;     /* not needed for choices */
+	int (*list)(struct cli *cli); /* runs instead of the command when the value is "help" */
 	char letter;
 	bool repeats; /* several values may be given; a flag may always repeat */
+	bool in_full; /* too dangerous to abbreviate */
 };
 
 struct cli_command {
@@ -78,7 +80,8 @@ struct cli {
 	struct lvwc_ctx *ctx;
 	const struct cli_command *command;
 	bool through_link;
-	char **words; /* all that followed the command's name, untouched; ends with NULL */
+	bool malformed; /* the command line has a mistake, or an option that we lack */
+	char **words;   /* all that followed the command's name, untouched; ends with NULL */
 
 	struct cli_given *given; /* in the order typed */
 	size_t given_count;
@@ -111,6 +114,8 @@ int cli_number(struct cli *cli, const char *name, uint64_t min, uint64_t max, ui
 
 /* memory.c. Freed when the command ends. Running out of memory ends the program. */
 void *cli_alloc(struct cli *cli, size_t count, size_t size);
+/* An array with room for one more than `count`, which must go up from 0 a call at a time. */
+void *cli_grow(struct cli *cli, void *array, size_t count, size_t size);
 char *cli_format(struct cli *cli, const char *format, ...) CLI_PRINTF(2, 3);
 
 /* terminal.c */

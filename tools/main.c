@@ -31,11 +31,20 @@ static int exec_stock(struct cli *cli)
 			strerror(errno));
 }
 
+static const struct cli_option *option_to_list(const struct cli *cli)
+{
+	for (size_t i = 0; i < cli->given_count; i++)
+		if (cli->given[i].option->list && strcmp(cli->given[i].value, "help") == 0)
+			return cli->given[i].option;
+	return NULL;
+}
+
 static int run_command(struct cli *cli)
 {
 	int rc = cli_parse(cli);
 	int context_rc = cli_configure_context(cli);
 
+	cli->malformed = rc < 0;
 	if (cli->through_link && (context_rc < 0 || !cli->command->claims(cli)))
 		return exec_stock(cli);
 	if (cli_has(cli, "help")) {
@@ -46,12 +55,15 @@ static int run_command(struct cli *cli)
 		return print_version();
 	if (rc == 0)
 		rc = context_rc;
-	if (rc == 0)
-		rc = cli_check_arg_count(cli);
 	if (rc < 0)
 		return rc;
 
 	cli_connect_terminal(cli);
+	if (option_to_list(cli))
+		return option_to_list(cli)->list(cli);
+	rc = cli_check_arg_count(cli);
+	if (rc < 0)
+		return rc;
 	cli_catch_signals(cli);
 	rc = cli->command->run(cli);
 	return rc == CLI_RUN_STOCK ? exec_stock(cli) : rc;

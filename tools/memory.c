@@ -2,6 +2,7 @@
 /* Memory that lasts as long as the command. */
 #include <stdarg.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "dispatch.h"
 
@@ -21,6 +22,17 @@ static void *own(struct cli *cli, void *memory)
 void *cli_alloc(struct cli *cli, size_t count, size_t size)
 {
 	return own(cli, calloc(count ? count : 1, size));
+}
+
+void *cli_grow(struct cli *cli, void *array, size_t count, size_t size)
+{
+	void *larger;
+
+	/* It is full whenever the count is a power of two. */
+	if (count & (count - 1))
+		return array;
+	larger = cli_alloc(cli, 2 * count, size);
+	return count ? memcpy(larger, array, count * size) : larger;
 }
 
 char *cli_format(struct cli *cli, const char *format, ...)

@@ -108,7 +108,7 @@ static const struct cli_option *find_long(struct parser *parser, const char *typ
 
 		if (by_name == MATCH_WHOLE || by_synonym == MATCH_WHOLE)
 			return *option;
-		if (!by_name && !by_synonym)
+		if ((!by_name && !by_synonym) || (*option)->in_full)
 			continue;
 		if (found)
 			candidates =

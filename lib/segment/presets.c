@@ -1,0 +1,265 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Settings from files: presets, metadata profiles and lvm.conf, which share one syntax. */
+#include "segment/settings.h"
+
+#include <ctype.h>
+#include <dirent.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "config/config.h"
+
+#define SECTION "allocation/cache_settings/writecache"
+#define SUFFIX ".profile"
+#define MOST_PRESETS 1024
+
+struct preset_file {
+	const char *name;
+	const char *path;
+	bool among_profiles; /* where most files are about something else */
+};
+
+/* One file for each name: that of the first folder that has it. */
+struct catalogue {
+	struct lvwc_ctx *ctx;
+	struct dm_pool *pool;
+	size_t count;
+	struct preset_file files[MOST_PRESETS];
+};
+
+static void catalogue_release(struct catalogue *catalogue)
+{
+	if (catalogue->pool)
+		dm_pool_destroy(catalogue->pool);
+}
+
+static void tree_release(struct dm_config_tree **tree)
+{
+	if (*tree)
+		dm_config_destroy(*tree);
+}
+
+static int folded(char letter)
+{
+	return letter == '_' ? '-' : tolower((unsigned char)letter);
+}
+
+static const struct preset_file *find_file(const struct catalogue *catalogue, const char *name)
+{
+	for (size_t i = 0; i < catalogue->count; i++) {
+		const char *candidate = catalogue->files[i].name;
+		size_t at = 0;
+
+		while (name[at] && folded(name[at]) == folded(candidate[at]))
+			at++;
+		if (!name[at] && !candidate[at])
+			return &catalogue->files[i];
+	}
+	return NULL;
+}
+
+static int add_file(struct catalogue *catalogue, const char *folder, const char *file_name,
+		    bool among_profiles)
+{
+	struct preset_file file = { .among_profiles = among_profiles };
+	char path[PATH_MAX];
+
+	if (file_name[0] == '.' || !lvwc_ends_with(file_name, SUFFIX) ||
+	    !lvwc_format(path, sizeof(path), "%s/%s", folder, file_name))
+		return 0;
+	file.name = dm_pool_strndup(catalogue->pool, file_name, strlen(file_name) - strlen(SUFFIX));
+	file.path = dm_pool_strdup(catalogue->pool, path);
+	if (!file.name || !file.path)
+		return lvwc_fail_memory(catalogue->ctx);
+	if (find_file(catalogue, file.name))
+		return 0;
+	if (catalogue->count == MOST_PRESETS)
+		return lvwc_fail(catalogue->ctx, -E2BIG,
+				 "%s takes the presets past the limit of %d", folder, MOST_PRESETS);
+	catalogue->files[catalogue->count++] = file;
+	return 0;
+}
+
+static int add_folder(struct catalogue *catalogue, const char *path, bool among_profiles)
+{
+	DIR *folder = opendir(path);
+	const struct dirent *entry;
+	int rc = 0;
+
+	if (!folder) {
+		if (errno != ENOENT)
+			lvwc_warn(catalogue->ctx, "cannot look for presets in %s: %s", path,
+				  strerror(errno));
+		return 0;
+	}
+	while (rc == 0 && (entry = readdir(folder)))
+		rc = add_file(catalogue, path, entry->d_name, among_profiles);
+	closedir(folder);
+	return rc;
+}
+
+static int by_name(const void *a, const void *b)
+{
+	return strcmp(((const struct preset_file *)a)->name, ((const struct preset_file *)b)->name);
+}
+
+static int catalogue_read(struct lvwc_ctx *ctx, struct catalogue *catalogue)
+{
+	const char *extra = secure_getenv("LVWC_PRESET_PATH");
+	char folder[PATH_MAX];
+	int rc = lvwc_config_load(ctx);
+
+	if (rc < 0)
+		return rc;
+	catalogue->ctx = ctx;
+	catalogue->pool = dm_pool_create("presets", 4096);
+	if (!catalogue->pool)
+		return lvwc_fail_memory(ctx);
+
+	while (rc == 0 && extra && *(extra += strspn(extra, ":"))) {
+		size_t length = strcspn(extra, ":");
+
+		lvwc_format(folder, sizeof(folder), "%.*s", (int)length, extra);
+		rc = add_folder(catalogue, folder, false);
+		extra += length;
+	}
+	lvwc_format(folder, sizeof(folder), "%s/profile", lvwc_config_system_dir());
+	if (rc == 0)
+		rc = add_folder(catalogue, LVWC_SYSCONFDIR "/lvwc/presets", false);
+	if (rc == 0)
+		rc = add_folder(catalogue, lvwc_config_string(ctx, "config/profile_dir", folder),
+				true);
+	if (rc == 0)
+		rc = add_folder(catalogue, LVWC_DATADIR "/presets", false);
+	qsort(catalogue->files, catalogue->count, sizeof(catalogue->files[0]), by_name);
+	return rc;
+}
+
+/* -ENODATA when the file has no writecache section. */
+static int add_from_file(struct lvwc_ctx *ctx, const char *path,
+			 struct lvwc_settings_change *change)
+{
+	LVWC_AUTO(tree_release) struct dm_config_tree *tree = NULL;
+	const struct dm_config_node *section;
+	int rc = lvwc_config_read_file(ctx, path, &tree);
+
+	if (rc < 0)
+		return rc;
+	section = dm_config_find_node(tree->root, SECTION);
+	if (!section)
+		return lvwc_fail(ctx, -ENODATA, "%s is no preset: it lacks the section " SECTION,
+				 path);
+	return lvwc_settings_change_add_section(ctx, path, section, change);
+}
+
+static int fail_unknown(const struct catalogue *catalogue, const char *name)
+{
+	const char *names[MOST_PRESETS];
+	const char *near;
+
+	for (size_t i = 0; i < catalogue->count; i++)
+		names[i] = catalogue->files[i].name;
+	near = lvwc_suggest(name, names, catalogue->count);
+	if (near)
+		return lvwc_fail(catalogue->ctx, -EINVAL,
+				 "there is no preset \"%s\"; did you mean %s?", name, near);
+	return lvwc_fail(catalogue->ctx, -EINVAL,
+			 "there is no preset \"%s\"; --preset help lists them", name);
+}
+
+int lvwc_settings_change_add_preset(struct lvwc_ctx *ctx, const char *name,
+				    struct lvwc_settings_change *change)
+{
+	LVWC_AUTO(catalogue_release) struct catalogue catalogue = { 0 };
+	const struct preset_file *file;
+	int rc = catalogue_read(ctx, &catalogue);
+
+	if (rc < 0)
+		return rc;
+	file = find_file(&catalogue, name);
+	if (!file)
+		return fail_unknown(&catalogue, name);
+	rc = add_from_file(ctx, file->path, change);
+	return rc == -ENODATA ? -EINVAL : rc;
+}
+
+/* The first comment, passing over a licence line. */
+static const char *read_summary(const char *path, char *text, size_t size)
+{
+	char *rest = NULL;
+	char *line;
+
+	lvwc_read_text(path, text, size);
+	if (lvwc_starts_with(text, "\xef\xbb\xbf"))
+		text += 3;
+	for (line = strtok_r(text, "\r\n", &rest); line && *line == '#';
+	     line = strtok_r(NULL, "\r\n", &rest)) {
+		line += strspn(line, "# \t");
+		if (*line && !lvwc_starts_with(line, "SPDX-"))
+			return line;
+	}
+	return "";
+}
+
+int lvwc_presets_walk(struct lvwc_ctx *ctx,
+		      int (*visit)(const struct lvwc_preset *preset, void *data), void *data)
+{
+	LVWC_AUTO(catalogue_release) struct catalogue catalogue = { 0 };
+	int rc = catalogue_read(ctx, &catalogue);
+
+	for (size_t i = 0; rc == 0 && i < catalogue.count; i++) {
+		const struct preset_file *file = &catalogue.files[i];
+		struct lvwc_settings_change change = { 0 };
+		char settings[LVWC_SETTINGS_TEXT_SIZE];
+		char head[512];
+		struct lvwc_preset preset = { file->name, file->path, NULL, settings };
+		int problem = add_from_file(ctx, file->path, &change);
+
+		if (problem && (problem != -ENODATA || !file->among_profiles))
+			lvwc_warn(ctx, "%s", lvwc_ctx_error(ctx));
+		if (problem)
+			continue;
+		lvwc_settings_change_describe(&change, settings, sizeof(settings));
+		preset.summary = read_summary(file->path, head, sizeof(head));
+		rc = visit(&preset, data);
+	}
+	return rc;
+}
+
+static bool command_line_has_section(struct lvwc_ctx *ctx)
+{
+	const char *text = ctx->options[LVWC_OPTION_CONFIG];
+	LVWC_AUTO(tree_release)
+	struct dm_config_tree *tree = text ? dm_config_from_string(text) : NULL;
+
+	return tree && dm_config_find_node(tree->root, SECTION);
+}
+
+int lvwc_settings_change_from_config(struct lvwc_ctx *ctx, const char *profile,
+				     struct lvwc_settings_change *out)
+{
+	LVWC_AUTO(tree_release) struct dm_config_tree *tree = NULL;
+	const struct dm_config_node *section = NULL;
+	char source[LVWC_NAME_SIZE + 16];
+	int rc = lvwc_config_load(ctx);
+
+	memset(out, 0, sizeof(*out));
+	if (rc == 0 && profile)
+		rc = lvwc_config_read_profile(ctx, profile, &tree);
+	if (rc < 0)
+		return rc;
+
+	/* A metadata profile ranks below --config and above the files. */
+	if (tree && !command_line_has_section(ctx))
+		section = dm_config_find_node(tree->root, SECTION);
+	if (section) {
+		lvwc_format(source, sizeof(source), "profile %s", profile);
+		return lvwc_settings_change_add_section(ctx, source, section, out);
+	}
+	section = lvwc_config_node(ctx, SECTION);
+	if (!section)
+		return 0;
+	return lvwc_settings_change_add_section(ctx, SECTION " in LVM's configuration", section,
+						out);
+}
