@@ -124,12 +124,11 @@ static int catalogue_read(struct lvwc_ctx *ctx, struct catalogue *catalogue)
 		rc = add_folder(catalogue, folder, false);
 		extra += length;
 	}
-	lvwc_format(folder, sizeof(folder), "%s/profile", lvwc_config_system_dir());
 	if (rc == 0)
 		rc = add_folder(catalogue, LVWC_SYSCONFDIR "/lvwc/presets", false);
-	if (rc == 0)
-		rc = add_folder(catalogue, lvwc_config_string(ctx, "config/profile_dir", folder),
-				true);
+	if (rc == 0 &&
+	    lvwc_config_folder(ctx, "config/profile_dir", "profile", folder, sizeof(folder)))
+		rc = add_folder(catalogue, folder, true);
 	if (rc == 0)
 		rc = add_folder(catalogue, LVWC_DATADIR "/presets", false);
 	qsort(catalogue->files, catalogue->count, sizeof(catalogue->files[0]), by_name);
@@ -227,15 +226,6 @@ int lvwc_presets_walk(struct lvwc_ctx *ctx,
 	return rc;
 }
 
-static bool command_line_has_section(struct lvwc_ctx *ctx)
-{
-	const char *text = ctx->options[LVWC_OPTION_CONFIG];
-	LVWC_AUTO(tree_release)
-	struct dm_config_tree *tree = text ? dm_config_from_string(text) : NULL;
-
-	return tree && dm_config_find_node(tree->root, SECTION);
-}
-
 int lvwc_settings_change_from_config(struct lvwc_ctx *ctx, const char *profile,
 				     struct lvwc_settings_change *out)
 {
@@ -250,8 +240,7 @@ int lvwc_settings_change_from_config(struct lvwc_ctx *ctx, const char *profile,
 	if (rc < 0)
 		return rc;
 
-	/* A metadata profile ranks below --config and above the files. */
-	if (tree && !command_line_has_section(ctx))
+	if (tree && !lvwc_config_override(ctx, SECTION))
 		section = dm_config_find_node(tree->root, SECTION);
 	if (section) {
 		lvwc_format(source, sizeof(source), "profile %s", profile);
