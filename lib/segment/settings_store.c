@@ -1,0 +1,158 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/*
+ * Settings in the text metadata. Stock LVM has keys for most of them, and one generic pair of
+ * strings that it hands to the kernel unread. The pair carries what a key would not.
+ */
+#include "segment/settings.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#include "metadata/edit.h"
+#include "segment/table_line.h"
+
+#define BLOCK_SIZE_KEY "writecache_block_size"
+#define PAIR_KEY "writecache_setting_key"
+#define PAIR_VALUE "writecache_setting_val"
+
+static int fail_damaged(const struct lvwc_lv *lv, const char *key, const char *wanted)
+{
+	return lvwc_fail(lv->vg->ctx, -EBADMSG,
+			 "%s/%s: the metadata is damaged: %s is not %s; vgcfgrestore(8) can bring "
+			 "back an earlier copy",
+			 lv->vg->name, lv->name, key, wanted);
+}
+
+/* 1 when the key is there, 0 when it is not. */
+static int read_number(const struct lvwc_lv *lv, const char *key, uint64_t *value)
+{
+	const struct dm_config_node *node = dm_config_find_node(lvwc_lv_segment(lv)->child, key);
+
+	if (!node)
+		return 0;
+	if (!node->v || node->v->type != DM_CFG_INT || node->v->v.i < 0)
+		return fail_damaged(lv, key, "a whole number");
+	*value = (uint64_t)node->v->v.i;
+	return 1;
+}
+
+static int read_word(const struct lvwc_lv *lv, const char *key, char *word, size_t size)
+{
+	const struct dm_config_node *node = dm_config_find_node(lvwc_lv_segment(lv)->child, key);
+
+	if (!node || !node->v || node->v->type != DM_CFG_STRING ||
+	    !lvwc_format(word, size, "%s", node->v->v.str))
+		return fail_damaged(lv, key, "a short string");
+	return 0;
+}
+
+static int import_pair(const struct lvwc_lv *lv, struct lvwc_settings *settings)
+{
+	struct lvwc_settings understood = *settings;
+	const char *const words[] = { settings->other_key, settings->other_value };
+	int rc;
+
+	if (!dm_config_find_node(lvwc_lv_segment(lv)->child, PAIR_KEY))
+		return 0;
+	rc = read_word(lv, PAIR_KEY, settings->other_key, sizeof(settings->other_key));
+	if (rc == 0)
+		rc = read_word(lv, PAIR_VALUE, settings->other_value,
+			       sizeof(settings->other_value));
+	if (rc == 0 && lvwc_table_words_read(words, 2, &understood) == 2)
+		*settings = understood;
+	return rc;
+}
+
+int lvwc_settings_import(const struct lvwc_lv *lv, struct lvwc_settings *out)
+{
+	uint64_t value = 0;
+	int rc = read_number(lv, BLOCK_SIZE_KEY, &value);
+
+	memset(out, 0, sizeof(*out));
+	if (rc <= 0 || (value && (value < 512 || value > 65536 || (value & (value - 1)))))
+		return fail_damaged(lv, BLOCK_SIZE_KEY, "a block size");
+	out->block_size = value ? (uint32_t)value : 4096;
+
+	for (size_t id = 0; id < LVWC_SETTING_COUNT; id++) {
+		if (lvwc_setting_table[id].storage == LVWC_KEY_IN_NO_LVM)
+			continue;
+		rc = read_number(lv, lvwc_setting_key(id), &value);
+		if (rc < 0)
+			return rc;
+		/* Stock gives the kernel every stored flag but cleaner, even one stored as 0. */
+		if (lvwc_setting_is_flag(id) && id != LVWC_SETTING_CLEANER)
+			value = 1;
+		if (rc > 0)
+			lvwc_setting_set(out, id, value);
+	}
+	return import_pair(lv, out);
+}
+
+/* The setting that the pair carries, or LVWC_SETTING_COUNT for none of ours. */
+static enum lvwc_setting_id pair_holder(const struct lvwc_settings *settings)
+{
+	/* Without its start sector a cache could not be read at all. */
+	if (settings->given[LVWC_SETTING_START_SECTOR])
+		return LVWC_SETTING_START_SECTOR;
+	for (size_t id = 0; !settings->other_key[0] && id < LVWC_SETTING_COUNT; id++)
+		if (settings->given[id] && lvwc_setting_table[id].storage != LVWC_KEY_IN_EVERY_LVM)
+			return id;
+	return LVWC_SETTING_COUNT;
+}
+
+static int export_pair(struct lvwc_lv *lv, const char *key, const char *value)
+{
+	int rc = lvwc_node_set_string(lv->vg, lvwc_lv_segment(lv), PAIR_KEY, key);
+
+	return rc < 0 ? rc : lvwc_node_set_string(lv->vg, lvwc_lv_segment(lv), PAIR_VALUE, value);
+}
+
+int lvwc_settings_export(struct lvwc_lv *lv, const struct lvwc_settings *settings)
+{
+	struct dm_config_node *segment = lvwc_lv_segment(lv);
+	enum lvwc_setting_id holder = pair_holder(settings);
+	char number[24];
+	int rc = lvwc_node_set_int(lv->vg, segment, BLOCK_SIZE_KEY, settings->block_size);
+
+	lvwc_node_unset(segment, PAIR_KEY);
+	lvwc_node_unset(segment, PAIR_VALUE);
+	for (enum lvwc_setting_id id = 0; rc == 0 && id < LVWC_SETTING_COUNT; id++) {
+		lvwc_node_unset(segment, lvwc_setting_key(id));
+		if (settings->given[id] && id != holder)
+			rc = lvwc_node_set_int(lv->vg, segment, lvwc_setting_key(id),
+					       (int64_t)settings->value[id]);
+	}
+	if (rc < 0)
+		return rc;
+
+	if (holder == LVWC_SETTING_COUNT && !settings->other_key[0])
+		return 0;
+	if (holder == LVWC_SETTING_COUNT)
+		return export_pair(lv, settings->other_key, settings->other_value);
+	/* The pair is always two words, and the kernel does not mind reading a flag twice. */
+	if (lvwc_setting_is_flag(holder))
+		return export_pair(lv, lvwc_setting_key(holder), lvwc_setting_key(holder));
+	lvwc_format(number, sizeof(number), "%" PRIu64, settings->value[holder]);
+	return export_pair(lv, lvwc_setting_key(holder), number);
+}
+
+void lvwc_settings_warn_portability(struct lvwc_ctx *ctx, const char *volume,
+				    const struct lvwc_settings *settings)
+{
+	enum lvwc_setting_id holder = pair_holder(settings);
+	const char *holder_key =
+		holder == LVWC_SETTING_COUNT ? settings->other_key : lvwc_setting_key(holder);
+
+	if (holder != LVWC_SETTING_COUNT && settings->other_key[0])
+		lvwc_warn(ctx, "%s: %s=%s is dropped, because %s needs its place in the metadata",
+			  volume, settings->other_key, settings->other_value, holder_key);
+	for (enum lvwc_setting_id id = 0; id < LVWC_SETTING_COUNT; id++)
+		if (settings->given[id] && id != holder &&
+		    lvwc_setting_table[id].storage == LVWC_KEY_SINCE_2_03_18)
+			lvwc_warn(
+				ctx,
+				"%s: LVM before 2.03.18 cannot keep %s beside %s: it activates the "
+				"cache without it, and drops it at its next change to the volume "
+				"group",
+				volume, lvwc_setting_key(id), holder_key);
+}
