@@ -132,7 +132,7 @@ bool lvwc_config_has_host_tag(struct lvwc_ctx *ctx, const char *tag)
 	const struct config *config = ctx->config.data;
 
 	for (size_t i = 0; config && i < config->tag_count; i++)
-		if (strcmp(config->tags[i], tag) == 0)
+		if (!tag || strcmp(config->tags[i], tag) == 0)
 			return true;
 	return false;
 }

@@ -23,6 +23,7 @@ const char *lvwc_config_system_dir(void);
 /* The folder that `path` sets, or else `name` in the system folder. False when there is none. */
 bool lvwc_config_folder(struct lvwc_ctx *ctx, const char *path, const char *name, char *buffer,
 			size_t size);
+/* With NULL: whether the host has any tag. */
 bool lvwc_config_has_host_tag(struct lvwc_ctx *ctx, const char *tag);
 
 /* A file in LVM's syntax, within the size and nesting limits. dm_config_destroy() frees it. */

@@ -101,9 +101,9 @@ static size_t levels_of(const struct lvwc_token *key)
 	return levels;
 }
 
-/* Sets a bit of `lists`, if given, for each assignment that has a list, counting from 0. */
+/* Notes in `lists`, if given, which assignments have a list, counting from 0. */
 static int measure(struct lvwc_ctx *ctx, const char *what, const char *text,
-		   enum lvwc_syntax syntax, dm_bitset_t lists)
+		   enum lvwc_syntax syntax, bool *lists)
 {
 	size_t depths[LVWC_SYNTAX_MAX_DEPTH + 1] = { 0 };
 	struct lvwc_token token = { .start = text };
@@ -131,7 +131,7 @@ static int measure(struct lvwc_ctx *ctx, const char *what, const char *text,
 		} else if (token.kind == '}') {
 			open -= open > 0;
 		} else if (token.kind == '[' && before.kind == '=' && lists) {
-			dm_bit_set(lists, assignments - 1);
+			lists[assignments - 1] = true;
 		}
 		/* Of two words in a row, or one before a comma or an end, the first is a value. */
 		if (token.kind != '{' && token.kind != '=')
@@ -151,28 +151,22 @@ int lvwc_syntax_check(struct lvwc_ctx *ctx, const char *what, const char *text,
 }
 
 /* In the parsed tree, a list of one would look like a plain value. */
-static void mark_lists(struct dm_config_node *node, dm_bitset_t lists, size_t *assignments)
+static void mark_lists(struct dm_config_node *node, const bool *lists, size_t *assignments)
 {
 	for (; node; node = node->sib) {
 		mark_lists(node->child, lists, assignments);
 		if (!node->v)
 			continue;
-		if (dm_bit(lists, *assignments))
+		if (lists[*assignments])
 			node->v->format_flags |= DM_CONFIG_VALUE_FMT_COMMON_ARRAY;
 		++*assignments;
 	}
 }
 
-static void bitset_release(dm_bitset_t *bits)
-{
-	if (*bits)
-		dm_bitset_destroy(*bits);
-}
-
 int lvwc_syntax_parse(struct lvwc_ctx *ctx, const char *what, const char *text,
 		      enum lvwc_syntax syntax, struct dm_config_tree **out)
 {
-	LVWC_AUTO(bitset_release) dm_bitset_t lists = NULL;
+	LVWC_AUTO(lvwc_free_release) bool *lists = NULL;
 	const char *end = text + strlen(text);
 	struct dm_config_tree *tree;
 	size_t assignments = 0;
@@ -180,7 +174,7 @@ int lvwc_syntax_parse(struct lvwc_ctx *ctx, const char *what, const char *text,
 
 	*out = NULL;
 	lvwc_devmapper_quiet();
-	lists = dm_bitset_create(NULL, (unsigned)limits[syntax].items + 1);
+	lists = calloc(LVWC_MIN((size_t)(end - text), limits[syntax].items) + 1, sizeof(*lists));
 	if (!lists)
 		return lvwc_fail_memory(ctx);
 	rc = measure(ctx, what, text, syntax, lists);

@@ -17,6 +17,14 @@ struct lvwc_volume_name {
 int lvwc_volume_name_parse(struct lvwc_ctx *ctx, const char *text, const char *default_vg,
 			   struct lvwc_volume_name *out);
 
+#define LVWC_ID_TEXT_SIZE 39 /* a UUID with its six dashes and NUL */
+
+/* Whether LVM allows the characters and length in the name of a VG or LV. */
+bool lvwc_name_is_valid(const char *name);
+
+/* Reads a UUID with or without dashes; writes it with them. */
+bool lvwc_id_parse(const char *text, size_t length, char id[LVWC_ID_SIZE]);
+void lvwc_id_format(const char *id, char text[LVWC_ID_TEXT_SIZE]);
 /* A fresh random UUID in LVM's alphabet, without dashes. */
 int lvwc_id_generate(struct lvwc_ctx *ctx, char id[LVWC_ID_SIZE]);
 

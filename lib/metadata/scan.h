@@ -9,9 +9,9 @@ struct lvwc_device {
 	const char *path;
 	dev_t number; /* 0 for an image file */
 	uint64_t size_bytes;
-	unsigned sector_size;		/* logical; 512 for an image file */
-	char pv_id[LVWC_ID_SIZE];	/* "" for a listed device that is no PV */
-	char vg_name[LVWC_NAME_SIZE];	/* "" for an orphan, or a PV without a metadata area */
+	unsigned sector_size;         /* logical; 512 for an image file */
+	char pv_id[LVWC_ID_SIZE];     /* "" for a listed device that is no PV */
+	char vg_name[LVWC_NAME_SIZE]; /* "" for an orphan, or a PV without a metadata area */
 };
 
 /* From --devices, or else from one run of lvm. Valid until lvwc_ctx_rescan(). */

@@ -16,10 +16,10 @@ struct lvwc_vg_store; /* the lock, the metadata areas and the indexes */
 struct lvwc_pv {
 	struct dm_config_node *node;
 	char id[LVWC_ID_SIZE];
-	const char *name;		  /* for messages: its path, or its UUID and last path */
+	const char *name;                 /* for messages: its path, or its UUID and last path */
 	const struct lvwc_device *device; /* NULL when no visible device has it */
-	bool missing;			  /* no device, or flagged MISSING */
-	uint64_t pe_start;		  /* sectors */
+	bool missing;                     /* no device, or flagged MISSING */
+	uint64_t pe_start;                /* sectors */
 	uint64_t pe_count;
 };
 
@@ -29,6 +29,7 @@ struct lvwc_lv {
 	const char *name;
 	char id[LVWC_ID_SIZE];
 	struct lvwc_lv *next;
+	struct lvwc_lv_facts *facts; /* what the accessors answer from */
 };
 
 struct lvwc_vg {
@@ -48,11 +49,17 @@ struct lvwc_vg {
 
 #define lvwc_vg_foreach_lv(lv, group) for (struct lvwc_lv *lv = (group)->lvs; lv; lv = lv->next)
 
-enum lvwc_vg_lock { LVWC_VG_SHARED, LVWC_VG_EXCLUSIVE };
+enum lvwc_vg_lock {
+	LVWC_VG_SHARED,
+	LVWC_VG_EXCLUSIVE
+};
 
 /* Scans if need be, locks, and reads. -ENOENT when there is no such VG. */
 int lvwc_vg_open(struct lvwc_ctx *ctx, const char *name, enum lvwc_vg_lock lock,
 		 struct lvwc_vg **out);
+/* A VG from its text alone, with no lock and no devices. `source` names the text in errors. */
+int lvwc_vg_from_text(struct lvwc_ctx *ctx, const char *text, const char *source,
+		      struct lvwc_vg **out);
 /* Lets go of the lock early. The tree can still be read, but no longer committed. */
 void lvwc_vg_unlock(struct lvwc_vg *vg);
 /* Unlocks, frees and sets *vg to NULL. Fits LVWC_AUTO. */
@@ -76,6 +83,10 @@ struct lvwc_lv *lvwc_vg_find_lv_by_id(const struct lvwc_vg *vg, const char *id);
 int lvwc_vg_need_lv(struct lvwc_vg *vg, const char *name, struct lvwc_lv **out);
 uint64_t lvwc_pv_free_extents(const struct lvwc_vg *vg, const struct lvwc_pv *pv);
 
+/* A key of a section; NULL or false when it is absent or of another type. `node` may be NULL. */
+struct dm_config_node *lvwc_node_get(const struct dm_config_node *node, const char *key);
+const char *lvwc_node_string(const struct dm_config_node *node, const char *key);
+bool lvwc_node_u64(const struct dm_config_node *node, const char *key, uint64_t *value);
 /* Whether the list `key` ("tags", "status", "flags") of a VG, PV or LV node has the word. */
 bool lvwc_node_lists(const struct dm_config_node *node, const char *key, const char *word);
 
@@ -108,7 +119,7 @@ struct lvwc_run {
 	struct lvwc_stripe {
 		const struct lvwc_pv *pv;
 		uint64_t offset; /* from the start of the device */
-	} *stripes;
+	} * stripes;
 };
 
 /* Whether all its segments are linear or striped, directly on PVs. */

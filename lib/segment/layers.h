@@ -26,5 +26,7 @@ int lvwc_layers_detach(struct lvwc_lv *lv);
 int lvwc_layers_swap_cachevol(struct lvwc_lv *lv, struct lvwc_lv *cachevol);
 /* Makes a cachevol that no segment names a visible LV, under its old name or else lvolN. */
 int lvwc_layers_free_cachevol(struct lvwc_lv *cachevol);
+/* The name that it would get. */
+void lvwc_layers_freed_name(const struct lvwc_lv *cachevol, char name[LVWC_NAME_SIZE]);
 
 #endif

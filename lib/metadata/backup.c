@@ -1,0 +1,211 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* LVM's archive and backup files, from which vgcfgrestore works. */
+#include <dirent.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "config/config.h"
+#include "metadata/folder.h"
+#include "metadata/store.h"
+
+#define SECONDS_A_DAY 86400
+#define DIGITS "0123456789"
+
+/* `kind` is "archive" or "backup". */
+static bool find_folder(struct lvwc_vg *vg, const char *kind, char folder[PATH_MAX])
+{
+	const char *autobackup = vg->ctx->options[LVWC_OPTION_AUTOBACKUP];
+	char key[32];
+
+	lvwc_format(key, sizeof(key), "backup/%s", kind);
+	if (vg->on_images || (autobackup && *autobackup == 'n') ||
+	    !lvwc_config_bool(vg->ctx, key, true))
+		return false;
+	lvwc_append(key, sizeof(key), "_dir");
+	return lvwc_config_folder(vg->ctx, key, kind, folder, PATH_MAX);
+}
+
+/* Closes `fd`. Gives 0 or an errno. */
+static int write_and_close(int fd, const char *text, const char *description)
+{
+	FILE *file = fdopen(fd, "w");
+	int cause;
+
+	if (!file) {
+		close(fd);
+		return ENOMEM;
+	}
+	errno = EIO;
+	lvwc_text_write_file(file, text, description);
+	cause = fflush(file) != 0 || ferror(file) || fdatasync(fd) < 0 ? errno : 0;
+	return fclose(file) != 0 && !cause ? errno : cause;
+}
+
+static int save(struct lvwc_vg *vg, const char *folder, const char *name, const char *when,
+		const char *description)
+{
+	char temporary[PATH_MAX];
+	char path[PATH_MAX];
+	char text[LVWC_MESSAGE_SIZE];
+	int cause;
+	int fd;
+
+	lvwc_format(text, sizeof(text), "Created *%s* executing '%s'", when, description);
+	lvwc_format(path, sizeof(path), "%s/%s", folder, name);
+	/* One name for each VG: a killed writer leaves no pile, and the VG's lock guards it. */
+	lvwc_format(temporary, sizeof(temporary), "%s/.%s@lvwc", folder, vg->name);
+	lvwc_make_folder(folder);
+	fd = open(temporary, O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW | O_CLOEXEC, 0600);
+	cause = fd < 0 ? errno : write_and_close(fd, vg->store->text, text);
+	if (!cause && rename(temporary, path) < 0)
+		cause = errno;
+	if (!cause)
+		return 0;
+	unlink(temporary);
+	errno = cause;
+	return lvwc_fail_errno(vg->ctx, "cannot write %s", path);
+}
+
+struct archives {
+	struct archive {
+		unsigned long index;
+		char name[LVWC_NAME_SIZE + 48];
+	} * files;
+	size_t count;
+	size_t room;
+};
+
+static void archives_release(struct archives *archives)
+{
+	free(archives->files);
+}
+
+/* "vg_00012-1234567890.vg". The VG "vg_1" has files that start alike. */
+static bool parse_name(const char *name, const char *vg_name, struct archive *out)
+{
+	const char *index = strrchr(name, '_');
+	const char *dash;
+
+	if (!index || (size_t)(index - name) != strlen(vg_name) || !lvwc_starts_with(name, vg_name))
+		return false;
+	dash = index + 1 + strspn(index + 1, DIGITS);
+	if (dash == index + 1 || (*dash != '-' && *dash != '.') || !lvwc_ends_with(dash, ".vg"))
+		return false;
+	out->index = strtoul(index + 1, NULL, 10);
+	return lvwc_format(out->name, sizeof(out->name), "%s", name);
+}
+
+static int by_index(const void *a, const void *b)
+{
+	const struct archive *left = a;
+	const struct archive *right = b;
+
+	return (left->index > right->index) - (left->index < right->index);
+}
+
+static int list_archives(struct lvwc_vg *vg, const char *folder, struct archives *archives)
+{
+	DIR *listing = opendir(folder);
+	const struct dirent *entry;
+	struct archive file;
+	int rc = 0;
+
+	while (listing && rc == 0 && (entry = readdir(listing))) {
+		if (!parse_name(entry->d_name, vg->name, &file))
+			continue;
+		if (archives->count == archives->room) {
+			struct archive *grown;
+
+			archives->room = 2 * archives->room + 16;
+			grown = reallocarray(archives->files, archives->room, sizeof(file));
+			if (!grown) {
+				rc = lvwc_fail_memory(vg->ctx);
+				break;
+			}
+			archives->files = grown;
+		}
+		archives->files[archives->count++] = file;
+	}
+	if (listing)
+		closedir(listing);
+	if (archives->count > 0)
+		qsort(archives->files, archives->count, sizeof(file), by_index);
+	return rc;
+}
+
+/* `archives` are those from before the one just added. */
+static void prune(struct lvwc_vg *vg, const char *folder, const struct archives *archives)
+{
+	int64_t keep = lvwc_config_int(vg->ctx, "backup/retain_min", 10);
+	double days = (double)lvwc_config_int(vg->ctx, "backup/retain_days", 30);
+
+	for (size_t i = 0; i < archives->count && (int64_t)(archives->count + 1 - i) > keep; i++) {
+		char path[PATH_MAX];
+		struct stat status;
+
+		lvwc_format(path, sizeof(path), "%s/%s", folder, archives->files[i].name);
+		if (stat(path, &status) < 0)
+			continue;
+		if (difftime(time(NULL), status.st_mtime) < days * SECONDS_A_DAY)
+			return;
+		unlink(path);
+	}
+}
+
+int lvwc_vg_archive(struct lvwc_vg *vg, const char *description)
+{
+	LVWC_AUTO(archives_release) struct archives archives = { 0 };
+	char folder[PATH_MAX];
+	char name[NAME_MAX];
+	int rc;
+
+	if (vg->store->archived || !find_folder(vg, "archive", folder))
+		return 0;
+	rc = list_archives(vg, folder, &archives);
+	if (rc < 0)
+		return rc;
+	lvwc_format(name, sizeof(name), "%s_%05lu-%d.vg", vg->name,
+		    archives.count ? archives.files[archives.count - 1].index + 1 : 0, getpid());
+	rc = save(vg, folder, name, "before", description);
+	/* A rescue system has a read-only /etc, and LVM goes on there too. */
+	if (rc < 0 && rc != -EROFS)
+		return lvwc_fail(vg->ctx, rc,
+				 "%s; nothing was changed. To go on without an archive, add "
+				 "--config backup/archive=0",
+				 lvwc_ctx_error(vg->ctx));
+	vg->store->archived = true;
+	prune(vg, folder, &archives);
+	return 0;
+}
+
+void lvwc_vg_back_up(struct lvwc_vg *vg, const char *description)
+{
+	char folder[PATH_MAX];
+
+	if (find_folder(vg, "backup", folder) &&
+	    save(vg, folder, vg->name, "after", description) < 0)
+		lvwc_warn(vg->ctx, "%s; the change is made, so run vgcfgbackup %s later",
+			  lvwc_ctx_error(vg->ctx), vg->name);
+}
+
+void lvwc_vg_renew_backup(struct lvwc_vg *vg)
+{
+	struct lvwc_summary saved;
+	char folder[PATH_MAX];
+	char path[PATH_MAX];
+	char start[8192];
+
+	if (!vg->store->committable || !find_folder(vg, "backup", folder))
+		return;
+	lvwc_format(path, sizeof(path), "%s/%s", folder, vg->name);
+	lvwc_read_text(path, start, sizeof(start));
+	if (lvwc_text_summarise(start, &saved) && saved.seqno == vg->seqno &&
+	    strcmp(saved.id, vg->id) == 0)
+		return;
+	if (save(vg, folder, vg->name, "after", "lvwc") < 0)
+		lvwc_verbose(vg->ctx, "%s", lvwc_ctx_error(vg->ctx));
+}

@@ -1,0 +1,254 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/*
+ * Writes the text beside the committed one in every area, flushes, and only then points the
+ * headers at it. Wherever that stops, each area holds a whole text, and the newest one wins.
+ */
+#include <stdlib.h>
+
+#include "config/syntax.h"
+#include "metadata/bytes.h"
+#include "metadata/edit.h"
+#include "metadata/store.h"
+
+struct update {
+	struct lvwc_vg *vg;
+	char *text;
+	size_t size;
+	struct target {
+		struct lvwc_holding *holding;
+		struct lvwc_area areas[LVWC_MAX_AREAS]; /* as they will be */
+		size_t area_count;
+		int error;
+	} * targets;
+	size_t count;
+};
+
+static void update_release(struct update *update)
+{
+	free(update->text);
+	free(update->targets);
+}
+
+/* As LVM writes them: the visible LVs first, and no section when there is none. */
+static void order_lvs(struct lvwc_vg *vg)
+{
+	struct dm_config_node *section = lvwc_node_get(vg->node, "logical_volumes");
+	struct dm_config_node *hidden = NULL;
+	struct dm_config_node **ends[2] = { &hidden, section ? &section->child : NULL };
+
+	if (!section || !vg->lvs) {
+		lvwc_node_unset(vg->node, "logical_volumes");
+		return;
+	}
+	lvwc_vg_foreach_lv(lv, vg) {
+		bool visible = lvwc_lv_has_flag(lv, "VISIBLE");
+
+		*ends[visible] = lv->node;
+		ends[visible] = &lv->node->sib;
+	}
+	*ends[false] = NULL;
+	*ends[true] = hidden;
+}
+
+static int print(struct update *update, const char *description)
+{
+	struct lvwc_vg *vg = update->vg;
+	int rc;
+
+	if (vg->seqno == UINT32_MAX)
+		return lvwc_vg_damaged(vg, "its seqno cannot go any higher");
+	vg->store->source = "as edited, which was not written,";
+	rc = lvwc_vg_relink(vg);
+	if (rc == 0)
+		rc = lvwc_node_set_int(vg, vg->node, "seqno", (int64_t)vg->seqno + 1);
+	if (rc < 0)
+		return rc;
+	order_lvs(vg);
+	rc = lvwc_text_print(vg->ctx, vg->store->tree->root, description, &update->text,
+			     &update->size);
+	/* Never write what we could not read back. */
+	if (rc == 0 && update->size > LVWC_METADATA_MAX_ITEMS)
+		rc = lvwc_syntax_check(vg->ctx, "the new metadata", update->text,
+				       LVWC_SYNTAX_METADATA);
+	return rc;
+}
+
+static int place(struct update *update)
+{
+	struct lvwc_vg *vg = update->vg;
+	struct lvwc_slot slot = { .size = update->size,
+				  .crc = lvwc_crc(update->text, update->size) };
+
+	update->targets = calloc(vg->store->holding_count + 1, sizeof(*update->targets));
+	if (!update->targets)
+		return lvwc_fail_memory(vg->ctx);
+	for (size_t i = 0; i < vg->store->holding_count; i++) {
+		struct target *target = &update->targets[update->count];
+		const struct lvwc_member *member = &vg->store->holdings[i].member;
+
+		target->holding = &vg->store->holdings[i];
+		for (size_t n = 0; n < LVWC_MAX_AREAS; n++) {
+			const struct lvwc_area *area = &member->areas[n].area;
+
+			if (!member->areas[n].usable)
+				continue;
+			if (!lvwc_area_place(area, slot.size, &slot.offset))
+				return lvwc_fail(
+					vg->ctx, -ENOSPC,
+					"the metadata of volume group %s (%s) does not fit in "
+					"the metadata area of %s (room for %s); remove some LVs "
+					"or tags, or run pvchange --metadataignore y on that PV",
+					vg->name, lvwc_format_size(slot.size).text,
+					member->device.path,
+					lvwc_format_size(lvwc_area_capacity(area)).text);
+			target->areas[target->area_count++] =
+				(struct lvwc_area){ area->span, slot, false };
+		}
+		update->count += target->area_count > 0;
+	}
+	return 0;
+}
+
+static int open_writer(const struct update *update, struct target *target)
+{
+	struct lvwc_holding *holding = target->holding;
+	int rc;
+
+	(void)update;
+	if (holding->writer.fd >= 0)
+		return 0;
+	rc = lvwc_disk_open(&holding->writer, holding->member.device.path, true);
+	if (rc == 0 && lvwc_compare_identity(&holding->writer.status, &holding->member.status) != 0)
+		rc = -ESTALE;
+	if (rc < 0)
+		lvwc_disk_release(&holding->writer);
+	return rc;
+}
+
+static int write_texts(const struct update *update, struct target *target)
+{
+	int rc = 0;
+
+	for (size_t i = 0; rc == 0 && i < target->area_count; i++)
+		rc = lvwc_area_write_text(&target->holding->writer, &target->areas[i],
+					  update->text);
+	return rc;
+}
+
+static int write_headers(const struct update *update, struct target *target)
+{
+	uint8_t header[LVWC_SECTOR];
+	int rc = 0;
+
+	(void)update;
+	for (size_t i = 0; rc == 0 && i < target->area_count; i++) {
+		lvwc_area_format_header(&target->areas[i], header);
+		rc = lvwc_disk_write(&target->holding->writer, target->areas[i].span.start, header,
+				     sizeof(header));
+	}
+	return rc;
+}
+
+static int flush(const struct update *update, struct target *target)
+{
+	(void)update;
+	return lvwc_disk_flush(&target->holding->writer);
+}
+
+/* Takes the step on each device that has not failed yet. Gives how many are left. */
+static size_t on_each(struct update *update, int (*step)(const struct update *, struct target *))
+{
+	size_t left = 0;
+
+	for (struct target *at = update->targets; at < update->targets + update->count; at++) {
+		if (at->error == 0)
+			at->error = step(update, at);
+		left += at->error == 0;
+	}
+	return left;
+}
+
+static int fail_update(const struct update *update, const char *outcome)
+{
+	const struct target *failed = update->targets;
+
+	while (failed->error == 0)
+		failed++;
+	return lvwc_fail(update->vg->ctx, -EIO,
+			 "cannot write the metadata of volume group %s to %s: %s; %s",
+			 update->vg->name, failed->holding->member.device.path,
+			 strerror(-failed->error), outcome);
+}
+
+static size_t switch_headers(struct update *update)
+{
+	sigset_t all, saved;
+	size_t left;
+
+	sigfillset(&all);
+	pthread_sigmask(SIG_BLOCK, &all, &saved);
+	on_each(update, write_headers);
+	left = on_each(update, flush);
+	pthread_sigmask(SIG_SETMASK, &saved, NULL);
+	return left;
+}
+
+static void record(struct update *update)
+{
+	struct lvwc_vg *vg = update->vg;
+
+	for (struct target *at = update->targets; at < update->targets + update->count; at++) {
+		struct lvwc_member *member = &at->holding->member;
+		const struct lvwc_area *written = at->areas;
+
+		if (at->error)
+			lvwc_warn(vg->ctx,
+				  "cannot write the metadata to %s: %s; the other PVs have it, and "
+				  "vgck --updatemetadata %s will repair this one",
+				  member->device.path, strerror(-at->error), vg->name);
+		for (size_t i = 0; i < LVWC_MAX_AREAS; i++) {
+			if (member->areas[i].usable)
+				member->areas[i].area = *written++;
+			/* After an error, nobody knows which text its header points at. */
+			member->areas[i].usable &= at->error == 0;
+		}
+	}
+	vg->seqno++;
+	free(vg->store->text);
+	vg->store->text = update->text;
+	update->text = NULL;
+}
+
+int lvwc_vg_commit(struct lvwc_vg *vg, const char *description)
+{
+	LVWC_AUTO(update_release) struct update update = { .vg = vg };
+	struct lvwc_vg_store *store = vg->store;
+	size_t needed;
+	int rc;
+
+	if (!store->committable)
+		return lvwc_fail(vg->ctx, -ENOLCK, "volume group %s is not locked for changes",
+				 vg->name);
+	rc = lvwc_vg_check_writable(vg, store->tolerant);
+	if (rc == 0)
+		rc = print(&update, description);
+	if (rc == 0)
+		rc = place(&update);
+	if (rc == 0)
+		rc = lvwc_vg_archive(vg, description);
+	if (rc < 0)
+		return rc;
+
+	needed = store->tolerant ? 1 : update.count;
+	if (on_each(&update, open_writer) < needed || on_each(&update, write_texts) < needed ||
+	    on_each(&update, flush) < needed)
+		return fail_update(&update, "nothing was changed");
+	if (switch_headers(&update) == 0) {
+		store->committable = false;
+		return fail_update(&update, "the change may or may not have reached the disk, so "
+					    "run the command again once the device works");
+	}
+	record(&update);
+	lvwc_vg_back_up(vg, description);
+	return 0;
+}

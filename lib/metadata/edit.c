@@ -1,0 +1,126 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Adds, renames and drops LVs. */
+#include "metadata/edit.h"
+
+#include <sys/utsname.h>
+#include <time.h>
+
+#include "metadata/names.h"
+#include "metadata/store.h"
+
+static int describe_new_lv(struct lvwc_vg *vg, struct dm_config_node *node, const char *id)
+{
+	struct utsname host = { 0 };
+	char text[LVWC_ID_TEXT_SIZE];
+	int rc;
+
+	lvwc_id_format(id, text);
+	uname(&host);
+	rc = lvwc_node_set_string(vg, node, "id", text);
+	if (rc == 0)
+		rc = lvwc_node_set_listed(vg, node, "status", "READ", true);
+	/* Adding a word and taking it out again leaves the empty list that LVM writes. */
+	if (rc == 0)
+		rc = lvwc_node_set_listed(vg, node, "flags", "READ", true);
+	if (rc == 0)
+		rc = lvwc_node_set_listed(vg, node, "flags", "READ", false);
+	if (rc == 0)
+		rc = lvwc_node_set_int(vg, node, "creation_time", time(NULL));
+	return rc < 0 ? rc : lvwc_node_set_string(vg, node, "creation_host", host.nodename);
+}
+
+int lvwc_vg_add_lv(struct lvwc_vg *vg, const char *name, const char *id, struct lvwc_lv **out)
+{
+	struct dm_config_node *section = lvwc_node_get(vg->node, "logical_volumes");
+	struct dm_config_node *node;
+	struct lvwc_lv **end = &vg->lvs;
+	int rc;
+
+	if (!section)
+		section = lvwc_node_add_section(vg, vg->node, "logical_volumes");
+	node = section ? lvwc_node_add_section(vg, section, name) : NULL;
+	if (!node)
+		return -ENOMEM;
+	while (*end)
+		end = &(*end)->next;
+	rc = describe_new_lv(vg, node, id);
+	if (rc == 0)
+		rc = lvwc_vg_index_lv(vg, node, end);
+	*out = *end;
+	return rc;
+}
+
+int lvwc_lv_rename(struct lvwc_lv *lv, const char *name)
+{
+	struct dm_hash_table *index = lv->vg->store->lvs_by_name;
+
+	name = dm_pool_strdup(lv->vg->pool, name);
+	dm_hash_remove(index, lv->name);
+	if (!name || !dm_hash_insert(index, name, lv))
+		return lvwc_fail_memory(lv->vg->ctx);
+	lv->name = lv->node->key = name;
+	for (const struct lvwc_ref *ref = lv->facts->users; ref; ref = ref->next_user)
+		ref->name->v.str = name;
+	return 0;
+}
+
+/* Takes the sections out of `node`, and adds them to `heir` unless that is NULL. */
+static int64_t move_sections(struct dm_config_node *node, struct dm_config_node *heir)
+{
+	struct dm_config_node **end = heir ? &heir->child : NULL;
+	int64_t count = 0;
+
+	while (end && *end)
+		end = &(*end)->sib;
+	for (struct dm_config_node **at = &node->child; *at;) {
+		struct dm_config_node *child = *at;
+
+		if (child->v) {
+			at = &child->sib;
+			continue;
+		}
+		*at = child->sib;
+		count++;
+		if (!end)
+			continue;
+		child->parent = heir;
+		child->sib = NULL;
+		*end = child;
+		end = &child->sib;
+	}
+	return count;
+}
+
+int lvwc_lv_take_segments(struct lvwc_lv *to, struct lvwc_lv *from)
+{
+	int rc;
+
+	move_sections(to->node, NULL);
+	/* Set first, so that the key stands before the segments. */
+	rc = lvwc_node_set_int(to->vg, to->node, "segment_count", 0);
+	if (rc < 0)
+		return rc;
+	from->facts->refs = NULL;
+	return lvwc_node_set_int(to->vg, to->node, "segment_count",
+				 move_sections(from->node, to->node));
+}
+
+void lvwc_lv_drop(struct lvwc_lv *lv)
+{
+	struct lvwc_vg *vg = lv->vg;
+	struct lvwc_lv **at = &vg->lvs;
+
+	if (lv->facts->dropped)
+		return;
+	lv->facts->dropped = true;
+	/* Its `next` stays, for a caller that is looping over the VG. */
+	while (*at != lv)
+		at = &(*at)->next;
+	*at = lv->next;
+	lvwc_node_unset(lv->node->parent, lv->name);
+	dm_hash_remove(vg->store->lvs_by_name, lv->name);
+	dm_hash_remove(vg->store->lvs_by_id, lv->id);
+	for (const struct lvwc_ref *ref = lv->facts->refs; ref; ref = ref->next)
+		if (ref->beneath && !lvwc_lv_has_flag(ref->lv, "VISIBLE"))
+			lvwc_lv_drop(ref->lv);
+}

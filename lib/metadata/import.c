@@ -1,0 +1,268 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Makes a VG from its text: the VG's own keys, its PVs, and an index of its LVs. */
+#include <inttypes.h>
+#include <stdarg.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "config/syntax.h"
+#include "metadata/edit.h"
+#include "metadata/names.h"
+#include "metadata/store.h"
+
+void lvwc_vg_set_damaged(const struct lvwc_vg *vg, const char *format, ...)
+{
+	char damage[LVWC_MESSAGE_SIZE / 2];
+	va_list args;
+
+	va_start(args, format);
+	(void)vsnprintf(damage, sizeof(damage), format, args);
+	va_end(args);
+	lvwc_set_error(vg->ctx, "the metadata %s is damaged: %s; vgcfgrestore can restore a backup",
+		       vg->store->source, damage);
+}
+
+static int bad_key(const struct lvwc_vg *vg, const struct dm_config_node *node, const char *key,
+		   const char *expected)
+{
+	bool is_segment =
+		node->parent && node->parent->parent && node->parent->parent->parent == vg->node;
+
+	return lvwc_vg_damaged(vg, "%s of %.128s%s%.128s %s%s", key,
+			       is_segment ? node->parent->key : "", is_segment ? "/" : "",
+			       node->key, lvwc_node_get(node, key) ? "is not " : "is missing",
+			       lvwc_node_get(node, key) ? expected : "");
+}
+
+int lvwc_vg_need_number(const struct lvwc_vg *vg, const struct dm_config_node *node,
+			const char *key, uint64_t least, uint64_t most, uint64_t *value)
+{
+	char expected[80];
+
+	*value = least;
+	if (lvwc_node_u64(node, key, value) && *value >= least && *value <= most)
+		return 0;
+	if (least == most)
+		lvwc_format(expected, sizeof(expected), "%" PRIu64, least);
+	else
+		lvwc_format(expected, sizeof(expected), "a number from %" PRIu64 " to %" PRIu64,
+			    least, most);
+	return bad_key(vg, node, key, expected);
+}
+
+static bool is_word_list(const struct dm_config_node *node)
+{
+	for (const struct dm_config_value *at = node->v; at; at = at->next)
+		if (at->type != DM_CFG_STRING && at->type != DM_CFG_EMPTY_ARRAY)
+			return false;
+	return node->v;
+}
+
+/* What a VG, a PV and an LV all have. */
+static int read_common(const struct lvwc_vg *vg, const struct dm_config_node *node,
+		       char id[LVWC_ID_SIZE])
+{
+	static const char *const lists[] = { "status", "flags", "tags" };
+	const char *text = lvwc_node_string(node, "id");
+
+	if (!text || !lvwc_id_parse(text, strlen(text), id))
+		return bad_key(vg, node, "id", "a UUID");
+	for (size_t i = 0; i < LVWC_COUNT(lists); i++) {
+		const struct dm_config_node *list = lvwc_node_get(node, lists[i]);
+
+		if (list ? !is_word_list(list) : i == 0)
+			return bad_key(vg, node, lists[i], "a list of words");
+	}
+	return 0;
+}
+
+static int index_once(struct lvwc_vg *vg, struct dm_hash_table *table, const char *what,
+		      const char *key, void *object)
+{
+	if (dm_hash_lookup(table, key))
+		return lvwc_vg_damaged(vg, "two %s %.128s", what, key);
+	return dm_hash_insert(table, key, object) ? 0 : lvwc_fail_memory(vg->ctx);
+}
+
+static int read_pv(struct lvwc_vg *vg, struct dm_hash_table *ids, struct lvwc_pv *pv)
+{
+	const char *hint = lvwc_node_string(pv->node, "device");
+	char id[LVWC_ID_TEXT_SIZE];
+	char name[256];
+	int rc = read_common(vg, pv->node, pv->id);
+
+	if (rc == 0)
+		rc = lvwc_vg_need_number(vg, pv->node, "pe_start", 0, LVWC_MAX_SECTORS / 2,
+					 &pv->pe_start);
+	if (rc == 0)
+		rc = lvwc_vg_need_number(
+			vg, pv->node, "pe_count", 0,
+			LVWC_MIN(UINT32_MAX, LVWC_MAX_SECTORS / 2 / vg->extent_sectors),
+			&pv->pe_count);
+	if (rc == 0)
+		rc = index_once(vg, vg->store->pvs_by_key, "PVs are called", pv->node->key, pv);
+	if (rc == 0)
+		rc = index_once(vg, ids, "PVs have the UUID", pv->id, pv);
+	if (rc < 0)
+		return rc;
+	lvwc_id_format(pv->id, id);
+	lvwc_format(name, sizeof(name), "%s", id);
+	if (hint && hint[0] != '[') /* "[unknown]" */
+		lvwc_append(name, sizeof(name), " (last seen as %.180s)", hint);
+	pv->name = dm_pool_strdup(vg->pool, name);
+	pv->missing = true;
+	return pv->name ? 0 : lvwc_fail_memory(vg->ctx);
+}
+
+static unsigned count_children(const struct dm_config_node *node)
+{
+	unsigned count = 0;
+
+	for (node = node ? node->child : NULL; node; node = node->sib)
+		count++;
+	return count;
+}
+
+static void table_release(struct dm_hash_table **table)
+{
+	if (*table)
+		dm_hash_destroy(*table);
+	*table = NULL;
+}
+
+static int read_pvs(struct lvwc_vg *vg)
+{
+	const struct dm_config_node *section = lvwc_node_get(vg->node, "physical_volumes");
+	unsigned count = count_children(section);
+	LVWC_AUTO(table_release) struct dm_hash_table *ids = dm_hash_create(count);
+	int rc = 0;
+
+	if (count == 0)
+		return bad_key(vg, vg->node, "physical_volumes", "a section with PVs");
+	vg->store->pvs_by_key = dm_hash_create(count);
+	vg->pvs = dm_pool_zalloc(vg->pool, count * sizeof(*vg->pvs));
+	if (!ids || !vg->store->pvs_by_key || !vg->pvs)
+		return lvwc_fail_memory(vg->ctx);
+	for (struct dm_config_node *node = section->child; node && rc == 0; node = node->sib) {
+		vg->pvs[vg->pv_count].node = node;
+		rc = read_pv(vg, ids, &vg->pvs[vg->pv_count++]);
+	}
+	return rc;
+}
+
+int lvwc_vg_index_lv(struct lvwc_vg *vg, struct dm_config_node *node, struct lvwc_lv **end)
+{
+	struct lvwc_lv *lv = dm_pool_zalloc(vg->pool, sizeof(*lv));
+	struct lvwc_lv_facts *facts = dm_pool_zalloc(vg->pool, sizeof(*facts));
+	int rc;
+
+	if (!lv || !facts)
+		return lvwc_fail_memory(vg->ctx);
+	*lv = (struct lvwc_lv){ .vg = vg, .node = node, .name = node->key, .facts = facts };
+	*end = lv;
+	if (!lvwc_name_is_valid(lv->name))
+		return lvwc_vg_damaged(vg, "\"%.128s\" is not a valid name for an LV", lv->name);
+	rc = read_common(vg, node, lv->id);
+	if (rc == 0)
+		rc = index_once(vg, vg->store->lvs_by_name, "LVs are called", lv->name, lv);
+	return rc < 0 ? rc : index_once(vg, vg->store->lvs_by_id, "LVs have the UUID", lv->id, lv);
+}
+
+static int read_lvs(struct lvwc_vg *vg)
+{
+	const struct dm_config_node *section = lvwc_node_get(vg->node, "logical_volumes");
+	struct lvwc_lv **end = &vg->lvs;
+
+	if (section && section->v)
+		return bad_key(vg, vg->node, "logical_volumes", "a section");
+	vg->store->lvs_by_name = dm_hash_create(count_children(section));
+	vg->store->lvs_by_id = dm_hash_create(count_children(section));
+	if (!vg->store->lvs_by_name || !vg->store->lvs_by_id)
+		return lvwc_fail_memory(vg->ctx);
+	for (struct dm_config_node *node = section ? section->child : NULL; node;
+	     node = node->sib) {
+		int rc = lvwc_vg_index_lv(vg, node, end);
+
+		if (rc < 0)
+			return rc;
+		end = &(*end)->next;
+	}
+	return lvwc_vg_relink(vg);
+}
+
+static int read_vg(struct lvwc_vg *vg)
+{
+	static const char *const strings[] = { "system_id", "lock_type" };
+	int rc;
+
+	for (vg->node = vg->store->tree->root; vg->node && vg->node->v;)
+		vg->node = vg->node->sib;
+	if (!vg->node || !lvwc_name_is_valid(vg->node->key))
+		return lvwc_vg_damaged(vg, "it names no volume group");
+	vg->name = vg->node->key;
+	for (size_t i = 0; i < LVWC_COUNT(strings); i++)
+		if (lvwc_node_get(vg->node, strings[i]) && !lvwc_node_string(vg->node, strings[i]))
+			return bad_key(vg, vg->node, strings[i], "a string");
+	rc = read_common(vg, vg->node, vg->id);
+	if (rc == 0)
+		rc = lvwc_vg_need_number(vg, vg->node, "seqno", 0, UINT32_MAX, &vg->seqno);
+	if (rc == 0)
+		rc = lvwc_vg_need_number(vg, vg->node, "extent_size", 1, UINT32_MAX,
+					 &vg->extent_sectors);
+	if (rc == 0)
+		rc = read_pvs(vg);
+	return rc < 0 ? rc : read_lvs(vg);
+}
+
+int lvwc_vg_from_text(struct lvwc_ctx *ctx, const char *text, const char *source,
+		      struct lvwc_vg **out)
+{
+	struct dm_config_tree *tree;
+	struct lvwc_vg_store *store;
+	struct lvwc_vg *vg;
+	char what[LVWC_MESSAGE_SIZE / 2];
+	int rc;
+
+	*out = NULL;
+	lvwc_format(what, sizeof(what), "the metadata on %s", source);
+	rc = lvwc_syntax_parse(ctx, what, text, LVWC_SYNTAX_METADATA, &tree);
+	if (rc < 0)
+		return rc;
+	vg = dm_pool_zalloc(tree->mem, sizeof(*vg));
+	store = dm_pool_zalloc(tree->mem, sizeof(*store));
+	source = dm_pool_strdup(tree->mem, what + strlen("the metadata "));
+	if (!vg || !store || !source) {
+		dm_config_destroy(tree);
+		return lvwc_fail_memory(ctx);
+	}
+	*store = (struct lvwc_vg_store){ .tree = tree, .source = source, .host_system_id = "" };
+	*vg = (struct lvwc_vg){ .ctx = ctx, .pool = tree->mem, .store = store };
+	*out = vg;
+	rc = read_vg(vg);
+	if (rc < 0)
+		lvwc_vg_release(out);
+	return rc;
+}
+
+void lvwc_vg_unlock(struct lvwc_vg *vg)
+{
+	vg->store->committable = false;
+	for (size_t i = 0; i < vg->store->holding_count; i++)
+		lvwc_disk_release(&vg->store->holdings[i].writer);
+	lvwc_lock_release(&vg->store->lock);
+}
+
+void lvwc_vg_release(struct lvwc_vg **vg)
+{
+	struct lvwc_vg_store *store = *vg ? (*vg)->store : NULL;
+
+	if (!store)
+		return;
+	lvwc_vg_unlock(*vg);
+	table_release(&store->pvs_by_key);
+	table_release(&store->lvs_by_name);
+	table_release(&store->lvs_by_id);
+	free(store->text);
+	dm_config_destroy(store->tree);
+	*vg = NULL;
+}

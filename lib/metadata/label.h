@@ -1,0 +1,27 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* The label that makes a device a PV, and says where its metadata areas are. */
+#ifndef LVWC_METADATA_LABEL_H
+#define LVWC_METADATA_LABEL_H
+
+#include "core/util.h"
+
+#define LVWC_LABEL_SPAN (4 * LVWC_SECTOR) /* it is in one of these sectors */
+#define LVWC_MAX_AREAS 2
+
+struct lvwc_span {
+	uint64_t start; /* bytes */
+	uint64_t size;
+};
+
+struct lvwc_label {
+	char pv_id[LVWC_ID_SIZE]; /* also of a damaged label, if it is legible */
+	uint64_t device_size;
+	size_t area_count;
+	struct lvwc_span areas[LVWC_MAX_AREAS];
+};
+
+/* 1 for a label and 0 for none; -EBADMSG with *damage set to words that follow "the label". */
+int lvwc_label_parse(const uint8_t head[LVWC_LABEL_SPAN], struct lvwc_label *label,
+		     const char **damage);
+
+#endif

@@ -1,0 +1,17 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* A VG's lock: LVM's own lock file, or the image files themselves. */
+#ifndef LVWC_METADATA_LOCK_H
+#define LVWC_METADATA_LOCK_H
+
+#include "core/context.h"
+
+struct lvwc_lock;
+
+/* A long wait is announced, and ends with -EINTR on an interrupt. */
+int lvwc_lock_vg(struct lvwc_ctx *ctx, const char *name, bool exclusive, struct lvwc_lock **out);
+/* Everyone must give the paths in one order: that of lvwc_compare_identity(). */
+int lvwc_lock_images(struct lvwc_ctx *ctx, const char *const *paths, size_t count, bool exclusive,
+		     struct lvwc_lock **out);
+void lvwc_lock_release(struct lvwc_lock **lock);
+
+#endif

@@ -1,0 +1,142 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#include "metadata/names.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <sys/random.h>
+
+#include "config/config.h"
+
+#define LETTERS_AND_DIGITS "0123456789abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
+#define ID_LENGTH (LVWC_ID_SIZE - 1)
+#define PATH_SIZE 1024
+
+static bool is_letter_or_digit(char letter)
+{
+	return (letter >= '0' && letter <= '9') || (letter >= 'a' && letter <= 'z') ||
+	       (letter >= 'A' && letter <= 'Z');
+}
+
+bool lvwc_name_is_valid(const char *name)
+{
+	size_t length = 0;
+
+	for (; name[length]; length++)
+		if (!is_letter_or_digit(name[length]) && !strchr("._+-", name[length]))
+			return false;
+	return length > 0 && length < LVWC_NAME_SIZE && name[0] != '-' && strcmp(name, ".") != 0 &&
+	       strcmp(name, "..") != 0;
+}
+
+bool lvwc_id_parse(const char *text, size_t length, char id[LVWC_ID_SIZE])
+{
+	size_t used = 0;
+	size_t at = 0;
+
+	for (; at < length; at++) {
+		if (text[at] == '-')
+			continue;
+		if (used == ID_LENGTH ||
+		    !(is_letter_or_digit(text[at]) || text[at] == '!' || text[at] == '#'))
+			break;
+		id[used++] = text[at];
+	}
+	id[at == length && used == ID_LENGTH ? ID_LENGTH : 0] = '\0';
+	return id[0];
+}
+
+void lvwc_id_format(const char *id, char text[LVWC_ID_TEXT_SIZE])
+{
+	lvwc_format(text, LVWC_ID_TEXT_SIZE, "%.6s-%.4s-%.4s-%.4s-%.4s-%.4s-%.6s", id, id + 6,
+		    id + 10, id + 14, id + 18, id + 22, id + 26);
+}
+
+int lvwc_id_generate(struct lvwc_ctx *ctx, char id[LVWC_ID_SIZE])
+{
+	uint32_t random[ID_LENGTH];
+
+	if (getentropy(random, sizeof(random)) < 0)
+		return lvwc_fail_errno(ctx, "cannot get random bytes for a UUID");
+	for (size_t i = 0; i < ID_LENGTH; i++)
+		id[i] = LETTERS_AND_DIGITS[random[i] % strlen(LETTERS_AND_DIGITS)];
+	id[ID_LENGTH] = '\0';
+	return 0;
+}
+
+/* Without blanks at either end, doubled slashes or a final slash. */
+static bool tidy(const char *text, char path[PATH_SIZE])
+{
+	size_t length = 0;
+
+	for (text += strspn(text, " \t"); *text; text++) {
+		if (length == PATH_SIZE - 1)
+			return false;
+		if (*text != '/' || length == 0 || path[length - 1] != '/')
+			path[length++] = *text;
+	}
+	while (length > 0 && strchr(" \t\r\n/", path[length - 1]))
+		length--;
+	path[length] = '\0';
+	return true;
+}
+
+static char *below(char *path, const char *folder)
+{
+	size_t length = strlen(folder);
+
+	return lvwc_starts_with(path, folder) && path[length] == '/' ? path + length + 1 : NULL;
+}
+
+/* "vg--a-lv--b" becomes "vg-a/lv-b". */
+static void undo_mapper_name(char *name)
+{
+	char *out = name;
+
+	for (; *name; name++) {
+		bool doubled = name[0] == '-' && name[1] == '-';
+
+		*out++ = *name == '-' && !doubled ? '/' : *name;
+		name += doubled;
+	}
+	*out = '\0';
+}
+
+int lvwc_volume_name_parse(struct lvwc_ctx *ctx, const char *text, const char *default_vg,
+			   struct lvwc_volume_name *out)
+{
+	char folder[PATH_SIZE] = "";
+	char path[PATH_SIZE] = "";
+	char *name = tidy(text, path) ? path : NULL;
+	const char *vg = default_vg ? default_vg : getenv("LVM_VG_NAME");
+	char *slash;
+
+	if (name && path[0] == '/') {
+		tidy(lvwc_config_string(ctx, "devices/dir", "/dev"), folder);
+		name = below(path, folder) ? below(path, folder) : below(path, "/dev");
+		if (name && below(name, "mapper")) {
+			name = below(name, "mapper");
+			undo_mapper_name(name);
+		}
+		vg = NULL;
+	}
+	slash = name ? strchr(name, '/') : NULL;
+	if (slash) {
+		*slash = '\0';
+		vg = name;
+		name = slash + 1;
+	}
+	if (!name || !vg || !*vg || !*name || strchr(name, '/'))
+		return lvwc_fail(ctx, -EINVAL,
+				 "\"%.200s\" does not name a volume: write VG/LV, /dev/VG/LV or "
+				 "/dev/mapper/VG-LV",
+				 text);
+	if (!lvwc_name_is_valid(vg) || !lvwc_name_is_valid(name))
+		return lvwc_fail(
+			ctx, -EINVAL,
+			"\"%.200s\" is not a valid name: LVM allows up to %d letters, digits "
+			"and . _ + -, and no - at the start",
+			lvwc_name_is_valid(vg) ? name : vg, LVWC_NAME_SIZE - 1);
+	lvwc_format(out->vg, sizeof(out->vg), "%s", vg);
+	lvwc_format(out->lv, sizeof(out->lv), "%s", name);
+	return 0;
+}

@@ -1,0 +1,181 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* The volume groups and volumes that we must leave alone. */
+#include <string.h>
+#include <unistd.h>
+
+#include "config/config.h"
+#include "metadata/store.h"
+#include "metadata/survey.h"
+
+static int check_owner(struct lvwc_vg *vg)
+{
+	const char *owner = lvwc_node_string(vg->node, "system_id");
+	const char *host = vg->store->host_system_id;
+
+	if (lvwc_system_id_allows(vg->ctx, host, owner))
+		return 0;
+	lvwc_set_error(vg->ctx,
+		       "volume group %s is foreign: its system ID is %.128s, and this host %s%s",
+		       vg->name, owner, *host ? "has " : "has none", host);
+	if (vg->on_images)
+		return lvwc_fail(
+			vg->ctx, -EPERM,
+			"%s; to work on these copies, add --config "
+			"'global/system_id_source=\"lvmlocal\" local/system_id=\"%.128s\"'",
+			lvwc_ctx_error(vg->ctx), owner);
+	return lvwc_fail(vg->ctx, -EPERM,
+			 "%s; use its owner, or see lvmsystemid(7) to take it over",
+			 lvwc_ctx_error(vg->ctx));
+}
+
+int lvwc_vg_check_usable(struct lvwc_vg *vg)
+{
+	const char *lock_type = lvwc_node_string(vg->node, "lock_type");
+	const char *const *duplicate = vg->store->duplicate;
+
+	if (lock_type && *lock_type && strcmp(lock_type, "none") != 0)
+		return lvwc_fail(vg->ctx, -EPERM,
+				 "volume group %s is shared (lock_type %.32s), and lvwc takes no "
+				 "lvmlockd locks; use lvm",
+				 vg->name, lock_type);
+	if (lvwc_node_lists(vg->node, "status", "CLUSTERED"))
+		return lvwc_fail(
+			vg->ctx, -EPERM,
+			"volume group %s is clustered, and lvwc takes no cluster locks; if "
+			"no other host uses it, run vgchange --locktype none --lockopt force %s",
+			vg->name, vg->name);
+	if (lvwc_node_lists(vg->node, "status", "EXPORTED"))
+		return lvwc_fail(vg->ctx, -EPERM,
+				 "volume group %s is exported; run vgimport %s first", vg->name,
+				 vg->name);
+	if (duplicate[0] &&
+	    !lvwc_config_bool(vg->ctx, "devices/allow_changes_with_duplicate_pvs", false))
+		return lvwc_fail(
+			vg->ctx, -ENOTUNIQ,
+			"volume group %s has a duplicate PV: %s and %s carry the same UUID; "
+			"leave one out with --devices or a filter, or run vgimportclone on "
+			"the copy",
+			vg->name, duplicate[0], duplicate[1]);
+	return check_owner(vg);
+}
+
+/* LVM marks with a new word there what older programs must not touch. */
+static const char *unknown_status(const struct dm_config_node *node)
+{
+	for (const struct dm_config_value *at = lvwc_node_get(node, "status")->v; at; at = at->next)
+		if (at->type == DM_CFG_STRING &&
+		    !lvwc_status_is_known(at->v.str, strlen(at->v.str)))
+			return at->v.str;
+	return NULL;
+}
+
+static int check_pvs_present(struct lvwc_vg *vg)
+{
+	for (const struct lvwc_pv *pv = vg->pvs; pv < vg->pvs + vg->pv_count; pv++) {
+		if (!pv->device)
+			return lvwc_fail(
+				vg->ctx, -ENXIO,
+				"volume group %s cannot be changed while PV %s is missing; "
+				"bring it back, or give it up with vgreduce --removemissing",
+				vg->name, pv->name);
+		if (pv->missing && lvwc_pv_free_extents(vg, pv) < pv->pe_count)
+			return lvwc_fail(
+				vg->ctx, -ENXIO,
+				"volume group %s cannot be changed while PV %s is marked as "
+				"missing; run vgextend --restoremissing %s %s",
+				vg->name, pv->name, vg->name, pv->name);
+	}
+	return 0;
+}
+
+static bool is_read_only(const struct lvwc_device *device)
+{
+	uint64_t flag = 0;
+
+	if (device->number)
+		return lvwc_sysfs_u64(device->number, "ro", &flag) == 0 && flag;
+	return access(device->path, W_OK) < 0;
+}
+
+static int check_areas(struct lvwc_vg *vg)
+{
+	bool any = false;
+
+	for (size_t i = 0; i < vg->store->holding_count; i++) {
+		const struct lvwc_member *member = &vg->store->holdings[i].member;
+
+		if (!member->areas[0].usable && !member->areas[1].usable)
+			continue;
+		if (is_read_only(&member->device))
+			return lvwc_fail(vg->ctx, -EROFS,
+					 "volume group %s cannot be changed: %s is read-only%s",
+					 vg->name, member->device.path,
+					 vg->on_images ? "; work on a writable copy" : "");
+		any = true;
+	}
+	return any ? 0
+		   : lvwc_fail(vg->ctx, -ENODATA,
+			       "volume group %s has no usable metadata area; see pvck(8)",
+			       vg->name);
+}
+
+int lvwc_vg_check_writable(struct lvwc_vg *vg, bool allow_missing_pvs)
+{
+	int rc = lvwc_vg_check_usable(vg);
+
+	if (rc < 0)
+		return rc;
+	if (!lvwc_node_lists(vg->node, "status", "WRITE") &&
+	    !lvwc_node_lists(vg->node, "flags", "WRITE_LOCKED"))
+		return lvwc_fail(vg->ctx, -EROFS,
+				 "volume group %s is read-only: its status lacks WRITE", vg->name);
+	if (lvwc_config_bool(vg->ctx, "global/metadata_read_only", false))
+		return lvwc_fail(
+			vg->ctx, -EROFS,
+			"volume group %s is read-only while global/metadata_read_only is set",
+			vg->name);
+	if (unknown_status(vg->node))
+		return lvwc_fail(
+			vg->ctx, -ENOTSUP,
+			"volume group %s has the status %.64s, which lvwc does not know; use lvm",
+			vg->name, unknown_status(vg->node));
+	vg->store->tolerant = allow_missing_pvs;
+	rc = allow_missing_pvs ? 0 : check_pvs_present(vg);
+	return rc < 0 ? rc : check_areas(vg);
+}
+
+static int check_layer(const struct lvwc_lv *lv, void *data)
+{
+	struct lvwc_vg *vg = lv->vg;
+	const struct lvwc_lv *origin = lvwc_lv_link(lv, "origin");
+	const char *unknown = lv->facts->unknown_type;
+
+	(void)data;
+	if (unknown || unknown_status(lv->node))
+		return lvwc_fail(vg->ctx, -ENOTSUP,
+				 "%s/%s has the %s %.64s, which lvwc does not know; use lvm",
+				 vg->name, lv->name, unknown ? "segment type" : "status",
+				 unknown ? unknown : unknown_status(lv->node));
+	for (const struct lvwc_ref *ref = lv->facts->users; ref; ref = ref->next_user)
+		if (!ref->type)
+			return lvwc_fail(
+				vg->ctx, -ENOTSUP,
+				"%s/%s is used by %s, whose segment type %.64s lvwc does not "
+				"know; use lvm",
+				vg->name, lv->name, ref->from->name,
+				ref->from->facts->unknown_type);
+	if (lvwc_lv_has_flag(lv, "LOCKED") || lvwc_lv_has_flag(lv, "PVMOVE"))
+		return lvwc_fail(vg->ctx, -EBUSY,
+				 "%s/%s is locked by a pvmove; wait for it, or run pvmove --abort",
+				 vg->name, lv->name);
+	if (strcmp(lvwc_lv_type(lv), "writecache") == 0 &&
+	    origin->facts->extents < lv->facts->extents)
+		return lvwc_vg_damaged(vg, "%s is larger than its origin %s", lv->name,
+				       origin->name);
+	return 0;
+}
+
+int lvwc_lv_check_changeable(const struct lvwc_lv *lv)
+{
+	return lvwc_lv_walk(lv, check_layer, NULL);
+}

@@ -1,0 +1,79 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Which host this is, as far as the owners of volume groups go. */
+#include <limits.h>
+#include <string.h>
+#include <strings.h>
+#include <sys/utsname.h>
+
+#include "config/config.h"
+#include "metadata/survey.h"
+#include "metadata/vg.h"
+#include "stock/stock.h"
+
+#define ID_LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._+-"
+
+/* LVM leaves out the characters that it does not allow, and takes no localhost. */
+static void take_line(const char *text, char id[LVWC_NAME_SIZE + 1])
+{
+	size_t length = 0;
+
+	for (; *text && *text != '\n' && length < LVWC_NAME_SIZE; text++)
+		if (strchr(ID_LETTERS, *text) && (length > 0 || !strchr("._+-", *text)))
+			id[length++] = *text;
+	id[length] = '\0';
+	if (lvwc_starts_with(id, "localhost"))
+		id[0] = '\0';
+}
+
+static void take_file(const char *path, char id[LVWC_NAME_SIZE + 1])
+{
+	char text[4096];
+	const char *line = text;
+
+	lvwc_read_text(path, text, sizeof(text));
+	for (line += strspn(line, " \t\r\n"); *line == '#'; line += strspn(line, " \t\r\n"))
+		line = strchrnul(line, '\n');
+	take_line(line, id);
+}
+
+static int ask_lvm(struct lvwc_ctx *ctx, char id[LVWC_NAME_SIZE + 1])
+{
+	LVWC_AUTO(lvwc_free_release) char *output = NULL;
+	int rc = lvwc_stock_run(ctx, (const char *[]){ "systemid", NULL }, &output);
+
+	if (rc == 0 && strrchr(output, ':'))
+		take_line(strrchr(output, ':') + 1, id);
+	return rc;
+}
+
+int lvwc_host_system_id(struct lvwc_ctx *ctx, char id[LVWC_NAME_SIZE + 1])
+{
+	const char *source = lvwc_config_string(ctx, "global/system_id_source", "none");
+	struct utsname host;
+	char path[PATH_MAX];
+
+	id[0] = '\0';
+	if (strcasecmp(source, "lvmlocal") == 0) {
+		take_line(lvwc_config_string(ctx, "local/system_id", ""), id);
+	} else if (strcasecmp(source, "uname") == 0) {
+		take_line(uname(&host) == 0 ? host.nodename : "", id);
+	} else if (strcasecmp(source, "file") == 0) {
+		take_file(lvwc_config_string(ctx, "global/system_id_file", ""), id);
+	} else if (strcasecmp(source, "machineid") == 0 || strcasecmp(source, "machine-id") == 0) {
+		lvwc_format(path, sizeof(path), "%s/machine-id",
+			    lvwc_config_string(ctx, "global/etc", "/etc"));
+		take_file(path, id);
+	} else if (strcasecmp(source, "none") != 0 && *source && !lvwc_scan_is_images(ctx)) {
+		return ask_lvm(ctx, id); /* appmachineid, and whatever comes later */
+	}
+	return 0;
+}
+
+bool lvwc_system_id_allows(struct lvwc_ctx *ctx, const char *host_id, const char *vg_id)
+{
+	const struct dm_config_node *extra = lvwc_config_node(ctx, "local/extra_system_ids");
+
+	if (!vg_id || !*vg_id || strcmp(host_id, vg_id) == 0)
+		return true;
+	return *host_id && extra && lvwc_node_lists(extra->parent, extra->key, vg_id);
+}

@@ -1,0 +1,210 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Which block devices count as PVs: what lvm sees, what is only a leg, and what it does not see. */
+#include <blkid.h>
+#include <dirent.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/sysmacros.h>
+
+#include "config/config.h"
+#include "metadata/survey.h"
+#include "stock/stock.h"
+
+#define MAX_STACK_DEPTH 16
+
+static int collect(struct lvwc_ctx *ctx, struct dm_pool *pool, const char *text, const char *before,
+		   const char *after, const char ***paths, size_t *count)
+{
+	for (const char *at = strstr(text, before); at; at = strstr(at, before)) {
+		const char *end = strstr(at += strlen(before), after);
+		const char **grown;
+
+		if (!end || *at != '/') /* "[unknown]" */
+			continue;
+		grown = reallocarray(*paths, *count + 1, sizeof(*grown));
+		if (!grown)
+			return lvwc_fail_memory(ctx);
+		*paths = grown;
+		grown[*count] = dm_pool_strndup(pool, at, (size_t)(end - at));
+		if (!grown[(*count)++])
+			return lvwc_fail_memory(ctx);
+	}
+	return 0;
+}
+
+/*
+ * With a column from the label alone, pvs takes no lock and parses no metadata. Its JSON is
+ * searched, not parsed: lvm leaves backslashes unescaped, and log/prefix can precede each line.
+ */
+int lvwc_visible_pvs(struct lvwc_ctx *ctx, struct dm_pool *pool, const char ***paths, size_t *count)
+{
+	static const char *const args[] = { "pvs",     "--nohints", "--reportformat", "json", "-o",
+					    "pv_name", "-O",        "pv_name",        NULL };
+	LVWC_AUTO(lvwc_free_release) char *output = NULL;
+	LVWC_AUTO(lvwc_free_release) char *errors = NULL;
+	int rc = lvwc_stock_capture(ctx, args, &output, &errors);
+
+	if (rc < 0)
+		return rc == -EINVAL || rc == -EINTR
+			       ? rc
+			       : lvwc_fail(ctx, rc, "cannot list the PVs: %s", lvwc_ctx_error(ctx));
+	if (*errors)
+		lvwc_verbose(ctx, "lvm pvs said:\n%s", errors);
+	rc = collect(ctx, pool, output, "\"pv_name\":\"", "\"}", paths, count);
+	return rc < 0 ? rc
+		      : collect(ctx, pool, errors, "Not using device ", " for PV", paths, count);
+}
+
+static void folder_release(DIR **folder)
+{
+	if (*folder)
+		closedir(*folder);
+}
+
+/* The next block device in a folder of sysfs, or NULL. */
+static const char *next_device(DIR *folder, dev_t *number)
+{
+	const struct dirent *entry;
+
+	while (folder && (entry = readdir(folder))) {
+		char path[PATH_MAX];
+		char text[32];
+		char *minor;
+
+		lvwc_format(path, sizeof(path), "/sys/class/block/%s/dev", entry->d_name);
+		if (lvwc_read_text(path, text, sizeof(text)) < 0 || !(minor = strchr(text, ':')))
+			continue;
+		*number = makedev(strtoul(text, NULL, 10), strtoul(minor + 1, NULL, 10));
+		return entry->d_name;
+	}
+	return NULL;
+}
+
+static DIR *open_relatives(dev_t number, const char *kind)
+{
+	char path[PATH_MAX];
+
+	lvwc_format(path, sizeof(path), "/sys/dev/block/%u:%u/%s", major(number), minor(number),
+		    kind);
+	return opendir(path);
+}
+
+static bool has_dm_uuid(dev_t number, const char *prefix)
+{
+	char uuid[16];
+
+	return lvwc_sysfs_text(number, "dm/uuid", uuid, sizeof(uuid)) == 0 &&
+	       lvwc_starts_with(uuid, prefix);
+}
+
+static bool has_md_superblock(const char *path)
+{
+	char type[] = "linux_raid_member";
+	blkid_probe probe = blkid_new_probe_from_filename(path);
+	bool found;
+
+	if (!probe)
+		return false;
+	blkid_probe_filter_superblocks_type(probe, BLKID_FLTR_ONLYIN, (char *[]){ type, NULL });
+	found = blkid_do_probe(probe) == 0;
+	blkid_free_probe(probe);
+	return found;
+}
+
+static bool is_held_by(dev_t number, const char *name_prefix, const char *uuid_prefix)
+{
+	LVWC_AUTO(folder_release) DIR *holders = open_relatives(number, "holders");
+	const char *name;
+	dev_t holder;
+
+	while ((name = next_device(holders, &holder)))
+		if (lvwc_starts_with(name, name_prefix) &&
+		    (!uuid_prefix || has_dm_uuid(holder, uuid_prefix)))
+			return true;
+	return false;
+}
+
+const char *lvwc_leg_of(struct lvwc_ctx *ctx, const struct lvwc_member *member)
+{
+	const struct lvwc_device *device = &member->device;
+
+	if (device->number && is_held_by(device->number, "dm-", "mpath-"))
+		return "a multipath device";
+	if (device->number && is_held_by(device->number, "md", NULL))
+		return "an md array";
+	/* The label on a stopped array's leg has the array's size, which is never the leg's. */
+	if (member->label.device_size != device->size_bytes &&
+	    lvwc_config_bool(ctx, "devices/md_component_detection", true) &&
+	    has_md_superblock(device->path))
+		return "an md array";
+	return NULL;
+}
+
+static bool would_block(dev_t number, unsigned depth)
+{
+	LVWC_AUTO(folder_release) DIR *slaves = open_relatives(number, "slaves");
+	uint64_t suspended = 0;
+	dev_t slave;
+
+	lvwc_sysfs_u64(number, "dm/suspended", &suspended);
+	while (!suspended && depth < MAX_STACK_DEPTH && next_device(slaves, &slave))
+		suspended = would_block(slave, depth + 1);
+	return suspended;
+}
+
+static bool carries_pv(const char *path, const char *pv_id)
+{
+	LVWC_AUTO(lvwc_disk_release) struct lvwc_disk disk = { .fd = -1 };
+	uint8_t head[LVWC_LABEL_SPAN];
+	struct lvwc_label label;
+	const char *damage;
+
+	if (lvwc_disk_open(&disk, path, false) < 0 ||
+	    lvwc_disk_read(&disk, 0, head, sizeof(head)) < 0)
+		return false;
+	/* Behind a damaged label, the data can still be read. */
+	lvwc_label_parse(head, &label, &damage);
+	return strcmp(label.pv_id, pv_id) == 0;
+}
+
+static int find_among_listed(struct lvwc_ctx *ctx, const char *pv_id, char *path, size_t size)
+{
+	struct lvwc_survey *survey;
+	int rc = lvwc_survey_get(ctx, &survey);
+
+	for (size_t i = 0; rc == 0 && i < survey->count; i++) {
+		if (strcmp(survey->sightings[i].member.label.pv_id, pv_id) != 0)
+			continue;
+		lvwc_format(path, size, "%s", survey->devices[i]->path);
+		return 1;
+	}
+	return rc;
+}
+
+int lvwc_scan_find_hidden_pv(struct lvwc_ctx *ctx, const char *pv_id, char *path, size_t size)
+{
+	LVWC_AUTO(folder_release) DIR *all = NULL;
+	const char *name;
+	dev_t number;
+
+	if (lvwc_scan_is_images(ctx))
+		return find_among_listed(ctx, pv_id, path, size);
+	all = opendir("/sys/class/block");
+	if (!all)
+		return lvwc_fail_errno(ctx, "cannot list the block devices in /sys/class/block");
+	while ((name = next_device(all, &number))) {
+		uint64_t sectors = 0;
+
+		lvwc_sysfs_u64(number, "size", &sectors);
+		if (sectors == 0 || would_block(number, 0))
+			continue;
+		lvwc_format(path, size, "/dev/%s", name);
+		/* sysfs writes cciss/c0d0 as cciss!c0d0. */
+		for (char *mark = strchr(path, '!'); mark; mark = strchr(mark, '!'))
+			*mark = '/';
+		if (carries_pv(path, pv_id))
+			return 1;
+	}
+	return 0;
+}
