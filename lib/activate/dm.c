@@ -1,0 +1,172 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#include "activate/dm.h"
+
+#include <fcntl.h>
+#include <string.h>
+#include <sys/sysmacros.h>
+#include <unistd.h>
+
+#include "activate/notes.h"
+#include "activate/task.h"
+
+int lvwc_dm_available(struct lvwc_ctx *ctx)
+{
+	const char *driver = ctx->options[LVWC_OPTION_DRIVERLOADED];
+	LVWC_AUTO(lvwc_fd_release) int control = -1;
+
+	if (driver && driver[0] == 'n')
+		return 0;
+	/* Opening the node loads the driver. Where there is no node, libdevmapper makes one. */
+	control = open("/dev/mapper/control", O_RDWR | O_CLOEXEC);
+	if (control < 0 && errno != EACCES && access("/sys/class/misc/device-mapper", F_OK) < 0)
+		return 0;
+	if (geteuid() != 0)
+		return lvwc_fail(ctx, -EACCES, "only root may use device-mapper: run this with sudo");
+	return 1;
+}
+
+static int describe(struct lvwc_ctx *ctx, struct dm_task *task, const char *what,
+		    struct lvwc_dm_device *out)
+{
+	struct lvwc_dm_device found = { 0 };
+	struct dm_info info = { 0 };
+	int rc = lvwc_task_run(ctx, task, "look up", what);
+
+	if (rc == 0 && dm_task_get_info(task, &info) && info.exists) {
+		found.exists = true;
+		found.suspended = info.suspended;
+		found.live_table = info.live_table;
+		found.inactive_table = info.inactive_table;
+		found.read_only = info.read_only;
+		found.open_count = info.open_count;
+		found.number = makedev(info.major, info.minor);
+		lvwc_format(found.name, sizeof(found.name), "%s", dm_task_get_name(task));
+		lvwc_format(found.uuid, sizeof(found.uuid), "%s", dm_task_get_uuid(task));
+	}
+	*out = found;
+	return rc;
+}
+
+int lvwc_dm_find_uuid(struct lvwc_ctx *ctx, const char *uuid, struct lvwc_dm_device *out)
+{
+	LVWC_AUTO(lvwc_task_release) struct dm_task *task = lvwc_task_new(DM_DEVICE_INFO, NULL);
+
+	if (task && !dm_task_set_uuid(task, uuid))
+		lvwc_task_release(&task);
+	return describe(ctx, task, uuid, out);
+}
+
+int lvwc_dm_find_name(struct lvwc_ctx *ctx, const char *name, struct lvwc_dm_device *out)
+{
+	LVWC_AUTO(lvwc_task_release) struct dm_task *task = lvwc_task_new(DM_DEVICE_INFO, NULL);
+
+	if (task && !dm_task_set_name(task, name))
+		lvwc_task_release(&task);
+	return describe(ctx, task, name, out);
+}
+
+int lvwc_dm_find_number(struct lvwc_ctx *ctx, dev_t number, struct lvwc_dm_device *out)
+{
+	LVWC_AUTO(lvwc_task_release) struct dm_task *task = lvwc_task_new(DM_DEVICE_INFO, NULL);
+
+	if (task && !dm_is_dm_major(major(number))) {
+		memset(out, 0, sizeof(*out));
+		return 0;
+	}
+	if (task && !dm_task_set_major_minor(task, (int)major(number), (int)minor(number), 0))
+		lvwc_task_release(&task);
+	return describe(ctx, task, "a mapped device", out);
+}
+
+int lvwc_dm_walk(struct lvwc_ctx *ctx, int (*visit)(const char *name, dev_t number, void *data),
+		 void *data)
+{
+	LVWC_AUTO(lvwc_task_release) struct dm_task *task = lvwc_task_new(DM_DEVICE_LIST, NULL);
+	int rc = lvwc_task_run(ctx, task, "list", "the mapped devices");
+	const struct dm_names *entry = rc < 0 ? NULL : dm_task_get_names(task);
+
+	while (rc == 0 && entry && entry->dev) {
+		rc = visit(entry->name, (dev_t)entry->dev, data);
+		entry = entry->next ? (const void *)((const char *)entry + entry->next) : NULL;
+	}
+	return rc;
+}
+
+/* 1 and the arguments when the answer is a single writecache line. They end with the task. */
+static int ask_writecache(struct lvwc_ctx *ctx, struct dm_task *task, const char *name,
+			  uint64_t *sectors, char **arguments)
+{
+	char *type = NULL;
+	uint64_t start;
+	int rc;
+
+	/* Otherwise a thin pool commits its metadata to answer. */
+	if (task)
+		dm_task_no_flush(task);
+	rc = lvwc_task_run(ctx, task, "ask the kernel about", name);
+	if (rc < 0)
+		return rc == -ENXIO ? 0 : rc;
+	if (dm_get_next_target(task, NULL, &start, sectors, &type, arguments))
+		return 0;
+	return type && strcmp(type, "writecache") == 0;
+}
+
+int lvwc_dm_instance(struct lvwc_ctx *ctx, const struct lvwc_dm_device *device,
+		     struct lvwc_instance *out)
+{
+	LVWC_AUTO(lvwc_task_release) struct dm_task *table = lvwc_task_new(DM_DEVICE_TABLE, device);
+	LVWC_AUTO(lvwc_task_release) struct dm_task *status = NULL;
+	char *arguments = NULL;
+	int rc = ask_writecache(ctx, table, device->name, &out->sectors, &arguments);
+
+	if (rc <= 0)
+		return rc;
+	rc = lvwc_table_line_parse(ctx, arguments, &out->line);
+	if (rc < 0)
+		return rc;
+	status = lvwc_task_new(DM_DEVICE_STATUS, device);
+	rc = ask_writecache(ctx, status, device->name, &out->sectors, &arguments);
+	if (rc <= 0)
+		return rc;
+	rc = lvwc_status_line_parse(ctx, arguments, &out->status);
+	return rc < 0 ? rc : 1;
+}
+
+static bool find_version(struct lvwc_ctx *ctx, int request, struct lvwc_target_version *out)
+{
+	LVWC_AUTO(lvwc_task_release) struct dm_task *task = lvwc_task_new(request, NULL);
+	const struct dm_versions *entry;
+
+	if (task && request == DM_DEVICE_GET_TARGET_VERSION)
+		dm_task_set_name(task, "writecache");
+	if (lvwc_task_run(ctx, task, "find", "the writecache target") < 0)
+		return false;
+	for (entry = dm_task_get_versions(task); strcmp(entry->name, "writecache") != 0;
+	     entry = (const void *)((const char *)entry + entry->next))
+		if (!entry->next)
+			return false;
+	*out = (struct lvwc_target_version){ entry->version[0], entry->version[1],
+					     entry->version[2] };
+	return true;
+}
+
+int lvwc_dm_target_version(struct lvwc_ctx *ctx, struct lvwc_target_version *out)
+{
+	/* Asking by name makes the kernel load the module, but only since Linux 5.4. */
+	if (find_version(ctx, DM_DEVICE_GET_TARGET_VERSION, out) ||
+	    find_version(ctx, DM_DEVICE_LIST_VERSIONS, out))
+		return 0;
+	return lvwc_fail(ctx, -ENOPKG,
+			 "this kernel cannot load the module dm-writecache: see what "
+			 "\"modprobe dm-writecache\" says, or boot a kernel that has it");
+}
+
+bool lvwc_instance_is_draining(struct lvwc_ctx *ctx, const struct lvwc_instance *instance)
+{
+	struct lvwc_dm_device origin;
+
+	if (instance->line.settings.given[LVWC_SETTING_CLEANER])
+		return true;
+	return lvwc_dm_find_number(ctx, instance->line.origin, &origin) == 0 &&
+	       lvwc_note_is_set(LVWC_NOTE_DRAINING, &origin);
+}

@@ -1,0 +1,64 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#include "activate/notes.h"
+
+#include <fcntl.h>
+#include <limits.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define STAMP_SIZE 32
+
+static void note_path(enum lvwc_note note, const char *uuid, char path[PATH_MAX])
+{
+	lvwc_format(path, PATH_MAX, LVWC_RUN_DIR "/%s-%s",
+		    note == LVWC_NOTE_DRAINING ? "draining" : "temporary", uuid);
+}
+
+/* Tells a device from a later one with the same UUID. Empty before Linux 5.15. */
+static void stamp_of(const struct lvwc_dm_device *device, char stamp[STAMP_SIZE])
+{
+	stamp[0] = '\0';
+	if (device->exists)
+		lvwc_sysfs_text(device->number, "diskseq", stamp, STAMP_SIZE);
+}
+
+int lvwc_note_set(struct lvwc_ctx *ctx, enum lvwc_note note, const char *uuid)
+{
+	LVWC_AUTO(lvwc_fd_release) int fd = -1;
+	struct lvwc_dm_device device;
+	char stamp[STAMP_SIZE];
+	char path[PATH_MAX];
+	int rc = lvwc_dm_find_uuid(ctx, uuid, &device);
+
+	if (rc < 0)
+		return rc;
+	stamp_of(&device, stamp);
+	note_path(note, uuid, path);
+	if (mkdir(LVWC_RUN_DIR, 0755) == 0 || errno == EEXIST)
+		fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW | O_CLOEXEC, 0644);
+	if (fd < 0 || write(fd, stamp, strlen(stamp)) < 0)
+		return lvwc_fail_errno(ctx, "cannot write %s", path);
+	return 0;
+}
+
+bool lvwc_note_is_set(enum lvwc_note note, const struct lvwc_dm_device *device)
+{
+	char noted[STAMP_SIZE];
+	char stamp[STAMP_SIZE];
+	char path[PATH_MAX];
+
+	note_path(note, device->uuid, path);
+	if (!device->exists || lvwc_read_text(path, noted, sizeof(noted)) < 0)
+		return false;
+	stamp_of(device, stamp);
+	return !noted[0] || strcmp(noted, stamp) == 0;
+}
+
+void lvwc_note_clear(enum lvwc_note note, const char *uuid)
+{
+	char path[PATH_MAX];
+
+	note_path(note, uuid, path);
+	unlink(path);
+}

@@ -1,0 +1,13 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Whether LVM's configuration lets this host activate a volume, and how. */
+#ifndef LVWC_ACTIVATE_POLICY_H
+#define LVWC_ACTIVATE_POLICY_H
+
+#include "metadata/vg.h"
+
+/* Refuses a volume that activation/volume_list leaves to another host. */
+int lvwc_policy_check_volume_list(const struct lvwc_lv *lv);
+/* Whether activation/read_only_volume_list names it. */
+bool lvwc_policy_read_only(const struct lvwc_lv *lv);
+
+#endif

@@ -1,0 +1,260 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#include "activate/switch.h"
+
+#include <inttypes.h>
+#include <linux/fs.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include "activate/critical.h"
+#include "activate/notes.h"
+
+/* One of the holder's two tables. */
+struct layout {
+	struct lvwc_dm_table table;
+	bool cached;
+	struct lvwc_table_line line;
+};
+
+/* All that is needed while suspended, gathered before. */
+struct handover {
+	struct lvwc_ctx *ctx;
+	struct lvwc_udev *udev;
+	const struct lvwc_mapping *mapping;
+	struct lvwc_dm_device holder;
+	struct lvwc_dm_device origin;
+	int origin_fd;
+	struct layout live;
+	struct layout next;
+};
+
+static void handover_release(struct handover *h)
+{
+	lvwc_fd_release(&h->origin_fd);
+	lvwc_dm_table_release(&h->live.table);
+	lvwc_dm_table_release(&h->next.table);
+}
+
+static int read_layout(struct handover *h, enum lvwc_table_kind kind, struct layout *out)
+{
+	int rc = lvwc_dm_table_read(h->ctx, &h->holder, kind, &out->table);
+
+	out->cached = rc == 0 && lvwc_dm_table_is_writecache(&out->table);
+	if (!out->cached)
+		return rc;
+	return lvwc_table_line_parse(h->ctx, out->table.targets[0].arguments, &out->line);
+}
+
+static int gather(struct handover *h, struct lvwc_udev *udev, const struct lvwc_mapping *mapping,
+		  bool with_next)
+{
+	const struct layout *cached;
+	int rc;
+
+	h->ctx = udev->ctx;
+	h->udev = udev;
+	h->mapping = mapping;
+	rc = lvwc_dm_find_uuid(h->ctx, mapping->uuid, &h->holder);
+	if (rc == 0 && h->holder.live_table)
+		rc = read_layout(h, LVWC_TABLE_LIVE, &h->live);
+	if (rc == 0 && with_next)
+		rc = read_layout(h, LVWC_TABLE_INACTIVE, &h->next);
+	if (rc == 0)
+		rc = lvwc_udev_prepare(udev);
+	cached = h->next.cached ? &h->next : &h->live;
+	if (rc < 0 || !cached->cached)
+		return rc;
+
+	rc = lvwc_dm_find_number(h->ctx, cached->line.origin, &h->origin);
+	if (rc == 0 && !h->origin.exists)
+		rc = lvwc_fail(h->ctx, -ENXIO, "the origin of %s is not an LV", h->holder.name);
+	if (rc < 0)
+		return rc;
+	h->origin_fd = lvwc_dm_open(h->ctx, &h->origin, false);
+	return h->origin_fd < 0 ? h->origin_fd : 0;
+}
+
+static int run_lower(struct handover *h, dev_t number, bool take_loaded_table)
+{
+	struct lvwc_dm_device lower;
+	struct lvwc_mapping mapping;
+	int rc = lvwc_dm_find_number(h->ctx, number, &lower);
+
+	if (rc == 0 && lower.inactive_table && lower.live_table && !take_loaded_table) {
+		rc = lvwc_dm_clear(h->ctx, &lower);
+		lower.inactive_table = false;
+	}
+	if (rc < 0 || !(lower.suspended || lower.inactive_table))
+		return rc;
+	mapping = lvwc_hidden_mapping(&lower);
+	return lvwc_dm_resume(h->udev, &lower, &mapping);
+}
+
+/* Such a cache answers flushes itself, so they stop reaching the origin's own volatile cache. */
+static bool absorbs_flushes(const struct lvwc_table_line *line)
+{
+	return line->mode == LVWC_MODE_PMEM && !line->settings.given[LVWC_SETTING_CLEANER] &&
+	       !line->settings.given[LVWC_SETTING_METADATA_ONLY];
+}
+
+static int ready_origin(struct handover *h, const struct layout *layout)
+{
+	uint64_t needed = lvwc_dm_table_sectors(&layout->table) * LVWC_SECTOR;
+	uint64_t bytes = 0;
+	int rc = run_lower(h, layout->line.cache, false);
+
+	if (rc == 0)
+		rc = run_lower(h, layout->line.origin, layout == &h->next);
+	if (rc < 0)
+		return rc;
+	/* The target drops writeback past the origin's end, and counts that as success. */
+	if (ioctl(h->origin_fd, BLKGETSIZE64, &bytes) < 0 || bytes < needed)
+		return lvwc_fail(h->ctx, -ENOSPC, "%s has %" PRIu64 " bytes, but %s needs %" PRIu64,
+				 h->origin.name, bytes, h->holder.name, needed);
+	return 0;
+}
+
+static int flush_origin(struct handover *h)
+{
+	struct lvwc_instance old;
+
+	if (!absorbs_flushes(&h->next.line) || fsync(h->origin_fd) == 0)
+		return 0;
+	lvwc_set_errno_error(h->ctx, "cannot flush %s", h->origin.name);
+	/* In place of a failed instance, a new one is the lesser evil: it takes writes again. */
+	if (lvwc_dm_instance(h->ctx, &h->holder, &old) == 1 && old.status.error) {
+		lvwc_warn(h->ctx, "%s", h->ctx->error);
+		return 0;
+	}
+	return -EIO;
+}
+
+static int stop_origin_copy(struct handover *h, const struct layout *plain)
+{
+	int rc;
+
+	if (!h->origin.exists || !lvwc_dm_table_has_state(&plain->table))
+		return 0;
+	rc = lvwc_dm_find_uuid(h->ctx, h->origin.uuid, &h->origin);
+	if (rc < 0 || !h->origin.live_table || h->origin.suspended)
+		return rc;
+	return lvwc_dm_suspend(h->ctx, &h->origin);
+}
+
+static int prove_empty(struct handover *h)
+{
+	struct lvwc_instance now;
+	int rc = lvwc_dm_instance(h->ctx, &h->holder, &now);
+
+	if (rc <= 0)
+		return rc < 0 ? rc : lvwc_fail(h->ctx, -EIO, "%s has no status", h->holder.name);
+	if (now.status.error)
+		return lvwc_fail(h->ctx, -EIO, "writeback failed for %s; see the kernel log",
+				 h->holder.name);
+	if (lvwc_used_blocks(&now.status) || now.status.writeback_blocks)
+		return lvwc_fail(h->ctx, -EAGAIN, "%s still holds %" PRIu64 " blocks",
+				 h->holder.name, lvwc_used_blocks(&now.status));
+	return 0;
+}
+
+static int go_forward(struct handover *h, bool discard)
+{
+	bool leaves_cache = h->live.cached &&
+			    !(h->next.cached && h->next.line.cache == h->live.line.cache);
+	int rc = lvwc_dm_suspend(h->ctx, &h->holder);
+
+	if (rc == 0 && leaves_cache && !discard)
+		rc = prove_empty(h);
+	if (rc == 0)
+		rc = h->next.cached ? ready_origin(h, &h->next) : stop_origin_copy(h, &h->next);
+	if (rc == 0 && h->next.cached)
+		rc = flush_origin(h);
+	return rc < 0 ? rc : lvwc_dm_resume(h->udev, &h->holder, h->mapping);
+}
+
+static int go_back(struct handover *h)
+{
+	struct lvwc_instance now;
+	bool needs_new_instance;
+	int rc = lvwc_dm_clear(h->ctx, &h->holder);
+
+	if (rc == 0)
+		rc = lvwc_dm_find_uuid(h->ctx, h->mapping->uuid, &h->holder);
+	if (rc < 0 || !h->holder.suspended)
+		return rc;
+
+	/*
+	 * A failed writecache that is resumed forgets its blocks and serves the origin's stale
+	 * data. A RAID set may have moved on in its other copy. And a resume that failed half way
+	 * may have left the other table live.
+	 */
+	needs_new_instance = lvwc_dm_instance(h->ctx, &h->holder, &now) != 1 || now.status.error ||
+			     !h->live.cached || now.line.cache != h->live.line.cache;
+	rc = h->live.cached ? ready_origin(h, &h->live) : stop_origin_copy(h, &h->live);
+	if (rc == 0 && needs_new_instance)
+		rc = lvwc_dm_load(h->ctx, &h->holder, &h->live.table, h->holder.read_only);
+	return rc < 0 ? rc : lvwc_dm_resume(h->udev, &h->holder, h->mapping);
+}
+
+static int fail_suspended(struct handover *h, const char *cause)
+{
+	/* udev would wait for the device, so nobody may wait for udev. */
+	h->udev->pending = false;
+	return lvwc_fail(h->ctx, -ENOTRECOVERABLE,
+			 "%s%s%s. %s STAYS SUSPENDED, because running it now could serve stale "
+			 "data. Do not resume it by hand: fix the cause and run this command again",
+			 cause, cause[0] ? "; then: " : "", h->ctx->error, h->holder.name);
+}
+
+int lvwc_switch(struct lvwc_udev *udev, const struct lvwc_mapping *holder, bool discard)
+{
+	LVWC_AUTO(handover_release) struct handover h = { .origin_fd = -1 };
+	struct lvwc_critical critical;
+	char cause[LVWC_MESSAGE_SIZE];
+	int rc = gather(&h, udev, holder, true);
+
+	if (rc < 0)
+		return rc;
+	lvwc_critical_enter(&critical, h.ctx);
+	rc = go_forward(&h, discard);
+	if (rc < 0) {
+		lvwc_format(cause, sizeof(cause), "%s", h.ctx->error);
+		rc = go_back(&h) < 0 ? fail_suspended(&h, cause) : lvwc_fail(h.ctx, rc, "%s", cause);
+	}
+	lvwc_critical_leave(&critical);
+	if (rc == 0)
+		lvwc_note_clear(LVWC_NOTE_DRAINING, h.origin.uuid);
+	return rc;
+}
+
+int lvwc_switch_recover(struct lvwc_udev *udev, const struct lvwc_mapping *holder,
+			const char *origin_uuid)
+{
+	LVWC_AUTO(handover_release) struct handover h = { .origin_fd = -1 };
+	struct lvwc_critical critical;
+	int rc = gather(&h, udev, holder, false);
+
+	if (rc == 0 && !h.live.cached && origin_uuid[0])
+		rc = lvwc_dm_find_uuid(h.ctx, origin_uuid, &h.origin);
+	if (rc < 0)
+		return rc;
+	lvwc_critical_enter(&critical, h.ctx);
+	if (go_back(&h) < 0)
+		rc = fail_suspended(&h, "");
+	lvwc_critical_leave(&critical);
+	return rc;
+}
+
+int lvwc_switch_start(struct lvwc_udev *udev, const struct lvwc_mapping *holder)
+{
+	LVWC_AUTO(handover_release) struct handover h = { .origin_fd = -1 };
+	int rc = gather(&h, udev, holder, true);
+
+	if (rc == 0)
+		rc = ready_origin(&h, &h.next);
+	if (rc == 0)
+		rc = lvwc_dm_resume(udev, &h.holder, holder);
+	if (rc == 0)
+		lvwc_note_clear(LVWC_NOTE_DRAINING, h.origin.uuid);
+	return rc;
+}

@@ -1,0 +1,28 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/*
+ * The only code that suspends a device. It reads both tables from the kernel and applies the
+ * safeguards that the pair calls for, so that no plan can leave one out.
+ */
+#ifndef LVWC_ACTIVATE_SWITCH_H
+#define LVWC_ACTIVATE_SWITCH_H
+
+#include "activate/control.h"
+
+/*
+ * Makes the holder's loaded table live. A cache that it leaves behind must prove empty while
+ * suspended, unless `discard`. On failure the old layout runs again, or the message says that it
+ * does not. -EAGAIN: the cache is sound, but was not empty yet.
+ */
+int lvwc_switch(struct lvwc_udev *udev, const struct lvwc_mapping *holder, bool discard);
+
+/*
+ * Gets a suspended holder running on the layout of its live table. `origin_uuid` names the device
+ * that may be running a second copy of that table.
+ */
+int lvwc_switch_recover(struct lvwc_udev *udev, const struct lvwc_mapping *holder,
+			const char *origin_uuid);
+
+/* Starts a holder that has a loaded writecache table and no live one. */
+int lvwc_switch_start(struct lvwc_udev *udev, const struct lvwc_mapping *holder);
+
+#endif

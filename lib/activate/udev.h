@@ -1,0 +1,31 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Device nodes: udev's when it runs, ours when it does not. */
+#ifndef LVWC_ACTIVATE_UDEV_H
+#define LVWC_ACTIVATE_UDEV_H
+
+#include "activate/holder.h"
+
+/* A series of changes that udev is waited for once. */
+struct lvwc_udev {
+	struct lvwc_ctx *ctx;
+	uint32_t cookie;
+	uint16_t flags; /* added to every device's */
+	bool pending;
+};
+
+void lvwc_udev_init(struct lvwc_udev *udev, struct lvwc_ctx *ctx);
+/* Does now what tagging would otherwise do on files, for use before a suspend. */
+int lvwc_udev_prepare(struct lvwc_udev *udev);
+bool lvwc_udev_tag(struct lvwc_udev *udev, struct dm_task *task, uint16_t flags);
+/* Never while a device is suspended: udev may be reading it. */
+void lvwc_udev_wait(struct lvwc_udev *udev);
+
+/* Makes or removes /dev/vg/lv, unless udev does. */
+void lvwc_udev_link(struct lvwc_udev *udev, const struct lvwc_mapping *mapping, bool present);
+
+/* Whether someone other than udev, which looks in after every change, has the device open. */
+bool lvwc_dm_is_in_use(struct lvwc_ctx *ctx, const struct lvwc_dm_device *device);
+/* A descriptor for the device, for direct I/O, whether or not udev has made its node yet. */
+int lvwc_dm_open(struct lvwc_ctx *ctx, const struct lvwc_dm_device *device, bool writable);
+
+#endif
