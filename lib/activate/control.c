@@ -33,7 +33,8 @@ int lvwc_dm_create(struct lvwc_ctx *ctx, const struct lvwc_mapping *mapping,
 	if (rc < 0 || out->exists)
 		return rc;
 	task = lvwc_task_new(DM_DEVICE_CREATE, NULL);
-	if (task && !(dm_task_set_name(task, mapping->name) && dm_task_set_uuid(task, mapping->uuid)))
+	if (task &&
+	    !(dm_task_set_name(task, mapping->name) && dm_task_set_uuid(task, mapping->uuid)))
 		lvwc_task_release(&task);
 	/* Whatever major number is named, the driver uses its own. */
 	if (task && mapping->minor >= 0)
@@ -100,7 +101,8 @@ int lvwc_dm_clear(struct lvwc_ctx *ctx, const struct lvwc_dm_device *device)
 
 int lvwc_dm_suspend(struct lvwc_ctx *ctx, const struct lvwc_dm_device *device)
 {
-	LVWC_AUTO(lvwc_task_release) struct dm_task *task = lvwc_task_new(DM_DEVICE_SUSPEND, device);
+	LVWC_AUTO(lvwc_task_release)
+	struct dm_task *task = lvwc_task_new(DM_DEVICE_SUSPEND, device);
 
 	if (task)
 		dm_task_skip_lockfs(task);
@@ -115,7 +117,8 @@ int lvwc_dm_resume(struct lvwc_udev *udev, const struct lvwc_dm_device *device,
 	if (task) {
 		dm_task_skip_lockfs(task);
 		dm_task_set_read_ahead(task, mapping->read_ahead,
-				       mapping->read_ahead_is_minimum ? DM_READ_AHEAD_MINIMUM_FLAG : 0);
+				       mapping->read_ahead_is_minimum ? DM_READ_AHEAD_MINIMUM_FLAG
+								      : 0);
 		if (!lvwc_udev_tag(udev, task, mapping->udev_flags))
 			lvwc_task_release(&task);
 	}
@@ -124,8 +127,8 @@ int lvwc_dm_resume(struct lvwc_udev *udev, const struct lvwc_dm_device *device,
 
 int lvwc_dm_message(struct lvwc_ctx *ctx, const struct lvwc_dm_device *device, const char *message)
 {
-	LVWC_AUTO(lvwc_task_release) struct dm_task *task =
-		lvwc_task_new(DM_DEVICE_TARGET_MSG, device);
+	LVWC_AUTO(lvwc_task_release)
+	struct dm_task *task = lvwc_task_new(DM_DEVICE_TARGET_MSG, device);
 	char verb[64];
 
 	if (task && !dm_task_set_message(task, message))

@@ -21,7 +21,8 @@ int lvwc_dm_available(struct lvwc_ctx *ctx)
 	if (control < 0 && errno != EACCES && access("/sys/class/misc/device-mapper", F_OK) < 0)
 		return 0;
 	if (geteuid() != 0)
-		return lvwc_fail(ctx, -EACCES, "only root may use device-mapper: run this with sudo");
+		return lvwc_fail(ctx, -EACCES,
+				 "only root may use device-mapper: run this with sudo");
 	return 1;
 }
 

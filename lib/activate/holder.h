@@ -10,9 +10,9 @@
 #define LVWC_UDEV_HIDDEN (LVWC_UDEV_UNPROBED | DM_UDEV_DISABLE_SUBSYSTEM_RULES_FLAG)
 
 enum lvwc_role {
-	LVWC_ROLE_TOP,	     /* what users open */
+	LVWC_ROLE_TOP,       /* what users open */
 	LVWC_ROLE_TEMPORARY, /* the same, kept from udev's probing */
-	LVWC_ROLE_REAL,	     /* under snapshots */
+	LVWC_ROLE_REAL,      /* under snapshots */
 	LVWC_ROLE_POOL_DATA,
 	LVWC_ROLE_ORIGIN,
 	LVWC_ROLE_CACHEVOL,
@@ -27,8 +27,8 @@ struct lvwc_mapping {
 	char link[2 * LVWC_NAME_SIZE]; /* "vg/lv" under /dev, or "" */
 	uint16_t udev_flags;
 	bool read_only;
-	int minor;		    /* -1 for any */
-	uint32_t read_ahead;	    /* sectors, or DM_READ_AHEAD_AUTO to leave it alone */
+	int minor;                  /* -1 for any */
+	uint32_t read_ahead;        /* sectors, or DM_READ_AHEAD_AUTO to leave it alone */
 	bool read_ahead_is_minimum; /* only ever raises it */
 };
 

@@ -45,8 +45,8 @@ int lvwc_policy_check_volume_list(const struct lvwc_lv *lv)
 	const struct dm_config_node *list = lvwc_config_node(ctx, "activation/volume_list");
 
 	/* Without a list, a host that has tags takes only the volumes that carry one of them. */
-	if (list ? list_matches(list, lv) :
-		   !lvwc_config_has_host_tag(ctx, NULL) || entry_matches("@*", lv))
+	if (list ? list_matches(list, lv)
+		 : !lvwc_config_has_host_tag(ctx, NULL) || entry_matches("@*", lv))
 		return 0;
 	return lvwc_fail(ctx, -EPERM,
 			 "%s keeps %s/%s from this host, so it may be in use on another; do this "

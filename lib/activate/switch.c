@@ -159,8 +159,8 @@ static int prove_empty(struct handover *h)
 
 static int go_forward(struct handover *h, bool discard)
 {
-	bool leaves_cache = h->live.cached &&
-			    !(h->next.cached && h->next.line.cache == h->live.line.cache);
+	bool leaves_cache =
+		h->live.cached && !(h->next.cached && h->next.line.cache == h->live.line.cache);
 	int rc = lvwc_dm_suspend(h->ctx, &h->holder);
 
 	if (rc == 0 && leaves_cache && !discard)
@@ -219,7 +219,8 @@ int lvwc_switch(struct lvwc_udev *udev, const struct lvwc_mapping *holder, bool 
 	rc = go_forward(&h, discard);
 	if (rc < 0) {
 		lvwc_format(cause, sizeof(cause), "%s", h.ctx->error);
-		rc = go_back(&h) < 0 ? fail_suspended(&h, cause) : lvwc_fail(h.ctx, rc, "%s", cause);
+		rc = go_back(&h) < 0 ? fail_suspended(&h, cause)
+				     : lvwc_fail(h.ctx, rc, "%s", cause);
 	}
 	lvwc_critical_leave(&critical);
 	if (rc == 0)

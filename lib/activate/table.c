@@ -33,8 +33,9 @@ int lvwc_dm_table_add(struct lvwc_ctx *ctx, struct lvwc_dm_table *table, uint64_
 int lvwc_dm_table_read(struct lvwc_ctx *ctx, const struct lvwc_dm_device *device,
 		       enum lvwc_table_kind kind, struct lvwc_dm_table *out)
 {
-	LVWC_AUTO(lvwc_task_release) struct dm_task *task =
-		lvwc_task_new(kind == LVWC_TABLE_STATUS ? DM_DEVICE_STATUS : DM_DEVICE_TABLE, device);
+	LVWC_AUTO(lvwc_task_release)
+	struct dm_task *task = lvwc_task_new(
+		kind == LVWC_TABLE_STATUS ? DM_DEVICE_STATUS : DM_DEVICE_TABLE, device);
 	void *next = NULL;
 	int rc;
 

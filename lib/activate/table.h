@@ -14,10 +14,14 @@ struct lvwc_dm_table {
 		uint64_t sectors;
 		char type[32];
 		char *arguments;
-	} *targets;
+	} * targets;
 };
 
-enum lvwc_table_kind { LVWC_TABLE_LIVE, LVWC_TABLE_INACTIVE, LVWC_TABLE_STATUS };
+enum lvwc_table_kind {
+	LVWC_TABLE_LIVE,
+	LVWC_TABLE_INACTIVE,
+	LVWC_TABLE_STATUS
+};
 
 int lvwc_dm_table_add(struct lvwc_ctx *ctx, struct lvwc_dm_table *table, uint64_t sectors,
 		      const char *type, const char *arguments);

@@ -11,7 +11,8 @@ static bool address(struct dm_task *task, int type, const struct lvwc_dm_device 
 	bool by_name = type == DM_DEVICE_RESUME || type == DM_DEVICE_REMOVE ||
 		       type == DM_DEVICE_RENAME || !device->uuid[0];
 
-	return by_name ? dm_task_set_name(task, device->name) : dm_task_set_uuid(task, device->uuid);
+	return by_name ? dm_task_set_name(task, device->name)
+		       : dm_task_set_uuid(task, device->uuid);
 }
 
 struct dm_task *lvwc_task_new(int type, const struct lvwc_dm_device *device)

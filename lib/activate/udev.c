@@ -117,7 +117,8 @@ int lvwc_dm_open(struct lvwc_ctx *ctx, const struct lvwc_dm_device *device, bool
 
 	/* The kernel itself makes this node, wherever /dev is a devtmpfs. */
 	lvwc_format(path, sizeof(path), "/dev/dm-%u", minor(device->number));
-	own_node = stat(path, &node) < 0 || !S_ISBLK(node.st_mode) || node.st_rdev != device->number;
+	own_node =
+		stat(path, &node) < 0 || !S_ISBLK(node.st_mode) || node.st_rdev != device->number;
 	if (own_node) {
 		lvwc_format(path, sizeof(path), "%s/.lvwc-%d", dm_dir(), (int)getpid());
 		unlink(path);

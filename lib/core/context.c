@@ -9,7 +9,11 @@
 static const struct {
 	const char *flag;
 	const char *joiner; /* NULL: a later value replaces the earlier one */
-	enum { VALUE_TEXT, VALUE_YES_NO, VALUE_NONE } kind;
+	enum {
+		VALUE_TEXT,
+		VALUE_YES_NO,
+		VALUE_NONE
+	} kind;
 } option_table[LVWC_OPTION_COUNT] = {
 	[LVWC_OPTION_CONFIG] = { "--config", "\n", VALUE_TEXT },
 	[LVWC_OPTION_DEVICES] = { "--devices", ",", VALUE_TEXT },

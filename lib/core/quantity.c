@@ -14,13 +14,13 @@
 	}
 
 static const struct lvwc_unit size_units[] = {
-	{ "b", 1 },	    { "s", LVWC_SECTOR }, SIZE_UNIT("k", 10),
-	SIZE_UNIT("m", 20), SIZE_UNIT("g", 30),	  SIZE_UNIT("t", 40),
-	SIZE_UNIT("p", 50), SIZE_UNIT("e", 60),	  { NULL, LVWC_MIB },
+	{ "b", 1 },         { "s", LVWC_SECTOR }, SIZE_UNIT("k", 10),
+	SIZE_UNIT("m", 20), SIZE_UNIT("g", 30),   SIZE_UNIT("t", 40),
+	SIZE_UNIT("p", 50), SIZE_UNIT("e", 60),   { NULL, LVWC_MIB },
 };
 
 static const struct lvwc_unit duration_units[] = {
-	{ "ms", 1 },	  { "s", 1000 },    { "sec", 1000 }, { "m", 60000 },
+	{ "ms", 1 },      { "s", 1000 },    { "sec", 1000 }, { "m", 60000 },
 	{ "min", 60000 }, { "h", 3600000 }, { NULL, 1000 },
 };
 
@@ -132,12 +132,13 @@ struct lvwc_text lvwc_format_duration(uint64_t milliseconds)
 	if (seconds == 0 && milliseconds > 0)
 		lvwc_format(out.text, sizeof(out.text), "%" PRIu64 " ms", milliseconds);
 	else if (seconds < 10 && tenths)
-		lvwc_format(out.text, sizeof(out.text), "%" PRIu64 ".%" PRIu64 " s", seconds, tenths);
+		lvwc_format(out.text, sizeof(out.text), "%" PRIu64 ".%" PRIu64 " s", seconds,
+			    tenths);
 	else if (seconds < 60)
 		lvwc_format(out.text, sizeof(out.text), "%" PRIu64 " s", seconds);
 	else if (seconds < 3600)
-		lvwc_format(out.text, sizeof(out.text), "%" PRIu64 " min %" PRIu64 " s", seconds / 60,
-			    seconds % 60);
+		lvwc_format(out.text, sizeof(out.text), "%" PRIu64 " min %" PRIu64 " s",
+			    seconds / 60, seconds % 60);
 	else
 		lvwc_format(out.text, sizeof(out.text), "%" PRIu64 " h %" PRIu64 " min",
 			    seconds / 3600, seconds % 3600 / 60);

@@ -116,9 +116,11 @@ int lvwc_sysfs_io_counters(dev_t device, struct lvwc_io_counters *counters)
 {
 	uint64_t merges;
 	uint64_t *const columns[] = {
-		&counters->reads,     &merges,		 &counters->read_sectors,  &counters->read_ms,
-		&counters->writes,    &merges,		 &counters->write_sectors, &counters->write_ms,
-		&counters->in_flight, &counters->busy_ms,
+		&counters->reads,         &merges,
+		&counters->read_sectors,  &counters->read_ms,
+		&counters->writes,        &merges,
+		&counters->write_sectors, &counters->write_ms,
+		&counters->in_flight,     &counters->busy_ms,
 	};
 	char text[512];
 	char *rest = NULL;

@@ -19,7 +19,7 @@
 #define LVWC_MIB (1024 * LVWC_KIB)
 
 #define LVWC_NAME_SIZE 128 /* a VG, LV or device-mapper name, with its NUL */
-#define LVWC_ID_SIZE 33	   /* an LVM UUID without dashes, with its NUL */
+#define LVWC_ID_SIZE 33    /* an LVM UUID without dashes, with its NUL */
 
 /* For LVWC_AUTO: a pointer from malloc, and a descriptor that is negative when closed. */
 void lvwc_free_release(void *pointer_address);
@@ -49,7 +49,7 @@ struct lvwc_io_counters {
 
 int lvwc_sysfs_io_counters(dev_t device, struct lvwc_io_counters *counters);
 
-uint64_t lvwc_now_ms(void); /* monotonic */
+uint64_t lvwc_now_ms(void);                /* monotonic */
 void lvwc_sleep_ms(uint64_t milliseconds); /* a signal ends it early */
 
 #endif

@@ -18,24 +18,25 @@ struct lvwc_plan;
 struct lvwc_change_options {
 	size_t struct_size; /* sizeof(struct lvwc_change_options) */
 
-	bool test;		    /* plan only */
-	bool force;		    /* never discards data that can be read */
+	bool test;                  /* plan only */
+	bool force;                 /* never discards data that can be read */
 	bool discard_cached_writes; /* does */
-	bool remove_cachevol;	    /* detach: remove the cachevol afterwards */
-	bool keep_cachevol;	    /* replace: keep the old cachevol, as naming a new one does */
-	bool ignore_skip;	    /* activate: ignore the activation skip flag */
-	uint64_t timeout_ms;	    /* longest wait for writeback; 0 for no limit */
-	uint64_t max_pause_ms;	    /* longest estimated hold on I/O; 0 for no limit */
+	bool remove_cachevol;       /* detach: remove the cachevol afterwards */
+	bool keep_cachevol;         /* replace: keep the old cachevol, as naming a new one does */
+	bool ignore_skip;           /* activate: ignore the activation skip flag */
+	uint64_t timeout_ms;        /* longest wait for writeback; 0 for no limit */
+	uint64_t max_pause_ms;      /* longest estimated hold on I/O; 0 for no limit */
 
 	const char *preset;
-	const char *const *settings;  /* texts as for --cachesettings; "" clears all that is stored */
+	const char *const
+		*settings; /* texts as for --cachesettings; "" clears all that is stored */
 	const char *metadata_profile; /* attach, create: its settings apply when none is given */
 
-	const char *cachevol;		 /* "lv" or "vg/lv" */
+	const char *cachevol;            /* "lv" or "vg/lv" */
 	const char *const *cachedevices; /* or make one on these PVs, blank devices or @tags */
-	uint64_t cachesize;		 /* in bytes; 0 takes the devices whole */
-	unsigned cachestripes;		 /* stripe it over this many of them; 0 or 1 for linear */
-	const char *alloc;		 /* LVM's allocation policy for it */
+	uint64_t cachesize;              /* in bytes; 0 takes the devices whole */
+	unsigned cachestripes;           /* stripe it over this many of them; 0 or 1 for linear */
+	const char *alloc;               /* LVM's allocation policy for it */
 
 	const char *const *lvcreate_args; /* create: lvcreate's options and PVs for the origin */
 };

@@ -20,13 +20,13 @@ enum lvwc_log_level {
 
 /* Each means what the lvm(8) option of that name means, and is passed on when lvm is run. */
 enum lvwc_option {
-	LVWC_OPTION_CONFIG,	    /* a later value is added to the earlier ones */
-	LVWC_OPTION_DEVICES,	    /* likewise; devices or image files, separated by commas */
+	LVWC_OPTION_CONFIG,         /* a later value is added to the earlier ones */
+	LVWC_OPTION_DEVICES,        /* likewise; devices or image files, separated by commas */
 	LVWC_OPTION_DEVICESFILE,    /* "" turns the devices file off */
 	LVWC_OPTION_COMMANDPROFILE, /* a profile name */
-	LVWC_OPTION_AUTOBACKUP,	    /* "y" or "n" */
-	LVWC_OPTION_NOHINTS,	    /* a flag: the value is ignored */
-	LVWC_OPTION_NOUDEVSYNC,	    /* a flag */
+	LVWC_OPTION_AUTOBACKUP,     /* "y" or "n" */
+	LVWC_OPTION_NOHINTS,        /* a flag: the value is ignored */
+	LVWC_OPTION_NOUDEVSYNC,     /* a flag */
 	LVWC_OPTION_DRIVERLOADED,   /* "y", or "n" to keep away from device-mapper */
 };
 
@@ -36,8 +36,8 @@ struct lvwc_progress {
 	uint64_t total_bytes;
 	uint64_t left_bytes;
 	uint64_t bytes_per_second; /* 0 while unknown */
-	int64_t seconds_left;	   /* -1 while unknown */
-	bool finished;		   /* the last call of this activity, whatever its outcome */
+	int64_t seconds_left;      /* -1 while unknown */
+	bool finished;             /* the last call of this activity, whatever its outcome */
 };
 
 /* No callback runs while a device is suspended: messages from that time arrive afterwards. */
@@ -78,7 +78,7 @@ struct lvwc_text {
 	char text[32];
 };
 
-LVWC_EXPORT struct lvwc_text lvwc_format_size(uint64_t bytes);		  /* "1.5 GiB" */
+LVWC_EXPORT struct lvwc_text lvwc_format_size(uint64_t bytes);            /* "1.5 GiB" */
 LVWC_EXPORT struct lvwc_text lvwc_format_duration(uint64_t milliseconds); /* "2 min 5 s" */
 
 /* The candidate closest to a misspelt word, or NULL when none is close. */
