@@ -22,6 +22,7 @@ enum lvwc_image_state {
 
 /*
  * Counts the origin blocks that a cache holds. A foreign one is no error here, and has none.
+ * A damaged entry counts as a block, since it may stand for one.
  * Fails when a superblock with the right magic is damaged or an entry cannot be read.
  */
 int lvwc_image_count_dirty(struct lvwc_ctx *ctx, const struct lvwc_image *image,
@@ -29,7 +30,7 @@ int lvwc_image_count_dirty(struct lvwc_ctx *ctx, const struct lvwc_image *image,
 
 struct lvwc_write_back_result {
 	uint64_t written_blocks;
-	uint64_t lost_blocks; /* unreadable, or with a damaged entry; each got a warning */
+	uint64_t lost_blocks; /* unreadable, or with a damaged entry; the warnings say which */
 };
 
 /*

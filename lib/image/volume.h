@@ -7,7 +7,10 @@
 
 struct lvwc_volume;
 
-/* A plain LV, through its PVs or image files. The VG must outlive the volume. */
+/*
+ * A plain LV, through its PVs or image files. The VG must outlive the volume. With a PV missing
+ * or an image cut short it still opens, and I/O fails on the parts that are not there.
+ */
 int lvwc_volume_open_lv(const struct lvwc_lv *lv, bool writable, struct lvwc_volume **out);
 /* A whole device. Takes over `fd`, also on failure. `name` is for messages. */
 int lvwc_volume_open_fd(struct lvwc_ctx *ctx, const char *name, int fd, struct lvwc_volume **out);
@@ -15,6 +18,14 @@ int lvwc_volume_open_fd(struct lvwc_ctx *ctx, const char *name, int fd, struct l
 void lvwc_volume_release(struct lvwc_volume **volume);
 
 uint64_t lvwc_volume_bytes(const struct lvwc_volume *volume);
+const char *lvwc_volume_label(const struct lvwc_volume *volume); /* for messages */
+/* The largest logical sector beneath it: what one read error takes away. */
+unsigned lvwc_volume_sector_size(const struct lvwc_volume *volume);
+/* Fails, naming the device, when a part of the volume is not there. */
+int lvwc_volume_check_whole(struct lvwc_volume *volume);
+
+/* A buffer aligned for any volume, or NULL. The caller frees it. */
+void *lvwc_volume_buffer(size_t size);
 /* Any offset, size and buffer will do; aligned ones are faster. */
 int lvwc_volume_read(struct lvwc_volume *volume, uint64_t offset, void *buffer, size_t size);
 int lvwc_volume_write(struct lvwc_volume *volume, uint64_t offset, const void *buffer, size_t size);

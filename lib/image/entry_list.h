@@ -1,0 +1,29 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Committed entries in memory: 20 bytes each, and never a second copy while growing or sorting. */
+#ifndef LVWC_IMAGE_ENTRY_LIST_H
+#define LVWC_IMAGE_ENTRY_LIST_H
+
+#include "core/util.h"
+
+#define LVWC_MOST_SLOTS (1ULL << 32)
+
+struct lvwc_entry {
+	uint64_t block; /* of the origin */
+	uint64_t sequence;
+	uint32_t slot; /* of the cache */
+} __attribute__((packed, aligned(4)));
+
+/* Starts zeroed. */
+struct lvwc_entry_list {
+	struct lvwc_entry *items;
+	size_t count;
+	size_t capacity;
+};
+
+/* False when out of memory. */
+bool lvwc_entry_list_add(struct lvwc_entry_list *list, struct lvwc_entry entry);
+/* By block, then by sequence. */
+void lvwc_entry_list_sort(struct lvwc_entry_list *list);
+void lvwc_entry_list_release(struct lvwc_entry_list *list);
+
+#endif

@@ -1,0 +1,317 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#include "image/entry_table.h"
+
+#include <endian.h>
+#include <inttypes.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define CHUNK_BYTES (256 * LVWC_KIB) /* stays in the processor's cache between two looks at it */
+#define CHUNK_ENTRIES (CHUNK_BYTES / sizeof(struct lvwc_disk_entry))
+/* The superblock takes the place of this many entries, which keeps the reads aligned. */
+#define SUPERBLOCK_ENTRIES (sizeof(struct lvwc_disk_superblock) / sizeof(struct lvwc_disk_entry))
+#define MOST_DAMAGE_REPORTS 100
+#define MOST_FILTER_BITS (1ULL << 26) /* 8 MiB: exact for 256 GiB of 4096-byte blocks */
+#define PREFETCH_DISTANCE 16
+
+/* One pass over the table. */
+struct pass {
+	struct lvwc_entry_table *table;
+	bool quiet; /* an earlier pass has reported the damage */
+	/* Takes the sound, committed entries of a chunk. False when out of memory. */
+	bool (*take)(struct pass *pass, const struct lvwc_entry *entries, size_t count);
+	struct lvwc_entry_list *list;
+
+	/* One bit for each origin block, or for several blocks of a large origin. */
+	uint64_t *filter;
+	uint64_t filter_bits;
+
+	uint64_t unreadable_first; /* a stretch of slots that is yet to be reported */
+	uint64_t unreadable_count;
+	char unreadable_why[256];
+};
+
+LVWC_PRINTF(2, 3) static void report(struct lvwc_entry_table *table, const char *format, ...)
+{
+	char text[LVWC_MESSAGE_SIZE];
+	va_list args;
+
+	if (!table->on_damage || table->damage_reports >= MOST_DAMAGE_REPORTS)
+		return;
+	if (++table->damage_reports == MOST_DAMAGE_REPORTS) {
+		lvwc_format(text, sizeof(text), "%s has more damage, which is not listed",
+			    lvwc_volume_label(table->image->cache));
+	} else {
+		va_start(args, format);
+		(void)vsnprintf(text, sizeof(text), format, args);
+		va_end(args);
+	}
+	table->on_damage(table->data, text);
+}
+
+static void report_unreadable(struct pass *pass)
+{
+	if (pass->unreadable_count > 0 && !pass->quiet)
+		report(pass->table,
+		       "entries %" PRIu64 " to %" PRIu64
+		       " of %s are unreadable (%s): up to %" PRIu64
+		       " blocks at unknown origin offsets are lost, and an older copy may stand in "
+		       "for any of them",
+		       pass->unreadable_first, pass->unreadable_first + pass->unreadable_count - 1,
+		       lvwc_volume_label(pass->table->image->cache), pass->unreadable_why,
+		       pass->unreadable_count);
+	pass->unreadable_count = 0;
+}
+
+static void note_unreadable(struct pass *pass, uint64_t slot, uint64_t count)
+{
+	if (slot != pass->unreadable_first + pass->unreadable_count)
+		report_unreadable(pass);
+	if (pass->unreadable_count == 0) {
+		pass->unreadable_first = slot;
+		lvwc_format(pass->unreadable_why, sizeof(pass->unreadable_why), "%s",
+			    lvwc_ctx_error(pass->table->ctx));
+	}
+	pass->unreadable_count += count;
+	pass->table->counts.unreadable += count;
+}
+
+static void note_damaged(struct pass *pass, uint64_t slot, uint64_t sector, const char *why)
+{
+	pass->table->counts.damaged++;
+	if (!pass->quiet)
+		report(pass->table, "entry %" PRIu64 " of %s, for origin sector %" PRIu64 ", %s",
+		       slot, lvwc_volume_label(pass->table->image->cache), sector, why);
+}
+
+/* Counts `count` entries, copies the sound and committed ones to `sound`, and gives how many. */
+static size_t classify(struct pass *pass, const struct lvwc_disk_entry *disk, uint64_t first_slot,
+		       size_t count, struct lvwc_entry *sound)
+{
+	struct lvwc_entry_table *table = pass->table;
+	const uint64_t committed = table->superblock->sequence;
+	const uint64_t block_sectors = table->superblock->block_size / LVWC_SECTOR;
+	const unsigned shift = (unsigned)__builtin_ctzll(block_sectors);
+	const uint64_t origin_bytes = table->image->origin_bytes;
+	const uint64_t origin_blocks =
+		(origin_bytes ? origin_bytes : UINT64_MAX) / table->superblock->block_size;
+	size_t free_count = 0;
+	size_t sound_count = 0;
+
+	for (size_t i = 0; i < count; i++) {
+		uint64_t sequence = le64toh(disk[i].sequence);
+		uint64_t sector = le64toh(disk[i].origin_sector);
+		uint64_t slot = first_slot + i;
+
+		if (sequence == LVWC_SEQUENCE_FREE)
+			free_count++;
+		else if (sequence == committed)
+			table->counts.uncommitted++;
+		else if (sequence > committed)
+			note_damaged(pass, slot, sector, "is newer than the superblock");
+		else if (sector & (block_sectors - 1))
+			note_damaged(pass, slot, sector, "is not on a block boundary");
+		else if (sector >> shift >= origin_blocks)
+			note_damaged(pass, slot, sector, "lies past the end of the origin");
+		else
+			sound[sound_count++] =
+				(struct lvwc_entry){ sector >> shift, sequence, (uint32_t)slot };
+	}
+	table->counts.free += free_count;
+	table->counts.dirty += sound_count;
+	return sound_count;
+}
+
+struct buffers {
+	struct lvwc_disk_entry disk[CHUNK_ENTRIES];
+	struct lvwc_entry sound[CHUNK_ENTRIES];
+};
+
+/* `first` and `count` are in entries from the superblock's start. */
+static int scan_stretch(struct pass *pass, struct buffers *buffers, uint64_t first, size_t count)
+{
+	const size_t entry_size = sizeof(struct lvwc_disk_entry);
+	struct lvwc_entry_table *table = pass->table;
+	size_t sector_entries = lvwc_volume_sector_size(table->image->cache) / entry_size;
+	size_t skipped = first == 0 ? SUPERBLOCK_ENTRIES : 0;
+	uint64_t slot = first + skipped - SUPERBLOCK_ENTRIES;
+	int rc = lvwc_check_interrupt(table->ctx);
+
+	if (rc < 0)
+		return rc;
+	rc = lvwc_volume_read(table->image->cache, table->superblock->offset + first * entry_size,
+			      buffers->disk, count * entry_size);
+	if (rc == -ENOMEM)
+		return rc;
+	if (rc == 0) {
+		count = classify(pass, buffers->disk + skipped, slot, count - skipped,
+				 buffers->sound);
+		return pass->take(pass, buffers->sound, count) ? 0 : lvwc_fail_memory(table->ctx);
+	}
+	if (count <= sector_entries) {
+		note_unreadable(pass, slot, count - skipped);
+		return 0;
+	}
+
+	/* Again by sectors, so that a bad one takes no others with it. */
+	rc = 0;
+	for (size_t done = 0; rc == 0 && done < count; done += sector_entries)
+		rc = scan_stretch(pass, buffers, first + done,
+				  LVWC_MIN(sector_entries, count - done));
+	return rc;
+}
+
+/* Counts every committed entry as dirty; resolve_copies() corrects that. */
+static int run_pass(struct pass *pass)
+{
+	LVWC_AUTO(lvwc_free_release) struct buffers *buffers = lvwc_volume_buffer(sizeof(*buffers));
+	struct lvwc_entry_table *table = pass->table;
+	uint64_t total = SUPERBLOCK_ENTRIES + table->superblock->block_count;
+	int rc = 0;
+
+	if (!buffers)
+		return lvwc_fail_memory(table->ctx);
+	if (table->superblock->block_count > LVWC_MOST_SLOTS)
+		return lvwc_fail(table->ctx, -EFBIG,
+				 "%s has more than %llu blocks, which only the kernel can read",
+				 lvwc_volume_label(table->image->cache), LVWC_MOST_SLOTS);
+	table->counts = (struct lvwc_entry_counts){ 0 };
+	for (uint64_t done = 0; rc == 0 && done < total; done += CHUNK_ENTRIES)
+		rc = scan_stretch(pass, buffers, done, LVWC_MIN(CHUNK_ENTRIES, total - done));
+	report_unreadable(pass);
+	return rc;
+}
+
+/*
+ * Sorts the list and leaves the newest copy of each block in it. Copies with one sequence number
+ * are all dropped: a zeroed stretch of the table looks like that, and points at origin sector 0.
+ */
+static void resolve_copies(struct lvwc_entry_table *table, struct lvwc_entry_list *list)
+{
+	struct lvwc_entry *items = list->items;
+	size_t kept = 0;
+	size_t end;
+
+	lvwc_entry_list_sort(list);
+	for (size_t i = 0; i < list->count; i = end) {
+		for (end = i + 1; end < list->count; end++)
+			if (items[end].block != items[i].block ||
+			    items[end].sequence != items[i].sequence)
+				break;
+
+		if (end - i > 1) {
+			table->counts.damaged += end - i;
+			report(table,
+			       "%zu entries of %s claim origin offset %" PRIu64
+			       " with the same sequence number, so none can be trusted",
+			       end - i, lvwc_volume_label(table->image->cache),
+			       items[i].block * table->superblock->block_size);
+		} else if (end < list->count && items[end].block == items[i].block) {
+			table->counts.superseded++;
+		} else {
+			items[kept++] = items[i];
+		}
+	}
+	table->counts.dirty -= list->count - kept;
+	list->count = kept;
+}
+
+static bool take_all(struct pass *pass, const struct lvwc_entry *entries, size_t count)
+{
+	for (size_t i = 0; i < count; i++)
+		if (!lvwc_entry_list_add(pass->list, entries[i]))
+			return false;
+	return true;
+}
+
+int lvwc_entry_table_list_dirty(struct lvwc_entry_table *table, struct lvwc_entry_list *dirty)
+{
+	struct pass pass = { .table = table, .take = take_all, .list = dirty };
+	int rc = run_pass(&pass);
+
+	if (rc == 0)
+		resolve_copies(table, dirty);
+	return rc;
+}
+
+static uint64_t *filter_word(const struct pass *pass, uint64_t block)
+{
+	return &pass->filter[(block & (pass->filter_bits - 1)) / 64];
+}
+
+static uint64_t filter_bit(uint64_t block)
+{
+	return 1ULL << block % 64;
+}
+
+static bool take_marked(struct pass *pass, const struct lvwc_entry *entries, size_t count,
+			bool marking)
+{
+	for (size_t i = 0; i < count; i++) {
+		uint64_t *word = filter_word(pass, entries[i].block);
+		uint64_t bit = filter_bit(entries[i].block);
+
+		if (i + PREFETCH_DISTANCE < count)
+			__builtin_prefetch(filter_word(pass, entries[i + PREFETCH_DISTANCE].block));
+		if ((*word & bit) && !lvwc_entry_list_add(pass->list, entries[i]))
+			return false;
+		if (marking)
+			*word |= bit;
+	}
+	return true;
+}
+
+static bool take_repeats(struct pass *pass, const struct lvwc_entry *entries, size_t count)
+{
+	return take_marked(pass, entries, count, true);
+}
+
+static bool take_suspects(struct pass *pass, const struct lvwc_entry *entries, size_t count)
+{
+	return take_marked(pass, entries, count, false);
+}
+
+static uint64_t filter_bits_for(const struct lvwc_entry_table *table)
+{
+	uint64_t blocks = table->image->origin_bytes / table->superblock->block_size;
+	uint64_t bits = MOST_FILTER_BITS;
+
+	while (blocks > 0 && bits > 64 && bits / 2 >= blocks)
+		bits /= 2;
+	return bits;
+}
+
+/*
+ * Sorting a full table takes many times longer than reading it, and only blocks with several
+ * copies need it. The first pass finds the bits that are hit twice; the second lists their entries.
+ */
+int lvwc_entry_table_count(struct lvwc_entry_table *table)
+{
+	LVWC_AUTO(lvwc_entry_list_release) struct lvwc_entry_list suspects = { 0 };
+	const uint64_t bits = filter_bits_for(table);
+	LVWC_AUTO(lvwc_free_release) uint64_t *filter = calloc(bits / 64, sizeof(*filter));
+	struct pass pass = {
+		.table = table,
+		.take = take_repeats,
+		.list = &suspects,
+		.filter = filter,
+		.filter_bits = bits,
+	};
+	int rc = filter ? run_pass(&pass) : lvwc_fail_memory(table->ctx);
+
+	if (rc < 0 || suspects.count == 0)
+		return rc;
+
+	memset(filter, 0, bits / 8);
+	for (size_t i = 0; i < suspects.count; i++)
+		*filter_word(&pass, suspects.items[i].block) |= filter_bit(suspects.items[i].block);
+	suspects.count = 0;
+	pass.take = take_suspects;
+	pass.quiet = table->damage_reports > 0;
+	rc = run_pass(&pass);
+	if (rc == 0)
+		resolve_copies(table, &suspects);
+	return rc;
+}
