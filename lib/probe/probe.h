@@ -6,10 +6,10 @@
 #include "image/volume.h"
 
 struct lvwc_contents {
-	char signatures[128];	  /* all that libblkid sees, such as "xfs" or "gpt, PMBR"; or "" */
+	char signatures[128];     /* all that libblkid sees, such as "xfs" or "gpt, PMBR"; or "" */
 	char partition_table[16]; /* such as "gpt", when read with the given sector size; or "" */
-	uint32_t block_size;	  /* the smallest I/O that the contents use; 0 when unknown */
-	bool blank;		  /* no signature, and nothing but zeros where we looked */
+	uint32_t block_size;      /* the smallest I/O that the contents use; 0 when unknown */
+	bool blank;               /* no signature, and nothing but zeros where we looked */
 };
 
 int lvwc_probe_contents(struct lvwc_ctx *ctx, struct lvwc_volume *volume, unsigned sector_size,
@@ -19,15 +19,18 @@ int lvwc_probe_wipe(struct lvwc_ctx *ctx, struct lvwc_volume *volume);
 
 /* What lies under a PV, looking through partitions and device-mapper. */
 struct lvwc_media {
-	bool dax;		/* as stock LVM tests it, to choose the mode */
-	bool page_aligned;	/* false for a partition that DAX cannot map */
+	bool dax;               /* as stock LVM tests it, to choose the mode */
+	bool page_aligned;      /* false for a partition that DAX cannot map */
 	char volatile_why[128]; /* such as "a RAM disk"; "" when it keeps its data */
-	char slow_mode[16];	/* "raw" or "sector" for pmem that could have DAX and has not */
+	char slow_mode[16];     /* "raw" or "sector" for pmem that could have DAX and has not */
 	char namespace_name[32];
 };
 
 int lvwc_probe_media(struct lvwc_ctx *ctx, dev_t device, struct lvwc_media *out);
-/* How many of these sectors of the device are known to be bad. */
+/*
+ * How many of these sectors of the device are known to be bad. Exact through partitions and linear
+ * or striped mappings; beneath any other layer, every bad sector counts.
+ */
 uint64_t lvwc_probe_bad_sectors(dev_t device, uint64_t start, uint64_t length);
 /* Whether a disabled pmem namespace or region could be hiding a PV; if so, its name. */
 bool lvwc_probe_disabled_pmem(char *name, size_t size);

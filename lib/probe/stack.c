@@ -1,0 +1,182 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#include "probe/stack.h"
+
+#include "core/devmapper_log.h"
+
+#include <dirent.h>
+#include <libdevmapper.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/sysmacros.h>
+#include <unistd.h>
+
+typedef void (*extent_fn)(struct lvwc_extent lower, void *data);
+
+bool lvwc_stack_parse_number(const char *text, dev_t *device)
+{
+	char *end;
+	unsigned long major_number = strtoul(text, &end, 10);
+	uint64_t minor_number;
+
+	if (end == text || *end != ':' || !lvwc_parse_u64(end + 1, &minor_number))
+		return false;
+	*device = makedev(major_number, minor_number);
+	return true;
+}
+
+bool lvwc_stack_partition_start(dev_t device, uint64_t *sector)
+{
+	return lvwc_sysfs_u64(device, "start", sector) == 0;
+}
+
+static bool related_device(dev_t device, const char *folder, const char *name, dev_t *related)
+{
+	char attribute[PATH_MAX];
+	char text[32];
+
+	lvwc_format(attribute, sizeof(attribute), "%s/%s/dev", folder, name);
+	return lvwc_sysfs_text(device, attribute, text, sizeof(text)) == 0 &&
+	       lvwc_stack_parse_number(text, related);
+}
+
+bool lvwc_stack_each_lower(dev_t device, lvwc_stack_visit_fn visit, void *data)
+{
+	char path[64];
+	const struct dirent *entry;
+	bool ended = false;
+	dev_t lower;
+	DIR *folder;
+
+	lvwc_format(path, sizeof(path), "/sys/dev/block/%u:%u/slaves", major(device),
+		    minor(device));
+	folder = opendir(path);
+	if (!folder) /* a partition has none */
+		return related_device(device, ".", "..", &lower) && visit(lower, data);
+	while (!ended && (entry = readdir(folder)))
+		if (entry->d_name[0] != '.' &&
+		    related_device(device, "slaves", entry->d_name, &lower))
+			ended = visit(lower, data);
+	closedir(folder);
+	return ended;
+}
+
+struct walk {
+	lvwc_stack_visit_fn visit;
+	void *data;
+	unsigned depth;
+};
+
+static bool descend(dev_t device, void *data)
+{
+	struct walk walk = *(struct walk *)data;
+
+	return walk.visit(device, walk.data) ||
+	       (++walk.depth < LVWC_STACK_DEPTH && lvwc_stack_each_lower(device, descend, &walk));
+}
+
+bool lvwc_stack_walk(dev_t device, lvwc_stack_visit_fn visit, void *data)
+{
+	return descend(device, &(struct walk){ .visit = visit, .data = data });
+}
+
+static bool next_number(char **rest, uint64_t *number)
+{
+	const char *word = strsep(rest, " ");
+
+	return word && lvwc_parse_u64(word, number);
+}
+
+/* How many of a segment's first `sectors` lie on one of its stripes. */
+static uint64_t share_of(uint64_t sectors, uint64_t stripe, uint64_t stripes, uint64_t chunk)
+{
+	uint64_t last_row = sectors % (stripes * chunk);
+	uint64_t share = sectors / (stripes * chunk) * chunk;
+
+	return last_row > stripe * chunk ? share + LVWC_MIN(last_row - stripe * chunk, chunk)
+					 : share;
+}
+
+/* `first` and `end` count from the segment's start. */
+static bool map_segment(const char *type, char *words, uint64_t first, uint64_t end,
+			extent_fn visit, void *data)
+{
+	uint64_t stripes = 1;
+	uint64_t chunk = end;
+
+	if (strcmp(type, "striped") == 0) {
+		if (!next_number(&words, &stripes) || !next_number(&words, &chunk) || chunk == 0)
+			return false;
+	} else if (strcmp(type, "linear") != 0) {
+		return false;
+	}
+	for (uint64_t stripe = 0; stripe < stripes; stripe++) {
+		uint64_t before = share_of(first, stripe, stripes, chunk);
+		const char *device = strsep(&words, " ");
+		struct lvwc_extent lower;
+
+		if (!device || !lvwc_stack_parse_number(device, &lower.device) ||
+		    !next_number(&words, &lower.start))
+			return false;
+		lower.start += before;
+		lower.length = share_of(end, stripe, stripes, chunk) - before;
+		if (lower.length > 0)
+			visit(lower, data);
+	}
+	return true;
+}
+
+static bool map_table(struct lvwc_extent extent, extent_fn visit, void *data)
+{
+	struct dm_task *task;
+	void *next = NULL;
+	bool mapped;
+
+	lvwc_devmapper_quiet();
+	task = dm_task_create(DM_DEVICE_TABLE);
+	mapped = task &&
+		 dm_task_set_major_minor(task, major(extent.device), minor(extent.device), 0) &&
+		 dm_task_run(task);
+	while (mapped) {
+		uint64_t start;
+		uint64_t length;
+		uint64_t first;
+		uint64_t end;
+		char *type;
+		char *words;
+
+		next = dm_get_next_target(task, next, &start, &length, &type, &words);
+		first = LVWC_MAX(start, extent.start);
+		end = LVWC_MIN(start + length, extent.start + extent.length);
+		mapped = type && (first >= end || map_segment(type, words, first - start,
+							      end - start, visit, data));
+		if (!next)
+			break;
+	}
+	if (task)
+		dm_task_destroy(task);
+	return mapped;
+}
+
+bool lvwc_stack_map(struct lvwc_extent extent, extent_fn visit, void *data)
+{
+	char name[LVWC_NAME_SIZE];
+	uint64_t start;
+
+	extent.length = LVWC_MIN(extent.length, UINT64_MAX - extent.start);
+	if (lvwc_stack_partition_start(extent.device, &start)) {
+		uint64_t size;
+
+		if (lvwc_sysfs_u64(extent.device, "size", &size) < 0 ||
+		    !related_device(extent.device, ".", "..", &extent.device))
+			return false;
+		if (extent.start < size)
+			visit((struct lvwc_extent){ extent.device, start + extent.start,
+						    LVWC_MIN(extent.length, size - extent.start) },
+			      data);
+		return true;
+	}
+	return geteuid() == 0 &&
+	       lvwc_sysfs_text(extent.device, "dm/name", name, sizeof(name)) == 0 &&
+	       map_table(extent, visit, data);
+}
