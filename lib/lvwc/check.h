@@ -8,10 +8,10 @@
 struct lvwc_check;
 
 enum lvwc_check_figure {
-	LVWC_CHECK_BLOCK_SIZE,	       /* in bytes */
+	LVWC_CHECK_BLOCK_SIZE,         /* in bytes */
 	LVWC_CHECK_TOTAL_BLOCKS,       /* the sum of the next six */
 	LVWC_CHECK_DIRTY_BLOCKS,       /* the newest copy of an origin block */
-	LVWC_CHECK_FREE_BLOCKS,	       /* unused */
+	LVWC_CHECK_FREE_BLOCKS,        /* unused */
 	LVWC_CHECK_SUPERSEDED_BLOCKS,  /* an older copy: normal after a crash */
 	LVWC_CHECK_UNCOMMITTED_BLOCKS, /* never flushed: normal after a crash */
 	LVWC_CHECK_DAMAGED_ENTRIES,    /* blocks whose entry cannot be right */

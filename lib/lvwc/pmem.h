@@ -23,8 +23,9 @@ struct lvwc_dimm {
 	const char *name; /* "nmem0" */
 	const char *id;
 	enum lvwc_pmem_health health; /* critical at least when unarmed or with a failure */
-	bool unarmed;		      /* it would lose its contents with the power */
-	const char *const *failures;  /* what the firmware flags: "save", "restore", "flush", "map" */
+	bool unarmed;                 /* it would lose its contents with the power */
+	const char *const
+		*failures; /* what the firmware flags: "save", "restore", "flush", "map" */
 	int life_used_percent;
 	int spares_percent;
 	int64_t dirty_shutdowns;
@@ -39,21 +40,21 @@ struct lvwc_pmem_problem {
 
 /* A namespace, or a region that has none to show. */
 struct lvwc_pmem {
-	const char *name;   /* "namespace0.0", or "region0" */
+	const char *name; /* "namespace0.0", or "region0" */
 	const char *region;
 	const char *device; /* "/dev/pmem0"; NULL without a block device */
-	dev_t number;	    /* 0 without one */
+	dev_t number;       /* 0 without one */
 	const char *mode;   /* "fsdax", "raw", "sector" or "devdax" */
 	bool enabled;
 	int64_t size_bytes;
 	int numa_node;
 	const char *persistence_domain; /* "cpu_cache", "memory_controller" or "none" */
-	const char *volatile_why;	/* NULL unless it is known to lose data with the power */
-	int64_t bad_blocks;		/* 512-byte sectors */
-	enum lvwc_pmem_health health;	/* of its worst DIMM; unknown without one */
-	bool unarmed;			/* any of its DIMMs */
+	const char *volatile_why;       /* NULL unless it is known to lose data with the power */
+	int64_t bad_blocks;             /* 512-byte sectors */
+	enum lvwc_pmem_health health;   /* of its worst DIMM; unknown without one */
+	bool unarmed;                   /* any of its DIMMs */
 	const struct lvwc_dimm *const *dimms;
-	const char *const *vgs;	   /* NULL unless LVWC_PMEM_USERS found out */
+	const char *const *vgs;    /* NULL unless LVWC_PMEM_USERS found out */
 	const char *const *caches; /* "vg/lv" of the volumes cached here; NULL likewise */
 	const struct lvwc_pmem_problem *const *problems;
 };
