@@ -7,6 +7,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 
 #define CHUNK_BYTES (256 * LVWC_KIB) /* stays in the processor's cache between two looks at it */
 #define CHUNK_ENTRIES (CHUNK_BYTES / sizeof(struct lvwc_disk_entry))
@@ -14,7 +15,14 @@
 #define SUPERBLOCK_ENTRIES (sizeof(struct lvwc_disk_superblock) / sizeof(struct lvwc_disk_entry))
 #define MOST_DAMAGE_REPORTS 100
 #define MOST_FILTER_BITS (1ULL << 26) /* 8 MiB: exact for 256 GiB of 4096-byte blocks */
-#define PREFETCH_DISTANCE 16
+#define PREFETCH_DISTANCE 48
+#define HUGE_PAGE_BYTES (2 * LVWC_MIB)
+
+/* One bit for each origin block, or for several blocks of a large origin. */
+struct filter {
+	uint64_t *words;
+	uint64_t bits; /* a power of two */
+};
 
 /* One pass over the table. */
 struct pass {
@@ -23,10 +31,7 @@ struct pass {
 	/* Takes the sound, committed entries of a chunk. False when out of memory. */
 	bool (*take)(struct pass *pass, const struct lvwc_entry *entries, size_t count);
 	struct lvwc_entry_list *list;
-
-	/* One bit for each origin block, or for several blocks of a large origin. */
-	uint64_t *filter;
-	uint64_t filter_bits;
+	struct filter filter;
 
 	uint64_t unreadable_first; /* a stretch of slots that is yet to be reported */
 	uint64_t unreadable_count;
@@ -78,15 +83,37 @@ static void note_unreadable(struct pass *pass, uint64_t slot, uint64_t count)
 	pass->table->counts.unreadable += count;
 }
 
-static void note_damaged(struct pass *pass, uint64_t slot, uint64_t sector, const char *why)
+static uint64_t origin_blocks(const struct lvwc_entry_table *table)
 {
-	pass->table->counts.damaged++;
-	if (!pass->quiet)
-		report(pass->table, "entry %" PRIu64 " of %s, for origin sector %" PRIu64 ", %s",
-		       slot, lvwc_volume_label(pass->table->image->cache), sector, why);
+	uint64_t bytes = table->image->origin_bytes;
+
+	return (bytes ? bytes : UINT64_MAX) / table->superblock->block_size;
 }
 
-/* Counts `count` entries, copies the sound and committed ones to `sound`, and gives how many. */
+/* For an entry that is neither free nor sound. */
+static void note_unusual(struct pass *pass, uint64_t slot, uint64_t sector, uint64_t sequence)
+{
+	struct lvwc_entry_table *table = pass->table;
+	const char *why = "lies past the end of the origin";
+
+	if (sequence == table->superblock->sequence) {
+		table->counts.uncommitted++;
+		return;
+	}
+	if (sequence > table->superblock->sequence)
+		why = "is newer than the superblock";
+	else if (sector % (table->superblock->block_size / LVWC_SECTOR) != 0)
+		why = "is not on a block boundary";
+	table->counts.damaged++;
+	if (!pass->quiet)
+		report(table, "entry %" PRIu64 " of %s, for origin sector %" PRIu64 ", %s", slot,
+		       lvwc_volume_label(table->image->cache), sector, why);
+}
+
+/*
+ * Counts `count` entries, copies the sound and committed ones to `sound`, and gives how many.
+ * Free and used slots alternate at random, so the loop does not branch on that.
+ */
 static size_t classify(struct pass *pass, const struct lvwc_disk_entry *disk, uint64_t first_slot,
 		       size_t count, struct lvwc_entry *sound)
 {
@@ -94,32 +121,25 @@ static size_t classify(struct pass *pass, const struct lvwc_disk_entry *disk, ui
 	const uint64_t committed = table->superblock->sequence;
 	const uint64_t block_sectors = table->superblock->block_size / LVWC_SECTOR;
 	const unsigned shift = (unsigned)__builtin_ctzll(block_sectors);
-	const uint64_t origin_bytes = table->image->origin_bytes;
-	const uint64_t origin_blocks =
-		(origin_bytes ? origin_bytes : UINT64_MAX) / table->superblock->block_size;
-	size_t free_count = 0;
+	const uint64_t end_sector = origin_blocks(table) * block_sectors;
+	size_t unusual_count = 0;
 	size_t sound_count = 0;
 
 	for (size_t i = 0; i < count; i++) {
 		uint64_t sequence = le64toh(disk[i].sequence);
 		uint64_t sector = le64toh(disk[i].origin_sector);
-		uint64_t slot = first_slot + i;
+		bool is_sound = (sequence < committed) & (sector < end_sector) &
+				((sector & (block_sectors - 1)) == 0);
 
-		if (sequence == LVWC_SEQUENCE_FREE)
-			free_count++;
-		else if (sequence == committed)
-			table->counts.uncommitted++;
-		else if (sequence > committed)
-			note_damaged(pass, slot, sector, "is newer than the superblock");
-		else if (sector & (block_sectors - 1))
-			note_damaged(pass, slot, sector, "is not on a block boundary");
-		else if (sector >> shift >= origin_blocks)
-			note_damaged(pass, slot, sector, "lies past the end of the origin");
-		else
-			sound[sound_count++] =
-				(struct lvwc_entry){ sector >> shift, sequence, (uint32_t)slot };
+		sound[sound_count] = (struct lvwc_entry){ sector >> shift, sequence,
+							  (uint32_t)(first_slot + i) };
+		sound_count += is_sound;
+		if (__builtin_expect(is_sound == (sequence == LVWC_SEQUENCE_FREE), 0)) {
+			note_unusual(pass, first_slot + i, sector, sequence);
+			unusual_count++;
+		}
 	}
-	table->counts.free += free_count;
+	table->counts.free += count - sound_count - unusual_count;
 	table->counts.dirty += sound_count;
 	return sound_count;
 }
@@ -236,9 +256,9 @@ int lvwc_entry_table_list_dirty(struct lvwc_entry_table *table, struct lvwc_entr
 	return rc;
 }
 
-static uint64_t *filter_word(const struct pass *pass, uint64_t block)
+static uint64_t *filter_word(struct filter filter, uint64_t block)
 {
-	return &pass->filter[(block & (pass->filter_bits - 1)) / 64];
+	return &filter.words[(block & (filter.bits - 1)) / 64];
 }
 
 static uint64_t filter_bit(uint64_t block)
@@ -246,15 +266,18 @@ static uint64_t filter_bit(uint64_t block)
 	return 1ULL << block % 64;
 }
 
-static bool take_marked(struct pass *pass, const struct lvwc_entry *entries, size_t count,
-			bool marking)
+static inline bool take_marked(struct pass *pass, const struct lvwc_entry *entries, size_t count,
+			       bool marking)
 {
+	const struct filter filter = pass->filter;
+
 	for (size_t i = 0; i < count; i++) {
-		uint64_t *word = filter_word(pass, entries[i].block);
+		uint64_t *word = filter_word(filter, entries[i].block);
 		uint64_t bit = filter_bit(entries[i].block);
 
 		if (i + PREFETCH_DISTANCE < count)
-			__builtin_prefetch(filter_word(pass, entries[i + PREFETCH_DISTANCE].block));
+			__builtin_prefetch(
+				filter_word(filter, entries[i + PREFETCH_DISTANCE].block));
 		if ((*word & bit) && !lvwc_entry_list_add(pass->list, entries[i]))
 			return false;
 		if (marking)
@@ -273,14 +296,19 @@ static bool take_suspects(struct pass *pass, const struct lvwc_entry *entries, s
 	return take_marked(pass, entries, count, false);
 }
 
-static uint64_t filter_bits_for(const struct lvwc_entry_table *table)
+/* `words` is NULL when out of memory. */
+static struct filter new_filter(uint64_t blocks)
 {
-	uint64_t blocks = table->image->origin_bytes / table->superblock->block_size;
-	uint64_t bits = MOST_FILTER_BITS;
+	struct filter filter = { .bits = MOST_FILTER_BITS };
 
-	while (blocks > 0 && bits > 64 && bits / 2 >= blocks)
-		bits /= 2;
-	return bits;
+	while (filter.bits > 64 && filter.bits / 2 >= blocks)
+		filter.bits /= 2;
+	if (posix_memalign((void **)&filter.words, HUGE_PAGE_BYTES, filter.bits / 8) != 0)
+		return (struct filter){ 0 };
+	/* With small pages, nearly every look at it would miss the TLB. */
+	madvise(filter.words, filter.bits / 8, MADV_HUGEPAGE);
+	memset(filter.words, 0, filter.bits / 8);
+	return filter;
 }
 
 /*
@@ -290,23 +318,20 @@ static uint64_t filter_bits_for(const struct lvwc_entry_table *table)
 int lvwc_entry_table_count(struct lvwc_entry_table *table)
 {
 	LVWC_AUTO(lvwc_entry_list_release) struct lvwc_entry_list suspects = { 0 };
-	const uint64_t bits = filter_bits_for(table);
-	LVWC_AUTO(lvwc_free_release) uint64_t *filter = calloc(bits / 64, sizeof(*filter));
+	const struct filter filter = new_filter(origin_blocks(table));
+	LVWC_AUTO(lvwc_free_release) uint64_t *words = filter.words;
 	struct pass pass = {
-		.table = table,
-		.take = take_repeats,
-		.list = &suspects,
-		.filter = filter,
-		.filter_bits = bits,
+		.table = table, .take = take_repeats, .list = &suspects, .filter = filter
 	};
-	int rc = filter ? run_pass(&pass) : lvwc_fail_memory(table->ctx);
+	int rc = words ? run_pass(&pass) : lvwc_fail_memory(table->ctx);
 
 	if (rc < 0 || suspects.count == 0)
 		return rc;
 
-	memset(filter, 0, bits / 8);
+	memset(words, 0, filter.bits / 8);
 	for (size_t i = 0; i < suspects.count; i++)
-		*filter_word(&pass, suspects.items[i].block) |= filter_bit(suspects.items[i].block);
+		*filter_word(filter, suspects.items[i].block) |=
+			filter_bit(suspects.items[i].block);
 	suspects.count = 0;
 	pass.take = take_suspects;
 	pass.quiet = table->damage_reports > 0;

@@ -17,7 +17,7 @@
 struct leg {
 	const struct lvwc_pv *pv; /* NULL for a whole device */
 	const char *name;
-	int fd; /* negative when the PV is missing */
+	int fd; /* negative when the PV is missing or not used */
 	uint64_t bytes;
 	unsigned alignment; /* of direct I/O; 1 for a file */
 };
@@ -29,8 +29,9 @@ struct lvwc_volume {
 	const struct lvwc_run *runs; /* none for a whole device */
 	size_t run_count;
 	char *bounce;
+	const struct lvwc_pv *pvs;
 	size_t leg_count;
-	struct leg legs[];
+	struct leg legs[]; /* one for each of `pvs`, or the whole device */
 };
 
 /* Bytes of the volume that lie side by side on one leg. */
@@ -47,12 +48,16 @@ void *lvwc_volume_buffer(size_t size)
 	return posix_memalign(&buffer, BUFFER_ALIGNMENT, size) == 0 ? buffer : NULL;
 }
 
-static struct lvwc_volume *new_volume(struct lvwc_ctx *ctx, size_t most_legs)
+static struct lvwc_volume *new_volume(struct lvwc_ctx *ctx, size_t leg_count)
 {
-	struct lvwc_volume *volume = calloc(1, sizeof(*volume) + most_legs * sizeof(struct leg));
+	struct lvwc_volume *volume = calloc(1, sizeof(*volume) + leg_count * sizeof(struct leg));
 
-	if (volume)
-		volume->ctx = ctx;
+	if (!volume)
+		return NULL;
+	volume->ctx = ctx;
+	volume->leg_count = leg_count;
+	for (size_t i = 0; i < leg_count; i++)
+		volume->legs[i] = (struct leg){ .fd = -1, .alignment = 1 };
 	return volume;
 }
 
@@ -99,22 +104,17 @@ static int prepare_leg(struct lvwc_ctx *ctx, struct leg *leg)
 
 static struct leg *find_leg(struct lvwc_volume *volume, const struct lvwc_pv *pv)
 {
-	for (size_t i = 0; i < volume->leg_count; i++)
-		if (volume->legs[i].pv == pv)
-			return &volume->legs[i];
-	return NULL;
+	return &volume->legs[pv - volume->pvs];
 }
 
 /* Not exclusively: other LVs on the PV may be active. */
 static int add_pv(struct lvwc_volume *volume, const struct lvwc_pv *pv, bool writable)
 {
-	struct leg *leg;
+	struct leg *leg = find_leg(volume, pv);
 
-	if (find_leg(volume, pv))
-		return 0;
-	leg = &volume->legs[volume->leg_count++];
-	*leg = (struct leg){ .pv = pv, .name = pv->name, .fd = -1, .alignment = 1 };
-	if (!pv->device)
+	leg->pv = pv;
+	leg->name = pv->name;
+	if (!pv->device || leg->fd >= 0)
 		return 0;
 	leg->fd = open(pv->device->path, (writable ? O_RDWR : O_RDONLY) | O_CLOEXEC);
 	if (leg->fd < 0)
@@ -132,6 +132,7 @@ int lvwc_volume_open_lv(const struct lvwc_lv *lv, bool writable, struct lvwc_vol
 	if (!volume)
 		return lvwc_fail_memory(lv->vg->ctx);
 	lvwc_format(volume->label, sizeof(volume->label), "%s/%s", lv->vg->name, lv->name);
+	volume->pvs = lv->vg->pvs;
 	rc = lvwc_lv_runs(lv, &volume->runs, &volume->run_count);
 	for (size_t i = 0; rc == 0 && i < volume->run_count; i++) {
 		const struct lvwc_run *run = &volume->runs[i];
@@ -162,7 +163,7 @@ int lvwc_volume_open_fd(struct lvwc_ctx *ctx, const char *name, int fd, struct l
 		return lvwc_fail_memory(ctx);
 	}
 	lvwc_format(volume->label, sizeof(volume->label), "%s", name);
-	volume->legs[volume->leg_count++] = (struct leg){ .name = volume->label, .fd = fd };
+	volume->legs[0] = (struct leg){ .name = volume->label, .fd = fd };
 	rc = prepare_leg(ctx, volume->legs);
 	if (rc < 0)
 		return rc;

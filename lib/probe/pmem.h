@@ -17,7 +17,6 @@ struct lvwc_pmem_list {
 	struct lvwc_ctx *ctx;
 	struct dm_pool *pool;
 	struct lvwc_pmem_item *first;
-	struct lvwc_pmem_item *last;
 	bool out_of_memory; /* something is missing from the list */
 	struct json_object *json;
 };

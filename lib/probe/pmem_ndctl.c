@@ -224,58 +224,38 @@ static void describe_namespace(struct lvwc_pmem_list *list, struct ndctl_namespa
 		facts->bad_blocks = (int64_t)lvwc_probe_bad_sectors(facts->number, 0, UINT64_MAX);
 }
 
-static struct lvwc_pmem_item *add_item(struct lvwc_pmem_list *list, const struct lvwc_pmem *facts)
+/* In the order of their names, where libndctl has that of a directory listing. */
+static void add_item(struct lvwc_pmem_list *list, const struct lvwc_pmem *facts, bool is_region)
 {
 	struct lvwc_pmem_item *item = lvwc_pmem_alloc(list, sizeof(*item));
+	struct lvwc_pmem_item **place = &list->first;
 
-	if (!item)
-		return NULL;
-	item->facts = *facts;
-	*(list->last ? &list->last->next : &list->first) = item;
-	list->last = item;
-	return item;
+	if (!item || !facts->name)
+		return;
+	while (*place && strverscmp((*place)->facts.name, facts->name) < 0)
+		place = &(*place)->next;
+	*item = (struct lvwc_pmem_item){ .facts = *facts, .is_region = is_region, .next = *place };
+	*place = item;
 }
 
 static void add_region(struct lvwc_pmem_list *list, struct ndctl_region *region)
 {
 	const struct lvwc_pmem common = describe_region(list, region);
-	struct lvwc_pmem_item *item = NULL;
 	struct ndctl_namespace *space;
+	bool has_namespace = false;
 
 	ndctl_namespace_foreach(region, space) {
 		unsigned long long size = ndctl_namespace_get_size(space);
+		struct lvwc_pmem facts = common;
 
 		if (size == 0 || size == ULLONG_MAX) /* a seed for the next namespace */
 			continue;
-		item = add_item(list, &common);
-		if (item)
-			describe_namespace(list, space, &item->facts);
+		describe_namespace(list, space, &facts);
+		add_item(list, &facts, false);
+		has_namespace = true;
 	}
-	if (item)
-		return;
-	item = add_item(list, &common);
-	if (item)
-		item->is_region = true;
-}
-
-/* libndctl hands them out in the order of a directory listing. */
-static void sort_by_name(struct lvwc_pmem_list *list)
-{
-	struct lvwc_pmem_item *rest = list->first;
-
-	list->first = list->last = NULL;
-	while (rest) {
-		struct lvwc_pmem_item *item = rest;
-		struct lvwc_pmem_item **place = &list->first;
-
-		rest = item->next;
-		while (*place && strverscmp((*place)->facts.name, item->facts.name) < 0)
-			place = &(*place)->next;
-		item->next = *place;
-		*place = item;
-		if (!item->next)
-			list->last = item;
-	}
+	if (!has_namespace)
+		add_item(list, &common, true);
 }
 
 int lvwc_pmem_enumerate(struct lvwc_pmem_list *list)
@@ -295,8 +275,6 @@ int lvwc_pmem_enumerate(struct lvwc_pmem_list *list)
 		ndctl_region_foreach(bus, region)
 			add_region(list, region);
 	ndctl_unref(ndctl);
-	if (!list->out_of_memory)
-		sort_by_name(list);
 	return 0;
 }
 
