@@ -26,20 +26,40 @@ void cli_complete_files(struct cli *cli)
 	puts(":files");
 }
 
+static int offer_volume(const struct lvwc_listed_volume *volume, void *only_cached)
+{
+	if (!only_cached || volume->cache == LVWC_CACHE_WRITECACHE)
+		cli_offer(volume->name);
+	return 0;
+}
+
 void cli_complete_volumes(struct cli *cli)
 {
-	(void)cli;
+	lvwc_volumes_walk(cli->ctx, NULL, NULL, offer_volume, NULL);
 }
 
 void cli_complete_cached_volumes(struct cli *cli)
 {
-	(void)cli;
+	lvwc_volumes_walk(cli->ctx, NULL, NULL, offer_volume, cli);
 }
 
 void cli_complete_settings(struct cli *cli)
 {
 	for (size_t i = 0; lvwc_setting_name(i); i++)
 		cli_offer(cli_format(cli, "%s=", lvwc_setting_name(i)));
+}
+
+static int offer_preset(const struct lvwc_preset *preset, void *data)
+{
+	(void)data;
+	cli_offer(preset->name);
+	return 0;
+}
+
+void cli_complete_presets(struct cli *cli)
+{
+	cli_offer("help");
+	lvwc_presets_walk(cli->ctx, offer_preset, NULL);
 }
 
 static void complete_value(struct cli *cli, const struct cli_option *option, const char *value)

@@ -178,10 +178,11 @@ static void read_letters(struct parser *parser, const char *letters)
 
 int cli_parse(struct cli *cli)
 {
-	struct parser parser = { .cli = cli, .options = cli_options_of(cli), .next = cli->words };
+	struct parser parser = { .cli = cli, .next = cli->words };
 	bool options_ended = false;
 	size_t most = 1;
 
+	parser.options = cli_options_of(cli);
 	/* Each byte could be an option of its own. */
 	for (char **word = cli->words; *word; word++)
 		most += strlen(*word) + 1;
