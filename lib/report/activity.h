@@ -1,0 +1,32 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* What a volume and its cache did between two readings. */
+#ifndef LVWC_REPORT_ACTIVITY_H
+#define LVWC_REPORT_ACTIVITY_H
+
+#include "activate/dm.h"
+
+#define LVWC_RATE_COUNT (LVWC_RATE_WRITER_WAITS + 1)
+
+/* Running totals, or the difference of two. */
+struct lvwc_activity {
+	uint64_t ms;
+	bool has_io; /* for `volume` and `origin` */
+	struct lvwc_io_counters volume;
+	struct lvwc_io_counters origin;
+	bool has_counters;
+	uint64_t counters[LVWC_COUNTER_COUNT];
+};
+
+/* `instance` is NULL for a volume without a cache, whose origin then stays at zero. */
+void lvwc_activity_read(dev_t volume, const struct lvwc_instance *instance,
+			struct lvwc_activity *out);
+/* Adds what happened in between. Counters that began again count from their zero. */
+void lvwc_activity_add_since(struct lvwc_activity *sum, const struct lvwc_activity *before,
+			     const struct lvwc_activity *after);
+
+/* Of a difference. False when it is unknown. */
+bool lvwc_activity_rate(const struct lvwc_activity *activity, enum lvwc_rate rate, double *value);
+/* Its name in JSON. */
+const char *lvwc_rate_key(enum lvwc_rate rate);
+
+#endif

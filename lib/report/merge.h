@@ -1,0 +1,12 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* A report that needs stock lvs for some of its fields. */
+#ifndef LVWC_REPORT_MERGE_H
+#define LVWC_REPORT_MERGE_H
+
+#include "report/rows.h"
+
+/* As lvwc_report_lvs(). */
+int lvwc_merge_with_stock(struct lvwc_request *request, const struct lvwc_inventory *inventory,
+			  char **text);
+
+#endif

@@ -1,0 +1,25 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Finding the comparisons in a -S expression. libdevmapper or stock lvs judges them. */
+#ifndef LVWC_REPORT_SELECTION_H
+#define LVWC_REPORT_SELECTION_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+/* libdevmapper parses by recursion, so these keep it within its stack. */
+#define LVWC_SELECTION_MAX_BYTES 65536
+#define LVWC_SELECTION_MAX_DEPTH 64
+
+/* "field operator value", pointing into the expression. */
+struct lvwc_comparison {
+	const char *start;
+	size_t name_length;
+	size_t length;
+};
+
+/* The next one from *cursor on. False at the end, or where the expression makes no sense. */
+bool lvwc_selection_next(const char **cursor, struct lvwc_comparison *out);
+/* How deep its parentheses go. */
+size_t lvwc_selection_depth(const char *selection);
+
+#endif

@@ -1,0 +1,70 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* The inside of a reading of the kernel. */
+#ifndef LVWC_REPORT_STATUS_H
+#define LVWC_REPORT_STATUS_H
+
+#include <time.h>
+
+#include "metadata/names.h"
+#include "report/activity.h"
+#include "report/fields.h"
+
+/* From the gravest down. */
+enum lvwc_condition {
+	LVWC_CONDITION_ERROR,
+	LVWC_CONDITION_DIMM_FAILED,
+	LVWC_CONDITION_DIMM_UNARMED,
+	LVWC_CONDITION_BAD_BLOCKS,
+	LVWC_CONDITION_DIMM_DEGRADED,
+	LVWC_CONDITION_VOLATILE,
+	LVWC_CONDITION_SUSPENDED,
+	LVWC_CONDITION_DRAINING,
+	LVWC_CONDITION_FULL,
+	LVWC_CONDITION_SSD_MODE,
+	LVWC_CONDITION_COUNT,
+};
+
+/* What lies under a cache. A text is NULL when there is nothing to say. */
+struct lvwc_cache_hardware {
+	const char *failed_dimm;
+	const char *degraded_dimm;
+	const char *volatile_why;
+	const char *slow_namespace; /* persistent memory that is used as a disk */
+	bool unarmed;
+	uint64_t bad_sectors;
+};
+
+struct lvwc_cache_status {
+	struct lvwc_volume_name name;
+	const char *volume; /* "vg/lv" */
+	const char *device; /* the name of the mapping that holds the cache */
+	dev_t cache_device;
+	bool suspended;
+	struct lvwc_cache_facts facts;
+	struct lvwc_cache_hardware hardware;
+	struct lvwc_activity totals;
+	struct lvwc_activity recent; /* since the previous reading; all zero without one */
+	struct lvwc_finding findings[LVWC_CONDITION_COUNT]; /* no text for one that does not hold */
+};
+
+struct lvwc_status {
+	struct dm_pool *pool;
+	struct timespec time;
+	bool asked_dimms;
+	struct lvwc_cache_status **caches;
+	size_t cache_count;
+	const char **absent;
+	size_t absent_count;
+};
+
+/* The volume that a mapping belongs to: without the -real of snapshots or a pool's _tdata. */
+bool lvwc_volume_of_mapping(const char *dm_name, struct lvwc_volume_name *out);
+
+/* Looks under each cache. */
+int lvwc_status_read_hardware(struct lvwc_ctx *ctx, struct lvwc_status *status);
+/* Works out the findings from the rest. False when memory runs out. */
+bool lvwc_cache_status_judge(struct lvwc_cache_status *cache, struct dm_pool *pool);
+const char *lvwc_condition_code(enum lvwc_condition condition);
+enum lvwc_severity lvwc_cache_status_severity(const struct lvwc_cache_status *cache);
+
+#endif
