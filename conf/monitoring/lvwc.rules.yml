@@ -1,0 +1,85 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
+# Prometheus alerts on the metrics of lvwc-metrics(8).
+groups:
+  - name: lvwc
+    rules:
+      - alert: WritecacheFailed
+        expr: lvwc_error == 1
+        labels:
+          severity: critical
+        annotations:
+          summary: "The cache of {{ $labels.vg }}/{{ $labels.lv }} refuses all writes"
+          description: >-
+            The kernel log names the I/O error. Repair its cause, then run
+            lvwc lvchange --refresh {{ $labels.vg }}/{{ $labels.lv }}.
+
+      - alert: WritecacheMemoryFailing
+        expr: lvwc_condition{condition=~"dimm_failed|dimm_unarmed|bad_blocks"} == 1
+        labels:
+          severity: critical
+        annotations:
+          summary: "Data in the cache of {{ $labels.vg }}/{{ $labels.lv }} is at risk"
+          description: >-
+            {{ $labels.condition }}: see lvwc devices, and move the cache with lvwc replace.
+
+      - alert: WritecacheMemoryUnfit
+        expr: lvwc_condition{condition=~"dimm_degraded|volatile|pmem_in_ssd_mode"} == 1
+        for: 15m
+        labels:
+          severity: warning
+        annotations:
+          summary: "The memory under the cache of {{ $labels.vg }}/{{ $labels.lv }} needs a look"
+          description: "{{ $labels.condition }}: see lvwc status and lvwc devices."
+
+      - alert: WritecacheSuspended
+        expr: lvwc_condition{condition="suspended"} == 1
+        for: 2m
+        labels:
+          severity: critical
+        annotations:
+          summary: "{{ $labels.vg }}/{{ $labels.lv }} is suspended, and all its I/O waits"
+          description: >-
+            If no command is at work on it, run
+            lvwc lvchange --refresh {{ $labels.vg }}/{{ $labels.lv }}.
+
+      - alert: WritecacheLeftDraining
+        expr: lvwc_condition{condition="draining"} == 1
+        for: 1h
+        labels:
+          severity: warning
+        annotations:
+          summary: "The cache of {{ $labels.vg }}/{{ $labels.lv }} takes no new data"
+          description: >-
+            Finish the detach with lvwc lvconvert --splitcache, or cache again with
+            lvwc lvchange --cachesettings cleaner=0.
+
+      - alert: WritecacheFull
+        expr: >-
+          rate(lvwc_writer_waits_total[2m]) > 0
+          or ignoring (condition) lvwc_condition{condition="full"} == 1
+        for: 10m
+        labels:
+          severity: warning
+        annotations:
+          summary: "Writers to {{ $labels.vg }}/{{ $labels.lv }} wait for room in the cache"
+          description: "lvwc advise {{ $labels.vg }}/{{ $labels.lv }} tells what would help."
+
+      - alert: WritecacheGone
+        expr: >-
+          (max_over_time(lvwc_size_bytes[1h]) unless lvwc_size_bytes)
+          and ignoring (vg, lv) lvwc_caches
+        for: 10m
+        labels:
+          severity: warning
+        annotations:
+          summary: "The cache of {{ $labels.vg }}/{{ $labels.lv }} no longer runs"
+          description: It was detached, or the volume is not active. This alert ends by itself.
+
+      - alert: WritecacheMetricsStale
+        expr: time() - lvwc_collected_timestamp_seconds > 300
+        for: 5m
+        labels:
+          severity: warning
+        annotations:
+          summary: "The writecache metrics of {{ $labels.instance }} are out of date"
+          description: See systemctl status lvwc-metrics.service lvwc-metrics.timer.

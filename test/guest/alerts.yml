@@ -1,0 +1,34 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
+# For "promtool test rules": each alert fires for the volume that deserves it, and for no other.
+rule_files: [lvwc.rules.yml]
+evaluation_interval: 1m
+tests:
+  - interval: 1m
+    input_series:
+      - {series: 'lvwc_caches', values: '1x70'}
+      - {series: 'lvwc_collected_timestamp_seconds', values: '0x70'}
+      - {series: 'lvwc_size_bytes{lv="well"}', values: '9x70'}
+      - {series: 'lvwc_error{lv="well"}', values: '0x70'}
+      - {series: 'lvwc_writer_waits_total{lv="well"}', values: '7x70'}
+      - {series: 'lvwc_condition{lv="well",condition="bad_blocks"}', values: '0x70'}
+      - {series: 'lvwc_condition{lv="well",condition="suspended"}', values: '0x64 1 0x5'}
+      - {series: 'lvwc_size_bytes{lv="ill"}', values: '9x30 stale'}
+      - {series: 'lvwc_error{lv="ill"}', values: '1x70'}
+      - {series: 'lvwc_writer_waits_total{lv="ill"}', values: '0+5x70'}
+      - {series: 'lvwc_condition{lv="ill",condition="full"}', values: '1x70'}
+      - {series: 'lvwc_condition{lv="ill",condition="bad_blocks"}', values: '1x70'}
+      - {series: 'lvwc_condition{lv="ill",condition="volatile"}', values: '1x70'}
+      - {series: 'lvwc_condition{lv="ill",condition="suspended"}', values: '1x70'}
+      - {series: 'lvwc_condition{lv="ill",condition="draining"}', values: '1x70'}
+    promql_expr_test:
+      - expr: count by (alertname, lv) (ALERTS{alertstate="firing"})
+        eval_time: 65m
+        exp_samples:
+          - {labels: '{alertname="WritecacheFailed",lv="ill"}', value: 1}
+          - {labels: '{alertname="WritecacheMemoryFailing",lv="ill"}', value: 1}
+          - {labels: '{alertname="WritecacheMemoryUnfit",lv="ill"}', value: 1}
+          - {labels: '{alertname="WritecacheSuspended",lv="ill"}', value: 1}
+          - {labels: '{alertname="WritecacheLeftDraining",lv="ill"}', value: 1}
+          - {labels: '{alertname="WritecacheFull",lv="ill"}', value: 1}
+          - {labels: '{alertname="WritecacheGone",lv="ill"}', value: 1}
+          - {labels: '{alertname="WritecacheMetricsStale"}', value: 1}
