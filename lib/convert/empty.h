@@ -1,0 +1,24 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Getting a cache empty, active or not, and knowing when it is out of reach. */
+#ifndef LVWC_CONVERT_EMPTY_H
+#define LVWC_CONVERT_EMPTY_H
+
+#include "convert/job.h"
+
+/* Plans until the cache is empty on its device or, if it runs, ready for the switch's proof. */
+int lvwc_plan_empty(struct lvwc_job *job, bool lasting);
+/* Plans copying an inactive cache's blocks to the origin, and then erasing it. */
+int lvwc_plan_write_back(struct lvwc_job *job, uint64_t blocks);
+/* Plans what it takes to read the cachevol of an inactive volume. Sets job->preview if anything. */
+int lvwc_plan_reach_cachevol(struct lvwc_job *job);
+/* Refuses a cachevol whose superblock is neither a cache's nor blank. */
+int lvwc_count_dirty(struct lvwc_job *job, uint64_t *blocks);
+/* The volume runs without its cache, so any block in that would be older than the origin's. */
+int lvwc_check_bypassed_cache_is_empty(struct lvwc_job *job);
+
+/* Refuses, naming the PV and the way out, unless a whole copy of the cache is visible. */
+int lvwc_check_cache_present(struct lvwc_job *job);
+/* Refuses when an absent PV of the cache is only out of sight. Else says whether it is lost. */
+int lvwc_is_cache_lost(struct lvwc_job *job, bool *lost);
+
+#endif

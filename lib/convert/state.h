@@ -1,0 +1,54 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* A snapshot of one volume, in the metadata and in the kernel, taken under its VG's lock. */
+#ifndef LVWC_CONVERT_STATE_H
+#define LVWC_CONVERT_STATE_H
+
+#include "activate/holder.h"
+#include "image/cache.h"
+#include "metadata/names.h"
+#include "segment/layers.h"
+
+struct lvwc_state {
+	struct lvwc_vg *vg;
+	struct lvwc_lv *named; /* as users know it */
+	struct lvwc_lv *lv;    /* has or gets the cache: differs for a thin pool */
+	enum lvwc_role role;
+	bool kernel; /* device-mapper is there, and these are no image files */
+
+	bool cached; /* says the metadata; the next four hold only then */
+	struct lvwc_lv *origin;
+	struct lvwc_lv *cachevol;
+	struct lvwc_settings settings;
+	enum lvwc_mode mode;
+
+	struct lvwc_dm_device holder;
+	struct lvwc_dm_device origin_device;
+	struct lvwc_dm_device cache_device; /* of the cachevol in the metadata */
+	bool active;
+	bool temporary; /* active only because we needed it */
+	bool running;   /* the live table is a writecache; the next three hold only then */
+	struct lvwc_instance instance;
+	bool draining;
+	bool cache_is_live; /* it runs on the cachevol that the metadata names */
+};
+
+/* Fills in the rest for a VG that is open and one of its LVs. */
+int lvwc_state_read(struct lvwc_state *state, struct lvwc_lv *lv);
+
+/* The LV's own device under whichever UUID suffix it has. */
+int lvwc_state_find_device(const struct lvwc_state *state, const struct lvwc_lv *lv,
+			   struct lvwc_dm_device *out);
+/* A plain LV through its PVs; any other through its device, which must be there. */
+int lvwc_state_open(const struct lvwc_state *state, const struct lvwc_lv *lv, bool writable,
+		    struct lvwc_volume **out);
+/* The cachevol of the metadata. Release image->cache afterwards. */
+int lvwc_state_open_image(const struct lvwc_state *state, const char *volume, bool writable,
+			  struct lvwc_image *image);
+void lvwc_image_release(struct lvwc_image *image);
+
+/* The first PV of the LV that no visible device has, or NULL. */
+const struct lvwc_pv *lvwc_lv_absent_pv(const struct lvwc_lv *lv);
+/* The largest logical sector among the LV's PVs. */
+unsigned lvwc_lv_sector_size(const struct lvwc_lv *lv);
+
+#endif
