@@ -163,6 +163,17 @@ static void mark_lists(struct dm_config_node *node, const bool *lists, size_t *a
 	}
 }
 
+static bool parse(struct dm_config_tree *tree, const char *text, const char *end,
+		  enum lvwc_syntax syntax)
+{
+	/* libdevmapper would call a text with nothing but comments an error. */
+	if (!lvwc_token_next(&(struct lvwc_token){ .start = text }))
+		return true;
+	if (syntax == LVWC_SYNTAX_CONFIG)
+		return dm_config_parse(tree, text, end);
+	return dm_config_parse_without_dup_node_check(tree, text, end);
+}
+
 int lvwc_syntax_parse(struct lvwc_ctx *ctx, const char *what, const char *text,
 		      enum lvwc_syntax syntax, struct dm_config_tree **out)
 {
@@ -183,9 +194,7 @@ int lvwc_syntax_parse(struct lvwc_ctx *ctx, const char *what, const char *text,
 	tree = dm_config_create();
 	if (!tree)
 		return lvwc_fail_memory(ctx);
-	if (!(syntax == LVWC_SYNTAX_CONFIG
-		      ? dm_config_parse
-		      : dm_config_parse_without_dup_node_check)(tree, text, end)) {
+	if (!parse(tree, text, end, syntax)) {
 		dm_config_destroy(tree);
 		return lvwc_fail(ctx, -EBADMSG, "%s is not in LVM's syntax: %s", what,
 				 *lvwc_devmapper_said() ? lvwc_devmapper_said() : "parse error");

@@ -160,7 +160,9 @@ static size_t on_each(struct update *update, int (*step)(const struct update *, 
 {
 	size_t left = 0;
 
-	for (struct target *at = update->targets; at < update->targets + update->count; at++) {
+	for (size_t i = 0; i < update->count; i++) {
+		struct target *at = &update->targets[i];
+
 		if (at->error == 0)
 			at->error = step(update, at);
 		left += at->error == 0;
@@ -170,14 +172,15 @@ static size_t on_each(struct update *update, int (*step)(const struct update *, 
 
 static int fail_update(const struct update *update, const char *outcome)
 {
-	const struct target *failed = update->targets;
+	struct lvwc_vg *vg = update->vg;
 
-	while (failed->error == 0)
-		failed++;
-	return lvwc_fail(update->vg->ctx, -EIO,
-			 "cannot write the metadata of volume group %s to %s: %s; %s",
-			 update->vg->name, failed->holding->member.device.path,
-			 strerror(-failed->error), outcome);
+	lvwc_set_error(vg->ctx, "cannot write the metadata of volume group %s", vg->name);
+	for (size_t i = 0; i < update->count; i++)
+		if (update->targets[i].error)
+			lvwc_append(vg->ctx->error, sizeof(vg->ctx->error), "; %s: %s",
+				    update->targets[i].holding->member.device.path,
+				    strerror(-update->targets[i].error));
+	return lvwc_fail(vg->ctx, -EIO, "%s; %s", lvwc_ctx_error(vg->ctx), outcome);
 }
 
 static size_t switch_headers(struct update *update)

@@ -61,6 +61,9 @@ static int add_device(struct lvwc_reader *reader, struct lvwc_survey *survey, co
 	bool listed = ctx->options[LVWC_OPTION_DEVICES];
 	int rc = lvwc_member_read(reader, path, &sighting->member);
 
+	/* Without the lock, we may have caught a commit halfway. */
+	if (rc == 0 && sighting->member.damage[0])
+		rc = lvwc_member_read(reader, path, &sighting->member);
 	if (rc == -ENODEV && !listed) { /* it has gone since lvm saw it */
 		lvwc_warn(ctx, "%s", lvwc_ctx_error(ctx));
 		return 0;

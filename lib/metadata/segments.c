@@ -195,9 +195,9 @@ static int read_shape(struct reading *at, const struct key *key, uint64_t *count
 	if (at->extents % *count != 0)
 		return bad_segment(at, "extent_count", "does not divide among the stripes", "");
 	rc = lvwc_vg_need_number(vg, at->segment, "stripe_size", 1, UINT32_MAX, &chunk);
-	/* Else the last chunks would lie beyond the extents. */
+	/* As runs, its last chunks would lie beyond the extents. */
 	if (rc == 0 && *extents * vg->extent_sectors % chunk != 0)
-		return bad_segment(at, "stripe_size", "does not divide the stripes", "");
+		at->lv->facts->plain = false;
 	return rc;
 }
 

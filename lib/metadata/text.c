@@ -10,6 +10,7 @@
 #include "config/syntax.h"
 #include "metadata/names.h"
 
+#define DECIMALS 20
 #define KEY_LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._+-"
 
 static const char *const stamp_keys[] = { "contents", "version", "description", "creation_host",
@@ -88,17 +89,21 @@ static void print_string(FILE *out, const char *text)
 static void print_float(FILE *out, float value)
 {
 	char text[128];
+	const char *fraction;
 	size_t whole;
 	size_t length;
 
-	lvwc_format(text, sizeof(text), "%.20f", (double)value);
+	lvwc_format(text, sizeof(text), "%.*f", DECIMALS, (double)value);
 	whole = strspn(text, "-0123456789");
 	length = strlen(text);
-	if (length < whole + 20) {
+	if (length < whole + DECIMALS) { /* infinite */
 		print_string(out, text);
 		return;
 	}
-	fprintf(out, "%.*s.%s", (int)whole, text, text + length - 20);
+	fraction = text + length - DECIMALS;
+	while (text + length > fraction + 1 && text[length - 1] == '0')
+		text[--length] = '\0';
+	fprintf(out, "%.*s.%s", (int)whole, text, fraction);
 }
 
 static void print_value(FILE *out, const struct dm_config_value *value)

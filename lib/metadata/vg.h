@@ -47,6 +47,7 @@ struct lvwc_vg {
 	struct lvwc_vg_store *store;
 };
 
+/* NOLINTNEXTLINE(bugprone-macro-parentheses): it declares `lv` */
 #define lvwc_vg_foreach_lv(lv, group) for (struct lvwc_lv *lv = (group)->lvs; lv; lv = lv->next)
 
 enum lvwc_vg_lock {
