@@ -1,11 +1,9 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-#include "cli.h"
+#include "screen.h"
 
 #include <inttypes.h>
-#include <string.h>
 
-#define LABEL_COLUMNS 16
-#define TEXT_COLUMNS (80 - LABEL_COLUMNS)
+#define LABEL_FORMAT "  %-14s"
 
 static const struct cli_option options[] = {
 	{ .name = "json", .help = "print JSON" },
@@ -33,57 +31,46 @@ static const char *joined(struct cli *cli, const char *const *names)
 	return text;
 }
 
-static void print_line(const char *label, const char *text, size_t length)
+static void print_field(struct screen *screen, const char *label, const char *text)
 {
-	printf("  %-*s%.*s\n", LABEL_COLUMNS - 2, label, (int)length, text);
+	char lead[32];
+
+	snprintf(lead, sizeof(lead), LABEL_FORMAT, label);
+	screen_paragraph(screen, SCREEN_PLAIN, lead, "%s", text);
 }
 
-static void print_field(const char *label, const char *text)
-{
-	while (strlen(text) > TEXT_COLUMNS) {
-		const char *blank = memrchr(text, ' ', TEXT_COLUMNS + 1);
-
-		if (!blank)
-			break;
-		print_line(label, text, (size_t)(blank - text));
-		label = "";
-		text = blank + 1;
-	}
-	print_line(label, text, strlen(text));
-}
-
-static void print_pmem(struct cli *cli, const struct lvwc_pmem *pmem)
+static void print_pmem(struct cli *cli, struct screen *screen, const struct lvwc_pmem *pmem)
 {
 	printf("%s%s%s\n", pmem->name, pmem->device ? " is " : "",
 	       pmem->device ? pmem->device : "");
-	print_field("mode", pmem->enabled ? or_unknown(pmem->mode) : "disabled");
-	print_field("size", pmem->size_bytes < 0
-				    ? "unknown"
-				    : lvwc_format_size((uint64_t)pmem->size_bytes).text);
-	print_field("NUMA node", number(cli, pmem->numa_node, ""));
-	print_field("persistence", or_unknown(pmem->persistence_domain));
-	print_field("bad blocks", number(cli, pmem->bad_blocks, ""));
-	print_field("health", lvwc_pmem_health_name(pmem->health));
+	print_field(screen, "mode", pmem->enabled ? or_unknown(pmem->mode) : "disabled");
+	print_field(screen, "size",
+		    pmem->size_bytes < 0 ? "unknown"
+					 : lvwc_format_size((uint64_t)pmem->size_bytes).text);
+	print_field(screen, "NUMA node", number(cli, pmem->numa_node, ""));
+	print_field(screen, "persistence", or_unknown(pmem->persistence_domain));
+	print_field(screen, "bad blocks", number(cli, pmem->bad_blocks, ""));
+	print_field(screen, "health", lvwc_pmem_health_name(pmem->health));
 	for (const struct lvwc_dimm *const *dimm = pmem->dimms; *dimm; dimm++)
-		print_field((*dimm)->name,
+		print_field(screen, (*dimm)->name,
 			    cli_format(cli,
 				       "health %s, life used %s, spares %s, dirty shutdowns %s",
 				       lvwc_pmem_health_name((*dimm)->health),
 				       number(cli, (*dimm)->life_used_percent, "%"),
 				       number(cli, (*dimm)->spares_percent, "%"),
 				       number(cli, (*dimm)->dirty_shutdowns, "")));
-	print_field("volume group", joined(cli, pmem->vgs));
-	print_field("caches", joined(cli, pmem->caches));
+	print_field(screen, "volume group", joined(cli, pmem->vgs));
+	print_field(screen, "caches", joined(cli, pmem->caches));
 
 	for (const struct lvwc_pmem_problem *const *problem = pmem->problems; *problem; problem++) {
 		const char *command = (*problem)->command;
 
-		print_field("problem", (*problem)->text);
+		print_field(screen, "problem", (*problem)->text);
 		/* On one line, so that it can be pasted. */
 		if (command)
-			print_line("fix", command, strlen(command));
+			printf(LABEL_FORMAT "%s\n", "fix", command);
 		if ((*problem)->erases_data)
-			print_field("", "WARNING: this command erases data");
+			print_field(screen, "", "WARNING: this command erases data");
 	}
 }
 
@@ -106,10 +93,13 @@ static int run(struct cli *cli)
 		puts("No NVDIMM or other persistent memory was found. An SSD can hold a cache "
 		     "too.");
 	} else {
+		struct screen screen;
+
+		screen_init(&screen);
 		for (size_t i = 0; (pmem = lvwc_pmem_get(list, i)); i++) {
 			if (i > 0)
 				putchar('\n');
-			print_pmem(cli, pmem);
+			print_pmem(cli, &screen, pmem);
 		}
 	}
 	lvwc_pmem_list_free(list);

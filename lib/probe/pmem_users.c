@@ -3,6 +3,8 @@
 #include "probe/pmem.h"
 #include "segment/layers.h"
 
+#include <unistd.h>
+
 static bool lies_on(const struct lvwc_pv *pv, const struct lvwc_pmem *pmem)
 {
 	return pv->device && pv->device->number && lvwc_pmem_is_under(pmem, pv->device->number);
@@ -49,6 +51,12 @@ static int add_users_in_vg(struct lvwc_pmem_list *list, const char *name)
 	return 0;
 }
 
+/* lvm passes over a device that it may not open, as if it were no PV. */
+static bool can_look_inside(const struct lvwc_pmem *pmem)
+{
+	return pmem->enabled && (!pmem->device || access(pmem->device, R_OK) == 0);
+}
+
 void lvwc_pmem_find_users(struct lvwc_pmem_list *list)
 {
 	const char *const *names;
@@ -72,8 +80,7 @@ void lvwc_pmem_find_users(struct lvwc_pmem_list *list)
 	for (struct lvwc_pmem_item *item = list->first; item; item = item->next) {
 		struct lvwc_pmem *pmem = &item->facts;
 
-		/* Nobody can look inside a disabled namespace. */
-		if (pmem->vgs || (complete && pmem->enabled)) {
+		if (pmem->vgs || (complete && can_look_inside(pmem))) {
 			pmem->vgs = lvwc_pmem_extend(list, pmem->vgs, NULL);
 			pmem->caches = lvwc_pmem_extend(list, pmem->caches, NULL);
 		}
