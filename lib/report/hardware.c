@@ -11,22 +11,38 @@ static bool keep(struct dm_pool *pool, const char **place, const char *text)
 	return *place != NULL;
 }
 
-static bool read_sysfs(struct lvwc_ctx *ctx, struct dm_pool *pool, struct lvwc_cache_status *cache)
+static bool note_media(struct dm_pool *pool, const struct lvwc_media *media,
+		       struct lvwc_cache_status *cache)
 {
 	struct lvwc_cache_hardware *hardware = &cache->hardware;
-	struct lvwc_media media;
 
-	/* The cache may have been detached this instant. */
-	if (lvwc_probe_media(ctx, cache->cache_device, &media) < 0)
-		return true;
 	hardware->bad_sectors = lvwc_probe_bad_sectors(cache->cache_device, 0, UINT64_MAX);
-	hardware->unarmed = strstr(media.volatile_why, "unarmed") != NULL;
-	if (media.volatile_why[0] && !keep(pool, &hardware->volatile_why, media.volatile_why))
+	hardware->unarmed = strstr(media->volatile_why, "unarmed") != NULL;
+	if (media->volatile_why[0] && !keep(pool, &hardware->volatile_why, media->volatile_why))
 		return false;
 	/* A mirror over fsdax namespaces gives up pmem mode on purpose, and is not listed. */
-	if (media.namespace_name[0] && (media.slow_mode[0] || media.dax))
-		return keep(pool, &hardware->slow_namespace, media.namespace_name);
+	if (media->namespace_name[0] && (media->slow_mode[0] || media->dax))
+		return keep(pool, &hardware->slow_namespace, media->namespace_name);
 	return true;
+}
+
+static int read_sysfs(struct lvwc_ctx *ctx, struct lvwc_status *status,
+		      struct lvwc_cache_status *cache)
+{
+	struct lvwc_dm_device device;
+	struct lvwc_media media;
+	int rc = lvwc_probe_media(ctx, cache->cache_device, &media);
+
+	if (rc == 0)
+		return note_media(status->pool, &media, cache) ? 0 : lvwc_fail_memory(ctx);
+	/* The cache may have been detached this instant. */
+	if (lvwc_dm_find_number(ctx, cache->cache_device, &device) == 0 && !device.exists)
+		return 0;
+	/* Whoever asks after the hardware must not be told that all is well. */
+	if (status->asked_dimms)
+		return rc;
+	lvwc_warn(ctx, "%s", lvwc_ctx_error(ctx));
+	return 0;
 }
 
 static bool note_dimms(struct dm_pool *pool, const struct lvwc_pmem *pmem,
@@ -69,8 +85,11 @@ static int ask_dimms(struct lvwc_ctx *ctx, struct lvwc_status *status)
 
 int lvwc_status_read_hardware(struct lvwc_ctx *ctx, struct lvwc_status *status)
 {
-	for (size_t i = 0; i < status->cache_count; i++)
-		if (!read_sysfs(ctx, status->pool, status->caches[i]))
-			return lvwc_fail_memory(ctx);
+	for (size_t i = 0; i < status->cache_count; i++) {
+		int rc = read_sysfs(ctx, status, status->caches[i]);
+
+		if (rc < 0)
+			return rc;
+	}
 	return status->asked_dimms && status->cache_count > 0 ? ask_dimms(ctx, status) : 0;
 }
