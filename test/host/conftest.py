@@ -1,21 +1,17 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
-"""Runs the lvwc of ./build, or of $LVWC_BUILD_DIR, away from this machine's LVM configuration."""
+"""Runs the installed lvwc on image files, with an LVM configuration folder for each test."""
 
-import os
 import subprocess
-from pathlib import Path
 
+import installed
 import pytest
-
-BUILD = Path(os.environ.get("LVWC_BUILD_DIR", Path(__file__).parents[2] / "build")).resolve()
 
 
 class Lvwc:
     def __init__(self, system_dir):
         self.system_dir = system_dir
-        self.program = BUILD / ".libs" / "lvwc"
-        self.env = {name: value for name, value in os.environ.items() if "LVM_" not in name}
-        self.env |= {"LVM_SYSTEM_DIR": str(system_dir), "LD_LIBRARY_PATH": str(BUILD / ".libs")}
+        self.program = installed.folder("sbindir") / "lvwc"
+        self.env = installed.environment({"LVM_SYSTEM_DIR": str(system_dir)})
 
     def start(self, *args, on=None, env=None, **options):
         """`on` is an lvm_image.Vg, whose files become --devices. Other options are Popen's."""

@@ -127,10 +127,16 @@ class Area:
         return bool(self._header()[7] & 1)
 
     def write_header(
-        self, offset: int = 0, size: int = 0, checksum: int = 0, *, ignored: bool = False
+        self,
+        offset: int = 0,
+        size: int = 0,
+        checksum: int = 0,
+        *,
+        ignored: bool = False,
+        precommitted: tuple[int, int, int] = (0, 0, 0),
     ) -> None:
         body = HEADER.pack(MAGIC, 1, self.start, self.size, offset, size, checksum, ignored)
-        body = body.ljust(SECTOR - 4, b"\0")
+        body = (body + struct.pack("<QQI", *precommitted)).ljust(SECTOR - 4, b"\0")
         write_at(self.path, self.start, struct.pack("<I", crc(body)) + body)
 
     def read_text(self) -> str | None:
