@@ -217,6 +217,7 @@ static void record(struct update *update)
 		}
 	}
 	vg->seqno++;
+	vg->has_older_copies = false;
 	free(vg->store->text);
 	vg->store->text = update->text;
 	update->text = NULL;

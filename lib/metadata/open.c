@@ -114,12 +114,15 @@ static void check_placement(const struct lvwc_vg *vg, struct lvwc_holding *holdi
 					lvwc_format_size(end).text);
 }
 
-static void note_older_copies(const struct lvwc_vg *vg, struct lvwc_member *member)
+static void note_older_copies(struct lvwc_vg *vg, struct lvwc_member *member)
 {
 	for (size_t i = 0; i < LVWC_MAX_AREAS; i++) {
 		const struct lvwc_copy *copy = member->areas[i].copy;
 
-		if (!copy || copy->summary.seqno >= vg->seqno)
+		if (!member->areas[i].usable || (copy && copy->summary.seqno >= vg->seqno))
+			continue;
+		vg->has_older_copies = true;
+		if (!copy)
 			continue;
 		lvwc_member_note_damage(member,
 					"it has an older copy of the metadata (seqno %" PRIu64

@@ -41,6 +41,7 @@ struct lvwc_vg {
 	uint64_t seqno;
 	uint64_t extent_sectors;
 	bool on_images;
+	bool has_older_copies; /* some area lacks the newest text, which a commit would give it */
 	struct lvwc_pv *pvs;
 	size_t pv_count;
 	struct lvwc_lv *lvs;
