@@ -199,6 +199,9 @@ int lvwc_syntax_parse(struct lvwc_ctx *ctx, const char *what, const char *text,
 		return lvwc_fail(ctx, -EBADMSG, "%s is not in LVM's syntax: %s", what,
 				 *lvwc_devmapper_said() ? lvwc_devmapper_said() : "parse error");
 	}
+	/* libdevmapper leaves these pointing into its own stack. */
+	for (struct dm_config_node *node = tree->root; node; node = node->sib)
+		node->parent = NULL;
 	if (syntax == LVWC_SYNTAX_METADATA)
 		mark_lists(tree->root, lists, &assignments);
 	*out = tree;

@@ -135,7 +135,7 @@ static void print_node(FILE *out, const struct dm_config_node *node)
 	if (is_plain_key(node->key))
 		put(out, node->key);
 	else
-		print_string(out, node->key);
+		print_string(out, *node->key ? node->key : "/"); /* "" would not parse */
 	if (node->v) {
 		print_value(out, node->v);
 		return;
