@@ -10,7 +10,7 @@
 #define SHORTEST_INTERVAL_MS 10
 #define LONGEST_INTERVAL_MS (24 * 3600 * 1000ULL)
 #define TALLEST_CHART 10
-#define LOGGED_CHART 4
+#define LOGGED_CHART 6
 
 static const struct cli_option options[] = {
 	{ .name = "watch", .letter = 'w', .help = "go on, with rates and a history of the fill" },
@@ -25,6 +25,7 @@ static const struct cli_option options[] = {
 struct track {
 	const char *volume;
 	struct fill_history history;
+	struct status_means means;
 	struct lvwc_text gone_since; /* "" while it runs */
 	struct track *next;
 };
@@ -84,6 +85,7 @@ static unsigned record(struct watch *watch, const struct lvwc_status *status)
 		struct track *track = track_of(watch, lvwc_cache_status_volume(cache));
 
 		track->gone_since.text[0] = '\0';
+		status_means_add(&track->means, cache);
 		fill_history_add(&track->history, (float)status_fill_level(cache));
 	}
 	for (size_t i = 0; lvwc_status_absent(status, i); i++)
@@ -109,11 +111,12 @@ static size_t count_caches(const struct lvwc_status *status)
 static void draw_watched(struct watch *watch, const struct lvwc_cache_status *cache, size_t lines)
 {
 	struct screen *screen = &watch->screen;
+	const struct track *track = track_of(watch, lvwc_cache_status_volume(cache));
 	const size_t end = screen->line + lines;
 	size_t height;
 
 	screen_end_line(screen);
-	status_draw_cache(screen, cache, true);
+	status_draw_cache(screen, cache, &track->means);
 	/* One line goes above the chart and one below. */
 	height = end > screen->line + 2 ? end - screen->line - 2 : 0;
 	if (height == 0)
@@ -121,8 +124,8 @@ static void draw_watched(struct watch *watch, const struct lvwc_cache_status *ca
 	if (height > (screen->terminal ? TALLEST_CHART : LOGGED_CHART))
 		height = screen->terminal ? TALLEST_CHART : LOGGED_CHART;
 	screen_end_line(screen);
-	fill_draw_history(screen, &track_of(watch, lvwc_cache_status_volume(cache))->history,
-			  status_marks(cache), (unsigned)height, watch->interval_ms);
+	fill_draw_history(screen, &track->history, status_marks(cache), (unsigned)height,
+			  watch->interval_ms);
 }
 
 static void draw_frame(struct watch *watch, const struct lvwc_status *status)
@@ -174,7 +177,7 @@ static int show(struct watch *watch, const struct lvwc_status *status)
 		for (size_t i = 0; (cache = lvwc_status_cache(status, i)); i++) {
 			if (i > 0)
 				screen_end_line(&watch->screen);
-			status_draw_cache(&watch->screen, cache, false);
+			status_draw_cache(&watch->screen, cache, NULL);
 		}
 	}
 	return 0;

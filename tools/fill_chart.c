@@ -125,11 +125,14 @@ static struct scale choose_scale(const float *levels, size_t count, struct fill_
 		scale.row = rows[i];
 		/* The least level is drawn as more than nothing, unless it is nothing. */
 		scale.bottom = least > 0 ? (unsigned)((least - 0.001) / scale.row) * scale.row : 0;
-		if (scale.bottom + height * scale.row >= most)
+		/* Writeback starts a hair above the high mark, which is not worth a line. */
+		if (scale.bottom + (height + 1.0 / STEPS) * scale.row >= most &&
+		    scale.bottom + height * scale.row >= marks.high)
 			break;
 	}
-	if (scale.bottom + height * scale.row > 100 && height * scale.row <= 100)
-		scale.bottom = 100 - height * scale.row;
+	while (scale.height > 1 && scale.bottom + (scale.height - 1) * scale.row >= marks.high &&
+	       scale.bottom + (scale.height - 1 + 1.0 / STEPS) * scale.row >= most)
+		scale.height--;
 	return scale;
 }
 
@@ -184,9 +187,8 @@ void fill_draw_history(struct screen *screen, const struct fill_history *history
 	const float *levels = history->levels + history->count - count;
 	const struct scale scale = choose_scale(levels, count, marks, height);
 
-	for (unsigned row = height; row-- > 0;)
-		if (scale.bottom + row * scale.row < 100)
-			draw_row(screen, levels, count, scale, row, marks);
+	for (unsigned row = scale.height; row-- > 0;)
+		draw_row(screen, levels, count, scale, row, marks);
 	screen_put(screen, SCREEN_FAINT, "%6g%%  fill over the last %s", scale.bottom,
 		   lvwc_format_duration((count ? count - 1 : 0) * interval_ms).text);
 	screen_end_line(screen);

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #define LABEL_WIDTH 21
+#define FADE 0.75
 
 static uint64_t value_of(const struct lvwc_cache_status *cache, const char *key)
 {
@@ -148,16 +149,12 @@ enum figure {
 static const struct {
 	const char *label;
 	int rates[FIGURE_COUNT];
-} flows[] = {
-	{ "Reads",
-	  { LVWC_RATE_READS, LVWC_RATE_READ_BYTES, LVWC_RATE_READ_REQUEST_BYTES,
-	    LVWC_RATE_READ_HIT_RATIO } },
+} flows[STATUS_FLOWS] = {
+	{ "Reads", { LVWC_RATE_READS, LVWC_RATE_READ_BYTES, NO_RATE, LVWC_RATE_READ_HIT_RATIO } },
 	{ "Writes",
-	  { LVWC_RATE_WRITES, LVWC_RATE_WRITE_BYTES, LVWC_RATE_WRITE_REQUEST_BYTES,
-	    LVWC_RATE_WRITE_HIT_RATIO } },
+	  { LVWC_RATE_WRITES, LVWC_RATE_WRITE_BYTES, NO_RATE, LVWC_RATE_WRITE_HIT_RATIO } },
 	{ "Writes to origin",
-	  { LVWC_RATE_ORIGIN_WRITES, LVWC_RATE_ORIGIN_WRITE_BYTES, LVWC_RATE_ORIGIN_REQUEST_BYTES,
-	    NO_RATE } },
+	  { LVWC_RATE_ORIGIN_WRITES, LVWC_RATE_ORIGIN_WRITE_BYTES, NO_RATE, NO_RATE } },
 };
 
 static struct lvwc_text format_rate(const struct lvwc_cache_status *cache, int rate,
@@ -166,10 +163,9 @@ static struct lvwc_text format_rate(const struct lvwc_cache_status *cache, int r
 	struct lvwc_text out = { "-" };
 	double value;
 
-	if (rate == NO_RATE || !lvwc_cache_status_rate(cache, rate, &value))
+	if (!lvwc_cache_status_rate(cache, rate, &value))
 		return out;
-	if (figure == MEAN_SIZE)
-		return lvwc_format_size((uint64_t)value);
+
 	if (figure == THROUGHPUT)
 		snprintf(out.text, sizeof(out.text), "%.16s/s",
 			 lvwc_format_size((uint64_t)value).text);
@@ -179,7 +175,30 @@ static struct lvwc_text format_rate(const struct lvwc_cache_status *cache, int r
 	return out;
 }
 
-static void draw_rates(struct screen *screen, const struct lvwc_cache_status *cache)
+void status_means_add(struct status_means *means, const struct lvwc_cache_status *cache)
+{
+	for (size_t flow = 0; flow < STATUS_FLOWS; flow++) {
+		double requests;
+		double bytes;
+
+		if (!lvwc_cache_status_rate(cache, flows[flow].rates[REQUESTS], &requests) ||
+		    !lvwc_cache_status_rate(cache, flows[flow].rates[THROUGHPUT], &bytes) ||
+		    requests == 0)
+			continue;
+		means->requests[flow] = means->requests[flow] * FADE + requests;
+		means->bytes[flow] = means->bytes[flow] * FADE + bytes;
+	}
+}
+
+static struct lvwc_text format_mean(const struct status_means *means, size_t flow)
+{
+	if (means->requests[flow] == 0)
+		return (struct lvwc_text){ "-" };
+	return lvwc_format_size((uint64_t)(means->bytes[flow] / means->requests[flow] + 0.5));
+}
+
+static void draw_rates(struct screen *screen, const struct lvwc_cache_status *cache,
+		       const struct status_means *means)
 {
 	static const struct {
 		const char *heading;
@@ -200,14 +219,18 @@ static void draw_rates(struct screen *screen, const struct lvwc_cache_status *ca
 	screen_end_line(screen);
 	for (size_t flow = 0; flow < CLI_COUNT(flows); flow++) {
 		screen_put(screen, SCREEN_PLAIN, "  %-*s", (int)start - 2, flows[flow].label);
-		for (unsigned i = 0; i < shown && flows[flow].rates[i] != NO_RATE; i++)
+		for (unsigned i = 0; i < shown && (i != HITS || flows[flow].rates[i] != NO_RATE);
+		     i++)
 			screen_put(screen, SCREEN_PLAIN, "%*s", columns[i].width,
-				   format_rate(cache, flows[flow].rates[i], i).text);
+				   i == MEAN_SIZE
+					   ? format_mean(means, flow).text
+					   : format_rate(cache, flows[flow].rates[i], i).text);
 		screen_end_line(screen);
 	}
 }
 
-void status_draw_cache(struct screen *screen, const struct lvwc_cache_status *cache, bool watching)
+void status_draw_cache(struct screen *screen, const struct lvwc_cache_status *cache,
+		       const struct status_means *means)
 {
 	const uint64_t used = value_of(cache, "used_blocks");
 
@@ -217,13 +240,13 @@ void status_draw_cache(struct screen *screen, const struct lvwc_cache_status *ca
 	draw_row(screen, "Only in the cache", "%s (%" PRIu64 " block%s)",
 		 size_of(cache, "used_blocks").text, used, used == 1 ? "" : "s");
 	draw_row(screen, "In writeback", "%s", size_of(cache, "writeback_blocks").text);
-	if (!watching)
+	if (!means)
 		draw_totals(screen, cache);
 	draw_waits(screen, cache);
-	if (!watching)
+	if (!means)
 		return;
 	screen_end_line(screen);
-	draw_rates(screen, cache);
+	draw_rates(screen, cache, means);
 }
 
 void status_draw_brief(struct screen *screen, const struct lvwc_cache_status *cache)

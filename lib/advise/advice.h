@@ -31,7 +31,7 @@ struct lvwc_load {
 	unsigned full_slices;    /* in which writes found no room in the cache */
 };
 
-/* The load as rates. Writes include flushes, for which an application waits just the same. */
+/* The load as rates. Without a cache to count them, flushes pass for writes. */
 struct lvwc_figures {
 	double seconds;
 	double reads;  /* a second */

@@ -66,14 +66,16 @@ static struct lvwc_figures figures_of(const struct lvwc_load *load)
 {
 	const struct lvwc_io_counters *io = &load->total.volume;
 	const uint64_t ms = load->total.ms;
+	const uint64_t writes =
+		load->total.has_counters ? lvwc_activity_data_writes(&load->total) : io->writes;
 	const uint64_t waited = io->read_ms + io->write_ms;
 	struct lvwc_figures figures = {
 		.seconds = ratio(ms, 1000),
 		.reads = ratio(io->reads * 1000, ms),
-		.writes = ratio(io->writes * 1000, ms),
+		.writes = ratio(writes * 1000, ms),
 		.write_bytes = ratio(io->write_sectors * LVWC_SECTOR, ms) * 1000,
 		.read_ms = ratio(io->read_ms, io->reads),
-		.write_ms = ratio(io->write_ms, io->writes),
+		.write_ms = ratio(io->write_ms, writes),
 		.read_depth = ratio(io->read_ms, ms),
 		.write_depth = ratio(io->write_ms, ms),
 		.write_share = waited ? ratio(io->write_ms, waited)
@@ -93,10 +95,11 @@ static void describe_load(struct lvwc_advice *advice)
 	char reads[160] = "no reads";
 
 	if (f->writes > 0)
-		lvwc_format(writes, sizeof(writes), "%s writes a second of %s, taking %s ms each,",
-			    NUMBER(f->writes), SIZE(f->write_request_bytes), NUMBER(f->write_ms));
+		lvwc_format(writes, sizeof(writes), "%s writes%s a second, of %s and %s ms each,",
+			    NUMBER(f->writes), advice->load.total.has_counters ? "" : " or flushes",
+			    SIZE(f->write_request_bytes), NUMBER(f->write_ms));
 	if (f->reads > 0)
-		lvwc_format(reads, sizeof(reads), "%s reads a second, taking %s ms each",
+		lvwc_format(reads, sizeof(reads), "%s reads a second, of %s ms each",
 			    NUMBER(f->reads), NUMBER(f->read_ms));
 	because(advice, "In %s the volume had %s and %s.",
 		lvwc_format_duration(advice->load.total.ms).text, writes, reads);
@@ -266,6 +269,7 @@ static void describe_cache(struct lvwc_advice *advice)
 {
 	const struct lvwc_activity *total = &advice->load.total;
 	const struct lvwc_cache_facts *cache = &advice->subject.cache;
+	const uint64_t writes = lvwc_activity_data_writes(total);
 	double request_bytes;
 	double hits;
 
@@ -275,10 +279,10 @@ static void describe_cache(struct lvwc_advice *advice)
 	if (lvwc_activity_rate(total, LVWC_RATE_ORIGIN_REQUEST_BYTES, &request_bytes))
 		because(advice,
 			"For %" PRIu64 " writes to the volume, the origin had %" PRIu64 " of %s.",
-			total->volume.writes, total->origin.writes, SIZE(request_bytes));
-	else if (total->volume.writes)
+			writes, total->origin.writes, SIZE(request_bytes));
+	else if (writes)
 		because(advice, "None of the %" PRIu64 " writes reached the origin in that time.",
-			total->volume.writes);
+			writes);
 	if (lvwc_activity_rate(total, LVWC_RATE_WRITE_HIT_RATIO, &hits) && hits >= 0.005)
 		because(advice, "%s%% of the written blocks replaced ones still in the cache.",
 			PERCENT(hits));
@@ -329,7 +333,7 @@ static void advise_on_saturation(struct lvwc_advice *advice)
 		"put off.",
 		SIZE(ratio(total->origin.write_sectors * LVWC_SECTOR, total->ms) * 1000));
 	if (advice->figures.write_request_bytes < STREAM_REQUEST_BYTES &&
-	    total->origin.writes < total->volume.writes - total->volume.writes / 5) {
+	    total->origin.writes * 5 < lvwc_activity_data_writes(total) * 4) {
 		conclude(advice, LVWC_VERDICT_CACHE, "origin_bound",
 			 "the cache helps by merging writes, but the origin cannot keep up");
 		return;

@@ -59,8 +59,7 @@ void lvwc_activity_add_since(struct lvwc_activity *sum, const struct lvwc_activi
 		sum->counters[i] += after->counters[i] - (reset ? 0 : before->counters[i]);
 }
 
-/* A mapped device counts each flush as a write of no data. */
-static uint64_t data_writes(const struct lvwc_activity *activity)
+uint64_t lvwc_activity_data_writes(const struct lvwc_activity *activity)
 {
 	const uint64_t all = activity->volume.writes;
 	const uint64_t flushes = activity->counters[LVWC_COUNTER_FLUSHES];
@@ -74,7 +73,7 @@ bool lvwc_activity_rate(const struct lvwc_activity *activity, enum lvwc_rate rat
 {
 	const uint64_t *counters = activity->counters;
 	const double seconds = (double)activity->ms / 1000;
-	const double writes = (double)data_writes(activity);
+	const double writes = (double)lvwc_activity_data_writes(activity);
 	const double written = (double)activity->volume.write_sectors * LVWC_SECTOR;
 	const double read = (double)activity->volume.read_sectors * LVWC_SECTOR;
 	const double origin_writes = (double)activity->origin.writes;

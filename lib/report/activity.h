@@ -24,6 +24,8 @@ void lvwc_activity_read(dev_t volume, const struct lvwc_instance *instance,
 void lvwc_activity_add_since(struct lvwc_activity *sum, const struct lvwc_activity *before,
 			     const struct lvwc_activity *after);
 
+/* A mapped device counts each flush as a write. Only a cache tells how many to take off. */
+uint64_t lvwc_activity_data_writes(const struct lvwc_activity *activity);
 /* Of a difference. False when it is unknown. */
 bool lvwc_activity_rate(const struct lvwc_activity *activity, enum lvwc_rate rate, double *value);
 /* Its name in JSON. */

@@ -116,8 +116,8 @@ static void a_log_gets_its_preset_and_a_size(void **state)
 	const struct lvwc_advice *advice = advise(uncached(), slow_log);
 
 	(void)state;
-	assert_string_equal(advice->reasons[0], "In 10 s the volume had 200 writes a second of 4 "
-						"KiB, taking 4.9 ms each, and no reads.");
+	assert_string_equal(advice->reasons[0], "In 10 s the volume had 200 writes or flushes a "
+						"second, of 4 KiB and 4.9 ms each, and no reads.");
 	assert_string_equal(advice->command,
 			    "lvwc lvconvert --type writecache --cachedevice "
 			    "/dev/pmem0 --cachesize 512m --preset redo-log vg/data");
