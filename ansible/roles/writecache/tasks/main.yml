@@ -1,0 +1,54 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+---
+- name: Install lvwc
+  ansible.builtin.package:
+    name: "{{ writecache_package_list + (['ndctl'] if writecache_namespace_list else []) }}"
+    state: present
+  when: writecache_install | bool
+  register: writecache_installation
+
+- name: Say what check mode cannot show
+  ansible.builtin.debug:
+    msg: The packages are not installed yet, so the rest of the role cannot be planned.
+  when: writecache_awaits_packages
+
+- name: Set namespaces to fsdax
+  lvwc.storage.fsdax_namespace:
+    name: "{{ writecache_namespace }}"
+    safe_mode: "{{ writecache_safe_mode }}"
+  loop: "{{ writecache_namespace_list }}"
+  loop_control:
+    loop_var: writecache_namespace
+  when: not writecache_awaits_packages
+
+- name: Bring each cache to its state
+  lvwc.storage.writecache:
+    vg: "{{ writecache_volume.vg }}"
+    lv: "{{ writecache_volume.lv }}"
+    state: "{{ writecache_volume.state | default(omit) }}"
+    cachevol: "{{ writecache_volume.cachevol | default(omit) }}"
+    cache_devices: "{{ writecache_volume.cache_devices | default(omit) }}"
+    cache_size: "{{ writecache_volume.cache_size | default(omit) }}"
+    cache_stripes: "{{ writecache_volume.cache_stripes | default(omit) }}"
+    settings: "{{ writecache_volume.settings | default(omit) }}"
+    preset: "{{ writecache_volume.preset | default(omit) }}"
+    timeout: "{{ writecache_volume.timeout | default(omit) }}"
+    max_pause: "{{ writecache_volume.max_pause | default(omit) }}"
+    keep_cachevol: "{{ writecache_volume.keep_cachevol | default(omit) }}"
+    force: "{{ writecache_volume.force | default(omit) }}"
+    devices: "{{ writecache_volume.devices | default(omit) }}"
+    safe_mode: "{{ writecache_safe_mode }}"
+  loop: "{{ writecache_volumes }}"
+  loop_control:
+    loop_var: writecache_volume
+    label: "{{ writecache_volume.vg }}/{{ writecache_volume.lv }}"
+  when: not writecache_awaits_packages
+
+- name: Turn on the metrics timer
+  ansible.builtin.systemd:
+    name: lvwc-metrics.timer
+    enabled: true
+    state: started
+  when:
+    - writecache_metrics | bool
+    - not writecache_awaits_packages
