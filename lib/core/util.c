@@ -75,9 +75,10 @@ int lvwc_read_text(const char *path, char *buffer, size_t size)
 	LVWC_AUTO(lvwc_fd_release) int fd = open(path, O_RDONLY | O_CLOEXEC);
 	ssize_t length = fd < 0 ? -1 : read(fd, buffer, size - 1);
 
-	buffer[0] = '\0';
-	if (length < 0)
+	if (length < 0) {
+		buffer[0] = '\0';
 		return -errno;
+	}
 	if (length > 0 && buffer[length - 1] == '\n')
 		length--;
 	buffer[length] = '\0';
