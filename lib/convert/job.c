@@ -143,6 +143,14 @@ static int apply(struct lvwc_job *job)
 	return rc;
 }
 
+static bool commits(const struct lvwc_job *job)
+{
+	for (size_t i = 0; i < LVWC_MIN(job->step_count, LVWC_MAX_STEPS); i++)
+		if (job->steps[i].action == LVWC_DO_COMMIT)
+			return true;
+	return false;
+}
+
 static int run_round(struct lvwc_job *job, lvwc_planner planner)
 {
 	int rc = lvwc_job_look(job);
@@ -150,6 +158,7 @@ static int run_round(struct lvwc_job *job, lvwc_planner planner)
 	job->step_count = 0;
 	job->preview = false;
 	job->incidental = false;
+	job->renew_metadata = false;
 	job->question[0] = '\0';
 	if (rc == 0)
 		rc = lvwc_vg_check_usable(job->state.vg);
@@ -157,6 +166,8 @@ static int run_round(struct lvwc_job *job, lvwc_planner planner)
 		rc = lvwc_plan_observe(job->plan, &job->state);
 	if (rc == 0)
 		rc = planner(job);
+	if (rc == 0 && job->renew_metadata && !commits(job))
+		lvwc_add_step(job, LVWC_DO_COMMIT, "bring every copy of the metadata up to date");
 	if (rc == 0 && job->step_count > LVWC_MAX_STEPS)
 		rc = lvwc_fail(job->ctx, -E2BIG, "the plan for %s has too many steps", job->volume);
 

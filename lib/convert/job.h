@@ -42,6 +42,7 @@ struct lvwc_job {
 	size_t step_count;
 	bool preview;    /* the steps being added will be planned again before they run */
 	bool incidental; /* the steps being added are */
+	bool renew_metadata; /* some PV has an older copy */
 	char question[LVWC_MESSAGE_SIZE];
 
 	/* Earlier rounds. */

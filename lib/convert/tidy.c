@@ -65,14 +65,12 @@ static void plan_recover(struct lvwc_job *job, const struct lvwc_mapping *holder
 	lvwc_format(step->source, sizeof(step->source), "%s", state->origin_device.uuid);
 }
 
-int lvwc_plan_tidy(struct lvwc_job *job)
+static int plan_tidy_devices(struct lvwc_job *job)
 {
 	const struct lvwc_state *state = &job->state;
 	struct lvwc_mapping holder;
 	int rc = 0;
 
-	if (!state->kernel)
-		return 0;
 	if (state->holder.exists && !state->active) {
 		holder = lvwc_hidden_mapping(&state->holder);
 		lvwc_add_unmap(job, &holder);
@@ -86,8 +84,20 @@ int lvwc_plan_tidy(struct lvwc_job *job)
 	} else {
 		rc = lvwc_dm_walk(job->ctx, plan_remove_stray, job);
 	}
+	return rc;
+}
+
+int lvwc_plan_tidy(struct lvwc_job *job)
+{
+	struct lvwc_vg *vg = job->state.vg;
+	int rc = job->state.kernel ? plan_tidy_devices(job) : 0;
+
 	if (job->step_count)
 		lvwc_end_round(job);
+	/* A kill between two headers. Should the newer one's PV go missing, the older would rule. */
+	if (rc == 0 && vg->has_older_copies && !job->undoing &&
+	    lvwc_vg_check_writable(vg, false) == 0)
+		job->renew_metadata = true;
 	return rc;
 }
 
