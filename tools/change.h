@@ -21,8 +21,8 @@ extern const struct cli_option cli_discard_options[];
 int cli_read_change_options(struct cli *cli, struct lvwc_change_options *options);
 /* Refuses any option of the group, which does not go with `form`. */
 int cli_refuse_group(struct cli *cli, const struct cli_option *group, const char *form);
-/* Whether an option was given that stock lvm lacks. */
-bool cli_has_own_option(const struct cli *cli);
+/* Whether an option or a field was given that stock lvm lacks. */
+bool cli_has_own_option(struct cli *cli);
 /* Refuses unless --type writecache and a cachevol or its devices were given. */
 int cli_check_new_cache(struct cli *cli);
 bool cli_type_is_writecache(struct cli *cli);

@@ -98,7 +98,7 @@ const struct cli_option cli_discard_options[] = {
 	{ 0 },
 };
 
-bool cli_has_own_option(const struct cli *cli)
+bool cli_has_own_option(struct cli *cli)
 {
 	static const char *const own[] = { "json",      "preset",       "timeout",
 					   "max-pause", "cachestripes", "discard-cached-writes" };
@@ -106,7 +106,7 @@ bool cli_has_own_option(const struct cli *cli)
 	for (size_t i = 0; i < CLI_COUNT(own); i++)
 		if (cli_has(cli, own[i]))
 			return true;
-	return false;
+	return cli_has(cli, "select") && lvwc_report_mentions_field(cli_selection(cli));
 }
 
 int cli_refuse_group(struct cli *cli, const struct cli_option *group, const char *form)

@@ -53,6 +53,11 @@ static const struct cli_option refused_options[] = {
 	{ 0 },
 };
 
+struct names {
+	const char **items;
+	size_t count;
+};
+
 /* What was asked for, and how far it has got. */
 struct batch {
 	struct cli *cli;
@@ -61,10 +66,10 @@ struct batch {
 	cli_change_fn activation; /* NULL for none, and for -aay */
 	bool autoactivates;
 
-	const char **ours;
-	size_t our_count;
-	bool lvm_has_work;
-	const char *named_uncached;
+	struct names ours;
+	struct names others;
+	bool has_dm_cache;
+	const char *named_other; /* one of the others that was asked for by name */
 
 	const char *plans_json;
 	bool changed;
@@ -123,6 +128,10 @@ static int read_request(struct batch *batch)
 					"\"%s\" is not a volume; put several settings in quotes",
 					cli->args[i]);
 	rc = read_activation(batch);
+	if (batch->autoactivates && (batch->tunes || cli_has_own_option(cli)))
+		return cli_fail(cli, -EINVAL,
+				"-aay is a policy of lvm's and goes to it whole; run it apart from "
+				"lvwc's own options");
 	return rc < 0 ? rc : cli_read_change_options(cli, &batch->options);
 }
 
@@ -149,20 +158,15 @@ static bool is_single(const struct batch *batch)
 static int sort_volume(const struct lvwc_listed_volume *volume, void *data)
 {
 	struct batch *batch = data;
+	struct names *names =
+		volume->cache == LVWC_CACHE_WRITECACHE ? &batch->ours : &batch->others;
+	const char *name = cli_format(batch->cli, "%s", volume->name);
 
-	if (volume->cache == LVWC_CACHE_WRITECACHE) {
-		batch->ours =
-			cli_grow(batch->cli, batch->ours, batch->our_count, sizeof(*batch->ours));
-		batch->ours[batch->our_count++] = cli_format(batch->cli, "%s", volume->name);
-	} else if (!batch->tunes) {
-		batch->lvm_has_work = true;
-	} else if (volume->cache == LVWC_CACHE_OTHER) {
-		batch->lvm_has_work = true;
-		if (volume->named)
-			batch->named_uncached = cli_format(batch->cli, "%s", volume->name);
-	} else if (volume->named) {
-		batch->named_uncached = cli_format(batch->cli, "%s", volume->name);
-	}
+	names->items = cli_grow(batch->cli, names->items, names->count, sizeof(*names->items));
+	names->items[names->count++] = name;
+	batch->has_dm_cache |= volume->cache == LVWC_CACHE_OTHER;
+	if (volume->named && names == &batch->others)
+		batch->named_other = name;
 	return 0;
 }
 
@@ -194,56 +198,73 @@ static int change_one(struct batch *batch, cli_change_fn change, const char *vol
 
 static void change_ours(struct batch *batch)
 {
-	for (size_t i = 0; i < batch->our_count && batch->rc != -EINTR; i++) {
-		int rc = batch->tunes ? change_one(batch, lvwc_tune, batch->ours[i]) : 0;
+	for (size_t i = 0; i < batch->ours.count && batch->rc != -EINTR; i++) {
+		int rc = batch->tunes ? change_one(batch, lvwc_tune, batch->ours.items[i]) : 0;
 
 		if (rc == 0 && batch->activation)
-			rc = change_one(batch, batch->activation, batch->ours[i]);
+			rc = change_one(batch, batch->activation, batch->ours.items[i]);
 		if (rc == -EINTR)
 			batch->rc = rc;
 	}
 }
 
+/* A selection of the others, in terms that lvm knows. */
+static const char *select_others(struct batch *batch)
+{
+	bool by_exclusion = !cli_has(batch->cli, "select");
+	const struct names *names = by_exclusion ? &batch->ours : &batch->others;
+	const char *selection;
+	char *text = NULL;
+	size_t size;
+	FILE *stream = open_memstream(&text, &size);
+
+	if (!stream)
+		return NULL;
+	fputs(by_exclusion ? "lv_name!=\"\"" : "lv_name=\"\"", stream);
+	for (size_t i = 0; i < names->count; i++)
+		fprintf(stream, by_exclusion ? "&&lv_full_name!=\"%s\"" : "||lv_full_name=\"%s\"",
+			names->items[i]);
+	selection = fclose(stream) == 0 ? cli_format(batch->cli, "%s", text) : NULL;
+	free(text);
+	return selection;
+}
+
 /* lvm gets the same targets, so that a VG or a tag means to it what it always does. */
-static void change_the_rest(struct batch *batch)
+static int change_others(struct batch *batch)
 {
 	static const char *const passed_on[] = { "refresh", "ignoreactivationskip", "test", "yes",
 						 "force" };
 	struct cli *cli = batch->cli;
 	const char **args =
-		cli_alloc(cli, CLI_COUNT(passed_on) + cli->arg_count + 7, sizeof(*args));
-	const char *selection = cli_selection(cli);
+		cli_alloc(cli, CLI_COUNT(passed_on) + cli->arg_count + 5, sizeof(*args));
+	const char *selection;
 	size_t count = 0;
 
-	if (!batch->lvm_has_work || batch->rc == -EINTR)
-		return;
-	selection = selection ? cli_format(cli, "(%s)", selection) : "lv_name!=\"\"";
-	for (size_t i = 0; !batch->autoactivates && i < batch->our_count; i++)
-		selection =
-			cli_format(cli, "%s && lv_full_name!=\"%s\"", selection, batch->ours[i]);
-
+	if (!batch->activation || !batch->others.count || batch->rc == -EINTR)
+		return 0;
+	selection = select_others(batch);
+	if (!selection)
+		return cli_fail(cli, -ENOMEM, "out of memory");
 	args[count++] = "lvchange";
 	for (size_t i = 0; i < CLI_COUNT(passed_on); i++)
 		if (cli_has(cli, passed_on[i]))
 			args[count++] = cli_format(cli, "--%s", passed_on[i]);
-	if (batch->autoactivates)
-		args[count++] = "-aay";
-	else if (cli_has(cli, "activate"))
+	if (cli_has(cli, "activate"))
 		args[count++] = batch->activation == lvwc_activate ? "-ay" : "-an";
 	args[count++] = "--select";
 	args[count++] = selection;
 	memcpy(args + count, cli->args, cli->arg_count * sizeof(*args));
-	note_outcome(batch, lvwc_run_lvm(cli->ctx, args));
+	return lvwc_run_lvm(cli->ctx, args);
 }
 
 static int change_all(struct batch *batch)
 {
 	/* Thin volumes and the like lie on top of ours: first to go, last to come. */
 	if (batch->activation == lvwc_deactivate)
-		change_the_rest(batch);
+		note_outcome(batch, change_others(batch));
 	change_ours(batch);
 	if (batch->activation != lvwc_deactivate)
-		change_the_rest(batch);
+		note_outcome(batch, change_others(batch));
 
 	if (cli_has(batch->cli, "json"))
 		printf("{\"changed\": %s, \"plans\": [%s]}\n", batch->changed ? "true" : "false",
@@ -264,10 +285,10 @@ static int check_tuning(struct batch *batch, int listing_rc)
 		return rc;
 	if (listing_rc < 0)
 		return cli_fail(cli, listing_rc, "%s", listing_error);
-	if (batch->named_uncached)
+	if (batch->named_other)
 		return cli_fail(cli, -ENODATA, "%s has no writecache to tune; nothing was changed",
-				batch->named_uncached);
-	if (!batch->our_count)
+				batch->named_other);
+	if (!batch->ours.count)
 		return cli_fail(cli, -ENODATA, "none of those volumes has a writecache to tune");
 	return 0;
 }
@@ -281,25 +302,23 @@ static int run(struct cli *cli)
 		return rc;
 	if (batch.tunes && is_single(&batch) && check_settings(cli) == 0)
 		return cli_run_change(cli, lvwc_tune, cli->args[0], &batch.options);
-	/* Which volumes to activate at boot is a policy of lvm's. */
-	if (batch.autoactivates && !batch.tunes && !cli_has_own_option(cli))
+	if (batch.autoactivates)
 		return CLI_RUN_STOCK;
 
 	rc = lvwc_volumes_walk(cli->ctx, cli->args, cli_selection(cli), sort_volume, &batch);
-	if (rc == 0 && !batch.our_count && batch.lvm_has_work && !cli_has_own_option(cli))
+	if (rc == 0 && !batch.ours.count && (!batch.tunes || batch.has_dm_cache) &&
+	    !cli_has_own_option(cli))
 		return CLI_RUN_STOCK;
-	if (batch.tunes) {
+	if (batch.tunes)
 		rc = check_tuning(&batch, rc);
-		batch.lvm_has_work = cli_has(cli, "activate");
-	}
 	if (rc < 0)
 		return rc;
-	batch.lvm_has_work |= batch.autoactivates;
-	if (batch.lvm_has_work && !batch.tunes && cli_has(cli, "json"))
+	if (batch.activation && batch.others.count && cli_has(cli, "json"))
 		return cli_fail(cli, -EINVAL,
-				"--json has no plan for what lvm does; name only volumes with a "
-				"writecache, and use -ay for -aay");
-	if (is_single(&batch) && !batch.lvm_has_work)
+				"%s has no writecache, so it is for lvm to change, and --json has "
+				"no plan of that",
+				batch.others.items[0]);
+	if (!batch.tunes && is_single(&batch) && !batch.others.count)
 		return cli_run_change(cli, batch.activation, cli->args[0], &batch.options);
 	return change_all(&batch);
 }

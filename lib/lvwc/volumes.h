@@ -21,7 +21,7 @@ struct lvwc_listed_volume {
 /*
  * Visits each volume once, until a visit gives other than 0, and gives that. `targets` are
  * volumes, volume groups and @tags, ending with NULL; without any, every volume is meant.
- * `selection`, unless NULL, narrows them as lvm's --select does. No lock is held during a visit,
+ * `selection`, unless NULL, narrows them as in lvwc-lvs(8). No lock is held during a visit,
  * so it may change the volume. Nothing is visited if a target does not exist.
  */
 LVWC_EXPORT int lvwc_volumes_walk(struct lvwc_ctx *ctx, const char *const *targets,

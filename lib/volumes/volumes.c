@@ -80,13 +80,17 @@ static int read_targets(struct listing *listing, const char *const *texts)
 
 static int read_selection(struct listing *listing, const char *selection)
 {
-	const char *const args[] = { "lvs",       "--all",        "--noheadings",
-				     "--options", "lv_full_name", "--reportformat",
-				     "basic",     "--select",     selection,
-				     NULL };
+	const struct lvwc_report_options options = {
+		.struct_size = sizeof(options),
+		.fields = (const char *const[]){ "lv_full_name", NULL },
+		.select = selection,
+		.format = "basic",
+		.all = true,
+		.noheadings = true,
+	};
 	LVWC_AUTO(lvwc_free_release) char *output = NULL;
 	char *rest = NULL;
-	int rc = lvwc_stock_run(listing->ctx, args, &output);
+	int rc = lvwc_report_lvs(listing->ctx, &options, &output);
 
 	if (rc < 0)
 		return rc;
