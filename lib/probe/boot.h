@@ -6,8 +6,12 @@
 #include "core/context.h"
 
 /*
- * If the initramfs has to activate `device` (it is under /, /usr or the resume device) and lacks a
- * module that a cache on `cache_pvs` needs, warns with the command that fixes it.
+ * If the initramfs activates `volume` ("vg/lv") and lacks a module that a cache on `cache_pvs`
+ * needs, warns with the command that fixes it. It activates every volume group under /, /usr and
+ * the resume device. For such a volume this takes seconds; for any other, a few system calls.
+ *
+ * `device` is the volume's own, or 0 while it is inactive. `cache_pvs` may also name a device that
+ * is stacked on them.
  */
 void lvwc_probe_warn_boot(struct lvwc_ctx *ctx, const char *volume, dev_t device,
 			  const dev_t *cache_pvs, size_t count);

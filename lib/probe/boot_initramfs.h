@@ -1,0 +1,16 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* This machine's initramfs images, and the tools that make them. */
+#ifndef LVWC_PROBE_BOOT_INITRAMFS_H
+#define LVWC_PROBE_BOOT_INITRAMFS_H
+
+#include "core/context.h"
+#include "probe/boot_modules.h"
+
+/*
+ * Warns unless the running kernel's image and the newest kernel's both hold the modules. `reason`
+ * opens the warning, and says why they matter.
+ */
+void lvwc_initramfs_warn(struct lvwc_ctx *ctx, const char *reason,
+			 const struct lvwc_modules *needed);
+
+#endif
