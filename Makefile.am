@@ -22,6 +22,7 @@ include tools/Makemodule.am
 include conf/Makemodule.am
 include man/Makemodule.am
 include ansible/Makemodule.am
+include debian/Makemodule.am
 include test/Makemodule.am
 
 install-exec-hook: $(INSTALL_EXEC_HOOKS)
