@@ -56,6 +56,12 @@ def pytest_collection_modifyitems(items):
 @pytest.hookimpl(hookwrapper=True)
 def pytest_runtest_makereport(item, call):
     report = (yield).get_result()
+    if report.failed:
+        # A run is long, and its summary comes last.
+        terminal = item.config.pluginmanager.get_plugin("terminalreporter")
+        terminal.write_line(
+            f"\n{item.name}: {call.excinfo.exconly()[:1000] if call.excinfo else ''}"
+        )
     guest = getattr(item, "guest", None)
     if guest and report.failed and call.when != "teardown":
         commands = "\n".join(str(result)[:2000].rstrip() for result in guest.transcript[-25:])

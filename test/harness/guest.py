@@ -54,6 +54,7 @@ class Guest:
         """Goes up whenever all jobs are ended."""
         self._kernel = image.kernel(machine.kernel)
         root = image.root_image(machine.packages)
+        initramfs = initrd.contents(self._kernel, install=machine.install)
         self._qemu: Qemu | None = None
         self._media: dict[str, Medium] = {}
         self._pmem_modes = ["raw"] * len(self.pmem)
@@ -61,7 +62,7 @@ class Guest:
         self.slot = Slot()
         self.ledger = Medium(self.slot.scratch / "ledger")
         try:
-            self._create_files(root)
+            self._create_files(root, initramfs)
             self.set_time_limit(time_limit)
             self.boot()
             self._renew_pmem()
@@ -69,7 +70,7 @@ class Guest:
             self.close()
             raise
 
-    def _create_files(self, root: Path) -> None:
+    def _create_files(self, root: Path, initramfs: bytes) -> None:
         scratch = self.slot.scratch
         sizes = {"ledger": LEDGER_SIZE}
         sizes |= {f"nvdimm{index}": size for index, size in enumerate(self.machine.nvdimms)}
@@ -80,8 +81,7 @@ class Guest:
             (scratch / name).touch()
             os.truncate(scratch / name, size)
         host("qemu-img", "create", "-f", "qcow2", "-F", "raw", "-b", root, scratch / "root.qcow2")
-        initrd.stage_payload(scratch / "stage", install=self.machine.install)
-        initrd.write_initrd(scratch / "initrd", self._kernel, scratch / "stage")
+        (scratch / "initrd").write_bytes(initramfs)
 
     def __enter__(self) -> "Guest":
         return self

@@ -9,6 +9,7 @@ import os
 import shutil
 import stat
 import tarfile
+import tempfile
 from pathlib import Path
 
 from .cache import HarnessError, cached, host, locked
@@ -31,7 +32,7 @@ def _compiled(name: str, *flags: str) -> Path:
     return cached(source.stem, source.read_text(), build) / name
 
 
-def stage_payload(stage: Path, *, install: bool) -> None:
+def _stage_payload(stage: Path, *, install: bool) -> None:
     """Fill `stage` with the files that every boot copies to the guest's root."""
     makefile = build_dir() / "Makefile"
     if install and makefile.exists():
@@ -63,17 +64,18 @@ def _cpio_member(inode: int, name: str, data: bytes) -> bytes:
     return b"".join(part + bytes(-len(part) % 4) for part in (head, data))
 
 
-def write_initrd(target: Path, kernel: Kernel, stage: Path) -> None:
+def contents(kernel: Kernel, *, install: bool) -> bytes:
     busybox = shutil.which("busybox")
     if not busybox:
         raise HarnessError("busybox is missing; install busybox-static")
+    with tempfile.TemporaryDirectory(prefix="lvwc-stage-") as stage:
+        _stage_payload(Path(stage), install=install)
+        payload = _tar(Path(stage))
     members = {
         "init": (PAYLOAD / "initramfs-init").read_bytes(),
         "busybox": Path(busybox).read_bytes(),
-        "payload.tar": _tar(stage),
+        "payload.tar": payload,
         **{module.name: module.read_bytes() for module in kernel.boot_modules.iterdir()},
         "TRAILER!!!": b"",
     }
-    with target.open("wb") as file:
-        for inode, (name, data) in enumerate(members.items(), 1):
-            file.write(_cpio_member(inode, name, data))
+    return b"".join(_cpio_member(inode, *member) for inode, member in enumerate(members.items(), 1))
