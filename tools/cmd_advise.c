@@ -25,7 +25,7 @@ static void print(const struct lvwc_advice *advice)
 static int run(struct cli *cli)
 {
 	struct lvwc_advise_options watch = { .struct_size = sizeof(watch) };
-	struct lvwc_advice *advice;
+	struct lvwc_advice *advice = NULL;
 	const char *json;
 	int rc = cli_duration(cli, "duration", &watch.duration_ms);
 

@@ -71,8 +71,8 @@ static int run(struct cli *cli)
 	};
 	uint64_t timeout_ms = DEFAULT_TIMEOUT_MS;
 	struct lvwc_status *status = NULL;
-	enum lvwc_severity severity;
-	char *line;
+	enum lvwc_severity severity = LVWC_SEVERITY_OK;
+	char *line = NULL;
 	int rc = cli_duration(cli, "timeout", &timeout_ms);
 
 	if (rc < 0)
@@ -83,7 +83,7 @@ static int run(struct cli *cli)
 	if (rc == 0)
 		rc = lvwc_status_health(cli->ctx, status, &severity, &line);
 	lvwc_status_free(status);
-	if (rc < 0)
+	if (rc != 0)
 		return rc;
 	fputs(line, stdout);
 	free(line);

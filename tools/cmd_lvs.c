@@ -123,7 +123,8 @@ static int run(struct cli *cli)
 	rc = lvwc_report_lvs(cli->ctx, &report, &text);
 	if (text)
 		fputs(text, stdout);
-	if (rc == 0 && !text[0] && !report.fields && !report.select && isatty(STDOUT_FILENO))
+	if (rc == 0 && text && !text[0] && !report.fields && !report.select &&
+	    isatty(STDOUT_FILENO))
 		cli_log(cli, LVWC_LOG_NOTICE, "no volume has a writecache");
 	free(text);
 	return rc;
