@@ -1,0 +1,100 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
+"""Plans, as --test and --json show them."""
+
+import json
+
+import pytest
+from lvm_image import make_vg
+
+MIB = 1 << 20
+ATTACH = ("lvconvert", "-y", "--type", "writecache", "--cachevol", "fast", "vg/data")
+TUNE = ("lvchange", "--cachesettings", "high_watermark=70", "vg/data")
+DETACH = ("lvconvert", "--splitcache", "vg/data")
+UNCACHE = ("lvconvert", "--uncache", "vg/data")
+
+
+def plan(lvwc, vg, *args):
+    return json.loads(lvwc(*args, "--json", on=vg).stdout)
+
+
+def actions(found):
+    return [step["action"] for step in found["steps"]]
+
+
+@pytest.mark.parametrize(
+    ("command", "cached", "expected"),
+    [
+        (ATTACH, None, ["erase", "commit"]),
+        (TUNE, {}, ["commit"]),
+        (DETACH, {}, ["erase", "commit"]),
+        (UNCACHE, {}, ["erase", "commit"]),
+    ],
+    ids=["attach", "tune", "detach", "uncache"],
+)
+def test_a_test_foretells_the_run_and_a_second_run_does_nothing(
+    lvwc, tmp_path, command, cached, expected
+):
+    vg = make_vg(tmp_path, cached=cached)
+    untouched = vg.fingerprint()
+    foretold = plan(lvwc, vg, *command, "--test")
+    assert vg.fingerprint() == untouched
+    assert (foretold["changed"], foretold["test"]) == (True, True)
+
+    done = plan(lvwc, vg, *command)
+    assert actions(done) == expected
+    for key in ("steps", "before", "after"):
+        assert done[key] == foretold[key]
+
+    finished = vg.fingerprint()
+    again = plan(lvwc, vg, *command)
+    assert (again["changed"], again["steps"]) == (False, [])
+    assert again["before"] == again["after"] == done["after"]
+    assert "already" in again["summary"]
+    assert vg.fingerprint() == finished
+
+
+def test_the_outline_of_a_cache(lvwc, tmp_path):
+    vg = make_vg(tmp_path, size=16 * MIB, cache_size=8 * MIB)
+    found = plan(lvwc, vg, *ATTACH, "--cachesettings", "max_age=30s cleaner=1")
+    assert found["before"] == {"cached": False, "active": False}
+    assert found["after"] == {
+        "cached": True,
+        "active": False,
+        "cachevol": "fast",
+        "cache_size": 8 * MIB,
+        "cache_devices": [str(tmp_path / "fast.img")],
+        "mode": None,
+        "block_size": 4096,
+        "settings": {"max_age": 30000, "cleaner": True},
+    }
+    assert found["table"] == (
+        "0 32768 writecache s /dev/mapper/vg-data_wcorig /dev/mapper/vg-fast_cvol "
+        "4096 3 max_age 30000 cleaner"
+    )
+
+
+def test_without_consent_nothing_is_erased(lvwc, tmp_path):
+    vg = make_vg(tmp_path)
+    untouched = vg.fingerprint()
+    assert "-y" in lvwc(*(word for word in ATTACH if word != "-y"), on=vg, check=5).stderr
+    assert vg.fingerprint() == untouched
+
+
+@pytest.mark.parametrize("setting", ["block_size=512", "start_sector=8"])
+def test_the_shape_of_a_cache_cannot_be_tuned(lvwc, tmp_path, setting):
+    vg = make_vg(tmp_path, cached={})
+    untouched = vg.fingerprint()
+    said = lvwc("lvchange", "--cachesettings", setting, "vg/data", on=vg, check=3).stderr
+    assert setting.split("=")[0] in said
+    assert vg.fingerprint() == untouched
+
+
+def test_a_cache_image_left_off_the_command_line_is_not_gone(lvwc, tmp_path):
+    vg = make_vg(tmp_path, cached={})
+    forced = (*UNCACHE, "--force", "-y", "--devices", tmp_path / "slow.img")
+    untouched = vg.fingerprint()
+    assert "fast.img" in lvwc(*forced, check=5).stderr
+    assert vg.fingerprint() == untouched
+    (tmp_path / "fast.img").unlink()
+    assert "lost" in lvwc(*forced).stderr
+    assert "no writecache" in lvwc("table", "vg/data", *forced[-2:], check=5).stderr
