@@ -26,6 +26,7 @@ struct handover {
 	int origin_fd;
 	struct layout live;
 	struct layout next;
+	bool renewed; /* a new instance took over, which has had no messages */
 };
 
 static void handover_release(struct handover *h)
@@ -175,7 +176,6 @@ static int go_forward(struct handover *h, bool discard)
 static int go_back(struct handover *h)
 {
 	struct lvwc_instance now;
-	bool needs_new_instance;
 	int rc = lvwc_dm_clear(h->ctx, &h->holder);
 
 	if (rc == 0)
@@ -188,10 +188,10 @@ static int go_back(struct handover *h)
 	 * data. A RAID set may have moved on in its other copy. And a resume that failed half way
 	 * may have left the other table live.
 	 */
-	needs_new_instance = lvwc_dm_instance(h->ctx, &h->holder, &now) != 1 || now.status.error ||
-			     !h->live.cached || now.line.cache != h->live.line.cache;
+	h->renewed = lvwc_dm_instance(h->ctx, &h->holder, &now) != 1 || now.status.error ||
+		     !h->live.cached || now.line.cache != h->live.line.cache;
 	rc = h->live.cached ? ready_origin(h, &h->live) : stop_origin_copy(h, &h->live);
-	if (rc == 0 && needs_new_instance)
+	if (rc == 0 && h->renewed)
 		rc = lvwc_dm_load(h->ctx, &h->holder, &h->live.table, h->holder.read_only);
 	return rc < 0 ? rc : lvwc_dm_resume(h->udev, &h->holder, h->mapping);
 }
@@ -223,7 +223,7 @@ int lvwc_switch(struct lvwc_udev *udev, const struct lvwc_mapping *holder, bool 
 				     : lvwc_fail(h.ctx, rc, "%s", cause);
 	}
 	lvwc_critical_leave(&critical);
-	if (rc == 0)
+	if (rc == 0 || h.renewed)
 		lvwc_note_clear(LVWC_NOTE_DRAINING, h.origin.uuid);
 	return rc;
 }
@@ -243,6 +243,8 @@ int lvwc_switch_recover(struct lvwc_udev *udev, const struct lvwc_mapping *holde
 	if (go_back(&h) < 0)
 		rc = fail_suspended(&h, "");
 	lvwc_critical_leave(&critical);
+	if (h.renewed)
+		lvwc_note_clear(LVWC_NOTE_DRAINING, h.origin.uuid);
 	return rc;
 }
 

@@ -52,7 +52,9 @@ static int plan_stop_caching(struct lvwc_job *job)
 	int rc;
 
 	if (!failed && !pace) {
-		if (!state->draining)
+		/* Our note is no proof: a kill or a reload may have come between it and the kernel.
+		 */
+		if (!state->instance.line.settings.given[LVWC_SETTING_CLEANER])
 			lvwc_add_step(job, LVWC_DO_STOP_CACHING, "stop caching new writes");
 		return 0;
 	}

@@ -91,7 +91,8 @@ static int watch_drain(struct lvwc_job *job, struct watch *watch)
 		int rc = lvwc_dm_instance(job->ctx, &job->state.holder, &now);
 
 		/* Another command moved, replaced or removed the cache: the next round sees how. */
-		if (rc <= 0 || !lvwc_instance_is_draining(job->ctx, &now))
+		if (rc <= 0 || !lvwc_instance_is_draining(job->ctx, &now) ||
+		    now.sectors != job->state.instance.sectors)
 			return LVWC_MIN(rc, 0);
 		/* With its device gone, the next round can offer to give the cache up. */
 		if (now.status.error && job->options.force && job->state.cached &&

@@ -207,6 +207,11 @@ static void clean_up_after_failure(struct lvwc_job *job)
 
 	if (job->stopped_caching)
 		lvwc_explain_stopped_drain(job);
+	else if (job->committed)
+		lvwc_append(job->ctx->error, sizeof(job->ctx->error),
+			    "\nThe change to %s is stored, and nothing is lost. The same command "
+			    "finishes it",
+			    job->volume);
 	lvwc_format(cause, sizeof(cause), "%s", job->ctx->error);
 	job->ctx->interrupted = 0;
 	job->undoing = true;

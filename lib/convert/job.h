@@ -40,8 +40,8 @@ struct lvwc_job {
 	struct lvwc_state state;
 	struct lvwc_step steps[LVWC_MAX_STEPS + 1]; /* the last takes any overflow */
 	size_t step_count;
-	bool preview;    /* the steps being added will be planned again before they run */
-	bool incidental; /* the steps being added are */
+	bool preview;        /* the steps being added will be planned again before they run */
+	bool incidental;     /* the steps being added are */
 	bool renew_metadata; /* some PV has an older copy */
 	char question[LVWC_MESSAGE_SIZE];
 
@@ -51,6 +51,7 @@ struct lvwc_job {
 	bool undoing;
 	bool tried;           /* a step was begun */
 	bool stopped_caching; /* the volume is draining on our account */
+	bool committed;
 	bool stored_cleaner;
 	bool ran_stock_activation;
 	char activated_cachevol[LVWC_ID_SIZE];

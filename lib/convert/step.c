@@ -74,7 +74,10 @@ static int do_commit(struct lvwc_job *job, const struct lvwc_step *step)
 
 	lvwc_format(description, sizeof(description), "lvwc %s %s", job->operation->name,
 		    job->volume);
-	return rc < 0 ? rc : lvwc_vg_commit(job->state.vg, description);
+	if (rc == 0)
+		rc = lvwc_vg_commit(job->state.vg, description);
+	job->committed |= rc == 0;
+	return rc;
 }
 
 static int do_lvm(struct lvwc_job *job, const struct lvwc_step *step)
