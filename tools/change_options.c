@@ -8,9 +8,11 @@
 
 static int print_preset(const struct lvwc_preset *preset, void *data)
 {
-	printf("%-22s %s\n%22s %s\n", preset->name, preset->summary, "", preset->settings);
+	printf("%-22s %s\n", preset->name, preset->settings);
+	if (preset->summary[0])
+		printf("    %s\n", preset->summary);
 	if (cli_has(data, "verbose"))
-		printf("%22s %s\n", "", preset->path);
+		printf("    %s\n", preset->path);
 	return 0;
 }
 
@@ -23,7 +25,7 @@ static int list_settings(struct cli *cli)
 {
 	(void)cli;
 	for (size_t i = 0; lvwc_setting_name(i); i++)
-		printf("%-22s %s\n%22s %s\n", lvwc_setting_name(i), lvwc_setting_range(i).text, "",
+		printf("%-22s %s\n    %s\n", lvwc_setting_name(i), lvwc_setting_range(i).text,
 		       lvwc_setting_help(i));
 	return 0;
 }
@@ -36,7 +38,7 @@ const struct cli_option cli_plan_options[] = {
 
 const struct cli_option cli_commit_options[] = {
 	{ .name = "max-pause", .value = "TIME", .help = "give up rather than hold I/O for longer" },
-	{ .name = "force", .letter = 'f', .help = "go on despite a lost or volatile cache device" },
+	{ .name = "force", .letter = 'f', .help = "override a refusal; never drops readable data" },
 	{ .name = "autobackup",
 	  .letter = 'A',
 	  .value = "y|n",
@@ -94,7 +96,7 @@ const struct cli_option cli_timeout_options[] = {
 const struct cli_option cli_discard_options[] = {
 	{ .name = "discard-cached-writes",
 	  .in_full = true,
-	  .help = "LOSE cached data that cannot be written back" },
+	  .help = "LOSE cached data instead of writing it back" },
 	{ 0 },
 };
 

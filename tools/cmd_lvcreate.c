@@ -84,7 +84,7 @@ static bool is_for_origin(const struct cli_option *option)
 	for (const struct cli_option *candidate = origin_options; candidate->name; candidate++)
 		if (candidate == option)
 			return true;
-	return strcmp(option->name, "yes") == 0;
+	return false;
 }
 
 static const char *const *lvcreate_args(struct cli *cli)

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
-# A Ceph OSD on a rotating disk: long writeback rounds that leave room for reads.
+# A Ceph OSD on a rotating disk: long rounds that leave room for reads.
 #
 # Half the cache stays free for bursts of small writes. The wide band between the watermarks makes
 # writeback rounds rare, and the job limit keeps at most 16 MiB of them queued ahead of client and
