@@ -7,6 +7,8 @@ readme: README.md
 authors:
   - The lvwc authors
 description: Persistent memory as a write cache for LVM volumes
+# Required by the linter; the project has no public address.
+repository: ""
 license:
   - GPL-3.0-or-later
 tags:
