@@ -56,7 +56,8 @@ static int describe(struct lvwc_lv *lv, struct lvwc_subject *subject, struct lvw
 	struct lvwc_memory memory;
 	int rc = check_type(bearer, subject->volume);
 
-	if (rc == 0)
+	*holder = (struct lvwc_dm_device){ 0 };
+	if (rc == 0 && lvwc_dm_available(ctx) > 0)
 		rc = lvwc_holder_find(bearer, holder);
 	if (rc < 0)
 		return rc;

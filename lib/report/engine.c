@@ -107,8 +107,8 @@ static int set_list(struct engine *engine, struct dm_pool *pool, struct dm_repor
 	dm_list_iterate_items(item, list)
 		if (!(item->str = escape(engine, pool, item->str)))
 			return 0;
-	/* The order of stripes means something; that of tags does not. */
-	if (strcmp(field->id, "devices") == 0)
+	/* Stock sorts tags, and leaves what a segment lists in its order. */
+	if (field->per_segment)
 		return dm_report_field_string_list_unsorted(engine->report, cell, list, separator);
 	return dm_report_field_string_list(engine->report, cell, list, separator);
 }

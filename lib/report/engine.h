@@ -9,7 +9,7 @@
 struct lvwc_table_spec {
 	const struct lvwc_terms *columns;
 	const struct lvwc_terms *keys;
-	const char *selection; /* over the fields of our tables; NULL for all rows */
+	const char *selection; /* over those and the request's selected fields; NULL for all rows */
 };
 
 /* Lays out a list of lvwc_row. The caller frees the text. */

@@ -24,6 +24,7 @@ struct merge {
 	size_t key_cells; /* stock's sort keys before the last of ours; they follow the UUID */
 	struct lvwc_terms columns;
 	struct lvwc_terms keys;
+	struct lvwc_field passed;
 	struct dm_list rows;
 };
 
@@ -300,13 +301,29 @@ static int ask_stock(struct merge *merge)
 					      &merge->table);
 }
 
+/* libdevmapper fills in a column named "selected" itself, so it must come to stock's answer. */
+static int repeat_selection(struct merge *merge, struct lvwc_table_spec *spec)
+{
+	for (size_t i = 0; i < merge->table.field_count; i++) {
+		if (strcmp(merge->table.fields[i].id, "selected") != 0)
+			continue;
+		merge->passed = merge->table.fields[i];
+		lvwc_format(merge->passed.id, sizeof(merge->passed.id), "passed");
+		spec->selection = "passed=1";
+		return lvwc_terms_add(merge->request->ctx, &merge->keys,
+				      (struct lvwc_term){ .field = &merge->passed });
+	}
+	return 0;
+}
+
 static int print(struct merge *merge, char **text)
 {
-	const struct lvwc_table_spec spec = { &merge->columns, &merge->keys, NULL };
+	struct lvwc_table_spec spec = { &merge->columns, &merge->keys, NULL };
 	int rc;
 
 	if ((rc = rank_rows(merge)) < 0 || (rc = join_rows(merge)) < 0 ||
-	    (rc = choose_keys(merge)) < 0 || (rc = choose_columns(merge)) < 0)
+	    (rc = choose_keys(merge)) < 0 || (rc = choose_columns(merge)) < 0 ||
+	    (rc = repeat_selection(merge, &spec)) < 0)
 		return rc;
 	return lvwc_engine_print(merge->request, &spec, &merge->rows, text);
 }

@@ -13,6 +13,7 @@ struct reader {
 	struct lvwc_inventory *inventory;
 	struct lvwc_targets targets;
 	bool per_segment;
+	bool has_kernel;
 };
 
 /* Keeps the context's error for the end, so that the other volumes are still listed. */
@@ -25,12 +26,13 @@ static void note_failure(struct reader *reader, int code)
 	inventory->failure = code;
 }
 
-static int read_facts(const struct lvwc_lv *lv, struct lvwc_cache_facts *facts)
+static int read_facts(const struct reader *reader, const struct lvwc_lv *lv,
+		      struct lvwc_cache_facts *facts)
 {
 	struct lvwc_ctx *ctx = lv->vg->ctx;
 	struct lvwc_dm_device holder = { 0 };
 	struct lvwc_instance instance;
-	int rc = lvwc_holder_find(lv, &holder);
+	int rc = reader->has_kernel ? lvwc_holder_find(lv, &holder) : 0;
 
 	if (rc == 0 && holder.exists)
 		rc = lvwc_dm_instance(ctx, &holder, &instance);
@@ -138,7 +140,7 @@ static int read_lv(struct reader *reader, struct lvwc_lv *lv, bool vg_is_ours)
 	}
 	if (lvwc_lv_is_cached(bearer)) {
 		cache = dm_pool_zalloc(request->pool, sizeof(*cache));
-		rc = cache ? read_facts(bearer, cache) : lvwc_fail_memory(reader->ctx);
+		rc = cache ? read_facts(reader, bearer, cache) : lvwc_fail_memory(reader->ctx);
 		if (rc == 0)
 			rc = append_row(reader, &reader->inventory->caches,
 					(struct lvwc_row){ .lv = lv, .cache = cache });
@@ -223,7 +225,10 @@ int lvwc_inventory_read(struct lvwc_request *request, struct lvwc_inventory *inv
 
 	dm_list_init(&inventory->rows);
 	dm_list_init(&inventory->caches);
-	if (rc == 0)
+	if (rc == 0 && !request->on_images)
+		rc = lvwc_dm_available(request->ctx);
+	reader.has_kernel = rc > 0;
+	if (rc >= 0)
 		rc = lvwc_scan_vg_names(request->ctx, &scanned, &count);
 	if (rc < 0)
 		return rc;

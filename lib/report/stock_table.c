@@ -146,6 +146,32 @@ static const char **add_words(const char **at, const char *const *words)
 	return at;
 }
 
+/* Stock names the field after listing all that it has, which would bury the reason. */
+static int explain_failure(struct lvwc_ctx *ctx, int code, const char *errors)
+{
+	const char *line = errors ? strstr(errors, "Unrecognised ") : NULL;
+	const char *name = line ? strstr(line, "field: ") : NULL;
+
+	if (!name)
+		return code;
+	name += strlen("field: ");
+	return lvwc_fail(ctx, -EINVAL, "there is no field \"%.*s\"; lvwc lvs -o help lists them",
+			 (int)strcspn(name, "\n"), name);
+}
+
+static void pass_on_warnings(struct lvwc_ctx *ctx, char *errors)
+{
+	char *rest = NULL;
+
+	for (char *line = strtok_r(errors, "\n", &rest); line; line = strtok_r(NULL, "\n", &rest)) {
+		line = trim(line);
+		if (lvwc_starts_with(line, "WARNING: "))
+			line += strlen("WARNING: ");
+		if (*line)
+			lvwc_warn(ctx, "lvm: %s", line);
+	}
+}
+
 #define WORDS(...) ((const char *const[]){ __VA_ARGS__, NULL })
 
 int lvwc_stock_table_read(struct lvwc_request *request, const char *fields, const char *keys,
@@ -155,6 +181,7 @@ int lvwc_stock_table_read(struct lvwc_request *request, const char *fields, cons
 	const size_t room = 32 + count_words(options->stock_args) + count_words(options->volumes);
 	LVWC_AUTO(lvwc_free_release) const char **args = calloc(room, sizeof(*args));
 	LVWC_AUTO(lvwc_free_release) char *output = NULL;
+	LVWC_AUTO(lvwc_free_release) char *errors = NULL;
 	const char **at = args;
 	char *text;
 	int parsed;
@@ -171,7 +198,11 @@ int lvwc_stock_table_read(struct lvwc_request *request, const char *fields, cons
 	at = add_words(at, options->all ? WORDS("--all") : NULL);
 	at = add_words(at, options->stock_args);
 	add_words(at, options->volumes);
-	rc = lvwc_stock_run(request->ctx, args, &output);
+	rc = lvwc_stock_capture(request->ctx, args, &output, &errors);
+	if (rc < 0)
+		rc = explain_failure(request->ctx, rc, errors);
+	else if (errors)
+		pass_on_warnings(request->ctx, errors);
 	if (!output)
 		return rc;
 	text = dm_pool_strdup(request->pool, output);

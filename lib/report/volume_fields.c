@@ -169,16 +169,20 @@ static bool get_devices(const struct lvwc_row *row, unsigned index, struct lvwc_
 
 static bool get_cache_settings(const struct lvwc_row *row, unsigned index, struct lvwc_value *value)
 {
-	char text[LVWC_TABLE_LINE_SIZE];
-	char *rest = NULL;
-
 	(void)index;
-	if (!row->cache || !lvwc_lv_is_cached(row->lv))
+	if (!lvwc_lv_is_cached(row->lv))
 		return true;
-	lvwc_settings_describe(&row->cache->settings, text, sizeof(text));
-	for (char *pair = strtok_r(text, " ", &rest); pair; pair = strtok_r(NULL, " ", &rest))
-		if (!lvwc_list_add(row->pool, value->list, dm_pool_strdup(row->pool, pair)))
-			value->list = NULL;
+	for (const struct dm_config_node *key = row->segment->child; key; key = key->sib) {
+		for (unsigned id = 0; id < LVWC_SETTING_COUNT; id++) {
+			if (strcmp(key->key, lvwc_setting_key(id)) != 0 || !key->v ||
+			    key->v->type != DM_CFG_INT)
+				continue;
+			if (!lvwc_list_add(row->pool, value->list,
+					   lvwc_pool_printf(row->pool, "%s=%" PRId64, key->key,
+							    key->v->v.i)))
+				value->list = NULL;
+		}
+	}
 	return true;
 }
 

@@ -14,7 +14,7 @@ def test_synchronous_writes_get_a_cache_by_the_advised_command(vg):
     assert "not enough I/O to tell" in vg.lvwc("advise", "--duration=0.3", DATA).stdout
     assert advise(vg, "0.3")["recommend"] is None
 
-    writer = Writer(vg, DATA, 2000, pause=0).start()
+    writer = Writer(vg, DATA, 2000, pause=0, read_back=False).start()
     advice = advise(vg)
     assert (advice["recommend"], advice["preset"]) == (True, "redo-log"), advice
     vg.run([*shlex.split(advice["command"]), "-y"])

@@ -100,6 +100,11 @@ def test_our_fields_and_stock_s_mix(group):
         ["plain", "active"],
     ]
     assert [row[0] for row in rows(group, "-S lv_active=active -O -name")] == ["log.2-b", "data"]
+    marked = rows(group, "-o name,selected -S writecache_mode=ssd")
+    assert [name for name, selected in marked if selected == "0"] == ["data", "log.2-b", "plain"]
+    unknown = group.lvwc("lvs", "-o", "writecache_mode,colour", check=3).stderr
+    assert unknown.startswith('lvwc: there is no field "colour";')
+    assert "pmem" in group.lvwc("lvs", "--driverloaded", "n").stdout
     partly = group.lvwc("lvs", "-o", "attr,writecache_mode", "vg/data", "vg/gone", check=5)
     assert "pmem" in partly.stdout
     assert "vg/gone" in partly.stderr

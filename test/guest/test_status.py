@@ -108,7 +108,7 @@ def test_health_follows_a_failed_origin_and_its_repair(guest):
 
 def test_health_warns_of_a_full_cache_and_a_stopped_drain(guest):
     make_vg(guest, cache_size="4M", cached="writeback_jobs=16")
-    writer = Writer(guest, DATA, 20000, stride=2, pause=0).start()
+    writer = Writer(guest, DATA, 20000, stride=2, pause=0, read_back=False).start()
     wait_until(lambda: findings(guest) == ["full"], "a full cache")
     wait_until(lambda: "is full" in guest.lvwc("health", check=False).stdout, "the warning")
     writer.stop()
