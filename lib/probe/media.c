@@ -42,8 +42,10 @@ static void examine_dimms(dev_t disk, struct lvwc_media *media)
 		for (size_t j = 0; j < LVWC_COUNT(firmwares); j++) {
 			lvwc_format(attribute, sizeof(attribute), "device/../../%s/%s/flags", dimm,
 				    firmwares[j]);
-			if (attribute_has(disk, attribute, "not_armed"))
-				note_volatile(media, "an unarmed NVDIMM", dimm);
+			if (!attribute_has(disk, attribute, "not_armed"))
+				continue;
+			media->unarmed = true;
+			note_volatile(media, "an unarmed NVDIMM", dimm);
 		}
 	}
 }

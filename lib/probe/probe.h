@@ -22,6 +22,7 @@ struct lvwc_media {
 	bool dax;               /* as stock LVM tests it, to choose the mode */
 	bool page_aligned;      /* false for a partition that DAX cannot map */
 	char volatile_why[128]; /* such as "a RAM disk"; "" when it keeps its data */
+	bool unarmed;           /* a DIMM beneath it; volatile_why is then set too */
 	char slow_mode[16];     /* "raw" or "sector" for pmem that could have DAX and has not */
 	char namespace_name[32];
 };
