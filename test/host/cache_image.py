@@ -24,7 +24,7 @@ class Cache:
         self.start = int(segment["writecache_setting_val"]) * SECTOR if skips else 0
         parts = [part for part in vg.lvs[self.cachevol].values() if isinstance(part, dict)]
         room = sum(part["extent_count"] for part in parts) * vg.extent_size - self.start
-        self.slots = room // (self.block_size + ENTRY.size)
+        self.slots: int = room // (self.block_size + ENTRY.size)
         while self._data_offset + self.slots * self.block_size > room:
             self.slots -= 1
         superblock = SUPERBLOCK.pack(MAGIC, 1, self.block_size, 0, self.slots, COMMITTED)

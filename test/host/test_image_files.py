@@ -12,7 +12,6 @@ import tempfile
 from pathlib import Path
 
 import pytest
-
 from cache_image import COMMITTED, Cache
 from lvm_image import KIB, MIB, Pv, Vg, make_vg
 
