@@ -71,6 +71,15 @@ static int plan_store(struct lvwc_job *job, const struct lvwc_settings *wanted)
 					      job->state.settings.given[LVWC_SETTING_CLEANER]);
 }
 
+/* A command killed between a header and its flush leaves metadata that a power cut would undo. */
+static bool may_rest_on_unflushed_commit(struct lvwc_job *job)
+{
+	const struct lvwc_state *state = &job->state;
+
+	return !job->committed && (!state->cache_is_live || state->draining) &&
+	       lvwc_vg_check_writable(state->vg, true) == 0;
+}
+
 int lvwc_plan_converge(struct lvwc_job *job, const struct lvwc_settings *wanted, bool new_instance)
 {
 	const struct lvwc_state *state = &job->state;
@@ -88,6 +97,8 @@ int lvwc_plan_converge(struct lvwc_job *job, const struct lvwc_settings *wanted,
 		lvwc_add_load(job, &stack);
 	if (!lvwc_settings_equal(wanted, &state->settings))
 		rc = plan_store(job, wanted);
+	else if (reload && may_rest_on_unflushed_commit(job))
+		lvwc_add_step(job, LVWC_DO_COMMIT, "make sure that every PV has the metadata");
 	if (reload)
 		lvwc_add_switch(job, &stack.holder, "switch to that table");
 	/* The next round removes the device of a cachevol that a killed replace was moving to. */

@@ -143,7 +143,7 @@ static int plan_removal(struct lvwc_job *job, const struct lvwc_mapping *holder)
 {
 	const struct lvwc_state *state = &job->state;
 	const struct lvwc_dm_device *layers[] = { &state->origin_device, &state->cache_device };
-	struct lvwc_cachevol cachevol;
+	char freed[LVWC_NAME_SIZE];
 	int rc;
 
 	if (state->active)
@@ -160,8 +160,8 @@ static int plan_removal(struct lvwc_job *job, const struct lvwc_mapping *holder)
 		lvwc_end_round(job);
 	if (rc < 0 || !job->options.remove_cachevol || !state->cached || state->vg->on_images)
 		return rc;
-	rc = lvwc_cachevol_describe(state->cachevol, &cachevol);
-	return rc < 0 ? rc : lvwc_add_lvremove(job, cachevol.name);
+	lvwc_layers_freed_name(state->cachevol, freed);
+	return lvwc_add_lvremove(job, freed);
 }
 
 static int plan_detach(struct lvwc_job *job)

@@ -97,10 +97,10 @@ static int plan_swap(struct lvwc_job *job, const struct replacement *r,
 	if (state->running)
 		lvwc_add_switch(job, &stack->holder, "start caching again");
 	if (rc == 0 && removes_old_cachevol(job) && !state->vg->on_images) {
-		struct lvwc_cachevol old;
+		char freed[LVWC_NAME_SIZE];
 
-		rc = lvwc_cachevol_describe(state->cachevol, &old);
-		rc = rc < 0 ? rc : lvwc_add_lvremove(job, old.name);
+		lvwc_layers_freed_name(state->cachevol, freed);
+		rc = lvwc_add_lvremove(job, freed);
 	}
 	return rc;
 }
