@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "convert/checks.h"
+#include "probe/boot.h"
 
 /* For each block, on x86-64: the kernel's index entry, and in ssd mode a copy of the disk's. */
 #define INDEX_ENTRY_BYTES 72
@@ -144,6 +145,19 @@ static void warn_unmirrored(struct lvwc_job *job, const struct lvwc_cachevol *ca
 			job->volume, type);
 }
 
+static void warn_boot(struct lvwc_job *job, const struct lvwc_cachevol *cachevol)
+{
+	dev_t *devices =
+		dm_pool_alloc(job->state.vg->pool, (cachevol->device_count + 1) * sizeof(dev_t));
+
+	if (!devices || !lvwc_is_first_mention(job, "boot"))
+		return;
+	for (size_t i = 0; i < cachevol->device_count; i++)
+		devices[i] = cachevol->devices[i]->number;
+	lvwc_probe_warn_boot(job->ctx, job->volume, job->state.holder.number, devices,
+			     cachevol->device_count);
+}
+
 int lvwc_check_cache_media(struct lvwc_job *job, const struct lvwc_cachevol *cachevol,
 			   const struct lvwc_settings *settings)
 {
@@ -177,5 +191,9 @@ int lvwc_check_cache_media(struct lvwc_job *job, const struct lvwc_cachevol *cac
 	}
 	if (rc == 0 && cachevol->lv)
 		rc = lvwc_lv_walk(cachevol->lv, check_extents, job);
-	return rc < 0 ? rc : check_memory(job, cachevol, blocks, settings->block_size);
+	if (rc == 0)
+		rc = check_memory(job, cachevol, blocks, settings->block_size);
+	if (rc == 0)
+		warn_boot(job, cachevol);
+	return rc;
 }
