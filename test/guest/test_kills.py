@@ -86,7 +86,8 @@ def test_a_sample_of_kills_then_a_stock_refresh(guest, operation):
     calls = calls_of(guest, operation)
     suspend = calls.index(tripwire.Call("suspend", 1))
     resume = next(call for call in calls[suspend:] if call.kind == "resume")
-    for call in (calls[suspend], resume):
+    before_the_commit = [call for call in calls if call.kind == "write"][-2]
+    for call in (resume, before_the_commit):
         kill_and_recover(guest, operation, call, "stock refresh")
 
 

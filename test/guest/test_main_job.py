@@ -77,10 +77,10 @@ def test_an_inactive_volume_stays_inactive(guest):
 
 
 def test_asking_for_what_holds_writes_nothing(vg):
-    for command in (ATTACH, ("lvchange", "-ay", "vg/data"), DETACH, ("lvchange", "-an", "vg/data")):
+    for command in (ATTACH, ("lvchange", "-ay", "vg/data"), ("lvchange", "-an", "vg/data"), DETACH):
         vg.lvwc(*command)
         with volumes.unchanged(vg):
-            assert "already" in vg.lvwc(*command).stdout or command == DETACH
+            assert "already" in vg.lvwc(*command).stdout
             assert vg.lvwc(*command, "--json").json()["changed"] is False
 
 

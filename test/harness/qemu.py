@@ -16,7 +16,10 @@ from .machine import MIB, Boot, Machine
 
 LEDGER_SIZE = 32 * MIB
 LEDGER_IN_GUEST = "/sys/bus/pci/devices/0000:00:1f.0/resource2"
-CMDLINE = "console=ttyS0 loglevel=5 panic=-1 mitigations=off nokaslr no_timer_check tsc=reliable"
+CMDLINE = (
+    "console=ttyS0 loglevel=5 panic=-1 no_timer_check tsc=reliable "
+    "mitigations=off nokaslr norandmaps init_on_alloc=0 audit=0"
+)
 
 
 def uses_kvm() -> bool:
