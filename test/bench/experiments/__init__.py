@@ -1,0 +1,48 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
+"""One experiment a file. Each has run(rig, schedule), and its first line is its summary."""
+
+import importlib
+from dataclasses import dataclass
+
+from ..results import Report
+from ..rig import Rig
+from ..schedule import Schedule
+
+
+@dataclass(frozen=True)
+class Experiment:
+    name: str
+    programs: tuple[str, ...] = ()
+    """What it needs beyond LVM and fio."""
+    on_files: bool = False
+    """Runs on this machine, on image files."""
+    quick: bool = True
+
+    @property
+    def summary(self) -> str:
+        text = importlib.import_module(f".{self.name}", __name__).__doc__ or ""
+        return text.splitlines()[0].removesuffix(".")
+
+    def run(self, rig: Rig, schedule: Schedule) -> Report:
+        report: Report = importlib.import_module(f".{self.name}", __name__).run(rig, schedule)
+        return report
+
+
+EXPERIMENTS = {
+    each.name: each
+    for each in (
+        Experiment("operations"),
+        Experiment("reports"),
+        Experiment("drain"),
+        Experiment("waits"),
+        Experiment("large_vg"),
+        Experiment("offline", on_files=True),
+        Experiment("growth", on_files=True),
+        Experiment("peers", ("make-bcache", "cache_check")),
+        Experiment("postgres", ("pg_ctlcluster",)),
+        Experiment("mechanism"),
+        Experiment("ceph", ("ceph", "ceph-mon", "ceph-mgr", "ceph-osd", "rados"), quick=False),
+        Experiment("sweep", quick=False),
+        Experiment("advise"),
+    )
+}

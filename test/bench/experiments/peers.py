@@ -1,0 +1,113 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
+"""fio on the bare disk, our cache, dm-cache, bcache and the pmem itself."""
+
+import statistics
+from collections import defaultdict
+from dataclasses import dataclass
+
+from harness import MIB
+
+from .. import fio, volumes
+from ..results import Curve, Lines, Report, Samples, Table
+from ..rig import VG, Rig
+from ..schedule import Schedule
+from ..volumes import DATA, VOLUME
+
+RIVALS = ("disk", "lvwc", "dm-cache", "bcache", "pmem")
+LOG_STEPS = 24
+FAST = f"/dev/{VG}/fast"
+# bcache would otherwise send sequential writes, and any that it finds slow, past its cache.
+BCACHE = f"""
+    lvm lvchange -ay {FAST}
+    make-bcache --writeback --block 4k --bucket 256k -B {DATA} -C {FAST} >&2
+    udevadm settle
+    modprobe bcache
+    for device in {FAST} {DATA}; do
+        control=/sys/block/$(basename "$(realpath $device)")/bcache
+        [ -e "$control" ] || echo $device >/sys/fs/bcache/register
+    done
+    until [ -e "$control/cache" ]; do sleep 0.1; done
+    echo 0 | tee "$control"/{{sequential_cutoff,cache/congested_{{read,write}}_threshold_us}} >&2
+    grep -F '[writeback]' "$control/cache_mode" >&2
+    echo "/dev/$(basename "$(realpath "$control/dev")")"
+"""
+
+
+@dataclass(frozen=True)
+class Load:
+    name: str
+    job: str
+    seconds: int
+    writes: bool = True
+
+
+# Reads come first: they find the caches empty, and leave nothing dirty.
+LOADS = (
+    Load("Random read", fio.RANDOM_READ, 2, writes=False),
+    Load("Sequential read", f"{fio.RANDOM_READ} --rw=read", 2, writes=False),
+    Load("Rereading 1 MiB", f"{fio.RANDOM_READ} --size={MIB}", 4, writes=False),
+    Load("Random write", fio.RANDOM_WRITE, 6),
+    Load("Sequential write", f"{fio.RANDOM_WRITE} --rw=write", 6),
+    Load("Synchronous random write", fio.SYNC_WRITE, 6),
+    Load("Synchronous sequential write", fio.LOG_WRITE, 6),
+)
+
+
+def _build(rig: Rig, rival: str) -> str:
+    """Returns the device to load, with an empty cache."""
+    cache_bytes = rig.cache_bytes // 2
+    volumes.create_pair(rig, cache_bytes)
+    if rival == "pmem":
+        return volumes.create_lv(rig, "direct", 2 * rig.cache_bytes, rig.pmem[0])
+    if rival == "bcache":
+        return rig.run(BCACHE, timeout=120).stdout.strip()
+    if rival == "lvwc":
+        rig.run(volumes.attach("lvwc", "block_size=4096"))
+    if rival == "dm-cache":
+        kind = ["--type", "cache", "--cachemode", "writeback", "--cachevol", "fast"]
+        rig.run(["lvm", "lvconvert", "-y", *kind, VOLUME])
+    return DATA
+
+
+def _measure(rig: Rig, device: str, load: Load, seconds: int) -> tuple[float, Curve]:
+    log, step = f"{rig.scratch}/peers", max(seconds * 1000 // LOG_STEPS, 250)
+    job = f"{load.job} --write_iops_log={log} --log_avg_msec={step}"
+    rig.run(["udevadm", "settle"])
+    (figures,) = fio.run(rig, device, job, seconds=seconds)
+    return figures.iops, [point for point in fio.read_log(rig, f"{log}_iops.1.log") if point[1]]
+
+
+def _sustained(curve: Curve, seconds: int) -> float:
+    """The rate in the last third. fio logs nothing while no request ends, so weigh by time."""
+    start, ends = 2 * seconds / 3, [0.0, *(at for at, _ in curve)]
+    spans = zip(ends, curve, strict=False)
+    requests = sum(iops * max(0, at - max(begun, start)) for begun, (at, iops) in spans)
+    return requests / (max(ends[-1], seconds) - start)
+
+
+def run(rig: Rig, schedule: Schedule) -> Report:
+    runs: dict[tuple[Load, str], list[tuple[float, Curve]]] = defaultdict(list)
+    for rival in schedule.alternate(RIVALS):
+        device = ""
+        for load in LOADS:
+            with rig.hurried():
+                device = device or _build(rig, rival)
+            runs[load, rival].append(_measure(rig, device, load, schedule.seconds(load.seconds)))
+            if load.writes and rival not in ("disk", "pmem"):
+                device = ""
+
+    table, panels = Table(["IOPS", *RIVALS]), []
+    for load in LOADS:
+        seconds = schedule.seconds(load.seconds)
+        whole = {rival: [iops for iops, _ in runs[load, rival]] for rival in RIVALS}
+        table.add(load.name, *map(Samples, whole.values()))
+        if load.writes:
+            curves = {rival: [curve for _, curve in runs[load, rival]] for rival in RIVALS}
+            late = ([_sustained(curve, seconds) for curve in each] for each in curves.values())
+            table.add("... its last third", *map(Samples, late))
+            middle = {
+                rival: curves[rival][iops.index(statistics.median_low(iops))]
+                for rival, iops in whole.items()
+            }
+            panels.append(Lines(load.name, "IOPS", middle, logarithmic=True))
+    return Report([table], panels)

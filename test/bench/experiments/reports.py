@@ -1,0 +1,37 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
+"""status, metrics and lvs, against stock lvs and dmsetup."""
+
+from collections import defaultdict
+
+from .. import volumes
+from ..results import Report, Samples, Table, verdict
+from ..rig import Rig
+from ..schedule import Schedule
+
+RUNS_IN_A_SAMPLE = 3
+
+
+def run(rig: Rig, schedule: Schedule) -> Report:
+    volumes.create_pair(rig)
+    rig.run(volumes.attach())
+    rig.run(["udevadm", "settle"])
+    comparisons = (
+        ("lvwc status", "lvm lvs", 1 / 3),
+        ("lvwc status", "dmsetup status", 1.5),
+        ("lvwc metrics", "lvm lvs", 1 / 3),
+        ("lvwc metrics", "dmsetup status", 1.5),
+        ("lvwc lvs", "lvm lvs", 1.3),
+        ("lvwc lvs --devices", "lvm lvs --devices", 1.0),
+    )
+    commands = dict.fromkeys(command for row in comparisons for command in row[:2])
+    times: dict[str, Samples] = defaultdict(Samples)
+    for command in schedule.alternate(commands, factor=3):
+        argv = command.split() + [",".join(rig.devices)] * command.endswith("--devices")
+        times[command].add(1e3 * rig.seconds(argv, RUNS_IN_A_SAMPLE))
+
+    table = Table(["Command", "ms", "Against", "ms", "Ratio", "Target"])
+    for ours, theirs, limit in comparisons:
+        ratio = times[ours] / times[theirs]
+        target = verdict(f"at most {limit:.2g}", ratio <= limit)
+        table.add(f"`{ours}`", times[ours], f"`{theirs}`", times[theirs], ratio, target)
+    return Report([table])

@@ -1,0 +1,66 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
+"""The default rig: a QEMU guest with a slow disk and two emulated NVDIMMs."""
+
+import contextlib
+from collections.abc import Iterator
+
+from harness import GIB, MIB, Disk, Guest, Job, Machine, Result
+from harness.process import Check
+
+from .rig import Argv, Rig
+
+DISK_IOPS = 200
+SERVER_PACKAGES = ("bcache-tools", "ceph-mgr", "ceph-mon", "ceph-osd", "postgresql")
+
+
+def machine(*, servers: bool) -> Machine:
+    packages = SERVER_PACKAGES if servers else ()
+    return Machine(packages=packages, memory=3 * GIB, disks=(Disk(4 * GIB, DISK_IOPS),))
+
+
+class GuestRig(Rig):
+    setting = f"Emulated: {DISK_IOPS}-IOPS disk"
+    scratch = "/var/tmp/lvwc-bench"
+    cache_bytes = 64 * MIB
+
+    def __init__(self, guest: Guest) -> None:
+        super().__init__()
+        self.guest, self.disk, self.pmem = guest, guest.disks[0], guest.pmem
+        self._jobs: list[Job] = []
+        self._hurried = False
+        self.confine_lvm()
+
+    def start(self, argv: Argv) -> Job:
+        self._jobs.append(self.guest.start(argv, env=self.env))
+        return self._jobs[-1]
+
+    def run(self, argv: Argv, *, check: Check = True, timeout: float = 600) -> Result:
+        return self.guest.run(argv, check=check, timeout=timeout, env=self.env)
+
+    def put(self, path: str, text: str) -> None:
+        self.guest.put(path, text)
+
+    def read(self, path: str) -> str:
+        return self.guest.read(path)
+
+    def end_jobs(self) -> None:
+        with self.hurried():
+            while self._jobs:
+                if (job := self._jobs.pop()).running:
+                    job.signal(9)
+                    job.wait(check=False)
+
+    @contextlib.contextmanager
+    def hurried(self) -> Iterator[None]:
+        before, self._hurried = self._hurried, True
+        self.guest.throttle(self.disk, 0)
+        try:
+            yield
+        finally:
+            self._hurried = before
+            if not before and self.guest.running:
+                self.guest.throttle(self.disk, DISK_IOPS)
+
+    def cut_power_and_boot(self) -> None:
+        self._jobs.clear()
+        self.guest.boot()
