@@ -7,7 +7,7 @@ from pathlib import Path
 
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import StrMethodFormatter
+from matplotlib.ticker import NullFormatter, StrMethodFormatter
 
 from .results import Bars, Lines, number
 
@@ -24,6 +24,7 @@ def _draw_lines(axes: Axes, panel: Lines) -> None:
         axes.axhline(level, color="#999999", linestyle=":", linewidth=1)
     if panel.logarithmic:
         axes.set_yscale("log")
+        axes.yaxis.set_minor_formatter(NullFormatter())
         axes.yaxis.set_major_formatter(StrMethodFormatter("{x:,.0f}"))
     else:
         axes.set_ylim(bottom=0)

@@ -2,6 +2,7 @@
 """4 KiB writes to one BlueStore OSD, with its cache attached and detached while it runs."""
 
 import json
+import re
 import uuid
 from collections import defaultdict
 from typing import Any
@@ -16,21 +17,19 @@ from ..volumes import DATA
 
 POOL, GROUP = "bench", "1.0"
 DEPTHS = (1, 16)
-PATIENCE = 600
+PATIENCE = 180
 # A cluster of its own, on the loopback interface and away from the usual ports.
+MONITOR = "[v2:127.0.0.1:43300]"
 CONFIGURATION = """
 [global]
 fsid = {fsid}
-mon_host = [v2:127.0.0.1:43300]
+mon_host = {monitor}
 ms_bind_msgr1 = false
 ms_bind_port_min = 43301
 ms_bind_port_max = 43399
-public_addr = 127.0.0.1
-cluster_addr = 127.0.0.1
 auth_cluster_required = none
 auth_service_required = none
 auth_client_required = none
-keyring = /dev/null
 run_dir = {home}
 crash_dir = {home}
 admin_socket =
@@ -46,6 +45,11 @@ osd_pool_default_pg_autoscale_mode = off
 osd_crush_chooseleaf_type = 0
 osd_memory_target = 1073741824
 bluestore_block_path = {device}
+[osd]
+public_addr = 127.0.0.1
+cluster_addr = 127.0.0.1
+[mgr]
+public_addr = 127.0.0.1
 """
 
 
@@ -67,11 +71,12 @@ class Cluster:
         self._daemons.append(self.rig.start(self.command(line)))
 
     def create(self) -> None:
-        home, osd = self.home, uuid.uuid4()
+        home, fsid, osd = self.home, uuid.uuid4(), uuid.uuid4()
         self.rig.run(f"rm -rf {home}; mkdir -p {home}/{{mon,mgr,osd}}")
-        text = CONFIGURATION.format(fsid=uuid.uuid4(), home=home, device=DATA)
+        text = CONFIGURATION.format(fsid=fsid, monitor=MONITOR, home=home, device=DATA)
         self.rig.put(f"{home}/ceph.conf", text)
-        self.run("ceph-mon --mkfs -i a")
+        self.run(f"monmaptool --create --fsid {fsid} --addv a {MONITOR} {home}/monmap")
+        self.run(f"ceph-mon --mkfs -i a --monmap {home}/monmap")
         self.start("ceph-mon -f -i a")
         self.run(f"ceph osd new {osd}")
         self.run(f"ceph-osd --mkfs -i 0 --osd-uuid {osd} --no-mon-config")
@@ -80,9 +85,7 @@ class Cluster:
         self.run(f"rados -p {POOL} create ready")
 
     def writes(self, depth: int, seconds: int) -> str:
-        return (
-            f"rados -p {POOL} bench {seconds} write -b 4096 -t {depth} --no-cleanup --format=json"
-        )
+        return f"rados -p {POOL} bench {seconds} write -b 4096 -t {depth} --no-cleanup"
 
     def deep_scrub(self) -> str:
         """Only a manager can order one, so one runs from here on."""
@@ -138,10 +141,10 @@ def run(rig: Rig, schedule: Schedule) -> Report:
         ):
             for depth in DEPTHS:
                 output = cluster.run(cluster.writes(depth, schedule.seconds(6)))
-                figures = json.JSONDecoder().raw_decode(output[output.index("{") :])[0]
-                done, seconds = figures["total_writes_made"], figures["total_time_run"]
+                figures = dict(re.findall(r"^([\w ()]+): +([\d.e-]+)$", output, re.MULTILINE))
+                done, seconds = figures["Total writes made"], figures["Total time run"]
                 rates[depth, rival].add(float(done) / float(seconds))
-                waits[depth, rival].add(1e3 * float(figures["average_latency"]))
+                waits[depth, rival].add(1e3 * float(figures["Average Latency(s)"]))
             with rig.hurried():
                 _switch_under_load(rig, cluster, argv, target)
 

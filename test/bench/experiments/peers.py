@@ -19,7 +19,7 @@ FAST = f"/dev/{VG}/fast"
 # bcache would otherwise send sequential writes, and any that it finds slow, past its cache.
 BCACHE = f"""
     lvm lvchange -ay {FAST}
-    make-bcache --writeback --block 4k --bucket 256k -B {DATA} -C {FAST} >&2
+    make-bcache --writeback --block 4k --bucket 128k -B {DATA} -C {FAST} >&2
     udevadm settle
     modprobe bcache
     for device in {FAST} {DATA}; do
@@ -43,13 +43,12 @@ class Load:
 
 # Reads come first: they find the caches empty, and leave nothing dirty.
 LOADS = (
-    Load("Random read", fio.RANDOM_READ, 2, writes=False),
-    Load("Sequential read", f"{fio.RANDOM_READ} --rw=read", 2, writes=False),
-    Load("Rereading 1 MiB", f"{fio.RANDOM_READ} --size={MIB}", 4, writes=False),
-    Load("Random write", fio.RANDOM_WRITE, 6),
-    Load("Sequential write", f"{fio.RANDOM_WRITE} --rw=write", 6),
-    Load("Synchronous random write", fio.SYNC_WRITE, 6),
-    Load("Synchronous sequential write", fio.LOG_WRITE, 6),
+    Load("Random read", fio.RANDOM_READ, 1, writes=False),
+    Load("Sequential read", f"{fio.RANDOM_READ} --rw=read", 1, writes=False),
+    Load("Rereading 1 MiB", f"{fio.RANDOM_READ} --size={MIB}", 3, writes=False),
+    Load("Random write", fio.RANDOM_WRITE, 5),
+    Load("Sequential write", f"{fio.RANDOM_WRITE} --rw=write", 5),
+    Load("Synchronous random write", fio.SYNC_WRITE, 5),
 )
 
 
@@ -77,12 +76,13 @@ def _measure(rig: Rig, device: str, load: Load, seconds: int) -> tuple[float, Cu
     return figures.iops, [point for point in fio.read_log(rig, f"{log}_iops.1.log") if point[1]]
 
 
-def _sustained(curve: Curve, seconds: int) -> float:
+def _sustained(curve: Curve) -> float:
     """The rate in the last third. fio logs nothing while no request ends, so weigh by time."""
-    start, ends = 2 * seconds / 3, [0.0, *(at for at, _ in curve)]
+    ends = [0.0, *(at for at, _ in curve)]
+    start = ends[-1] * 2 / 3
     spans = zip(ends, curve, strict=False)
     requests = sum(iops * max(0, at - max(begun, start)) for begun, (at, iops) in spans)
-    return requests / (max(ends[-1], seconds) - start)
+    return requests / (ends[-1] - start)
 
 
 def run(rig: Rig, schedule: Schedule) -> Report:
@@ -98,12 +98,11 @@ def run(rig: Rig, schedule: Schedule) -> Report:
 
     table, panels = Table(["IOPS", *RIVALS]), []
     for load in LOADS:
-        seconds = schedule.seconds(load.seconds)
         whole = {rival: [iops for iops, _ in runs[load, rival]] for rival in RIVALS}
         table.add(load.name, *map(Samples, whole.values()))
-        if load.writes:
+        if load.seconds > 1:
             curves = {rival: [curve for _, curve in runs[load, rival]] for rival in RIVALS}
-            late = ([_sustained(curve, seconds) for curve in each] for each in curves.values())
+            late = ([_sustained(curve) for curve in each] for each in curves.values())
             table.add("... its last third", *map(Samples, late))
             middle = {
                 rival: curves[rival][iops.index(statistics.median_low(iops))]
