@@ -1,0 +1,93 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
+"""A whole Debian system, with systemd and Debian's own initramfs, whose root is vg/root.
+
+Making an initramfs takes minutes under emulation, so they are all made on the host, in a chroot.
+That needs root or sudo.
+"""
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+from . import packages
+from .cache import cached, host
+from .guest import Guest
+from .image import SUITE, _debian_sources
+from .initrd import CHECKOUT, PAYLOAD
+from .machine import GIB, MIB, Boot, Disk
+
+PACKAGES = (
+    "busybox dmeventd dracut-core e2fsprogs initramfs-tools libjson-c5 libndctl6 linux-image-amd64 "
+    "lvm2 python3 systemd-sysv thin-provisioning-tools udev zstd"
+).split()
+DISKS = (Disk(size=2 * GIB),)
+ROOT = "/dev/mapper/vg-root"
+FIRST_EXTENT = MIB
+WRITER = "/opt/harness/ackwriter"
+
+FIX = (
+    "printf '%s\\n' '' dm-writecache nd_pmem libnvdimm nfit >>/etc/initramfs-tools/modules"
+    " && update-initramfs -u -k all"
+)
+"""What lvwc is expected to advise; the image "fixed" comes from running it."""
+
+
+def _base() -> Path:
+    names = ",".join(PACKAGES)
+
+    def build(folder: Path) -> None:
+        options = ("--variant=apt", f"--include={names}", "--dpkgopt=force-unsafe-io")
+        host("mmdebstrap", *options, SUITE, folder / "root.tar", *_debian_sources())
+
+    return cached("system", f"{SUITE} {names}", build) / "root.tar"
+
+
+def _debs() -> list[Path]:
+    return [packages.deb(name) for name in ("liblvwc0", "lvwc")]
+
+
+@dataclass(frozen=True)
+class System:
+    """payload/build-system says what is in `folder`."""
+
+    folder: Path
+
+    def initramfs(self, name: str) -> Path:
+        return self.folder / f"initrd.{name}"
+
+    def boot(self, initramfs: str) -> Boot:
+        cmdline = f"root={ROOT} ro rd.lvm.lv=vg/root cryptomgr.notests"
+        return Boot(self.folder / "vmlinuz", self.initramfs(initramfs), cmdline)
+
+    def install(self, guest: Guest, initramfs: str) -> None:
+        """Put the system on the first of DISKS, with no cache, and boot it with `initramfs`."""
+        disk, image = guest.disks[0], self.folder / "root.img"
+        writer = guest.get(WRITER)
+        guest.run(f"""
+            vgcreate -q --dataalignment {FIRST_EXTENT}b vg {disk}
+            lvcreate -q -an -Zn -n root -L {image.stat().st_size}b vg
+        """)
+        guest.power_cut()
+        target = guest.medium(disk).file
+        options = (f"bs={FIRST_EXTENT}", "seek=1", "conv=sparse,notrunc")
+        host("dd", f"if={image}", f"of={target}", *options)
+        guest.boot(self.boot(initramfs))
+        guest.put(WRITER, writer, 0o755)
+        for deb in _debs():
+            guest.put(f"/root/debs/{deb.name}", deb)
+        guest.run("dpkg -i /root/debs/*.deb")
+
+
+def system() -> System:
+    """Kept until the hooks or their packaging change; a guest installs the current packages."""
+    base, debs = _base(), _debs()
+    script, agent = PAYLOAD / "build-system", PAYLOAD / "agent.py"
+    sources = ("conf/boot", "debian/lvwc.install", "debian/lvwc.prerm", "debian/rules")
+    key = host("git", "ls-tree", packages.commit(), *sources, cwd=CHECKOUT)
+
+    def build(folder: Path) -> None:
+        sudo = ["sudo"] if os.geteuid() else []
+        unshare = ("unshare", "--mount", "--pid", "--fork", "--kill-child")
+        host(*sudo, *unshare, "bash", script, base, agent, FIX, *debs, cwd=folder)
+
+    return System(cached("boot", key + FIX + script.read_text() + agent.read_text(), build))
