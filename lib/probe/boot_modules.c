@@ -50,14 +50,23 @@ void lvwc_modules_add_target(struct lvwc_modules *modules)
 		lvwc_modules_add(modules, "dm-writecache");
 }
 
+static bool add_linked(struct lvwc_modules *modules, const char *folder, const char *link)
+{
+	char path[PATH_MAX];
+	char target[PATH_MAX];
+
+	if (!lvwc_format(path, sizeof(path), "%s/%s", folder, link) || !realpath(path, target))
+		return false;
+	if (was_loaded(basename(target)))
+		lvwc_modules_add(modules, basename(target));
+	return true;
+}
+
+/* Some drivers, such as ACPI's nfit, have no link to their module, but have its name. */
 static void add_driver_of(struct lvwc_modules *modules, const char *folder)
 {
-	char link[PATH_MAX];
-	char module[PATH_MAX];
-
-	if (lvwc_format(link, sizeof(link), "%s/driver/module", folder) && realpath(link, module) &&
-	    was_loaded(basename(module)))
-		lvwc_modules_add(modules, basename(module));
+	if (!add_linked(modules, folder, "driver/module"))
+		add_linked(modules, folder, "driver");
 }
 
 static bool add_drivers_above(dev_t device, void *modules)

@@ -19,7 +19,7 @@ def machine(vg):
     vg.release = vg.run(["uname", "-r"]).stdout.strip()
     yield vg
     vg.run(f"""
-        echo 0:0 >/sys/power/resume
+        echo 60:0 >/sys/power/resume  # no such device; 0:0 is refused
         rm -rf /boot/init* /lib/modules/99.0 /etc/dracut.conf.d
         rm -f {" ".join(INITRAMFS_TOOLS + DRACUT)}
     """)
