@@ -53,7 +53,7 @@ static const struct cli_option refused_options[] = {
 	{ 0 },
 };
 
-struct names {
+struct texts {
 	const char **items;
 	size_t count;
 };
@@ -66,12 +66,12 @@ struct batch {
 	cli_change_fn activation; /* NULL for none, and for -aay */
 	bool autoactivates;
 
-	struct names ours;
-	struct names others;
+	struct texts ours;
+	struct texts others;
 	bool has_dm_cache;
 	const char *named_other; /* one of the others that was asked for by name */
 
-	const char *plans_json;
+	struct texts plans; /* as JSON */
 	bool changed;
 	int rc; /* of the first failure */
 };
@@ -155,17 +155,20 @@ static bool is_single(const struct batch *batch)
 	       strcmp(cli->args[0], cli_format(batch->cli, "/dev%s", slash)) != 0;
 }
 
+static const char *add_copy(struct cli *cli, struct texts *texts, const char *text)
+{
+	texts->items = cli_grow(cli, texts->items, texts->count, sizeof(*texts->items));
+	return texts->items[texts->count++] = cli_format(cli, "%s", text);
+}
+
 static int sort_volume(const struct lvwc_listed_volume *volume, void *data)
 {
 	struct batch *batch = data;
-	struct names *names =
-		volume->cache == LVWC_CACHE_WRITECACHE ? &batch->ours : &batch->others;
-	const char *name = cli_format(batch->cli, "%s", volume->name);
+	bool ours = volume->cache == LVWC_CACHE_WRITECACHE;
+	const char *name = add_copy(batch->cli, ours ? &batch->ours : &batch->others, volume->name);
 
-	names->items = cli_grow(batch->cli, names->items, names->count, sizeof(*names->items));
-	names->items[names->count++] = name;
 	batch->has_dm_cache |= volume->cache == LVWC_CACHE_OTHER;
-	if (volume->named && names == &batch->others)
+	if (volume->named && !ours)
 		batch->named_other = name;
 	return 0;
 }
@@ -185,9 +188,7 @@ static int change_one(struct batch *batch, cli_change_fn change, const char *vol
 	int rc = change(cli->ctx, volume, &batch->options, &plan);
 
 	if (plan && cli_has(cli, "json"))
-		batch->plans_json =
-			cli_format(cli, "%s%s%s", batch->plans_json, *batch->plans_json ? ", " : "",
-				   lvwc_plan_json(plan));
+		add_copy(cli, &batch->plans, lvwc_plan_json(plan));
 	else if (plan)
 		cli_print_plan(cli, plan);
 	batch->changed |= plan && lvwc_plan_changed(plan);
@@ -212,7 +213,7 @@ static void change_ours(struct batch *batch)
 static const char *select_others(struct batch *batch)
 {
 	bool by_exclusion = !cli_has(batch->cli, "select");
-	const struct names *names = by_exclusion ? &batch->ours : &batch->others;
+	const struct texts *names = by_exclusion ? &batch->ours : &batch->others;
 	const char *selection;
 	char *text = NULL;
 	size_t size;
@@ -220,7 +221,8 @@ static const char *select_others(struct batch *batch)
 
 	if (!stream)
 		return NULL;
-	fputs(by_exclusion ? "lv_name!=\"\"" : "lv_name=\"\"", stream);
+	/* Deactivating, lvm would also try the hidden layers of ours. */
+	fputs(by_exclusion ? "lv_parent=\"\"&&lv_name!~\"_cvol|_wcorig\"" : "lv_name=\"\"", stream);
 	for (size_t i = 0; i < names->count; i++)
 		fprintf(stream, by_exclusion ? "&&lv_full_name!=\"%s\"" : "||lv_full_name=\"%s\"",
 			names->items[i]);
@@ -257,6 +259,14 @@ static int change_others(struct batch *batch)
 	return lvwc_run_lvm(cli->ctx, args);
 }
 
+static void print_json(const struct batch *batch)
+{
+	printf("{\"changed\": %s, \"plans\": [", batch->changed ? "true" : "false");
+	for (size_t i = 0; i < batch->plans.count; i++)
+		printf("%s%s", i ? ", " : "", batch->plans.items[i]);
+	puts("]}");
+}
+
 static int change_all(struct batch *batch)
 {
 	/* Thin volumes and the like lie on top of ours: first to go, last to come. */
@@ -267,8 +277,7 @@ static int change_all(struct batch *batch)
 		note_outcome(batch, change_others(batch));
 
 	if (cli_has(batch->cli, "json"))
-		printf("{\"changed\": %s, \"plans\": [%s]}\n", batch->changed ? "true" : "false",
-		       batch->plans_json);
+		print_json(batch);
 	if (batch->rc == 0)
 		return 0;
 	return batch->rc == -EINVAL ? CLI_EXIT_USAGE : CLI_EXIT_FAILURE;
@@ -295,7 +304,7 @@ static int check_tuning(struct batch *batch, int listing_rc)
 
 static int run(struct cli *cli)
 {
-	struct batch batch = { .cli = cli, .plans_json = "" };
+	struct batch batch = { .cli = cli };
 	int rc = read_request(&batch);
 
 	if (rc < 0)

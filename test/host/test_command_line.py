@@ -204,6 +204,19 @@ def test_tuning_several(cached, targets, tuned):
     assert [name for name in ("data", "log") if "max_age" in segment(cached, name)] == tuned
 
 
+def test_a_named_volume_without_a_cache_stops_all_tuning(cached):
+    cached.linear("plain", 8 * MIB)
+    before = cached.commit().fingerprint()
+    assert "vg/plain" in on(cached, "lvchange --preset redo-log vg/data vg/plain", check=5).stderr
+    assert cached.fingerprint() == before
+
+
+@pytest.mark.parametrize(("criteria", "code"), [("=50", 0), (">50", 5), ("=~=", 3)])
+def test_selecting_by_a_setting(cached, criteria, code):
+    on(cached, f"lvchange --preset redo-log -S writecache_high_watermark{criteria}", check=code)
+    assert ("high_watermark" in segment(cached)) == (code == 0)
+
+
 def test_a_tag_that_matches_nothing_is_no_success(cached):
     assert "none of" in on(cached, "lvchange --preset redo-log @typo", check=5).stderr
 
