@@ -104,7 +104,8 @@ static int place(struct update *update)
 			target->areas[target->area_count++] =
 				(struct lvwc_area){ area->span, slot, false };
 		}
-		update->count += target->area_count > 0;
+		if (target->area_count > 0)
+			update->count++;
 	}
 	return 0;
 }
@@ -240,7 +241,7 @@ int lvwc_vg_commit(struct lvwc_vg *vg, const char *description)
 		rc = place(&update);
 	if (rc == 0)
 		rc = lvwc_vg_archive(vg, description);
-	if (rc < 0)
+	if (rc != 0)
 		return rc;
 
 	needed = store->tolerant ? 1 : update.count;

@@ -130,7 +130,7 @@ static int add_origin(struct lvwc_lv *lv, const char *id, struct lvwc_lv **origi
 	if (rc == 0)
 		rc = lvwc_node_set_listed(vg, (*origin)->node, "flags", "WRITE_LOCKED",
 					  lvwc_node_lists(lv->node, "flags", "WRITE_LOCKED"));
-	return rc < 0 ? rc : lvwc_lv_take_segments(*origin, lv);
+	return rc == 0 ? lvwc_lv_take_segments(*origin, lv) : rc;
 }
 
 static int add_segment(struct lvwc_lv *lv, const struct lvwc_lv *origin,
