@@ -113,13 +113,17 @@ int lvwc_dm_resume(struct lvwc_udev *udev, const struct lvwc_dm_device *device,
 		   const struct lvwc_mapping *mapping)
 {
 	LVWC_AUTO(lvwc_task_release) struct dm_task *task = lvwc_task_new(DM_DEVICE_RESUME, device);
+	/* udev's probe of a slow disk takes long. On a device in use, nobody can tell it is there.
+	 */
+	bool unnoticed = device->live_table && device->open_count > 0;
 
 	if (task) {
 		dm_task_skip_lockfs(task);
 		dm_task_set_read_ahead(task, mapping->read_ahead,
 				       mapping->read_ahead_is_minimum ? DM_READ_AHEAD_MINIMUM_FLAG
 								      : 0);
-		if (!lvwc_udev_tag(udev, task, mapping->udev_flags))
+		if (!(unnoticed ? lvwc_udev_tag_unwaited(udev, task, mapping->udev_flags)
+				: lvwc_udev_tag(udev, task, mapping->udev_flags)))
 			lvwc_task_release(&task);
 	}
 	return lvwc_task_run(udev->ctx, task, "resume", device->name);

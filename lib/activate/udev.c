@@ -42,7 +42,7 @@ void lvwc_udev_init(struct lvwc_udev *udev, struct lvwc_ctx *ctx)
 
 int lvwc_udev_prepare(struct lvwc_udev *udev)
 {
-	if (!udev->pending && !dm_udev_create_cookie(&udev->cookie))
+	if (!udev->cookie && !dm_udev_create_cookie(&udev->cookie))
 		return lvwc_fail(udev->ctx, -EIO,
 				 "cannot get a semaphore to wait for udev (%s); try --noudevsync",
 				 lvwc_devmapper_said());
@@ -54,6 +54,19 @@ bool lvwc_udev_tag(struct lvwc_udev *udev, struct dm_task *task, uint16_t flags)
 {
 	udev->pending = true;
 	return dm_task_set_cookie(task, &udev->cookie, flags | udev->flags);
+}
+
+bool lvwc_udev_tag_unwaited(struct lvwc_udev *udev, struct dm_task *task, uint16_t flags)
+{
+	int syncing = dm_udev_get_sync_support();
+	uint32_t no_cookie = 0;
+	bool tagged;
+
+	udev->pending = true;
+	dm_udev_set_sync_support(0);
+	tagged = dm_task_set_cookie(task, &no_cookie, flags | udev->flags);
+	dm_udev_set_sync_support(syncing);
+	return tagged;
 }
 
 void lvwc_udev_wait(struct lvwc_udev *udev)

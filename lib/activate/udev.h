@@ -17,6 +17,8 @@ void lvwc_udev_init(struct lvwc_udev *udev, struct lvwc_ctx *ctx);
 /* Does now what tagging would otherwise do on files, for use before a suspend. */
 int lvwc_udev_prepare(struct lvwc_udev *udev);
 bool lvwc_udev_tag(struct lvwc_udev *udev, struct dm_task *task, uint16_t flags);
+/* For a device whose node and links stay as they are: udev is told, but not waited for. */
+bool lvwc_udev_tag_unwaited(struct lvwc_udev *udev, struct dm_task *task, uint16_t flags);
 /* Never while a device is suspended: udev may be reading it. */
 void lvwc_udev_wait(struct lvwc_udev *udev);
 

@@ -39,6 +39,11 @@ int lvwc_plan_prepare_cachevol(struct lvwc_job *job, const struct lvwc_cachevol 
 	} else if (device.exists) {
 		lvwc_add_unmap(job, &visible);
 	}
+	if (plain && state->kernel) {
+		step = lvwc_add_step(job, LVWC_DO_MAP, "map %s", stack->cachevol.name);
+		step->mapping = stack->cachevol;
+		step->lv = lv;
+	}
 	if (contents->signatures[0]) {
 		lvwc_warn_of_signatures(job, cachevol, contents);
 		lvwc_add_step(job, LVWC_DO_WIPE, "wipe the signatures on %s/%s: %s",
@@ -46,11 +51,6 @@ int lvwc_plan_prepare_cachevol(struct lvwc_job *job, const struct lvwc_cachevol 
 			->lv = lv;
 	}
 	lvwc_add_erase(job, lv, cachevol->name, &stack->settings);
-	if (plain && state->kernel) {
-		step = lvwc_add_step(job, LVWC_DO_MAP, "map %s", stack->cachevol.name);
-		step->mapping = stack->cachevol;
-		step->lv = lv;
-	}
 	return rc;
 }
 

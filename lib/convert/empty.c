@@ -24,8 +24,8 @@ int lvwc_count_dirty(struct lvwc_job *job, uint64_t *blocks)
 		return rc;
 	return lvwc_fail(
 		job->ctx, rc,
-		"%s. \"lvwc check %s\" shows the damage and \"lvwc rescue\" saves what can "
-		"be read; --discard-cached-writes gives up the rest",
+		"%s. \"lvwc check %s\" shows the damage; if the superblock is sound, "
+		"\"lvwc rescue\" saves what can be read. --discard-cached-writes gives it up",
 		job->ctx->error, job->volume);
 }
 

@@ -159,6 +159,7 @@ static int run_round(struct lvwc_job *job, lvwc_planner planner)
 	job->preview = false;
 	job->incidental = false;
 	job->renew_metadata = false;
+	job->mapped_uuid[0] = '\0';
 	job->question[0] = '\0';
 	if (rc == 0)
 		rc = lvwc_vg_check_usable(job->state.vg);

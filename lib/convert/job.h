@@ -40,9 +40,10 @@ struct lvwc_job {
 	struct lvwc_state state;
 	struct lvwc_step steps[LVWC_MAX_STEPS + 1]; /* the last takes any overflow */
 	size_t step_count;
-	bool preview;        /* the steps being added will be planned again before they run */
-	bool incidental;     /* the steps being added are */
-	bool renew_metadata; /* some PV has an older copy */
+	bool preview;    /* the steps being added will be planned again before they run */
+	bool incidental; /* the steps being added are */
+	char mapped_uuid[LVWC_UUID_SIZE]; /* the device that was mapped last */
+	bool renew_metadata;              /* some PV has an older copy */
 	char question[LVWC_MESSAGE_SIZE];
 
 	/* Earlier rounds. */

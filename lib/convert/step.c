@@ -9,10 +9,25 @@
 #include "probe/probe.h"
 #include "stock/stock.h"
 
+/* Best through the LV's hidden device: a PV that was opened for writing is probed by udev. */
+static int open_to_erase(struct lvwc_job *job, const struct lvwc_lv *lv, struct lvwc_volume **out)
+{
+	struct lvwc_dm_device device;
+	int rc = lvwc_state_find_device(&job->state, lv, &device);
+	bool in_use_as_cache = job->state.cache_is_live && lv == job->state.cachevol;
+
+	/* Only a device that is known to match the metadata: a stale one could lie anywhere. */
+	if (rc < 0 || !device.live_table || device.suspended || device.read_only ||
+	    !(in_use_as_cache || strcmp(device.uuid, job->mapped_uuid) == 0))
+		return lvwc_state_open(&job->state, lv, true, out);
+	rc = lvwc_dm_open(job->ctx, &device, true);
+	return rc < 0 ? rc : lvwc_volume_open_fd(job->ctx, device.name, rc, out);
+}
+
 static int do_wipe(struct lvwc_job *job, const struct lvwc_step *step)
 {
 	LVWC_AUTO(lvwc_volume_release) struct lvwc_volume *volume = NULL;
-	int rc = lvwc_state_open(&job->state, step->lv, true, &volume);
+	int rc = open_to_erase(job, step->lv, &volume);
 
 	return rc < 0 ? rc : lvwc_probe_wipe(job->ctx, volume);
 }
@@ -24,7 +39,7 @@ static int do_erase(struct lvwc_job *job, const struct lvwc_step *step)
 		.name = job->volume,
 		.start_sector = step->stack.settings.value[LVWC_SETTING_START_SECTOR],
 	};
-	int rc = lvwc_state_open(&job->state, step->lv, true, &image.cache);
+	int rc = open_to_erase(job, step->lv, &image.cache);
 
 	lvwc_format(job->erased_id, sizeof(job->erased_id), "%s", step->lv->id);
 	return rc < 0 ? rc : lvwc_image_erase(job->ctx, &image);

@@ -64,6 +64,7 @@ int lvwc_do_map(struct lvwc_job *job, const struct lvwc_step *step)
 		rc = lvwc_dm_load(job->ctx, &device, &table, step->mapping.read_only);
 	if (rc < 0 || step->deferred)
 		return rc;
+	lvwc_format(job->mapped_uuid, sizeof(job->mapped_uuid), "%s", device.uuid);
 	return lvwc_dm_resume(&job->udev, &device, &step->mapping);
 }
 
