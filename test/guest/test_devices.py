@@ -95,6 +95,7 @@ def test_what_is_disabled_comes_with_the_command_that_enables_it(guest, name):
     assert devices(guest)["namespace1.0"]["device"] == PMEM[1]
 
 
+@pytest.mark.full
 def test_bad_blocks_are_followed_through_a_partition_and_a_mapping(guest):
     guest.run(f"""
         echo 'start=8M,size=128M' | sfdisk -q {PMEM[1]}
@@ -110,18 +111,19 @@ def test_bad_blocks_are_followed_through_a_partition_and_a_mapping(guest):
             guest.run(f"echo '{sector} 1' >/sys/block/pmem1/badblocks")
         assert devices(guest)["namespace1.0"]["vgs"] == ["vg"]
         assert "bad" not in guest.lvwc(*ATTACH, "--test").stderr
-        guest.run(f"echo '{end - 1} 1' >/sys/block/pmem1/badblocks")
+        guest.run(f"echo '{end - MIB // 512} 1' >/sys/block/pmem1/badblocks")
         assert "bad" in volumes.refused(guest, *ATTACH)
     finally:
         guest.take_down()
         guest.pmem_mode(1, "fsdax")
 
 
+@pytest.mark.full
 @pytest.mark.parametrize(
     ("script", "word"),
     [
         ("modprobe zram; echo 64M >/sys/block/zram0/disksize; echo /dev/zram0", "RAM disk"),
-        ("truncate -s 64M /tmp/file; losetup --find --show /tmp/file", "file in memory"),
+        ("modprobe loop; truncate -s 64M /tmp/f; losetup -f --show /tmp/f", "file in memory"),
     ],
     ids=["zram", "tmpfs"],
 )

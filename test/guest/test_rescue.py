@@ -78,8 +78,8 @@ def verify(guest, writer):
     ("origin", "cache", "mode", "block_size"),
     [
         pytest.param(ORIGIN, PMEM[0], "p", 4096, marks=pytest.mark.both_kernels),
-        (ORIGIN, PMEM[0], "p", 512),
-        (ORIGIN, PLAIN[1], "s", 4096),
+        pytest.param(ORIGIN, PMEM[0], "p", 512, marks=full),
+        pytest.param(ORIGIN, PLAIN[1], "s", 4096, marks=full),
         (ORIGIN, PLAIN[1], "s", 512),
     ],
 )
@@ -177,7 +177,11 @@ def test_an_active_volume_is_refused(guest):
 
 @pytest.mark.parametrize(
     "layout",
-    ["--type raid1 -m1", pytest.param("--type raid5 -i2", marks=full), "-i3 -I16k"],
+    [
+        "--type raid1 -m1",
+        pytest.param("--type raid5 -i2", marks=full),
+        pytest.param("-i3 -I16k", marks=full),
+    ],
     ids=["raid1", "raid5", "striped"],
 )
 def test_an_origin_on_several_disks(guest, layout):
@@ -278,6 +282,7 @@ def test_the_origin_is_durable_before_the_cache_is_emptied(guest):
     assert re.fullmatch("f*o+f+c[cf]*f", order), order
 
 
+@full
 def test_a_killed_rescue_is_finished_by_the_next(guest):
     make_cache(guest)
     leave_dirty(guest, 2, stride=2)
