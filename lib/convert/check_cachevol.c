@@ -118,7 +118,7 @@ int lvwc_check_cachevol_contents(struct lvwc_job *job, const struct lvwc_cachevo
 	const struct lvwc_state *state = &job->state;
 	const struct lvwc_lv *lv = cachevol->lv;
 	LVWC_AUTO(lvwc_image_release) struct lvwc_image image = { 0 };
-	struct lvwc_dm_device device;
+	struct lvwc_dm_device device = { 0 };
 	uint64_t start_sector = settings->value[LVWC_SETTING_START_SECTOR];
 	bool ours;
 	int rc;
@@ -128,7 +128,9 @@ int lvwc_check_cachevol_contents(struct lvwc_job *job, const struct lvwc_cachevo
 		return 0;
 	image.name = lvwc_full_name(lv);
 	ours = !job->options.cachevol;
-	rc = lvwc_state_find_device(state, lv, &device);
+	rc = lvwc_check_cachevol_extents(job, lv);
+	if (rc == 0)
+		rc = lvwc_state_find_device(state, lv, &device);
 	if (rc == 0 && !job->preview && lvwc_dm_is_in_use(job->ctx, &device))
 		rc = lvwc_fail(job->ctx, -EBUSY,
 			       "%s is open, so it cannot be erased to become a cache; is it the "

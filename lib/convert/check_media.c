@@ -130,6 +130,11 @@ static int check_extents(const struct lvwc_lv *lv, void *job)
 	return rc;
 }
 
+int lvwc_check_cachevol_extents(struct lvwc_job *job, const struct lvwc_lv *lv)
+{
+	return lv->vg->on_images ? 0 : lvwc_lv_walk(lv, check_extents, job);
+}
+
 static void warn_unmirrored(struct lvwc_job *job, const struct lvwc_cachevol *cachevol)
 {
 	const struct lvwc_state *state = &job->state;
@@ -189,8 +194,6 @@ int lvwc_check_cache_media(struct lvwc_job *job, const struct lvwc_cachevol *cac
 					: ", or block_size=4096 if all its I/O is in 4 KiB");
 		rc = check_device(job, cachevol, device);
 	}
-	if (rc == 0 && cachevol->lv)
-		rc = lvwc_lv_walk(cachevol->lv, check_extents, job);
 	if (rc == 0)
 		rc = check_memory(job, cachevol, blocks, settings->block_size);
 	if (rc == 0)

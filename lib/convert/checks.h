@@ -21,7 +21,9 @@ int lvwc_check_table_movable(struct lvwc_job *job, const struct lvwc_dm_device *
 int lvwc_find_cachevol(struct lvwc_job *job, struct lvwc_cachevol *out);
 /* Whether --cachevol names the one that the volume has. */
 bool lvwc_names_current_cachevol(struct lvwc_job *job);
-/* What a cachevol holds. One that is not plain is activated for that, which ends the round. */
+/* Known bad blocks, and alignment for DAX. */
+int lvwc_check_cachevol_extents(struct lvwc_job *job, const struct lvwc_lv *lv);
+/* That, and what it holds. One that is not plain is activated for that, which ends the round. */
 int lvwc_check_cachevol_contents(struct lvwc_job *job, const struct lvwc_cachevol *cachevol,
 				 const struct lvwc_settings *settings,
 				 struct lvwc_contents *contents);
