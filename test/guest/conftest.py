@@ -2,6 +2,7 @@
 """Gives each test a clean guest, booting as seldom as it can."""
 
 import contextlib
+import os
 import re
 import time
 
@@ -9,7 +10,7 @@ import pytest
 
 from harness import Guest, HarnessError, Machine, make_vg
 
-TURN_SECONDS = 180
+TURN_SECONDS = int(os.environ.get("LVWC_GUEST_TURN", "180"))
 TEST_SECONDS = 300
 KERNEL_FAULT = re.compile(r"\] (BUG:|Oops|kernel BUG|general protection fault)")
 

@@ -112,7 +112,7 @@ def test_a_stalled_origin(guest, disk):
 
 @pytest.mark.both_kernels
 def test_the_origin_fails_during_the_drain(guest, disk):
-    writer = Writer(guest, DATA, 1500, stride=2).fill()
+    writer = Writer(guest, DATA, 3500, stride=2).fill()
     detach = start_drain(guest)
     disk.fail_writes()
     assert "vg/data" in detach.wait(30, check=5).stderr
@@ -126,20 +126,43 @@ def test_the_origin_fails_during_the_drain(guest, disk):
     finish(guest, writer)
 
 
-def test_the_origin_fails_during_the_last_writeback(guest, disk):
-    """Hot blocks never drain, so the suspend has them to write, and cannot report a failure."""
-    writer = Writer(guest, DATA, 64, stride=2, pause=0).fill().start()
+def pause_with_a_remainder(guest):
+    """Pauses a detach before its suspend, and puts 50 blocks in the cache behind its back.
+
+    A writer that outruns the origin leaves such a remainder too, but only on a fast host.
+    """
     detach = tripwire.pause_before(guest, tripwire.Call("suspend", 1), ["lvwc", *DETACH])
-    disk.fail_writes()
-    assert dm.cache_status(guest, "vg/data").used, "nothing was left for the suspend to write"
+    guest.run("""
+        dmsetup table --inactive vg-data >plain
+        dmsetup table vg-data | dmsetup load vg-data
+        dmsetup resume vg-data
+        dmsetup load vg-data plain
+    """)
+    writer = Writer(guest, DATA, 50, stride=2).fill()
+    assert dm.cache_status(guest, "vg/data").used == 50
+    return detach, writer
+
+
+def test_no_switch_while_the_cache_holds_blocks(cached):
+    detach, writer = pause_with_a_remainder(cached)
     detach.signal(signal.SIGCONT)
-    detach.wait(30, check=5)
+    detach.wait()
+    writer.verify()
+    volumes.assert_detached(cached)
+
+
+def test_the_origin_fails_during_the_last_writeback(guest, disk):
+    """That writeback is part of the suspend, which cannot report a failure."""
+    detach, writer = pause_with_a_remainder(guest)
+    guest.run(["dmsetup", "message", "vg-data", "0", "flush_on_suspend"])
+    disk.fail_writes()
+    detach.signal(signal.SIGCONT)
+    result = detach.wait(30, check=False)
+    writer.verify()
+    result.expect(5)
     volumes.assert_cached(guest)
-    writer.verify(may_fail=True)
     disk.repair()
-    guest.lvwc(*DETACH)
-    writer.verify(may_fail=True)
-    volumes.assert_detached(guest)
+    finish(guest, writer)
 
 
 def test_writes_just_before_the_switch_of_a_clean_cache(cached):
@@ -174,3 +197,23 @@ def test_a_signal_waits_until_the_device_runs_again(cached):
     dm.assert_settled(cached)
     writer.wait_for(20)
     finish(cached, writer)
+
+
+@pytest.mark.full
+def test_a_stall_ends_the_detach_without_a_timeout(guest, disk):
+    writer = Writer(guest, DATA, 200, stride=2).fill()
+    disk.delay_writes(3_600_000)
+    assert "stalled" in guest.lvwc(*DETACH, check=5).stderr
+    disk.repair()
+    finish(guest, writer)
+
+
+def test_no_suspend_that_would_outlast_max_pause(guest, disk):
+    guest.lvwc("lvchange", "--cachesettings", "high_watermark=1 low_watermark=0", "vg/data")
+    disk.delay_writes(3_600_000)
+    writer = Writer(guest, DATA, 200, stride=2).fill()
+    tune = ("lvchange", "--cachesettings", "high_watermark=70", "--max-pause", "1s", "vg/data")
+    with volumes.unchanged(guest):
+        assert "--max-pause" in guest.lvwc(*tune, check=5, timeout=30).stderr
+    disk.repair()
+    writer.verify()

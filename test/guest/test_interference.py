@@ -24,7 +24,7 @@ from harness.tripwire import Call
 
 def during_a_drain(guest, script):
     """Runs `script` while lvwc is between two looks at the drain. Returns the writer and lvwc."""
-    writer = backlog(guest, 1000).start()
+    writer = backlog(guest).start()
     detach = start_drain(guest)
     # A stock report needs the lock, so lvwc has let go of it once this one answers.
     guest.stock("vgs", "vg")
@@ -38,9 +38,11 @@ def during_a_drain(guest, script):
 
 
 def test_two_detaches_at_once(guest):
-    writer = backlog(guest, 1000).start()
+    writer = backlog(guest).start()
     first = start_drain(guest)
     second = guest.start(["lvwc", *DETACH])
+    second.wait_for_output("left")
+    hurry(guest)
     first.wait()
     second.wait()
     writer.verify()
@@ -95,7 +97,7 @@ def test_stock_takes_a_snapshot(guest):
 
 
 def test_finishes_a_drain_that_stock_began(guest):
-    writer = backlog(guest, 1000)
+    writer = backlog(guest)
     start_drain(guest, ["lvm", *DETACH]).signal(signal.SIGKILL)
     hurry(guest)
     guest.lvwc(*DETACH)

@@ -46,7 +46,7 @@ def test_stock_takes_over_our_dirty_cache(vg):
 
 
 def test_in_the_middle_of_a_drain(guest):
-    writer = backlog(guest, 3000).start()
+    writer = backlog(guest).start()
     start_drain(guest)
     writer.wait_for(20)
     cut_power(guest)

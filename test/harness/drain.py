@@ -11,7 +11,7 @@ from .volumes import DATA, DETACH, make_vg
 from .writer import Writer
 
 
-def backlog(guest: Guest, blocks: int = 1500) -> Writer:
+def backlog(guest: Guest, blocks: int = 3500) -> Writer:
     """Make a cached vg/data whose dirty blocks drain at 200 a second.
 
     Few writebacks are in flight at once, so metadata I/O does not queue behind them.

@@ -46,7 +46,8 @@ class FaultyDisk:
         self._switch("error", metadata=metadata)
 
     def delay_writes(self, milliseconds: int) -> None:
-        self._switch(f"delay {{0}} 0 {{0}} {milliseconds}")
+        # Flushes are spared, or a commit of the metadata would wait too.
+        self._switch(f"delay {{0}} 0 {{0}} {milliseconds} {{0}} 0")
 
     def repair(self) -> None:
         self._switch("linear {}", metadata=True)
