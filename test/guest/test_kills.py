@@ -93,16 +93,22 @@ def test_a_sample_of_kills_then_a_stock_refresh(guest, operation):
 
 @pytest.mark.full
 @pytest.mark.time_limit(1200)
-@pytest.mark.parametrize("part", range(PARTS))
-@pytest.mark.parametrize("recovery", ["rerun", "stock refresh"])
 @pytest.mark.parametrize("operation", COMMANDS)
-def test_every_kill(guest, operation, recovery, part):
-    calls = calls_of(guest, operation)
-    changes = [call for call in calls if call.kind != "query"]
-    queries = [call for call in calls if call.kind == "query"]
-    # A kill before a query leaves what a kill before the next change does.
-    for call in changes[part::PARTS] + (queries[part::PARTS] if recovery == "rerun" else []):
-        kill_and_recover(guest, operation, call, recovery)
+@pytest.mark.parametrize("recovery", ["rerun", "stock refresh"])
+def test_a_kill_before_every_change(guest, operation, recovery):
+    for call in calls_of(guest, operation):
+        if call.kind != "query":
+            kill_and_recover(guest, operation, call, recovery)
+
+
+@pytest.mark.full
+@pytest.mark.time_limit(1200)
+@pytest.mark.parametrize("part", range(PARTS))
+@pytest.mark.parametrize("operation", COMMANDS)
+def test_a_kill_before_every_query(guest, operation, part):
+    queries = [call for call in calls_of(guest, operation) if call.kind == "query"]
+    for call in queries[part::PARTS]:
+        kill_and_recover(guest, operation, call, "rerun")
 
 
 def test_the_tripwire_sees_every_call_that_strace_sees(vg):

@@ -14,6 +14,7 @@ from harness import (
     PLAIN,
     PMEM,
     Writer,
+    demo,
     dm,
     make_vg,
     volumes,
@@ -164,3 +165,12 @@ def test_the_test_flag_writes_nothing(guest, active):
     if active:
         # A cleaner message would not show in the table, but would empty the cache.
         assert dm.cache_status(guest, "vg/data").used == 100
+
+
+@pytest.mark.full
+def test_the_demo(guest, capsys):
+    demo.run(guest)
+    shown = capsys.readouterr().out
+    print(shown)
+    assert "pmem" in shown
+    assert len(re.findall(r"the cache: [\d,]+ IOPS", shown)) == 2

@@ -24,31 +24,31 @@ def measure(writer: Writer, label: str) -> float:
     return iops
 
 
-def main() -> None:
-    with Guest(time_limit=900) as guest:
-        print("vg/data is XFS on a disk limited to 200 IOPS; vg/fast is on an emulated NVDIMM.")
-        make_vg(guest, cache_size="128M", mkfs="mkfs.xfs -q -s size=4096")
-        log = f"{volumes.mount(guest)}/log"
-        guest.run(f"dd if=/dev/zero of={log} bs=4k count={LOG_BLOCKS} conv=fsync")
-        print(f"A writer keeps rewriting {log}, and notes each write that is acknowledged.")
-        writer = Writer(guest, log, LOG_BLOCKS, pause=0, read_back=False).start()
+def run(guest: Guest) -> None:
+    print("vg/data is XFS on a disk limited to 200 IOPS; vg/fast is on an emulated NVDIMM.")
+    make_vg(guest, cache_size="128M", mkfs="mkfs.xfs -q -s size=4096")
+    log = f"{volumes.mount(guest)}/log"
+    guest.run(f"dd if=/dev/zero of={log} bs=4k count={LOG_BLOCKS} conv=fsync")
+    print(f"A writer keeps rewriting {log}, and notes each write that is acknowledged.")
+    writer = Writer(guest, log, LOG_BLOCKS, pause=0, read_back=False).start()
 
-        plain = measure(writer, "without the cache")
-        show(guest, "lvwc lvconvert -y --type writecache --cachevol fast vg/data")
-        show(guest, "lvwc lvchange --cachesettings 'high_watermark=10 low_watermark=5' vg/data")
-        cached = measure(writer, "with the cache")
-        show(guest, "lvwc lvs")
-        show(guest, "lvwc lvconvert --splitcache vg/data")
+    plain = measure(writer, "without the cache")
+    show(guest, "lvwc lvconvert -y --type writecache --cachevol fast vg/data")
+    show(guest, "lvwc lvchange --cachesettings 'high_watermark=10 low_watermark=5' vg/data")
+    cached = measure(writer, "with the cache")
+    show(guest, "lvwc lvs")
+    show(guest, "lvwc lvconvert --splitcache vg/data")
 
-        blocks = writer.verify()
-        dm.assert_settled(guest, "vg/data")
-        print(f"\n{writer.figures.acked:,} writes were acknowledged, and none failed.")
-        print(f"All {blocks:,} blocks that they touched hold their last write.")
-        print(f"The cache gave {cached / plain:.0f} times the IOPS (emulated devices).")
+    blocks = writer.verify()
+    dm.assert_settled(guest, "vg/data")
+    print(f"\n{writer.figures.acked:,} writes were acknowledged, and none failed.")
+    print(f"All {blocks:,} blocks that they touched hold their last write.")
+    print(f"The cache gave {cached / plain:.0f} times the IOPS (emulated devices).")
 
 
 if __name__ == "__main__":
     try:
-        main()
+        with Guest(time_limit=900) as fresh:
+            run(fresh)
     except (HarnessError, AssertionError) as error:
         sys.exit(f"demo: {error}")
