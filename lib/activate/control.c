@@ -161,7 +161,6 @@ int lvwc_dm_remove(struct lvwc_udev *udev, const struct lvwc_dm_device *device, 
 	return lvwc_task_run(udev->ctx, task, "remove", device->name);
 }
 
-/* NOLINTNEXTLINE(misc-no-recursion): as deep as the stack of devices, each removed first. */
 int lvwc_dm_remove_stack(struct lvwc_udev *udev, const struct lvwc_vg *vg,
 			 const struct lvwc_dm_device *device, uint16_t udev_flags)
 {

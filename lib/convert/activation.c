@@ -179,7 +179,7 @@ int lvwc_table(struct lvwc_ctx *ctx, const char *volume, char **line)
 {
 	static const struct lvwc_operation table = { .name = "table", .reads_only = true };
 	LVWC_AUTO(lvwc_job_release) struct lvwc_job *job = NULL;
-	struct lvwc_stack stack;
+	struct lvwc_stack stack = { 0 };
 	int rc = lvwc_job_new(ctx, &table, volume, NULL, &job);
 
 	if (rc == 0)

@@ -13,7 +13,7 @@
 static int check_blank(struct lvwc_job *job, const struct lvwc_device *device)
 {
 	LVWC_AUTO(lvwc_volume_release) struct lvwc_volume *volume = NULL;
-	struct lvwc_contents contents;
+	struct lvwc_contents contents = { 0 };
 	int fd = open(device->path, O_RDONLY | O_EXCL | O_DIRECT | O_CLOEXEC);
 	int rc;
 

@@ -133,7 +133,7 @@ int lvwc_choose_block_size(struct lvwc_job *job, const struct lvwc_cachevol *cac
 int lvwc_check_detached_sector_size(struct lvwc_job *job)
 {
 	const struct lvwc_state *state = &job->state;
-	struct lvwc_contents contents;
+	struct lvwc_contents contents = { 0 };
 	unsigned after;
 
 	/* Once the cache is draining on our account, this has been settled. */

@@ -98,7 +98,9 @@ def test_the_new_cache_is_checked_before_the_old_is_touched(guest):
 def test_killed_anywhere(guest, case):
     bridged = case == "bridge"
     size, device = (240, PMEM[0]) if bridged else (64, PMEM[1])
-    command = ("lvwc", "replace", "vg/data", "--cachesize", "240M") if bridged else ("lvwc", *LARGER)
+    command = (
+        ("lvwc", "replace", "vg/data", "--cachesize", "240M") if bridged else ("lvwc", *LARGER)
+    )
 
     def prepare():
         guest.reset()

@@ -25,6 +25,7 @@ from harness.drain import hurry
 from harness.volumes import refused
 
 DISKS = " ".join(PLAIN[:4])
+EVERY_PV = " ".join([*PLAIN, *PMEM])
 FAST = f"lvcreate -an -Zn -n fast -L 32M vg {PMEM[0]}"
 TUNE = ("lvchange", "--cachesettings", "high_watermark=70", "vg/data")
 LVS_FIELDS = "lv_name,lv_attr,segtype,lv_size,pool_lv,origin,devices"
@@ -88,7 +89,7 @@ def in_sync(guest):
     return all(re.fullmatch("A+", health) for health in re.findall(r"raid\S+ \d+ (\S+)", lines))
 
 
-def build(guest, make, fast=FAST, pvs=f"{' '.join(PLAIN)} {' '.join(PMEM)}"):
+def build(guest, make, fast=FAST, pvs=EVERY_PV):
     """Leaves the volume group inactive."""
 
     def run():
