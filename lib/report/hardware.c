@@ -1,7 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The memory under each cache. */
-#include <string.h>
-
 #include "probe/probe.h"
 #include "report/status.h"
 
@@ -17,7 +15,7 @@ static bool note_media(struct dm_pool *pool, const struct lvwc_media *media,
 	struct lvwc_cache_hardware *hardware = &cache->hardware;
 
 	hardware->bad_sectors = lvwc_probe_bad_sectors(cache->cache_device, 0, UINT64_MAX);
-	hardware->unarmed = strstr(media->volatile_why, "unarmed") != NULL;
+	hardware->unarmed = media->unarmed;
 	if (media->volatile_why[0] && !keep(pool, &hardware->volatile_why, media->volatile_why))
 		return false;
 	/* A mirror over fsdax namespaces gives up pmem mode on purpose, and is not listed. */
