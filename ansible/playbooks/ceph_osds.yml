@@ -14,6 +14,7 @@
     osd_disks:
       osd0: /dev/sdb
       osd1: /dev/sdc
+    osd_size: 7t
     osd_cache_device: /dev/pmem0
     osd_cache_size: 16g
   tasks:
@@ -26,7 +27,7 @@
       community.general.lvol:
         vg: "{{ osd_vg }}"
         lv: "{{ item.key }}"
-        size: 100%PVS
+        size: "{{ osd_size }}"
         pvs: "{{ item.value }}"
         shrink: false
       loop: "{{ osd_disks | dict2items }}"
