@@ -74,7 +74,7 @@ def test_check_and_diff_show_the_change_and_write_nothing(cached):
     tasks = [plays.task("resize", **RESIZED), plays.task("remove", **VOLUME, state="absent")]
     with volumes.unchanged(cached):
         run = plays.play(cached, "--check", "--diff", tasks=tasks)
-    assert plays.changes(run) == 2
+    assert plays.changes(run) == [2]
     for line in (
         f'-    "cache_size": {32 * MIB},',
         f'+    "cache_size": {64 * MIB},',

@@ -1,16 +1,22 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
 """Writes playbooks, runs Ansible in a guest, and reads what it prints."""
 
+import itertools
 import json
 import re
+import shutil
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
 
+from .cache import cached, host
 from .guest import Guest
+from .image import SUITE
 from .process import Check, Result
 
 ENVIRONMENT = {
     "ANSIBLE_HOST_PATTERN_MISMATCH": "error",
+    "ANSIBLE_MODULE_COMPRESSION": "ZIP_STORED",
     "ANSIBLE_NOCOLOR": "1",
     "ANSIBLE_PIPELINING": "1",
     "ANSIBLE_PYTHON_INTERPRETER": "/usr/bin/python3",
@@ -18,6 +24,7 @@ ENVIRONMENT = {
 }
 COMMAND = ("ansible-playbook", "-v", "--connection=local")
 GUEST_COLLECTIONS = "/usr/local/share/ansible/collections:/usr/share/ansible/collections"
+COMMUNITY = "/tmp/community"
 RESULT_LINE = re.compile(r"^(?:ok|changed|fatal|failed): \[.*? => (\{.*\})$", re.M)
 
 
@@ -39,25 +46,25 @@ def results(run: Result) -> dict[str, list[Any]]:
     }
 
 
-def changes(run: Result) -> int:
-    """The number of changed tasks, from the recap."""
-    return int(re.findall(r" changed=(\d+) +unreachable", run.stdout)[-1])
+def changes(run: Result) -> list[int]:
+    """The number of changed tasks in each playbook. Its recap counts the earlier ones too."""
+    totals = [int(count) for count in re.findall(r" changed=(\d+) +unreachable", run.stdout)]
+    return [total - earlier for earlier, total in itertools.pairwise([0, *totals])]
 
 
 def run_playbook(
     guest: Guest,
-    name: str,
-    *options: str,
+    *arguments: str,
     variables: Mapping[str, object] | None = None,
     group: str = "local",
     check: Check = True,
     prefix: tuple[str, ...] = (),
 ) -> Result:
-    """Run a playbook on the guest itself, which is the only member of `group`."""
+    """Run playbooks on the guest itself, which is the only member of `group`."""
     guest.put("/tmp/inventory", f"[{group}]\nlocalhost\n")
     extra = ("-i", "/tmp/inventory", "-e", json.dumps(variables or {}))
-    env = {**ENVIRONMENT, "ANSIBLE_COLLECTIONS_PATH": GUEST_COLLECTIONS}
-    return guest.run([*prefix, *COMMAND, *extra, *options, name], env=env, check=check, timeout=900)
+    env = {**ENVIRONMENT, "ANSIBLE_COLLECTIONS_PATH": f"{GUEST_COLLECTIONS}:{COMMUNITY}"}
+    return guest.run([*prefix, *COMMAND, *extra, *arguments], env=env, check=check, timeout=900)
 
 
 def play(guest: Guest, *options: str, check: Check = True, **keywords: object) -> Result:
@@ -67,7 +74,32 @@ def play(guest: Guest, *options: str, check: Check = True, **keywords: object) -
 
 def call_module(guest: Guest, module: str, *, check_mode: bool = False, **arguments: object) -> Any:
     """Run a module as a managed host does, without the seconds that a controller takes to start."""
-    request = {"ANSIBLE_MODULE_ARGS": {**arguments, "_ansible_check_mode": check_mode}}
+    request = {"ANSIBLE_MODULE_ARGS": arguments | {"_ansible_check_mode": check_mode}}
     argv = ["python3", "-m", f"ansible_collections.lvwc.storage.plugins.modules.{module}"]
     env = {"PYTHONPATH": GUEST_COLLECTIONS}
     return guest.run(argv, stdin=json.dumps(request), env=env, check=False).json()
+
+
+def add_community_modules(guest: Guest) -> None:
+    """What the examples need of Debian's package ansible, which is too large to install."""
+    members = [
+        "ansible/posix",
+        "community/general/MANIFEST.json",
+        *(f"community/general/plugins/modules/{name}.py" for name in ("filesystem", "lvg", "lvol")),
+        "community/general/plugins/module_utils/version.py",
+    ]
+
+    def build(folder: Path) -> None:
+        host("apt-get", "download", "ansible", cwd=folder)
+        (package,) = folder.glob("*.deb")
+        host("dpkg-deb", "-x", package, folder / "tree")
+        packages = folder / "tree/usr/lib/python3/dist-packages"
+        paths = [f"ansible_collections/{member}" for member in members]
+        host("tar", "-cf", folder / "modules.tar", *paths, cwd=packages)
+        shutil.rmtree(folder / "tree")
+        package.unlink()
+
+    guest.put(
+        f"{COMMUNITY}/modules.tar", cached("ansible", f"{SUITE} {members}", build) / "modules.tar"
+    )
+    guest.run(["tar", "-C", COMMUNITY, "-xf", f"{COMMUNITY}/modules.tar"])

@@ -80,10 +80,11 @@ def full(*values):
 
 def test_role_shows_its_change_in_check_mode_and_writes_nothing(tmp_path, vg):
     wanted = volume(vg, cachevol="fast", settings={"high_watermark": "60%"}, timeout=30)
+    wanted |= {"preset": None, "keep_cachevol": False, "force": "no"}
     text = plays.playbook(roles=["lvwc.storage.writecache"], vars={"writecache_volumes": [wanted]})
     before = vg.fingerprint()
     run = play(tmp_path, text, "--check", "--diff")
-    assert plays.changes(run) == 1
+    assert plays.changes(run) == [1]
     assert '-    "cached": false' in run.stdout
     assert '+        "high_watermark": 60' in run.stdout
     assert not run.stderr
@@ -207,15 +208,15 @@ def test_role_is_in_safe_mode_until_told_otherwise(tmp_path, vg):
     variables = {"writecache_volumes": [volume(vg, cachevol="fast")]}
     text = plays.playbook(roles=["lvwc.storage.writecache"], vars=variables)
     assert "safe mode refuses" in play(tmp_path, text, check=2).stdout
-    runs = [play(tmp_path, text, "-e", "writecache_safe_mode=no") for _ in range(2)]
-    assert [plays.changes(run) for run in runs] == [1, 0]
+    twice = play(tmp_path, text, "-e", "writecache_safe_mode=no", tmp_path / "play.yml")
+    assert plays.changes(twice) == [1, 0]
 
 
 def test_documentation_renders_and_agrees_with_the_code(tmp_path):
     names = [f"lvwc.storage.{module}" for module in MODULES]
     run = ansible(tmp_path, "ansible-doc", *names)
     assert not run.stderr
-    assert all(f"> {name.upper()} " in run.stdout for name in names)
+    assert re.findall(r"^> (?:module )?(\S+)", run.stdout.lower(), re.M) == names
 
     def shapes(options):
         keys = ("type", "elements", "choices", "default", "required")
@@ -257,6 +258,6 @@ def test_galaxy_archive_installs_and_runs(tmp_path, vg):
     ansible(tmp_path, *galaxy, "build", SOURCE, "--output-path", tmp_path)
     ansible(tmp_path, *galaxy, "install", "--offline", *tmp_path.glob("*.tar.gz"), path=path)
     text = plays.playbook(tasks=[plays.task("attach", **volume(vg, cachevol="fast"))])
-    assert plays.changes(play(tmp_path, text, path=path)) == 1
+    assert plays.changes(play(tmp_path, text, path=path)) == [1]
     role = ansible(tmp_path, "ansible-doc", "-t", "role", "lvwc.storage.writecache", path=path)
     assert "writecache_safe_mode" in role.stdout

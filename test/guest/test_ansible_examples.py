@@ -1,0 +1,161 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
+"""The collection's example playbooks and its role, beside the real community modules."""
+
+import pytest
+
+from harness import dm, plays, volumes
+from harness.machine import PLAIN, PMEM
+from harness.process import wait_until
+
+TWO_SOCKETS = """
+    -object memory-backend-ram,id=ram0,size=512M -numa node,nodeid=0,memdev=ram0
+    -object memory-backend-ram,id=ram1,size=512M -numa node,nodeid=1,memdev=ram1
+    -set device.dimm0.node=0 -set device.dimm1.node=1
+""".split()
+
+pytestmark = [
+    pytest.mark.full,
+    pytest.mark.time_limit(900),
+    pytest.mark.machine(
+        packages=["ansible-core", "postgresql", "python3-apt", "systemd"], qemu_args=TWO_SOCKETS
+    ),
+]
+
+
+def converge(guest, example, group, **variables):
+    """Run an example twice. The second run must change nothing."""
+    plays.add_community_modules(guest)
+    twice = [f"lvwc.storage.{example}"] * 2
+    first, second = plays.changes(
+        plays.run_playbook(guest, *twice, group=group, variables=variables)
+    )
+    assert first > 0
+    assert second == 0
+
+
+def cachevol_devices(guest):
+    rows = volumes.lvs(guest, "lv_full_name,devices", "-S", "lv_name=~_cvol")
+    return {row["lv_full_name"]: row["devices"].split("(")[0] for row in rows}
+
+
+def test_beside_lvol(guest):
+    guest.run(["vgcreate", "-q", "vg", PLAIN[0], PMEM[0]])
+    sizes = {"data_size": "128m", "data_cache_size": "32m"}
+    converge(guest, "beside_lvol", "storage", data_disk=PLAIN[0], **sizes)
+    volumes.assert_cached(guest)
+
+    def lvol(**arguments):
+        task = {"community.general.lvol": {"vg": "vg", **arguments}}
+        return {"name": " ".join(map(str, arguments.values())), **task}
+
+    tasks = [
+        lvol(lv="data", size="256m", pvs=PLAIN[0]),
+        lvol(lv="fast", state="absent", force=True),
+        lvol(lv="fast", size="32m", pvs=PMEM[0]),
+        plays.task("attach", vg="vg", lv="data", cachevol="fast"),
+    ]
+    results = plays.results(plays.play(guest, tasks=tasks))
+    assert [result["changed"] for (result,) in results.values()] == [True, False, True, False]
+    assert guest.run(["blockdev", "--getsize64", volumes.DATA]).stdout == f"{256 << 20}\n"
+    assert dm.is_cached(guest, "vg/data")
+    assert {"fast", "[fast_cvol]"} <= volumes.layout(guest).keys()
+
+
+def test_multiplexed_logs(guest):
+    members = [{"vg": f"redo{node}", "disk": PLAIN[node], "numa_node": node} for node in (0, 1)]
+    sizes = {"log_size": "128m", "log_cache_size": "32m"}
+    converge(guest, "multiplexed_logs", "oracle", log_members=members, **sizes)
+    for node in (0, 1):
+        device = cachevol_devices(guest)[f"redo{node}/log_cache_cvol"].removeprefix("/dev/")
+        assert guest.read(f"/sys/block/{device}/device/numa_node") == f"{node}\n"
+        assert dm.cache_table(guest, f"redo{node}/log").block_size == 512
+
+
+def test_ceph_osds(guest):
+    disks = {"osd0": PLAIN[0], "osd1": PLAIN[1]}
+    converge(guest, "ceph_osds", "osds", osd_disks=disks, osd_size="1000m", osd_cache_size="32m")
+    assert cachevol_devices(guest) == {f"osds/{osd}_cache_cvol": PMEM[0] for osd in disks}
+    assert all(dm.is_cached(guest, f"osds/{osd}") for osd in disks)
+
+
+@pytest.mark.spoils_guest
+def test_postgresql_wal(guest):
+    guest.run(["vgcreate", "-q", "db", PLAIN[0]])
+    sizes = {"wal_size": "512m", "wal_cache_size": "64m"}
+    converge(guest, "postgresql_wal", "postgresql", wal_disk=PLAIN[0], **sizes)
+
+    def written():
+        return guest.lvwc("status", "--json").json()["caches"][0]["written_blocks"]
+
+    before = written()
+    psql = ["runuser", "-u", "postgres", "--", "psql", "--cluster", "15/cached", "-c"]
+    guest.run([*psql, "create table t as select generate_series(1, 10000)"])
+    assert written() > before
+    assert guest.run("readlink /var/lib/postgresql/15/cached/pg_wal").stdout == "/srv/wal/cached\n"
+    assert dm.cache_table(guest, "db/wal").block_size == 4096
+
+
+def move_program_into_a_repository(guest):
+    guest.run(r"""
+        program=$(command -v lvwc)
+        mkdir -p package/DEBIAN repository "package${program%/*}"
+        mv "$program" "package$program"
+        printf '%s\n' 'Package: lvwc' 'Version: 1' 'Architecture: all' 'Maintainer: nobody' \
+            'Description: the program under test' >package/DEBIAN/control
+        dpkg-deb -Znone --build package repository/lvwc.deb
+        cd repository
+        { dpkg-deb -f lvwc.deb; echo "Filename: ./lvwc.deb"; echo "Size: $(stat -c %s lvwc.deb)"
+          echo "SHA256: $(sha256sum <lvwc.deb | cut -d' ' -f1)"; } >Packages
+        rm -f /etc/apt/sources.list.d/*
+        echo "deb [trusted=yes] file:$PWD ./" >/etc/apt/sources.list
+        apt-get update
+    """)
+
+
+def start_systemd(guest):
+    """As process 1 of a namespace, with none of Debian's units. Returns the way to enter it."""
+    for target in ("basic", "sysinit", "timers"):
+        guest.put(f"/tmp/units/{target}.target", "[Unit]\nDefaultDependencies=no\nAllowIsolate=1\n")
+    env = {
+        "container": "lvwc",
+        "SYSTEMD_GENERATOR_PATH": "/tmp/none",
+        "SYSTEMD_UNIT_PATH": "/tmp/units:/usr/local/lib/systemd/system:/etc/systemd/system",
+    }
+    unshare = ("unshare", "--pid", "--fork", "--mount-proc")
+    guest.start([*unshare, "/lib/systemd/systemd", "--unit=basic.target"], env=env)
+    wait_until(lambda: guest.exists("/run/systemd/private"), "systemd to listen")
+    return (
+        "nsenter",
+        "--pid",
+        "--mount",
+        "--target",
+        guest.run("pgrep -ox systemd").stdout.strip(),
+    )
+
+
+@pytest.mark.spoils_guest
+def test_role_sets_up_a_new_host(guest):
+    guest.pmem_mode(1, "raw")
+    guest.run(f"vgcreate -q vg {PLAIN[0]}; lvcreate -q -Zn -n data -L 128M vg")
+    move_program_into_a_repository(guest)
+    inside = start_systemd(guest)
+    variables = {
+        "writecache_install": True,
+        "writecache_metrics": True,
+        "writecache_fsdax_namespaces": ["namespace1.0"],
+        "writecache_volumes": [{"vg": "vg", "lv": "data", "cache_devices": [PMEM[1]]}],
+    }
+    guest.put("/tmp/play.yml", plays.playbook(roles=["lvwc.storage.writecache"], vars=variables))
+
+    def run(*arguments):
+        return plays.changes(plays.run_playbook(guest, *arguments, prefix=inside))
+
+    assert run("--check", "/tmp/play.yml") == [1]
+    assert run("/tmp/play.yml", "/tmp/play.yml") == [4, 0]
+    assert dm.cache_table(guest, "vg/data").mode == "p"
+    assert (
+        guest.run([*inside, "systemctl", "is-enabled", "lvwc-metrics.timer"]).stdout == "enabled\n"
+    )
+    metrics = "/var/lib/prometheus/node-exporter/lvwc.prom"
+    wait_until(lambda: guest.exists(metrics), "the timer to write its file")
+    assert 'lvwc_size_bytes{vg="vg",lv="data"' in guest.read(metrics)
