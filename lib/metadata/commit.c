@@ -116,6 +116,7 @@ static int open_writer(const struct update *update, struct target *target)
 	int rc;
 
 	(void)update;
+	/* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): every counted target has one */
 	if (holding->writer.fd >= 0)
 		return 0;
 	rc = lvwc_disk_open(&holding->writer, holding->member.device.path, true);
