@@ -7,14 +7,20 @@ from collections import defaultdict
 from harness import MIB
 
 from .. import fio, volumes
-from ..results import Bars, Report, Samples, Table, verdict
+from ..results import Report, Samples, Table, verdict
 from ..rig import Rig
 from ..schedule import Schedule
 from ..volumes import BLOCK, DATA, TOOLS
 
-CACHE_BYTES = 8 * MIB
+CACHE_BYTES = 4 * MIB
 HOT, WIDE = 64, 65536
-SETTINGS = "block_size=4096"
+FILLING = CACHE_BYTES // BLOCK
+# Settings, blocks that are dirty beforehand, and the writer's pace.
+WIDE_DETACHES = {
+    "below the high watermark": ("", 300, "--rate_iops=50"),
+    "cache full": ("", FILLING, ""),
+    "cache full, writeback_jobs=32": ("writeback_jobs=32", FILLING, ""),
+}
 
 
 class Watch:
@@ -23,21 +29,18 @@ class Watch:
     def __init__(self, rig: Rig) -> None:
         self.rig = rig
         self.waits: dict[str, dict[str, Samples]] = defaultdict(lambda: defaultdict(Samples))
-        self.times: dict[str, dict[str, Samples]] = defaultdict(lambda: defaultdict(Samples))
 
     def _now(self) -> float:
         return float(self.rig.run("echo $EPOCHREALTIME").stdout)
 
-    def under_writer(self, tool: str, blocks: int, lead: int, work: dict[str, list[str]]) -> None:
-        """The first command starts after `lead` writes."""
+    def under_writer(self, tool: str, job: str, work: dict[str, list[str]]) -> None:
         log = f"{self.rig.scratch}/waits"
         logging = f"--write_lat_log={log} --log_avg_msec=50 --log_max_value=1 --log_unix_epoch=1"
-        job = f"{fio.SYNC_WRITE} --size={blocks * BLOCK} --norandommap {logging}"
-        load = fio.start(self.rig, DATA, job, lead)
+        load = fio.start(self.rig, DATA, f"{fio.SYNC_WRITE} {job} --norandommap {logging}", 16)
         spans = {}
         for name, argv in work.items():
             start = self._now()
-            self.times[name][tool].add(self.rig.seconds(argv))
+            self.rig.run(argv)
             # A write that the command held up is logged only when it ends.
             time.sleep(0.5)
             spans[name] = (start, self._now())
@@ -57,19 +60,17 @@ def run(rig: Rig, schedule: Schedule) -> Report:
             "Tune, 64 hot blocks": volumes.tune(tool, 60),
             "Detach, 64 hot blocks": volumes.detach(tool),
         }
-        watch.under_writer(tool, HOT, HOT, work)
-        # A synchronous write counts twice, with its flush.
-        for name, lead in (("cache full", 2 * CACHE_BYTES // BLOCK + 400),):
-            rig.run(volumes.attach(tool, SETTINGS))
+        watch.under_writer(tool, f"--size={HOT * BLOCK}", work)
+        for name, (settings, dirty, pace) in WIDE_DETACHES.items():
+            rig.run(volumes.attach(settings=f"block_size=4096 {settings}"))
+            fio.run(rig, DATA, f"{fio.RANDOM_WRITE} --number_ios={dirty}")
             work = {f"Detach, 65,536 blocks, {name}": volumes.detach(tool)}
-            watch.under_writer(tool, WIDE, lead, work)
+            watch.under_writer(tool, f"--size={WIDE * BLOCK} {pace}", work)
             volumes.expect_target(rig, "linear")
 
-    columns = ["lvwc: longest wait, s", "Stock: longest wait, s", "lvwc: command, s"]
-    table = Table(["Work", *columns, "Stock: command, s", "Target"])
+    table = Table(["Longest wait during", "lvwc, s", "Stock, s", "Target"])
     for name, waits in watch.waits.items():
-        ours, stock, times = waits["lvwc"], waits["stock"], watch.times[name]
+        ours, stock = waits["lvwc"], waits["stock"]
         target = verdict("under 1 s and stock's", ours.median <= min(1, stock.median))
-        table.add(name, ours, stock, times["lvwc"], times["stock"], target)
-    groups = {name: dict(waits) for name, waits in watch.waits.items()}
-    return Report([table], [Bars("Longest wait for one write", "seconds", groups)])
+        table.add(name, ours, stock, target)
+    return Report([table])
