@@ -75,7 +75,7 @@ def test_writer_notices_a_discarded_cache(cached):
 def test_reset_clears_a_suspended_stack_on_a_failing_disk(guest):
     disk = FaultyDisk(guest, SLOW)
     make_vg(guest, disk.path, cached="")
-    Writer(guest, DATA).start()
+    Writer(guest, DATA, stride=2).start()
     disk.fail_writes()
     guest.run(["dmsetup", "message", "vg-data", "0", "flush"], check=1)
     assert dm.cache_status(guest, "vg/data").error

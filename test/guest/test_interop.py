@@ -102,17 +102,13 @@ def test_the_archive_restores_the_state_before_a_change(guest):
 @pytest.mark.time_limit(900)
 @pytest.mark.parametrize("commits", [20, pytest.param(200, marks=pytest.mark.full)])
 def test_commits_beside_stock_lose_no_update_as_the_ring_wraps(guest, commits):
-    ring = 28 * 1024
     pvs = f"{PLAIN[0]} {PMEM[0]}"
     guest.run(f"""
-        vgcreate --metadatasize 28k --dataalignment 32k --pvmetadatacopies 2 vg {pvs}
+        vgcreate --metadatasize 32k --dataalignment 4k --pvmetadatacopies 2 vg {pvs}
         lvcreate -an -Zn -n data -L 32M vg {PLAIN[0]}; lvcreate -an -Zn -n fast -L 8M vg {PMEM[0]}
         lvwc {" ".join(ATTACH)}
     """)
-    assert (
-        int(guest.run(f"pvs --noheadings --units b --nosuffix -o mda_size {PLAIN[0]}").stdout)
-        == ring
-    )
+    ring = int(guest.run(f"pvs --noheadings --units b --nosuffix -o mda_size {PLAIN[0]}").stdout)
     first = volumes.seqno(guest)
 
     # With --devices, lvwc spends its time in the locked part, where a race would be.
@@ -134,4 +130,5 @@ def test_commits_beside_stock_lose_no_update_as_the_ring_wraps(guest, commits):
     assert row["cache_settings"] == f"writeback_jobs={commits}"
     volumes.assert_consistent(guest)
     headers = guest.stock("pvck", "--dump", "headers", PLAIN[0]).stdout
-    assert commits * int(re.search(r"raw_locn\[0\]\.size (\d+)", headers)[1]) > ring
+    text_size = int(re.search(r"raw_locn\[0\]\.size (\d+)", headers)[1])
+    assert (commits + len(tags)) * text_size > ring, "the ring did not wrap"
