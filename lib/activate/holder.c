@@ -3,6 +3,8 @@
 
 #include <string.h>
 
+#include "activate/table.h"
+
 #define UUID_PREFIX "LVM-"
 #define ID_LENGTH (LVWC_ID_SIZE - 1)
 
@@ -114,6 +116,19 @@ enum lvwc_role lvwc_holder_role(const struct lvwc_lv *lv)
 	return lvwc_lv_user(lv, "thin-pool", "pool") ? LVWC_ROLE_POOL_DATA : LVWC_ROLE_TOP;
 }
 
+/* A killed lvm can leave a -real device beside a top one that does not use it. */
+static bool is_bypassed(const struct lvwc_lv *lv)
+{
+	LVWC_AUTO(lvwc_dm_table_release) struct lvwc_dm_table table = { 0 };
+	struct lvwc_dm_device top;
+	char uuid[LVWC_UUID_SIZE];
+
+	build_uuid(uuid, lv->vg, lv->id, LVWC_ROLE_TOP);
+	return lvwc_dm_find_uuid(lv->vg->ctx, uuid, &top) == 0 && top.live_table &&
+	       lvwc_dm_table_read(lv->vg->ctx, &top, LVWC_TABLE_LIVE, &table) == 0 &&
+	       !lvwc_starts_with(table.targets[0].type, "snapshot");
+}
+
 int lvwc_holder_find(const struct lvwc_lv *lv, struct lvwc_dm_device *out)
 {
 	/* The kernel decides, not the metadata: a killed lvm can leave the two at odds. */
@@ -130,6 +145,8 @@ int lvwc_holder_find(const struct lvwc_lv *lv, struct lvwc_dm_device *out)
 		rc = lvwc_dm_find_uuid(lv->vg->ctx, uuid, &found);
 		if (rc < 0)
 			return rc;
+		if (found.exists && innermost_first[i] == LVWC_ROLE_REAL && is_bypassed(lv))
+			continue;
 		if (found.live_table || (found.exists && !out->exists))
 			*out = found;
 		if (found.live_table)

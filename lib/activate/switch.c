@@ -158,19 +158,38 @@ static int prove_empty(struct handover *h)
 	return 0;
 }
 
-static int go_forward(struct handover *h, bool discard)
+/*
+ * An instance that cannot read its entries starts with the error flag and no blocks, and serves
+ * the origin's stale data. One whose writeback has failed keeps at least that block.
+ */
+static int resume_holder(struct handover *h)
+{
+	struct lvwc_instance now;
+	int rc = lvwc_dm_resume(h->udev, &h->holder, h->mapping);
+
+	if (rc < 0 || lvwc_dm_instance(h->ctx, &h->holder, &now) != 1 || !now.status.error ||
+	    lvwc_used_blocks(&now.status))
+		return rc;
+	lvwc_dm_suspend(h->ctx, &h->holder);
+	return lvwc_fail(
+		h->ctx, -EUCLEAN,
+		"the kernel cannot read the cache of %s, which \"lvwc rescue\" may still save",
+		h->holder.name);
+}
+
+static int go_forward(struct handover *h)
 {
 	bool leaves_cache =
 		h->live.cached && !(h->next.cached && h->next.line.cache == h->live.line.cache);
 	int rc = lvwc_dm_suspend(h->ctx, &h->holder);
 
-	if (rc == 0 && leaves_cache && !discard)
+	if (rc == 0 && leaves_cache)
 		rc = prove_empty(h);
 	if (rc == 0)
 		rc = h->next.cached ? ready_origin(h, &h->next) : stop_origin_copy(h, &h->next);
 	if (rc == 0 && h->next.cached)
 		rc = flush_origin(h);
-	return rc < 0 ? rc : lvwc_dm_resume(h->udev, &h->holder, h->mapping);
+	return rc < 0 ? rc : resume_holder(h);
 }
 
 static int go_back(struct handover *h)
@@ -193,7 +212,7 @@ static int go_back(struct handover *h)
 	rc = h->live.cached ? ready_origin(h, &h->live) : stop_origin_copy(h, &h->live);
 	if (rc == 0 && h->renewed)
 		rc = lvwc_dm_load(h->ctx, &h->holder, &h->live.table, h->holder.read_only);
-	return rc < 0 ? rc : lvwc_dm_resume(h->udev, &h->holder, h->mapping);
+	return rc < 0 ? rc : resume_holder(h);
 }
 
 static int fail_suspended(struct handover *h, const char *cause)
@@ -206,7 +225,7 @@ static int fail_suspended(struct handover *h, const char *cause)
 			 cause, cause[0] ? "; then: " : "", h->ctx->error, h->holder.name);
 }
 
-int lvwc_switch(struct lvwc_udev *udev, const struct lvwc_mapping *holder, bool discard)
+int lvwc_switch(struct lvwc_udev *udev, const struct lvwc_mapping *holder)
 {
 	LVWC_AUTO(handover_release) struct handover h = { .origin_fd = -1 };
 	struct lvwc_critical critical;
@@ -216,7 +235,7 @@ int lvwc_switch(struct lvwc_udev *udev, const struct lvwc_mapping *holder, bool 
 	if (rc < 0)
 		return rc;
 	lvwc_critical_enter(&critical, h.ctx);
-	rc = go_forward(&h, discard);
+	rc = go_forward(&h);
 	if (rc < 0) {
 		lvwc_format(cause, sizeof(cause), "%s", h.ctx->error);
 		rc = go_back(&h) < 0 ? fail_suspended(&h, cause)
@@ -251,12 +270,21 @@ int lvwc_switch_recover(struct lvwc_udev *udev, const struct lvwc_mapping *holde
 int lvwc_switch_start(struct lvwc_udev *udev, const struct lvwc_mapping *holder)
 {
 	LVWC_AUTO(handover_release) struct handover h = { .origin_fd = -1 };
+	char cause[LVWC_MESSAGE_SIZE];
 	int rc = gather(&h, udev, holder, true);
 
 	if (rc == 0)
 		rc = ready_origin(&h, &h.next);
 	if (rc == 0)
-		rc = lvwc_dm_resume(udev, &h.holder, holder);
+		rc = resume_holder(&h);
+	/* udev may be reading it, and must be let through before it can go. */
+	if (rc == -EUCLEAN) {
+		lvwc_format(cause, sizeof(cause), "%s", h.ctx->error);
+		lvwc_dm_resume(udev, &h.holder, holder);
+		lvwc_udev_wait(udev);
+		lvwc_dm_remove(udev, &h.holder, holder->udev_flags);
+		return lvwc_fail(h.ctx, rc, "%s", cause);
+	}
 	if (rc == 0)
 		lvwc_note_clear(LVWC_NOTE_DRAINING, h.origin.uuid);
 	return rc;

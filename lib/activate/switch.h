@@ -10,10 +10,10 @@
 
 /*
  * Makes the holder's loaded table live. A cache that it leaves behind must prove empty while
- * suspended, unless `discard`. On failure the old layout runs again, or the message says that it
+ * suspended. On failure the old layout runs again, or the message says that it
  * does not. -EAGAIN: the cache is sound, but was not empty yet.
  */
-int lvwc_switch(struct lvwc_udev *udev, const struct lvwc_mapping *holder, bool discard);
+int lvwc_switch(struct lvwc_udev *udev, const struct lvwc_mapping *holder);
 
 /*
  * Gets a suspended holder running on the layout of its live table. `origin_uuid` names the device

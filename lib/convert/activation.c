@@ -57,7 +57,6 @@ static int plan_first_activation(struct lvwc_job *job)
 {
 	const struct lvwc_state *state = &job->state;
 	const struct lvwc_pv *absent = lvwc_lv_absent_pv(state->origin);
-	const char *const monitor[] = { "lvchange", "--monitor", "y", job->volume, NULL };
 	struct lvwc_stack stack;
 	int rc = lvwc_policy_check_volume_list(state->named);
 
@@ -81,10 +80,7 @@ static int plan_first_activation(struct lvwc_job *job)
 	lvwc_remark(job, LVWC_LOG_WARNING, "%s is degraded: its PV %s is missing", job->volume,
 		    lvwc_lv_missing_pv(state->lv)->name);
 	rc = lvwc_plan_start(job, &stack);
-	if (rc == 0)
-		rc = lvwc_add_lvm(job, monitor);
-	lvwc_last_step(job)->may_fail = true;
-	return rc;
+	return rc < 0 ? rc : lvwc_add_monitoring(job);
 }
 
 static int plan_activate(struct lvwc_job *job)

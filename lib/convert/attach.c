@@ -52,13 +52,14 @@ static int choose_cachevol(struct lvwc_job *job, struct attachment *a)
 
 	if (job->options.cachevol)
 		return lvwc_find_cachevol(job, &a->cachevol);
-	made = lvwc_find_tagged(job, LVWC_TAG_NEW);
+	made = lvwc_claim_made(job);
+	if (job->preview && !job->options.test)
+		return 0;
 	rc = lvwc_order_read(job, &a->order);
 	if (rc < 0)
 		return rc;
 	if (made) {
 		rc = lvwc_cachevol_describe(made, &a->cachevol);
-		job->made_cachevol = true;
 		return rc < 0 || lvwc_order_matches(&a->order, made)
 			       ? rc
 			       : lvwc_add_lvremove(job, made->name);
@@ -117,8 +118,9 @@ static int check_all(struct lvwc_job *job, struct attachment *a)
 
 	if (rc == 0)
 		rc = choose_cachevol(job, a);
-	if (rc == 0)
-		rc = check_not_swapped(job, a);
+	if (rc < 0 || (job->preview && !job->options.test))
+		return rc;
+	rc = check_not_swapped(job, a);
 	if (rc == 0)
 		rc = lvwc_check_origin(job);
 	if (rc == 0)
@@ -207,7 +209,12 @@ static int plan_live(struct lvwc_job *job, const struct attachment *a)
 	add_commit(job, a);
 	lvwc_add_switch(job, &stack->holder, "switch to that table");
 	lvwc_plan_follow_origin(job, stack->holder.uuid, &stack->origin, true);
-	return rc < 0 ? rc : lvwc_plan_leave_inactive(job);
+	if (rc == 0)
+		rc = lvwc_plan_leave_inactive(job);
+	/* The next round tells dmeventd. */
+	if (a->cachevol.lv && !lvwc_lv_is_plain(a->cachevol.lv))
+		lvwc_end_round(job);
+	return rc;
 }
 
 int lvwc_plan_attach(struct lvwc_job *job)

@@ -44,7 +44,9 @@ static int plan_reload(struct lvwc_job *job, const struct lvwc_stack *stack, boo
 	int rc;
 
 	/* The suspend of a draining cache writes all of it back. Better to do that with I/O on. */
-	if (state->draining && !instance->status.error)
+	if (instance->status.error)
+		rc = lvwc_check_failed_cache_is_readable(job);
+	else if (state->draining)
 		rc = lvwc_plan_drain(job, false);
 	else
 		rc = lvwc_check_pause(job, instance->status.writeback_blocks);

@@ -96,6 +96,7 @@ static int plan_lvcreate(struct lvwc_job *job, const struct lvwc_cachevol *cache
 	size_t given_count = 0;
 	size_t count = 0;
 	const char **args;
+	int rc;
 
 	while (given && given[given_count])
 		given_count++;
@@ -117,8 +118,9 @@ static int plan_lvcreate(struct lvwc_job *job, const struct lvwc_cachevol *cache
 	}
 	if (!names_pvs)
 		add_slow_pvs(vg, cachevol, args + count);
-	job->made_origin = true;
-	return lvwc_add_lvm(job, args);
+	rc = lvwc_add_lvm(job, args);
+	lvwc_last_step(job)->succeeded = &job->made_origin;
+	return rc;
 }
 
 static int plan_new_volume(struct lvwc_job *job)
@@ -152,11 +154,12 @@ static int plan_new_volume(struct lvwc_job *job)
 static int plan_create(struct lvwc_job *job)
 {
 	const struct lvwc_state *state = &job->state;
+	bool is_half_attached = state->active && (state->holder.suspended || !state->cache_is_live);
 
 	if (!state->lv)
 		return plan_new_volume(job);
 	if (lvwc_node_lists(state->lv->node, "tags", LVWC_TAG_UNFINISHED) ||
-	    (state->cached && (job->made_origin || has_size_asked_for(job))))
+	    (state->cached && (job->made_origin || is_half_attached || has_size_asked_for(job))))
 		return lvwc_plan_attach(job);
 	return lvwc_fail(
 		job->ctx, -EEXIST,

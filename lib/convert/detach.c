@@ -77,38 +77,42 @@ static int plan_giving_up(struct lvwc_job *job, bool lost)
 }
 
 /* A cache that still runs without error can be drained, whatever became of its PV's label. */
-static int plan_emptying(struct lvwc_job *job, bool *lost, bool *giving_up)
+static int decide(struct lvwc_job *job, bool *lost, bool *giving_up)
 {
 	const struct lvwc_state *state = &job->state;
 	bool can_drain = state->cache_is_live && !state->instance.status.error;
 	int rc = state->cached ? lvwc_is_cache_lost(job, lost) : 0;
 
-	if (rc < 0)
+	*giving_up = job->options.discard_cached_writes;
+	if (rc < 0 || *giving_up || !*lost || can_drain)
 		return rc;
-	*giving_up =
-		job->options.discard_cached_writes || (*lost && !can_drain && job->options.force);
-	if (*giving_up)
-		return plan_giving_up(job, *lost);
-	if (*lost && !can_drain)
-		return lvwc_check_cache_present(job);
-	rc = lvwc_check_detached_sector_size(job);
-	return rc < 0 ? rc : lvwc_plan_empty(job, true);
+	*giving_up = true;
+	rc = lvwc_check_nothing_to_rescue(job);
+	return rc < 0 || job->options.force ? rc : lvwc_check_cache_present(job);
 }
 
-static void plan_switch(struct lvwc_job *job, const struct lvwc_mapping *holder, bool giving_up)
+/*
+ * A volume must never take writes while the metadata names a dirty cache that it bypasses: one
+ * day those blocks would be replayed. So it is inactive until the commit.
+ */
+static void plan_stop(struct lvwc_job *job, const struct lvwc_mapping *holder)
+{
+	job->reactivate = !job->state.temporary && job->state.role == LVWC_ROLE_TOP;
+	lvwc_add_unmap(job, holder);
+	lvwc_end_round(job);
+}
+
+static int plan_switch(struct lvwc_job *job, const struct lvwc_mapping *holder)
 {
 	const struct lvwc_dm_device *origin = &job->state.origin_device;
 	struct lvwc_step *step =
 		lvwc_add_step(job, LVWC_DO_LOAD_PLAIN, "load the table of %s into %s", origin->name,
 			      holder->name);
 
-	step->discard = giving_up;
 	lvwc_format(step->source, sizeof(step->source), "%s", origin->uuid);
-	lvwc_add_switch(
-		job, holder,
-		giving_up ? "switch to that table"
-			  : "write back the rest, prove the cache empty, switch to that table")
-		->discard = giving_up;
+	lvwc_add_switch(job, holder,
+			"write back the rest, prove the cache empty, switch to that table");
+	return lvwc_check_table_movable(job, origin);
 }
 
 /*
@@ -156,12 +160,28 @@ static int plan_removal(struct lvwc_job *job, const struct lvwc_mapping *holder)
 	}
 	rc = lvwc_plan_leave_inactive(job);
 	/* The next round finds the freed cachevol by its tag, and any device that is left. */
-	if (job->options.remove_cachevol || (state->active && !state->cache_is_live))
+	if (job->options.remove_cachevol || job->reactivate ||
+	    (state->active && !state->cache_is_live))
 		lvwc_end_round(job);
 	if (rc < 0 || !job->options.remove_cachevol || !state->cached || state->vg->on_images)
 		return rc;
 	lvwc_layers_freed_name(state->cachevol, freed);
 	return lvwc_add_lvremove(job, freed);
+}
+
+static int plan_finish(struct lvwc_job *job, const struct lvwc_mapping *holder)
+{
+	const char *const activate[] = { "lvchange", "-ay", "-K", job->volume, NULL };
+	int rc;
+
+	if (job->reactivate) {
+		job->reactivate = false;
+		return lvwc_add_lvm(job, activate);
+	}
+	if (lvwc_has_misnamed_devices(job))
+		lvwc_plan_follow_origin(job, "", holder, true);
+	rc = lvwc_plan_leave_inactive(job);
+	return rc < 0 || !job->options.remove_cachevol ? rc : lvwc_plan_remove_marked(job);
 }
 
 static int plan_detach(struct lvwc_job *job)
@@ -177,26 +197,26 @@ static int plan_detach(struct lvwc_job *job)
 		       job->options.remove_cachevol ? "removed" : "kept");
 	lvwc_plan_expect(job->plan, state->active && !state->temporary, NULL, NULL);
 	if (rc == 0)
+		rc = decide(job, &lost, &giving_up);
+	/* A cache that is to be given up may be past getting to run again. */
+	if (rc == 0 && !(giving_up && state->running))
 		rc = lvwc_plan_tidy(job);
 	if (rc < 0 || (job->preview && !job->options.test))
 		return rc;
-	if (!state->cached && !state->running && !leftover) {
-		if (lvwc_has_misnamed_devices(job))
-			lvwc_plan_follow_origin(job, "", &holder, true);
-		rc = lvwc_plan_leave_inactive(job);
-		return rc < 0 || !job->options.remove_cachevol ? rc : lvwc_plan_remove_marked(job);
-	}
+	if (!state->cached && !state->running && !leftover)
+		return plan_finish(job, &holder);
 
 	rc = lvwc_lv_check_changeable(state->lv);
-	if (rc == 0 && state->running)
-		rc = lvwc_check_table_movable(job, &state->origin_device);
 	if (rc == 0)
-		rc = plan_emptying(job, &lost, &giving_up);
-	if (rc < 0)
-		return rc;
-	if (state->running)
-		plan_switch(job, &holder, giving_up);
-	rc = plan_commit(job, leftover, lost);
+		rc = giving_up ? plan_giving_up(job, lost) : lvwc_check_detached_sector_size(job);
+	if (rc == 0 && !giving_up)
+		rc = lvwc_plan_empty(job, true);
+	if (rc == 0 && state->running && giving_up)
+		plan_stop(job, &holder);
+	else if (rc == 0 && state->running)
+		rc = plan_switch(job, &holder);
+	if (rc == 0)
+		rc = plan_commit(job, leftover, lost);
 	return rc < 0 ? rc : plan_removal(job, &holder);
 }
 

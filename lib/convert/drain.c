@@ -3,6 +3,7 @@
 #include "convert/drain.h"
 
 #include "convert/checks.h"
+#include "convert/empty.h"
 #include "convert/stack.h"
 #include "probe/probe.h"
 
@@ -78,6 +79,8 @@ int lvwc_plan_drain(struct lvwc_job *job, bool lasting)
 	struct lvwc_target_version version;
 	int rc = lvwc_dm_target_version(job->ctx, &version);
 
+	if (rc == 0)
+		rc = lvwc_check_failed_cache_is_readable(job);
 	if (rc < 0)
 		return rc;
 	if (job->stored_cleaner && state->cached && !stored)

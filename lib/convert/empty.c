@@ -29,6 +29,16 @@ int lvwc_count_dirty(struct lvwc_job *job, uint64_t *blocks)
 		job->ctx->error, job->volume);
 }
 
+int lvwc_check_failed_cache_is_readable(struct lvwc_job *job)
+{
+	const struct lvwc_state *state = &job->state;
+	uint64_t dirty;
+
+	if (!state->cache_is_live || !state->instance.status.error || job->preview)
+		return 0;
+	return lvwc_count_dirty(job, &dirty);
+}
+
 int lvwc_plan_reach_cachevol(struct lvwc_job *job)
 {
 	const struct lvwc_state *state = &job->state;

@@ -13,6 +13,8 @@ int lvwc_plan_write_back(struct lvwc_job *job, uint64_t blocks);
 int lvwc_plan_reach_cachevol(struct lvwc_job *job);
 /* Refuses a cachevol whose superblock is neither a cache's nor blank. */
 int lvwc_count_dirty(struct lvwc_job *job, uint64_t *blocks);
+/* A failed instance still knows its blocks. One that took its place would have to read them. */
+int lvwc_check_failed_cache_is_readable(struct lvwc_job *job);
 /* The volume runs without its cache, so any block in that would be older than the origin's. */
 int lvwc_check_bypassed_cache_is_empty(struct lvwc_job *job);
 
@@ -20,5 +22,8 @@ int lvwc_check_bypassed_cache_is_empty(struct lvwc_job *job);
 int lvwc_check_cache_present(struct lvwc_job *job);
 /* Refuses when an absent PV of the cache is only out of sight. Else says whether it is lost. */
 int lvwc_is_cache_lost(struct lvwc_job *job, bool *lost);
+
+/* Refuses when part of a lost cache can still be read, and may hold blocks. */
+int lvwc_check_nothing_to_rescue(struct lvwc_job *job);
 
 #endif

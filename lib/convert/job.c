@@ -115,31 +115,38 @@ static int ask(struct lvwc_job *job)
 	uint64_t start = lvwc_now_ms();
 	int rc = job->question[0] ? lvwc_confirm(job->ctx, job->question) : 0;
 
+	job->question[0] = '\0';
 	return rc == 0 && lvwc_now_ms() - start > SLOW_ANSWER_MS ? LVWC_LOOK_AGAIN : rc;
+}
+
+static int take_step(struct lvwc_job *job, const struct lvwc_step *step)
+{
+	/* A round that only looks comes before the checks that need its result. */
+	int rc = step->incidental || job->undoing ? 0 : ask(job);
+
+	if (rc != 0)
+		return rc;
+	lvwc_verbose(job->ctx, "%s: %s", job->volume, step->text);
+	job->tried = true;
+	rc = record(job, step);
+	if (rc == 0)
+		rc = lvwc_step_apply(job, step);
+	if (rc == 0 && step->succeeded)
+		*step->succeeded = true;
+	if (rc < 0 && step->may_fail) {
+		lvwc_warn(job->ctx, "%s; going on without that", job->ctx->error);
+		rc = 0;
+	}
+	return rc == 0 && step->look_again ? LVWC_LOOK_AGAIN : rc;
 }
 
 static int apply(struct lvwc_job *job)
 {
-	int rc = ask(job);
-
 	/* Steps under one lock are brief, so a round that has begun is better finished. */
-	if (rc == 0 && job->step_count)
-		rc = lvwc_check_interrupt(job->ctx);
-	for (size_t i = 0; rc == 0 && i < job->step_count; i++) {
-		const struct lvwc_step *step = &job->steps[i];
+	int rc = job->step_count ? lvwc_check_interrupt(job->ctx) : 0;
 
-		lvwc_verbose(job->ctx, "%s: %s", job->volume, step->text);
-		job->tried = true;
-		rc = record(job, step);
-		if (rc == 0)
-			rc = lvwc_step_apply(job, step);
-		if (rc < 0 && step->may_fail) {
-			lvwc_warn(job->ctx, "%s; going on without that", job->ctx->error);
-			rc = 0;
-		}
-		if (rc == 0 && step->look_again)
-			rc = LVWC_LOOK_AGAIN;
-	}
+	for (size_t i = 0; rc == 0 && i < job->step_count; i++)
+		rc = take_step(job, &job->steps[i]);
 	return rc;
 }
 
@@ -160,7 +167,6 @@ static int run_round(struct lvwc_job *job, lvwc_planner planner)
 	job->incidental = false;
 	job->renew_metadata = false;
 	job->mapped_uuid[0] = '\0';
-	job->question[0] = '\0';
 	if (rc == 0)
 		rc = lvwc_vg_check_usable(job->state.vg);
 	if (rc == 0)

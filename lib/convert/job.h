@@ -44,9 +44,9 @@ struct lvwc_job {
 	bool incidental; /* the steps being added are */
 	char mapped_uuid[LVWC_UUID_SIZE]; /* the device that was mapped last */
 	bool renew_metadata;              /* some PV has an older copy */
-	char question[LVWC_MESSAGE_SIZE];
 
 	/* Earlier rounds. */
+	char question[LVWC_MESSAGE_SIZE];   /* not put yet */
 	uint32_t remarks[LVWC_MAX_REMARKS]; /* hashes of what was said and asked */
 	size_t remark_count;
 	bool undoing;
@@ -59,6 +59,9 @@ struct lvwc_job {
 	char erased_id[LVWC_ID_SIZE]; /* the LV whose superblock we zeroed last */
 	bool made_cachevol;
 	bool made_origin;
+	bool reactivate;              /* we deactivated the volume to give up its cache */
+	bool cachevol_unwatched;      /* a RAID cachevol has a new device, unknown to dmeventd */
+	char marked_id[LVWC_ID_SIZE]; /* the LV that we marked for removal */
 	bool rescan;
 	uint64_t deadline_ms;
 	uint64_t settled_blocks; /* few enough to write back while suspended */
@@ -95,7 +98,7 @@ int lvwc_add_lvm(struct lvwc_job *job, const char *const *args);
 /* Said once, however many rounds plan it. */
 void lvwc_remark(struct lvwc_job *job, enum lvwc_log_level level, const char *format, ...)
 	LVWC_PRINTF(3, 4);
-/* Asked once, after the whole round is planned and before its first step. */
+/* Asked once, before the next step that changes anything. */
 void lvwc_ask(struct lvwc_job *job, const char *format, ...) LVWC_PRINTF(2, 3);
 /* Whether this text is new to the job. It is not afterwards. */
 bool lvwc_is_first_mention(struct lvwc_job *job, const char *text);

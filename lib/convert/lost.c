@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "convert/empty.h"
+#include "image/superblock.h"
 #include "probe/probe.h"
 
 #define LABEL_AREA (4 * LVWC_SECTOR)
@@ -95,6 +96,27 @@ int lvwc_is_cache_lost(struct lvwc_job *job, bool *lost)
 		"enable that with ndctl. If it is another, \"lvwc lvconvert --uncache "
 		"--discard-cached-writes %s\" gives the cache up",
 		job->volume, lvwc_lv_absent_pv(state->cachevol)->name, disabled, job->volume);
+}
+
+int lvwc_check_nothing_to_rescue(struct lvwc_job *job)
+{
+	const struct lvwc_state *state = &job->state;
+	LVWC_AUTO(lvwc_image_release) struct lvwc_image image = { 0 };
+	struct lvwc_superblock superblock;
+	uint64_t dirty;
+
+	if (!lvwc_lv_is_plain(state->cachevol) ||
+	    lvwc_state_open_image(state, job->volume, false, &image) < 0 ||
+	    lvwc_superblock_read(job->ctx, &image, &superblock) < 0 ||
+	    superblock.state != LVWC_IMAGE_FORMATTED ||
+	    (lvwc_count_dirty(job, &dirty) == 0 && dirty == 0))
+		return 0;
+	return lvwc_fail(
+		job->ctx, -ENODEV,
+		"the cache of %s lacks its PV %s, but the rest can be read. Bring that "
+		"device back; if it is gone for good, deactivate the volume and run \"lvwc "
+		"rescue --discard-cached-writes %s\" before you detach",
+		job->volume, lvwc_lv_absent_pv(state->cachevol)->name, job->volume);
 }
 
 int lvwc_check_cache_present(struct lvwc_job *job)

@@ -48,6 +48,7 @@ int lvwc_untag(struct lvwc_lv *lv)
 
 int lvwc_mark_for_removal(struct lvwc_job *job, struct lvwc_lv *lv)
 {
+	lvwc_format(job->marked_id, sizeof(job->marked_id), "%s", lv->id);
 	if (!lv->vg->on_images)
 		return lvwc_node_set_listed(lv->vg, lv->node, "tags",
 					    lvwc_tag_for(job, LVWC_TAG_REMOVE).text, true);
@@ -64,33 +65,66 @@ int lvwc_add_lvremove(struct lvwc_job *job, const char *name)
 	return lvwc_add_lvm(job, args);
 }
 
-/* Between a killed run and this one, someone may have found a use for the LV. */
+/* We leave such an LV with its first block zero, or as an empty cache. */
 static bool was_put_to_use(struct lvwc_job *job, const struct lvwc_lv *lv)
 {
-	LVWC_AUTO(lvwc_volume_release) struct lvwc_volume *volume = NULL;
+	LVWC_AUTO(lvwc_image_release) struct lvwc_image image = { .name = lv->name };
+	enum lvwc_image_state state = LVWC_IMAGE_FOREIGN;
 	struct lvwc_dm_device device;
-	struct lvwc_contents contents;
+	struct lvwc_contents contents = { 0 };
+	uint64_t dirty = 0;
 
-	if (job->plan->changed)
-		return false;
-	if (lvwc_state_find_device(&job->state, lv, &device) == 0 && device.open_count)
+	if (lvwc_state_find_device(&job->state, lv, &device) < 0 ||
+	    (!job->preview && lvwc_dm_is_in_use(job->ctx, &device)))
 		return true;
-	return !lvwc_lv_absent_pv(lv) && lvwc_state_open(&job->state, lv, false, &volume) == 0 &&
-	       lvwc_probe_contents(job->ctx, volume, LVWC_SECTOR, &contents) == 0 &&
-	       contents.signatures[0];
+	if (lvwc_lv_absent_pv(lv))
+		return false;
+	return lvwc_state_open(&job->state, lv, false, &image.cache) < 0 ||
+	       lvwc_probe_contents(job->ctx, image.cache, LVWC_SECTOR, &contents) < 0 ||
+	       contents.signatures[0] ||
+	       lvwc_image_count_dirty(job->ctx, &image, &state, &dirty) < 0 ||
+	       state == LVWC_IMAGE_FOREIGN || dirty;
+}
+
+static int edit_untag(struct lvwc_job *job, const struct lvwc_step *step)
+{
+	(void)job;
+	return lvwc_untag(step->lv);
+}
+
+/* Between a killed run and this one, someone may have found a use for the LV. It is theirs then. */
+static struct lvwc_lv *claim(struct lvwc_job *job, struct lvwc_lv *lv, bool from_this_run)
+{
+	struct lvwc_step *step;
+
+	if (!lv || from_this_run || !was_put_to_use(job, lv))
+		return lv;
+	lvwc_remark(job, LVWC_LOG_WARNING,
+		    "%s was left by an interrupted command on %s, but may be in use now, and is "
+		    "kept; lvremove removes it",
+		    lvwc_full_name(lv), job->volume);
+	step = lvwc_add_step(job, LVWC_DO_COMMIT, "take our tag off %s", lvwc_full_name(lv));
+	step->edit = edit_untag;
+	step->lv = lv;
+	lvwc_end_round(job);
+	return NULL;
+}
+
+struct lvwc_lv *lvwc_claim_made(struct lvwc_job *job)
+{
+	struct lvwc_lv *lv = claim(job, lvwc_find_tagged(job, LVWC_TAG_NEW), job->made_cachevol);
+
+	job->made_cachevol |= lv != NULL;
+	return lv;
 }
 
 int lvwc_plan_remove_marked(struct lvwc_job *job)
 {
-	const struct lvwc_lv *lv = lvwc_find_tagged(job, LVWC_TAG_REMOVE);
+	struct lvwc_lv *lv =
+		job->state.vg->on_images ? NULL : lvwc_find_tagged(job, LVWC_TAG_REMOVE);
 
-	if (!lv || job->state.vg->on_images)
-		return 0;
-	if (!was_put_to_use(job, lv))
-		return lvwc_add_lvremove(job, lv->name);
-	lvwc_remark(job, LVWC_LOG_WARNING, "%s, once the cache of %s, is in use now and is kept",
-		    lvwc_full_name(lv), job->volume);
-	return 0;
+	lv = claim(job, lv, lv && strcmp(lv->id, job->marked_id) == 0);
+	return lv ? lvwc_add_lvremove(job, lv->name) : 0;
 }
 
 static int plan_take_out_device(struct lvwc_job *job)

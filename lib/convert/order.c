@@ -261,7 +261,7 @@ int lvwc_plan_order(struct lvwc_job *job, const struct lvwc_order *order,
 	char extents[32];
 	char stripes[16];
 	const char *args[24 + 3 * LVWC_MAX_CACHE_DEVICES] = {
-		"lvcreate", "--type",       "linear", "-an",   "-Zn",      "--readahead", "none",
+		"lvcreate", "--type",       "linear", "-an",   "-Zy",      "--readahead", "none",
 		"-n",       cachevol->name, "-l",     extents, "--addtag", tag.text,
 	};
 	size_t count = 13;
@@ -276,6 +276,10 @@ int lvwc_plan_order(struct lvwc_job *job, const struct lvwc_order *order,
 		args[2] = "striped";
 		args[count++] = stripes;
 	}
+	/* Zeroed, it shows a second run that nobody has used it. Only the kernel can do that. */
+	if (!job->state.kernel)
+		args[4] = "-Zn";
+	args[count++] = "-y";
 	if (job->options.alloc) {
 		args[count++] = "--alloc";
 		args[count++] = job->options.alloc;
@@ -287,6 +291,8 @@ int lvwc_plan_order(struct lvwc_job *job, const struct lvwc_order *order,
 	args[count++] = job->state.vg->name;
 	for (size_t i = 0; i < order->count; i++)
 		args[count++] = order->sources[i].device->path;
-	job->made_cachevol = true;
-	return rc < 0 ? rc : lvwc_add_lvm(job, args);
+	if (rc == 0)
+		rc = lvwc_add_lvm(job, args);
+	lvwc_last_step(job)->succeeded = &job->made_cachevol;
+	return rc;
 }

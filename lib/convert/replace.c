@@ -20,7 +20,7 @@ struct replacement {
 static int choose_by_order(struct lvwc_job *job, struct replacement *r)
 {
 	const struct lvwc_lv *present = job->state.cachevol;
-	struct lvwc_lv *made = lvwc_find_tagged(job, LVWC_TAG_NEW);
+	struct lvwc_lv *made = lvwc_claim_made(job);
 	bool has_devices = job->options.cachedevices && job->options.cachedevices[0];
 	int rc = has_devices ? 0 : lvwc_order_same_devices(job, &r->order);
 
@@ -31,11 +31,11 @@ static int choose_by_order(struct lvwc_job *job, struct replacement *r)
 	r->done = !lvwc_is_bridge(present) && lvwc_order_matches(&r->order, present);
 	if (made && (r->done || !(lvwc_is_bridge(made) || lvwc_order_matches(&r->order, made))))
 		return lvwc_add_lvremove(job, made->name);
-	if (made) {
-		job->made_cachevol = true;
+	if (made)
 		return lvwc_cachevol_describe(made, &r->cachevol);
-	}
-	return r->done ? 0 : lvwc_order_settle(job, &r->order, &r->cachevol);
+	return r->done || (job->preview && !job->options.test)
+		       ? 0
+		       : lvwc_order_settle(job, &r->order, &r->cachevol);
 }
 
 static int choose_cachevol(struct lvwc_job *job, struct replacement *r)
@@ -86,7 +86,9 @@ static int plan_swap(struct lvwc_job *job, const struct replacement *r,
 			job, &stack->holder,
 			"write back the rest, prove the old cache empty, switch to that table");
 	} else {
-		lvwc_add_erase(job, r->cachevol.lv, r->cachevol.name, &r->settings);
+		rc = lvwc_plan_prepare_cachevol(job, &r->cachevol, &r->contents, stack);
+		if (state->kernel)
+			lvwc_add_unmap(job, &stack->cachevol);
 	}
 	step = lvwc_add_step(job, LVWC_DO_COMMIT, "store %s as the cache of %s", r->cachevol.name,
 			     state->lv->name);
@@ -180,13 +182,17 @@ static int plan_replace(struct lvwc_job *job)
 		rc = lvwc_plan_converge(job, &state->settings, false);
 		lvwc_end_round(job);
 	}
+	/* After a swap: cache again, and free the old extents, which the next move may need. */
+	if (rc == 0 && !job->preview && lvwc_find_tagged(job, LVWC_TAG_REMOVE)) {
+		rc = lvwc_plan_converge(job, &state->settings, false);
+		if (rc == 0)
+			rc = lvwc_plan_remove_marked(job);
+	}
 	if (rc < 0 || (job->preview && !job->options.test))
 		return rc;
 	rc = choose_cachevol(job, &r);
 	if (rc == 0 && r.done)
 		rc = lvwc_plan_keep_cachevol(job);
-	if (rc == 0)
-		rc = lvwc_plan_remove_marked(job);
 	if (rc < 0 || r.done || !r.cachevol.name[0] || (job->preview && !job->options.test))
 		return rc;
 	return plan_move(job, &r);

@@ -7,6 +7,7 @@
 #include "activate/control.h"
 #include "activate/monitor.h"
 #include "activate/policy.h"
+#include "config/config.h"
 
 struct lvwc_mapping lvwc_holder_mapping(const struct lvwc_state *state)
 {
@@ -189,6 +190,18 @@ void lvwc_plan_follow_origin(struct lvwc_job *job, const char *from_uuid,
 	step = lvwc_add_step(job, LVWC_DO_MONITOR, "have dmeventd watch %s", to->name);
 	step->mapping = *to;
 	lvwc_format(step->source, sizeof(step->source), "%s", from_uuid);
+}
+
+int lvwc_add_monitoring(struct lvwc_job *job)
+{
+	const char *const args[] = { "lvchange", "--monitor", "y", job->volume, NULL };
+	int rc;
+
+	if (!lvwc_config_bool(job->ctx, "activation/monitoring", true))
+		return 0;
+	rc = lvwc_add_lvm(job, args);
+	lvwc_last_step(job)->may_fail = true;
+	return rc;
 }
 
 int lvwc_plan_map_layer(struct lvwc_job *job, struct lvwc_lv *lv,

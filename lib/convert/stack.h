@@ -31,6 +31,8 @@ int lvwc_plan_origin_from_holder(struct lvwc_job *job, const struct lvwc_stack *
 /* After the origin's table has moved between two devices: sub-LVs' names, and dmeventd. */
 void lvwc_plan_follow_origin(struct lvwc_job *job, const char *from_uuid,
 			     const struct lvwc_mapping *to, bool moving);
+/* Has lvm register all of the volume with dmeventd, if it is set to. A failure is a warning. */
+int lvwc_add_monitoring(struct lvwc_job *job);
 /* Maps a hidden layer: a plain one from the metadata, any other through lvm. */
 int lvwc_plan_map_layer(struct lvwc_job *job, struct lvwc_lv *lv,
 			const struct lvwc_mapping *mapping);

@@ -99,7 +99,9 @@ static int read_kernel(struct lvwc_state *state)
 	if (rc < 0)
 		return rc;
 	state->running = rc == 1;
-	state->draining = state->running && lvwc_instance_is_draining(ctx, &state->instance);
+	/* Stock LVM stores cleaner and sends the message, of which there is no other trace. */
+	state->draining = state->running && (state->settings.given[LVWC_SETTING_CLEANER] ||
+					     lvwc_instance_is_draining(ctx, &state->instance));
 	state->temporary = lvwc_note_is_set(LVWC_NOTE_TEMPORARY, &state->holder);
 
 	rc = read_origin_device(state);

@@ -51,7 +51,7 @@ struct lvwc_step {
 	bool look_again;  /* plan anew afterwards; later steps are only a preview */
 	bool may_fail;    /* a failure is a warning */
 	bool deferred;    /* map: only load; the switch makes it live */
-	bool discard;     /* switch: without the proof. Write back: go on despite lost blocks */
+	bool discard;     /* write back: go on despite lost blocks */
 	bool need_closed; /* load: the sector size grows, so nobody may have opened the volume */
 
 	struct lvwc_mapping mapping;
@@ -60,6 +60,7 @@ struct lvwc_step {
 	struct lvwc_lv *lv;
 	int (*edit)(struct lvwc_job *job, const struct lvwc_step *step); /* NULL: as it is */
 	const char *const *argv;
+	bool *succeeded; /* set once the step has */
 };
 
 /* The word for an action in JSON. */

@@ -168,14 +168,14 @@ int lvwc_do_load_plain(struct lvwc_job *job, const struct lvwc_step *step)
 	struct lvwc_dm_device origin;
 	int rc = copy_table(job, step->source, &origin, &table);
 
-	if (rc == 0 && !step->discard)
+	if (rc == 0)
 		rc = arm_final_writeback(job, holder, 0);
 	return rc != 0 ? rc : lvwc_dm_load(job->ctx, holder, &table, holder->read_only);
 }
 
 int lvwc_do_switch(struct lvwc_job *job, const struct lvwc_step *step)
 {
-	int rc = lvwc_switch(&job->udev, &step->mapping, step->discard);
+	int rc = lvwc_switch(&job->udev, &step->mapping);
 
 	/* One pass skips a block whose older copy is still on its way out. Each try leaves fewer.
 	 */

@@ -65,12 +65,39 @@ static void plan_recover(struct lvwc_job *job, const struct lvwc_mapping *holder
 	lvwc_format(step->source, sizeof(step->source), "%s", state->origin_device.uuid);
 }
 
+static int check_single_instance(struct lvwc_job *job)
+{
+	const struct lvwc_state *state = &job->state;
+	struct lvwc_mapping real;
+	struct lvwc_dm_device twin;
+	int rc;
+
+	if (!state->running)
+		return 0;
+	lvwc_mapping_init(&real, state->vg, state->lv->name, state->lv->id, LVWC_ROLE_REAL);
+	rc = lvwc_dm_find_uuid(job->ctx, real.uuid, &twin);
+	if (rc < 0 || !twin.exists || twin.number == state->holder.number)
+		return rc;
+	return lvwc_fail(job->ctx, -EBUSY,
+			 "an interrupted snapshot command left %s, a second device on the cache of "
+			 "%s; remove it with \"dmsetup remove %s\"",
+			 twin.name, job->volume, twin.name);
+}
+
+static void plan_clear(struct lvwc_job *job, const struct lvwc_dm_device *device)
+{
+	lvwc_add_step(job, LVWC_DO_CLEAR, "drop the table left loaded in %s", device->name)
+		->mapping = lvwc_hidden_mapping(device);
+}
+
 static int plan_tidy_devices(struct lvwc_job *job)
 {
 	const struct lvwc_state *state = &job->state;
 	struct lvwc_mapping holder;
-	int rc = 0;
+	int rc = check_single_instance(job);
 
+	if (rc < 0)
+		return rc;
 	if (state->holder.exists && !state->active) {
 		holder = lvwc_hidden_mapping(&state->holder);
 		lvwc_add_unmap(job, &holder);
@@ -78,9 +105,10 @@ static int plan_tidy_devices(struct lvwc_job *job)
 		holder = lvwc_holder_mapping(state);
 		plan_recover(job, &holder);
 	} else if (state->holder.inactive_table) {
-		lvwc_add_step(job, LVWC_DO_CLEAR, "drop the table left loaded in %s",
-			      state->holder.name)
-			->mapping = lvwc_holder_mapping(state);
+		plan_clear(job, &state->holder);
+	} else if (state->running && state->origin_device.inactive_table) {
+		/* Of a killed pvmove, say. A switch would make it live. */
+		plan_clear(job, &state->origin_device);
 	} else {
 		rc = lvwc_dm_walk(job->ctx, plan_remove_stray, job);
 	}

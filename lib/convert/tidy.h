@@ -26,6 +26,9 @@ struct lvwc_tag {
 struct lvwc_tag lvwc_tag_for(const struct lvwc_job *job, const char *prefix);
 /* The visible LV that has this volume's tag, or NULL. */
 struct lvwc_lv *lvwc_find_tagged(const struct lvwc_job *job, const char *prefix);
+/* The cachevol made for this volume by this run or a killed one, unless it has found another use.
+ */
+struct lvwc_lv *lvwc_claim_made(struct lvwc_job *job);
 /* Takes off every tag of ours. */
 int lvwc_untag(struct lvwc_lv *lv);
 /* For a commit's edit. On image files, where there is no lvm, the LV goes at once. */

@@ -141,3 +141,25 @@ def test_a_power_cut_between_the_switch_and_the_commit(guest):
     guest.stock("lvchange", "-ay", "vg/data")
     assert cachevol(guest)[0] == "fast_cvol"
     writer.verify()
+
+
+@pytest.mark.full
+def test_onto_whole_devices_that_include_the_old_one(guest):
+    make(guest)
+    writer = Writer(guest, DATA, 200).fill()
+    devices = ("--cachedevice", PMEM[0], "--cachedevice", PMEM[1], "--cachestripes", "2")
+    guest.lvwc("replace", "-y", "vg/data", *devices)
+    writer.verify()
+    assert_replaced(guest, 496, PMEM[0])
+
+
+@pytest.mark.full
+def test_an_inactive_volume_gets_a_mirrored_cachevol(guest):
+    make(guest, active=False)
+    guest.run(f"""
+        vgextend vg {PMEM[1]}; lvcreate -y --type raid1 -m1 -n pair -L 8M vg {" ".join(PMEM)}
+        lvchange -an vg/pair
+    """)
+    guest.lvwc("replace", "-y", "vg/data", "--cachevol", "pair")
+    dm.assert_none_mapped(guest)
+    assert cachevol(guest)[0] == "pair_cvol"

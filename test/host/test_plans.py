@@ -2,9 +2,10 @@
 """Plans, as --test and --json show them."""
 
 import json
+import struct
 
 import pytest
-from lvm_image import make_vg
+from lvm_image import Pv, Vg, make_vg
 
 MIB = 1 << 20
 ATTACH = ("lvconvert", "-y", "--type", "writecache", "--cachevol", "fast", "vg/data")
@@ -98,3 +99,22 @@ def test_a_cache_image_left_off_the_command_line_is_not_gone(lvwc, tmp_path):
     (tmp_path / "fast.img").unlink()
     assert "lost" in lvwc(*forced).stderr
     assert "no writecache" in lvwc("table", "vg/data", *forced[-2:], check=5).stderr
+
+
+def test_force_does_not_discard_the_half_of_a_cache_that_is_left(lvwc, tmp_path):
+    names = ("slow.img", "first.img", "second.img")
+    vg = Vg([Pv(tmp_path / name, 32 * MIB) for name in names])
+    vg.add_lv("data", vg.allocate(16 * MIB, 0))
+    vg.add_lv("fast", vg.allocate(4 * MIB, 1), vg.allocate(4 * MIB, 2))
+    vg.attach("data", "fast", 4096)
+    vg.commit()
+    # A cache of 2,000 blocks, whose first holds the origin's block 0.
+    entries = struct.pack("<2Q", 0, 0) + b"\xff" * 16 * 1999
+    vg.write_lv("fast_cvol", 0, struct.pack("<4I2Q32x", 0x23489321, 1, 4096, 0, 2000, 1) + entries)
+    vg.write_lv("fast_cvol", 32768, b"newest")
+    (tmp_path / names[2]).unlink()
+    left = ("--devices", f"{tmp_path / names[0]},{tmp_path / names[1]}")
+    assert "rescue" in lvwc(*UNCACHE, "--force", "-y", *left, check=5).stderr
+    lvwc("rescue", "--discard-cached-writes", "vg/data", *left)
+    lvwc(*UNCACHE, "--force", "-y", *left)
+    assert b"newest" in (tmp_path / names[0]).read_bytes()

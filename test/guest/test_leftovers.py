@@ -1,0 +1,109 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
+"""What an interrupted command leaves must not cost data later, whoever comes next."""
+
+import signal
+
+import pytest
+
+from harness import (
+    DATA,
+    DETACH,
+    MIB,
+    PLAIN,
+    PMEM,
+    FaultyDisk,
+    Writer,
+    dm,
+    make_vg,
+    tripwire,
+    volumes,
+)
+from harness.tripwire import Call
+from harness.volumes import refused
+
+UNCACHE = ("lvconvert", "--uncache", "vg/data")
+TUNE = ("lvchange", "--cachesettings", "high_watermark=70", "vg/data")
+
+
+def put_to_use(guest, lv):
+    guest.stock("lvchange", "-ay", f"vg/{lv}")
+    writer = Writer(guest, f"/dev/vg/{lv}", 20).fill()
+    guest.stock("lvchange", "-an", f"vg/{lv}")
+    return writer
+
+
+def assert_kept(guest, lv, writer):
+    guest.stock("lvchange", "-ay", f"vg/{lv}")
+    writer.verify()
+    assert not any(row["lv_tags"] for row in volumes.lvs(guest, "lv_tags"))
+
+
+def test_a_cachevol_marked_for_removal_and_since_put_to_use(guest):
+    make_vg(guest, PLAIN[0], cached="")
+    tripwire.signal_before(guest, Call("remove", 2), ["lvwc", *UNCACHE]).expect(-signal.SIGKILL)
+    guest.run("dmsetup remove vg-fast_cvol")
+    writer = put_to_use(guest, "fast")
+    assert "is kept" in guest.lvwc(*UNCACHE).stderr
+    assert_kept(guest, "fast", writer)
+
+
+@pytest.mark.parametrize("used", [True, False], ids=["put to use", "untouched"])
+def test_a_cachevol_made_by_a_killed_attach(guest, used):
+    make_vg(guest, PLAIN[0])
+    options = ("--type", "writecache", "--cachedevice", PMEM[0], "--cachesize", "8M")
+    attach = ("lvwc", "lvconvert", "-y", *options, "vg/data")
+    tripwire.signal_before(guest, Call("create", 1), attach).expect(-signal.SIGKILL)
+    writer = put_to_use(guest, "data_cache") if used else None
+    guest.run(attach)
+    made = {"data_cache", "[data_cache0_cvol]"} if used else {"[data_cache_cvol]"}
+    assert set(volumes.layout(guest)) == {"data", "[data_wcorig]", "fast", *made}
+    if writer:
+        assert_kept(guest, "data_cache", writer)
+
+
+def test_a_running_cache_is_given_up_only_while_inactive(guest):
+    make_vg(guest, PLAIN[0], cached="")
+    Writer(guest, DATA, 50).fill()
+    discard = ("lvwc", *DETACH, "-y", "--discard-cached-writes")
+    job = tripwire.pause_before(guest, Call("write", 1), discard)
+    dm.assert_none_mapped(guest)
+    job.signal(signal.SIGCONT)
+    job.wait()
+    volumes.assert_detached(guest)
+
+
+def test_a_cache_whose_entries_cannot_be_read_never_serves_the_origin(guest):
+    disk = FaultyDisk(guest, PLAIN[1])
+    make_vg(guest, PLAIN[0], disk.path, cached="")
+    writer = Writer(guest, DATA, 50).fill()
+    guest.stock("lvchange", "-an", "vg/data")
+    # The cachevol starts 1 MiB into its PV. One bad sector, past the block with its superblock.
+    bad, margin = MIB // 512 + 64, MIB // 512
+    end = int(guest.run(["blockdev", "--getsz", disk.path]).stdout)
+    table = f"""0 {bad} linear {PLAIN[1]} {margin}
+        {bad} 1 error
+        {bad + 1} {end - bad - 1} linear {PLAIN[1]} {margin + bad + 1}"""
+    guest.run("dmsetup load faulty; dmsetup resume faulty", stdin=table)
+    assert "rescue" in guest.lvwc("lvchange", "-ay", "vg/data", check=5).stderr
+    dm.assert_none_mapped(guest)
+    disk.repair()
+    guest.lvwc("lvchange", "-ay", "vg/data")
+    writer.verify()
+
+
+def test_what_killed_stock_commands_leave_in_the_kernel(guest):
+    make_vg(guest, PLAIN[0], cached="")
+    writer = Writer(guest, DATA, 50).fill()
+    uuid = dm.devices(guest)["vg-data"].uuid
+    twin = ["dmsetup", "create", "vg-data-real", "-u", f"{uuid}-real"]
+    guest.run([*twin, "--table", dm.table(guest, "vg/data")])
+    assert "vg-data-real" in refused(guest, *DETACH)
+    guest.run("dmsetup remove --retry vg-data-real")
+
+    origin = dm.table(guest, "vg/data_wcorig")
+    elsewhere = f"0 {origin.split()[1]} linear {PLAIN[1]} 0"
+    guest.run(["dmsetup", "load", "vg-data_wcorig", "--table", elsewhere])
+    guest.lvwc(*TUNE)
+    assert dm.table(guest, "vg/data_wcorig") == origin
+    dm.assert_settled(guest)
+    writer.verify()
