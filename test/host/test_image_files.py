@@ -11,6 +11,7 @@ import struct
 import tempfile
 from pathlib import Path
 
+import installed
 import pytest
 from cache_image import COMMITTED, Cache
 from lvm_image import KIB, MIB, Pv, Vg, make_vg
@@ -32,7 +33,7 @@ def folder():
 @pytest.fixture
 def run(lvwc, folder):
     """Runs lvwc as an ordinary user who cannot start another process."""
-    for built in (lvwc.program, *lvwc.program.parent.glob("liblvwc.so.[0-9]")):
+    for built in (lvwc.program, *installed.folder("libdir").glob("liblvwc.so.[0-9]")):
         shutil.copy(built, folder)
     lvwc.program = folder / "lvwc"
     lvwc.env |= {"LD_LIBRARY_PATH": str(folder), "LVM_SYSTEM_DIR": str(folder), "PATH": ""}
