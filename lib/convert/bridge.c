@@ -73,24 +73,25 @@ static bool can_carry_bridge(struct lvwc_job *job, const struct lvwc_order *fina
 	       lvwc_settings_validate(job->ctx, job->volume, settings, mode, NULL) == 0;
 }
 
-/* Best a device that the cache is meant to be on anyway. */
+/*
+ * Best beside the origin. Among the cache's own extents the bridge may split the new cachevol in
+ * two, and the kernel maps a cache in pieces only if it is smaller than the RAM.
+ */
 static const struct lvwc_pv *choose_pv(struct lvwc_job *job, const struct lvwc_order *final,
 				       const struct lvwc_settings *settings)
 {
 	const struct lvwc_vg *vg = job->state.vg;
+	const struct lvwc_pv *best = NULL;
 
-	for (size_t i = 0; i < final->count; i++)
-		if (final->sources[i].pv &&
-		    can_carry_bridge(job, final, settings, final->sources[i].pv))
-			return final->sources[i].pv;
-	for (size_t i = 0; i < vg->pv_count; i++)
-		if (lvwc_lv_uses_pv(job->state.origin, &vg->pvs[i]) &&
-		    can_carry_bridge(job, final, settings, &vg->pvs[i]))
-			return &vg->pvs[i];
-	for (size_t i = 0; i < vg->pv_count; i++)
-		if (can_carry_bridge(job, final, settings, &vg->pvs[i]))
-			return &vg->pvs[i];
-	return NULL;
+	for (const struct lvwc_pv *pv = vg->pvs; pv < vg->pvs + vg->pv_count; pv++) {
+		if (!can_carry_bridge(job, final, settings, pv))
+			continue;
+		if (lvwc_lv_uses_pv(job->state.origin, pv))
+			return pv;
+		if (!best || lvwc_lv_uses_pv(job->state.cachevol, pv))
+			best = pv;
+	}
+	return best;
 }
 
 int lvwc_plan_bridge(struct lvwc_job *job, const struct lvwc_order *final,

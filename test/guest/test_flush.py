@@ -24,7 +24,7 @@ def test_every_earlier_write_is_on_the_origin(cached):
 
 def test_blocks_rewritten_while_their_older_copies_are_written_back(guest):
     disk = FaultyDisk(guest, PLAIN[0])
-    make_vg(guest, disk.path, cached="high_watermark=1 low_watermark=1")
+    make_vg(guest, disk.path, cached="high_watermark=1 low_watermark=0")
     disk.delay_writes(2000)
     writer = Writer(guest, DATA, 100, stride=2).fill().fill()
     assert dm.cache_status(guest, "vg/data").writeback

@@ -48,7 +48,7 @@ def test_to_a_larger_cache_on_the_second_nvdimm_under_a_writer(guest):
         assert not guest.lvwc(*LARGER, "--json").json()["changed"]
 
 
-@pytest.mark.parametrize("live", [True, False], ids=["live", "inactive"])
+@pytest.mark.parametrize("live", [pytest.param(True, marks=pytest.mark.full), False])
 def test_to_a_named_lv_keeps_the_old_one(guest, live):
     make(guest)
     guest.run(f"lvcreate -an -Zn -n other -L 16M vg {PMEM[0]}")
@@ -63,7 +63,9 @@ def test_to_a_named_lv_keeps_the_old_one(guest, live):
     assert_replaced(guest, 16, PMEM[0], "fast")
 
 
-@pytest.mark.parametrize(("before", "after"), [(200, 240), (248, 100)], ids=["grow", "shrink"])
+@pytest.mark.parametrize(
+    ("before", "after"), [(200, 240), pytest.param(248, 100, marks=pytest.mark.full)]
+)
 def test_resizing_into_the_extents_of_the_old_cache(guest, before, after):
     make(guest, cache_size=f"{before}M")
     writer = Writer(guest, DATA, 500).fill().start()
@@ -128,13 +130,19 @@ def test_killed_anywhere(guest, case):
         assert_replaced(guest, size, device)
 
 
+@pytest.mark.full
 def test_a_power_cut_between_the_switch_and_the_commit(guest):
     make(guest)
     guest.run(f"lvcreate -an -Zn -n other -L 16M vg {PMEM[0]}")
     command = ("lvwc", "replace", "-y", "vg/data", "--cachevol", "other")
-    writer = Writer(guest, DATA, 500).fill().start()
-    # The first two writes zero the new superblock; the third starts the commit.
-    tripwire.pause_before(guest, tripwire.Call("write", 3), command)
+    before = guest.snapshot()
+    calls = tripwire.trace(guest, command)
+    commit = next(c for c in calls[calls.index(tripwire.Call("suspend", 1)) :] if c.kind == "write")
+    guest.take_down()
+    guest.restore(before)
+    guest.stock("lvchange", "-ay", "vg/data")
+    writer = Writer(guest, DATA, 64).fill().start()
+    tripwire.pause_before(guest, commit, command)
     assert dm.tables(guest)["vg-data"][0].split()[5] == "vg-other_cvol"
     writer.wait_for(200)
     guest.boot()

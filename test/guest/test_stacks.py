@@ -21,13 +21,13 @@ from harness import (
     volumes,
     wait_until,
 )
-from harness.drain import hurry
 from harness.volumes import refused
 
 DISKS = " ".join(PLAIN[:4])
 EVERY_PV = " ".join([*PLAIN, *PMEM])
 FAST = f"lvcreate -an -Zn -n fast -L 32M vg {PMEM[0]}"
 TUNE = ("lvchange", "--cachesettings", "high_watermark=70", "vg/data")
+ARCHIVE = "/etc/lvm/archive"
 LVS_FIELDS = "lv_name,lv_attr,segtype,lv_size,pool_lv,origin,devices"
 
 
@@ -71,7 +71,7 @@ STACKS = {
         block_size=512,
     ),
 }
-SAMPLE = {("raid1", True), ("raid1", False), ("thin pool", True), ("snapshots", False)}
+SAMPLE = {("raid1", True), ("thin pool", True), ("snapshots", False)}
 CASES = [
     pytest.param(
         name,
@@ -178,6 +178,7 @@ def test_the_same_layout_as_stock(guest, name):
     assert dm.cache_table(guest, stack.holder).block_size == stack.block_size
 
 
+@pytest.mark.full
 @pytest.mark.parametrize("name", ["raid1", "thin pool", "snapshots"])
 def test_our_activation_of_layered_volumes(guest, name):
     stack = STACKS[name]
@@ -191,6 +192,7 @@ def test_our_activation_of_layered_volumes(guest, name):
     dm.assert_none_mapped(guest)
 
 
+@pytest.mark.full
 def test_a_snapshot_keeps_its_contents(guest):
     build(guest, STACKS["snapshots"].make)
     activate(guest)
@@ -204,6 +206,7 @@ def test_a_snapshot_keeps_its_contents(guest):
     assert guest.run(digest).stdout == frozen
 
 
+@pytest.mark.full
 def test_luks_on_top(guest):
     build(guest, simple("").make)
     activate(guest)
@@ -247,6 +250,7 @@ def test_dmeventd_goes_on_monitoring(guest, name, plain, cached):
     assert plain in watched()
 
 
+@pytest.mark.full
 def test_a_pool_autoextends_during_the_drain(guest):
     build(
         guest,
@@ -266,11 +270,10 @@ def test_a_pool_autoextends_during_the_drain(guest):
     wait_until(lambda: dm.cache_status(guest, "vg-data_tdata").writeback, "writeback", every=0.2)
     filler = Writer(guest, "/dev/vg/thin", 14, block_size=MIB, offset=64 * MIB).fill()
     assert detach.running
-    # dmeventd's lvextend has locked the VG, and is suspending the pool.
-    wait_until(lambda: any(d.suspended for d in dm.devices(guest).values()), "lvextend", 60, 0.2)
-    assert dm.is_cached(guest, "vg-data_tdata")
-    hurry(guest)
     detach.wait(120)
+    archives = [guest.read(f"{ARCHIVE}/{name}") for name in guest.listdir(ARCHIVE)]
+    grown_while_cached = r'extent_count = 12\b[^{}]*type = "writecache"'
+    assert any(re.search(grown_while_cached, text) for text in archives)
     assert dm.table(guest, "vg-data_tdata").split()[1] == str(48 * MIB // 512)
     assert "writecache" not in guest.run(["dmsetup", "table"]).stdout
     writer.verify()
@@ -278,7 +281,7 @@ def test_a_pool_autoextends_during_the_drain(guest):
     dm.assert_settled(guest)
 
 
-@pytest.mark.parametrize("live", [True, False], ids=["live", "inactive"])
+@pytest.mark.parametrize("live", [pytest.param(True, marks=pytest.mark.full), False])
 def test_a_degraded_raid_origin_is_drained(guest, live):
     build(guest, STACKS["raid1"].make)
     guest.lvwc(*ATTACH)
@@ -386,9 +389,8 @@ def test_kills_while_a_raid_set_changes_layers(guest, command, every):
     calls = tripwire.trace(guest, ["lvwc", *command])
     wanted = sorted(dm.devices(guest))
     changes = [call for call in calls if call.kind in ("suspend", "resume", "rename", "remove")]
-    renames = [call for call in changes if call.kind == "rename"]
     last_resume = [call for call in changes if call.kind == "resume"][-1]
-    for call in changes if every else (last_resume, renames[1]):
+    for call in changes if every else (last_resume,):
         print(f"killing before {call}")
         writer = prepare()
         tripwire.signal_before(guest, call, ["lvwc", *command]).expect(-signal.SIGKILL)
