@@ -18,6 +18,7 @@ from ..volumes import BLOCK
 
 ORIGIN_BYTES = 64 * GIB
 LARGE_CACHE = 16 * GIB
+# lvwc reads and writes files through the page cache, so dd does too.
 DD = ("dd", "bs=1M", "status=none")
 
 
@@ -50,17 +51,23 @@ class Cache:
         return ["--devices", self.vg.devices]
 
     def _read(self, start: int, size: int) -> list[str]:
-        span = [f"skip={start}", f"count={size}", "iflag=direct,skip_bytes,count_bytes"]
+        span = [f"skip={start}", f"count={size}", "iflag=skip_bytes,count_bytes"]
         return [*DD, f"if={self.fast.path}", *span]
 
     def read_table(self) -> list[str]:
         return self._read(self.fast.pe_start, len(self.metadata))
 
     def copy_data(self) -> list[str]:
-        target = [f"of={self.slow.path}", f"seek={self.slow.pe_start // MIB}", "oflag=direct"]
+        target = [f"of={self.slow.path}", f"seek={self.slow.pe_start // MIB}"]
         return [*self._read(self.data_start, self.dirty * BLOCK), *target, "conv=notrunc,fsync"]
 
-    def race(self, command: str, schedule: Schedule) -> tuple[Samples, Samples, float]:
+    def forget(self) -> None:
+        with self.fast.path.open("rb") as file:
+            os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
+
+    def race(
+        self, command: str, schedule: Schedule, *, cold: bool
+    ) -> tuple[Samples, Samples, float]:
         """Milliseconds of lvwc and of dd, and lvwc's peak MiB."""
         plain = self.read_table() if command == "check" else self.copy_data()
         rivals = {"lvwc": self.lvwc(command), "dd": plain}
@@ -70,6 +77,8 @@ class Cache:
         for rival in schedule.alternate(rivals, factor=3):
             if command == "rescue":
                 self.make_dirty()
+            if cold:
+                self.forget()
             times[rival].add(1e3 * self.rig.seconds(rivals[rival]))
         shutil.rmtree(self.folder)
         return times["lvwc"], times["dd"], peak
@@ -78,17 +87,19 @@ class Cache:
 def run(rig: Rig, schedule: Schedule) -> Report:
     speed = Table(["Work", "Dirty blocks", "lvwc, ms", "dd, ms", "Ratio", "Target"])
     memory = Table(["Work", "Dirty blocks", "Peak memory, MiB", "Target"])
-    for command, size, count, in_order, limit in (
-        ("check", LARGE_CACHE, 200_000, False, 3),
-        ("check", LARGE_CACHE, 2_000_000, False, 3),
+    for command, size, count, cold, limit in (
+        ("check", LARGE_CACHE, 200_000, True, 3),
         ("check", LARGE_CACHE, 2_000_000, True, 3),
-        ("rescue", GIB, 25_000, True, 1.5),
-        ("rescue", GIB, 250_000, True, 1.5),
+        ("check", LARGE_CACHE, 2_000_000, False, 3),
+        ("rescue", GIB, 25_000, False, 1.5),
+        ("rescue", GIB, 250_000, False, 1.5),
     ):
-        blocks = range(count) if in_order else images.scattered(count, ORIGIN_BYTES)
+        blocks = range(count) if command == "rescue" else images.scattered(count, ORIGIN_BYTES)
         cache = Cache(rig, size, blocks, with_data=command == "rescue")
-        ours, plain, peak = cache.race(command, schedule)
-        work = f"`{command}`, {size // GIB} GiB, {'sequential' if in_order else 'random'}"
+        ours, plain, peak = cache.race(command, schedule, cold=cold)
+        work = (
+            f"`{command}`, {size // GIB} GiB, {'sequential' if command == 'rescue' else 'random'}"
+        )
         ratio, allowed = ours / plain, 24 * count / MIB + 16
         speed.add(work, count, ours, plain, ratio, verdict(f"at most {limit}", ratio <= limit))
         memory.add(work, count, peak, verdict(f"at most {allowed:.1f}", peak <= allowed))
