@@ -119,5 +119,5 @@ def test_the_tripwire_sees_every_call_that_strace_sees(vg):
     kinds = [call.kind for call in tripwire.last_calls(vg)]
     files = ("write", "sync", "rename-file")
     assert sum(kind not in files for kind in kinds) == trace.count(">, DM_")
-    assert kinds.count("write") == trace.count("pwrite64(") > 0
+    assert kinds.count("write") == len(re.findall(r"pwrite64\(\d+</dev/", trace)) > 0
     assert not re.findall(r"^(?:write|writev|pwritev2?)\(\d+</dev/.*|^io_submit.*", trace, re.M)

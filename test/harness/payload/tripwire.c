@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 /*
- * Preloaded into a program, logs its device-mapper calls, writes, syncs and renames to
- * TRIPWIRE_LOG, and raises a signal just before the call that TRIPWIRE names: "KIND NUMBER SIGNAL".
+ * Preloaded into a program, logs its device-mapper calls, device writes, syncs and renames
+ * to TRIPWIRE_LOG. It raises a signal just before the call that TRIPWIRE names, as in
+ * "KIND NUMBER SIGNAL".
  *
  * strace counts all ioctls together, so a varying number of status polls would spoil its aim.
  */
@@ -13,6 +14,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -87,7 +89,10 @@ int ioctl(int fd, unsigned long request, ...)
 
 ssize_t pwrite(int fd, const void *data, size_t size, off_t offset)
 {
-	before("write");
+	struct stat file;
+
+	if (fstat(fd, &file) == 0 && S_ISBLK(file.st_mode))
+		before("write");
 	return syscall(SYS_pwrite64, fd, data, size, offset);
 }
 
