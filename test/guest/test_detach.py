@@ -116,6 +116,7 @@ def test_the_origin_fails_during_the_drain(guest, disk):
     detach = start_drain(guest)
     disk.fail_writes()
     assert "vg/data" in detach.wait(30, check=5).stderr
+    hurry(guest)
     volumes.assert_cached(guest)
     writer.verify()
 
