@@ -257,7 +257,8 @@ static bool compact(struct engine *engine)
 
 		for (size_t field = 0; field < engine->field_count; field++)
 			if (lvwc_field_is_named(engine->fields[field]->id, name, strlen(name)))
-				lvwc_append(ids, sizeof(ids), "%s,", engine->fields[field]->id);
+				lvwc_append(ids, sizeof(ids), "%s%s", ids[0] ? "," : "",
+					    engine->fields[field]->id);
 	}
 	return !ids[0] || dm_report_compact_given_fields(engine->report, ids);
 }

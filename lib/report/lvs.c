@@ -84,7 +84,7 @@ static bool needs_stock(const struct lvwc_request *request, const struct lvwc_in
 		(inventory->differs_from_stock && !request->caches_only));
 }
 
-/* Rows that the keys leave equal come in the order of their names, as they do from stock. */
+/* Rows that the keys leave equal come in the order of their names. */
 static int print_own_rows(struct lvwc_request *request, const struct dm_list *rows, char **text)
 {
 	static const char *const names[] = { "vg_name", "lv_name" };

@@ -28,7 +28,7 @@ int lvwc_targets_parse(struct lvwc_ctx *ctx, struct dm_pool *pool, const char *c
 	out->items = dm_pool_zalloc(pool, (out->count + 1) * sizeof(*out->items));
 	if (!out->items)
 		return lvwc_fail_memory(ctx);
-	for (size_t i = 0; i < out->count; i++) {
+	for (size_t i = 0; texts && i < out->count; i++) {
 		int rc = parse_target(ctx, texts[i], &out->items[i]);
 
 		if (rc < 0)

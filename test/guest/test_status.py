@@ -91,7 +91,8 @@ def test_figures_equal_dmsetup_s_even_while_suspended_and_locked(cached):
 def test_health_follows_a_failed_origin_and_its_repair(guest):
     disk = FaultyDisk(guest, PLAIN[0])
     make_vg(guest, disk.path, cached="")
-    writer = Writer(guest, DATA, 50).fill()
+    # Blocks apart: after a failed request of many blocks, the kernel's flush may never return.
+    writer = Writer(guest, DATA, 50, stride=2).fill()
     guest.lvwc("health", "--expect", "vg/data")
     disk.fail_writes()
     guest.run(["dmsetup", "message", "vg-data", "0", "flush"], check=False)
@@ -195,8 +196,7 @@ def test_bad_input_gets_one_sentence(vg):
     assert vg.run("cd /mnt/full; ls -A; cat *").stdout == "old.prom\nold\n"
 
 
-@pytest.mark.machine(packages=["prometheus"])
-def test_prometheus_takes_the_metrics_and_the_rules(cached):
+def test_node_exporter_serves_the_file_without_root(cached):
     cached.run("mkdir -m 755 /tmp/prom; umask 077; lvwc metrics --dimms -o /tmp/prom/lvwc.prom")
     exporter = cached.start(
         [
@@ -214,7 +214,11 @@ def test_prometheus_takes_the_metrics_and_the_rules(cached):
     assert float(re.search(r'^lvwc_size_bytes{lv="data",vg="vg"} (\S+)', served, re.M)[1]) == size
     assert "\nnode_textfile_scrape_error 0\n" in served
 
-    text = cached.read("/tmp/prom/lvwc.prom")
+
+@pytest.mark.full
+@pytest.mark.machine(packages=["prometheus"])
+def test_promtool_takes_the_metrics_and_the_rules(cached):
+    text = cached.lvwc("metrics", "--dimms").stdout
     assert not cached.run(["promtool", "check", "metrics"], stdin=text).output
     cached.put("/tmp/lvwc.rules.yml", CONF / "lvwc.rules.yml")
     cached.put("/tmp/alerts.yml", Path(__file__).with_name("alerts.yml"))

@@ -98,6 +98,7 @@ def test_options_add_remove_and_format(lvs):
     assert lvs("-o+writecache_low_watermark -o-vg_name,origin vg/data") == [
         "data|64.00m|[fast_cvol]|5"
     ]
+    assert lvs("-o name,origin,pool_lv,size -o#origin,pool_lv vg/plain") == ["plain|16.00m"]
     assert lvs("-o ' LV_Size , segtype,' --units k --nosuffix vg/data") == ["65536.00|writecache"]
     assert lvs("-o cache_settings,devices --nameprefixes vg/data") == [
         "LVM2_CACHE_SETTINGS='high_watermark=10,low_watermark=5,max_age=3000'|"
