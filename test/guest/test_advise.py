@@ -33,7 +33,7 @@ def test_random_reads_get_none(vg):
     wait_until(lambda: reads() > before + 100, "fio to start")
     advice = advise(vg, "2s")
     assert (advice["recommend"], advice["command"]) == (False, None), advice
-    assert 50 < advice["measured"]["reads_per_second"] < 300
+    assert advice["pattern"] == "read_bound"
 
     vg.stock("lvconvert", "-y", "--type", "writecache", "--cachevol", "fast", "vg/data")
     advice = advise(vg, "2s")
