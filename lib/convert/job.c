@@ -182,7 +182,7 @@ static int run_round(struct lvwc_job *job, lvwc_planner planner)
 		rc = record(job, &job->steps[i]);
 	if (rc == 0 && !job->options.test)
 		rc = apply(job);
-	if (rc == 0 && !job->options.test && !job->operation->reads_only && !job->plan->changed)
+	if (rc == 0 && !job->options.test && !job->operation->reads_only && !job->committed)
 		lvwc_vg_renew_backup(job->state.vg);
 
 	lvwc_udev_wait(&job->udev);
