@@ -44,7 +44,8 @@ def test_a_timeout_ends_only_the_wait(cached):
 def test_a_failing_origin_and_a_volume_without_a_cache(guest):
     disk = FaultyDisk(guest, SLOW)
     make_vg(guest, disk.path, cached="")
-    writer = Writer(guest, DATA, 50).fill()
+    # Linux 6.1 was seen to hang in a flush whose one, merged request failed.
+    writer = Writer(guest, DATA, 50, stride=2).fill()
     with volumes.unchanged(guest):
         assert guest.lvwc(*FLUSH, "--test", "--json").json()["changed"]
     disk.fail_writes()
