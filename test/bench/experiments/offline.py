@@ -97,9 +97,7 @@ def run(rig: Rig, schedule: Schedule) -> Report:
         blocks = range(count) if command == "rescue" else images.scattered(count, ORIGIN_BYTES)
         cache = Cache(rig, size, blocks, with_data=command == "rescue")
         ours, plain, peak = cache.race(command, schedule, cold=cold)
-        work = (
-            f"`{command}`, {size // GIB} GiB, {'sequential' if command == 'rescue' else 'random'}"
-        )
+        work = f"`{command}`, {size // GIB} GiB, from {'disk' if cold else 'the page cache'}"
         ratio, allowed = ours / plain, 24 * count / MIB + 16
         speed.add(work, count, ours, plain, ratio, verdict(f"at most {limit}", ratio <= limit))
         memory.add(work, count, peak, verdict(f"at most {allowed:.1f}", peak <= allowed))

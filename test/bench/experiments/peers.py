@@ -13,13 +13,13 @@ from ..rig import VG, Rig
 from ..schedule import Schedule
 from ..volumes import DATA, VOLUME
 
-RIVALS = ("disk", "lvwc", "dm-cache", "bcache", "pmem")
+RIVALS = ("bcache", "dm-cache", "disk", "lvwc", "pmem")
 LOG_STEPS = 24
 FAST = f"/dev/{VG}/fast"
 # bcache would otherwise send sequential writes, and any that it finds slow, past its cache.
 BCACHE = f"""
     lvm lvchange -ay {FAST}
-    make-bcache --writeback --block 4k --bucket 128k -B {DATA} -C {FAST} >&2
+    make-bcache --writeback --block 4k --bucket "$bucket" -B {DATA} -C {FAST} >&2
     udevadm settle
     modprobe bcache
     for device in {FAST} {DATA}; do
@@ -59,7 +59,9 @@ def _build(rig: Rig, rival: str) -> str:
     if rival == "pmem":
         return volumes.create_lv(rig, "direct", 2 * rig.cache_bytes, rig.pmem[0])
     if rival == "bcache":
-        return rig.run(BCACHE, timeout=120).stdout.strip()
+        # The kernel refuses a cache of 512 buckets or fewer.
+        bucket = min(1 << (cache_bytes // 1024).bit_length() - 1, MIB // 2)
+        return rig.run(f"bucket={bucket}{BCACHE}", timeout=120).stdout.strip()
     if rival == "lvwc":
         rig.run(volumes.attach("lvwc", "block_size=4096"))
     if rival == "dm-cache":
