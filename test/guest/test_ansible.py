@@ -24,8 +24,9 @@ def fsdax(guest, name="namespace1.0", **arguments):
     return plays.call_module(guest, "fsdax_namespace", name=name, **arguments)
 
 
-def pmem_mode(guest, region="region1"):
-    return guest.run(["ndctl", "list", "-r", region]).json()[0]["mode"]
+def pmem_mode(guest):
+    devices = guest.lvwc("devices", "--json").json()["devices"]
+    return next(pmem["mode"] for pmem in devices if pmem["region"] == "region1")
 
 
 @pytest.fixture
@@ -93,6 +94,7 @@ def test_missing_lvwc_gets_a_way_to_install_it(guest):
         guest.run(["mv", "/tmp/lvwc", program])
 
 
+@pytest.mark.full
 def test_only_a_blank_namespace_is_set_to_fsdax_in_safe_mode(guest):
     device = guest.pmem_mode(1, "raw")
     guest.run(["mkswap", device])
