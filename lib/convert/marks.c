@@ -65,7 +65,7 @@ int lvwc_add_lvremove(struct lvwc_job *job, const char *name)
 	return lvwc_add_lvm(job, args);
 }
 
-/* We leave such an LV with its first block zero, or as an empty cache. */
+/* Only zeros or an empty cache prove otherwise. What lay on a new LV's extents counts as use. */
 static bool was_put_to_use(struct lvwc_job *job, const struct lvwc_lv *lv)
 {
 	LVWC_AUTO(lvwc_image_release) struct lvwc_image image = { .name = lv->name };

@@ -261,7 +261,7 @@ int lvwc_plan_order(struct lvwc_job *job, const struct lvwc_order *order,
 	char extents[32];
 	char stripes[16];
 	const char *args[24 + 3 * LVWC_MAX_CACHE_DEVICES] = {
-		"lvcreate", "--type",       "linear", "-an",   "-Zy",      "--readahead", "none",
+		"lvcreate", "--type",       "linear", "-an",   "-Zn",      "--readahead", "none",
 		"-n",       cachevol->name, "-l",     extents, "--addtag", tag.text,
 	};
 	size_t count = 13;
@@ -276,10 +276,6 @@ int lvwc_plan_order(struct lvwc_job *job, const struct lvwc_order *order,
 		args[2] = "striped";
 		args[count++] = stripes;
 	}
-	/* Zeroed, it shows a second run that nobody has used it. Only the kernel can do that. */
-	if (!job->state.kernel)
-		args[4] = "-Zn";
-	args[count++] = "-y";
 	if (job->options.alloc) {
 		args[count++] = "--alloc";
 		args[count++] = job->options.alloc;
