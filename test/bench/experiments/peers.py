@@ -70,16 +70,26 @@ def _build(rig: Rig, rival: str) -> str:
     return DATA
 
 
+def _even_out(log: Curve, step: float, seconds: int) -> Curve:
+    """fio logs no step in which no request ended, so the next step's are spread over the gap."""
+    curve, begun = [], 0.0
+    for at, iops in log:
+        curve.append((at, iops / max(1, round((at - begun) / step))))
+        begun = at
+    stalled = seconds - begun > 4 * step
+    return [*curve, (begun + step, 0), (seconds, 0)] if stalled else curve
+
+
 def _measure(rig: Rig, device: str, load: Load, seconds: int) -> tuple[float, Curve]:
     log, step = f"{rig.scratch}/peers", max(seconds * 1000 // LOG_STEPS, 250)
     job = f"{load.job} --write_iops_log={log} --log_avg_msec={step}"
     rig.run(["udevadm", "settle"])
     (figures,) = fio.run(rig, device, job, seconds=seconds)
-    return figures.iops, [point for point in fio.read_log(rig, f"{log}_iops.1.log") if point[1]]
+    return figures.iops, _even_out(fio.read_log(rig, f"{log}_iops.1.log"), step / 1e3, seconds)
 
 
 def _sustained(curve: Curve) -> float:
-    """The rate in the last third. fio logs nothing while no request ends, so weigh by time."""
+    """The rate in the last third."""
     ends = [0.0, *(at for at, _ in curve)]
     start = ends[-1] * 2 / 3
     spans = zip(ends, curve, strict=False)
