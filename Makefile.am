@@ -25,6 +25,11 @@ include ansible/Makemodule.am
 include debian/Makemodule.am
 include test/Makemodule.am
 
+# The tarball is the same however the tree was configured.
+if !UNIT_TESTS
+EXTRA_DIST += test/fuzz test/unit
+endif
+
 install-exec-hook: $(INSTALL_EXEC_HOOKS)
 install-data-hook: $(INSTALL_DATA_HOOKS)
 uninstall-hook: $(UNINSTALL_HOOKS)
