@@ -1,12 +1,12 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
-"""Which volumes count as needed at boot, and what attaching to one says about the initramfs.
+"""Which volumes count as needed at boot, what attaching to one says, and what removal keeps.
 
 An image here is its own listing, so `cat` reads it. test_boot.py has the real tools.
 """
 
 import pytest
 
-from harness import ATTACH, PLAIN, dm, system
+from harness import ATTACH, PLAIN, PMEM, dm, system
 
 ALL = "a/dm-writecache.ko\na/nd_pmem.ko.xz\na/libnvdimm.ko\na/nfit.ko\n"
 LISTER = '#!/bin/sh\necho "$1" >>/tmp/listed\nexec cat "$1"\n'
@@ -89,3 +89,28 @@ def test_replacing_asks_for_the_drivers_of_the_new_device(machine):
     machine.run(f"vgextend -q vg {PLAIN[0]}; lvcreate -q -an -Zn -n ssd -L 8M vg {PLAIN[0]}")
     said = machine.lvwc("replace", "-y", "vg/data", "--cachevol", "ssd").stderr
     assert "lacks virtio_blk virtio_pci." in said
+
+
+@pytest.mark.full
+def test_removal_keeps_the_modules_for_a_cache_or_a_pv_on_pmem(guest):
+    def kept():
+        return guest.run("""
+            mkdir -p /etc/initramfs-tools/hooks /etc/dracut.conf.d
+            trap 'rm -r /etc/initramfs-tools/hooks /etc/dracut.conf.d' EXIT
+            rm -f /etc/lvm/backup/*
+            "$(dirname "$(command -v lvwc)")/../libexec/lvwc/keep-boot-modules" >&2
+            find /etc/initramfs-tools/hooks /etc/dracut.conf.d -type f | xargs -r grep -l nd_pmem
+        """).stdout.split()
+
+    guest.run(f"""
+        vgcreate -q vg {PLAIN[0]}
+        lvcreate -q -Zn -n data -L 64M vg
+        lvcreate -q -an -Zn -n fast -L 8M vg
+    """)
+    assert kept() == []
+    guest.stock("vgextend", "vg", PMEM[1])
+    assert len(kept()) == 2
+    guest.run(f"vgreduce -q vg {PMEM[1]}; pvremove -q {PMEM[1]}")
+    assert kept() == []
+    guest.lvwc(*ATTACH)
+    assert len(kept()) == 2

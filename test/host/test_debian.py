@@ -4,7 +4,6 @@
 import re
 
 import pytest
-from installed import make_variable
 
 from harness import packages, system
 from harness.cache import host
@@ -13,7 +12,8 @@ from harness.initrd import CHECKOUT
 
 def test_changelog_has_the_version_of_the_source():
     changelog = (CHECKOUT / "debian/changelog").read_text()
-    assert re.match(r"lvwc \((.*?)\)", changelog)[1] == make_variable("VERSION")
+    version = re.match(r"lvwc \((.*?)\)", changelog)[1]
+    assert f"AC_INIT([lvwc], [{version}]" in (CHECKOUT / "configure.ac").read_text()
 
 
 @pytest.mark.full
@@ -33,6 +33,18 @@ def test_hardening(tmp_path, package, pattern):
     for mark in (r"Type: +DYN", "GNU_RELRO", "BIND_NOW", "__stack_chk_fail", r"printf_chk@"):
         assert re.search(mark, facts), mark
     assert not re.search(r"RU?N?PATH|GNU_STACK.*RWE", facts)
+
+
+@pytest.mark.full
+def test_a_program_builds_with_the_development_package(tmp_path):
+    for package in ("liblvwc0", "liblvwc-dev"):
+        host("dpkg-deb", "-x", packages.deb(package), tmp_path)
+    (pc,) = tmp_path.glob("usr/lib/*/pkgconfig/liblvwc.pc")
+    source = "#include <lvwc.h>\nint main(void) { struct lvwc_ctx *c; return lvwc_ctx_new(&c); }\n"
+    (tmp_path / "user.c").write_text(source)
+    flags = host("pkg-config", f"--define-variable=prefix={tmp_path}/usr", "--cflags", "--libs", pc)
+    host("cc", "-Wall", "-Werror", "user.c", *flags.split(), cwd=tmp_path)
+    host("env", f"LD_LIBRARY_PATH={pc.parents[1]}", tmp_path / "a.out")
 
 
 @pytest.mark.full
