@@ -35,7 +35,7 @@ def _populate(rig: Rig) -> None:
                 "status": ["READ", "WRITE", "VISIBLE"],
                 "flags": [],
                 "segment_count": 1,
-                "segment1": {**segment, "stripes": [pv, extent]},
+                "segment1": dict(segment, stripes=[pv, extent]),
             }
     rig.put(backup, lvm_image.format_tree(text))
     with rig.hurried():
