@@ -130,21 +130,13 @@ def test_killed_anywhere(guest, case):
         assert_replaced(guest, size, device)
 
 
-@pytest.mark.full
 def test_a_power_cut_between_the_switch_and_the_commit(guest):
     make(guest)
     guest.run(f"lvcreate -an -Zn -n other -L 16M vg {PMEM[0]}")
     command = ("lvwc", "replace", "-y", "vg/data", "--cachevol", "other")
-    guest.take_down()
-    before = guest.snapshot()
-    guest.stock("lvchange", "-ay", "vg/data")
-    calls = tripwire.trace(guest, command)
-    commit = next(c for c in calls[calls.index(tripwire.Call("suspend", 1)) :] if c.kind == "write")
-    guest.take_down()
-    guest.restore(before)
-    guest.stock("lvchange", "-ay", "vg/data")
     writer = Writer(guest, DATA, 64).fill().start()
-    tripwire.pause_before(guest, commit, command)
+    # A commit begins with its archive file.
+    tripwire.pause_before(guest, tripwire.Call("rename-file", 1), command)
     assert dm.tables(guest)["vg-data"][0].split()[5] == "vg-other_cvol"
     writer.wait_for(200)
     guest.boot()

@@ -274,7 +274,8 @@ def test_a_pool_autoextends_during_the_drain(guest):
     archives = [guest.read(f"{ARCHIVE}/{name}") for name in guest.listdir(ARCHIVE)]
     grown_while_cached = r'extent_count = 12\b[^{}]*type = "writecache"'
     assert any(re.search(grown_while_cached, text) for text in archives)
-    assert dm.table(guest, "vg-data_tdata").split()[1] == str(48 * MIB // 512)
+    size = guest.run(["blockdev", "--getsize64", "/dev/mapper/vg-data_tdata"]).stdout
+    assert int(size) == 48 * MIB
     assert "writecache" not in guest.run(["dmsetup", "table"]).stdout
     writer.verify()
     filler.verify()
