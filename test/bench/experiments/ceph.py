@@ -91,19 +91,18 @@ class Cluster:
         """Only a manager can order one, so one runs from here on."""
 
         def statistics() -> Any:
-            return json.loads(self.run(f"ceph pg {GROUP} query"))["info"]["stats"]
-
-        def ordered() -> bool:
-            order = self.command(f"ceph pg deep-scrub {GROUP}")
-            return not self.rig.run(order, check=False, timeout=PATIENCE).returncode
+            dump = self.command("ceph pg dump pgs --format json")
+            result = self.rig.run(dump, check=False, timeout=PATIENCE)
+            groups = [] if result.returncode else json.loads(result.stdout).get("pg_stats", [])
+            return next((group for group in groups if group["state"].startswith("active")), None)
 
         def scrubbed() -> Any:
             now = statistics()
-            return now if now["last_deep_scrub_stamp"] != before else None
+            return now if now and now["last_deep_scrub_stamp"] != before else None
 
         self.start("ceph-mgr -f -i a")
-        before = statistics()["last_deep_scrub_stamp"]
-        wait_until(ordered, "the manager", PATIENCE, every=2)
+        before = wait_until(statistics, "the manager", PATIENCE, every=2)["last_deep_scrub_stamp"]
+        self.run(f"ceph pg deep-scrub {GROUP}")
         after = wait_until(scrubbed, "the deep scrub", PATIENCE, every=2)
         sums = after["stat_sum"]
         if sums["num_scrub_errors"] or after["state"] != "active+clean":
