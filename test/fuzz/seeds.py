@@ -6,7 +6,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from host.lvm_image import KIB, MIB, Pv, Vg, read_at
+from lvm_image import KIB, MIB, Pv, Vg, read_at
 
 SAMPLE = Path(__file__).parents[1] / "unit/metadata/sample.vg"
 COMMAND_LINES = (
