@@ -56,11 +56,11 @@ def test_ends_under_a_writer_on_64_hot_blocks(cached):
 
 
 def test_ends_under_a_writer_on_65536_blocks_while_stock_answers(cached):
-    writer = Writer(cached, DATA, 65536).fill(2500).start()
+    writer = Writer(cached, DATA, 65536).fill(3500).start()
     detach = start_drain(cached)
     acked = writer.figures.acked
     assert volumes.layout(cached)["data"] == "writecache"
-    assert detach.running
+    assert dm.cache_status(cached, "vg/data").used > 200, "stock had to wait for the drain"
     assert writer.figures.acked > acked
     progress = detach.wait(240).output
     writer.wait_for(20)
@@ -85,6 +85,7 @@ def test_ctrl_c_then_back_to_caching(guest):
     wait_until(lambda: re.search(r"\r[^\n]", detach.poll().stdout), "a bar that redraws itself")
     detach.type("\x03")
     assert_explains_the_way_on(detach.wait(check=5))
+    assert dm.cache_status(guest, "vg/data").used > 200, "it waited for the drain"
     volumes.assert_cached(guest)
 
     # Leaving cleaner mode suspends, and that suspend would write back all that is left.
