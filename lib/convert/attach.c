@@ -196,7 +196,8 @@ static void add_commit(struct lvwc_job *job, const struct attachment *a)
 
 /*
  * The metadata names the cache before the kernel uses it. In between, writes still go straight to
- * the origin and the cache is empty, so a crash there loses nothing.
+ * the origin and the cache is empty, so a crash there loses nothing. Not even the load may come
+ * before the commit: stock LVM's next refresh makes any table that it finds loaded live.
  */
 static int plan_live(struct lvwc_job *job, const struct attachment *a)
 {
@@ -204,9 +205,10 @@ static int plan_live(struct lvwc_job *job, const struct attachment *a)
 	bool sectors_grow = stack->settings.block_size > lvwc_sector_size_now(&job->state);
 	int rc = lvwc_plan_origin_from_holder(job, stack);
 
-	lvwc_add_load(job, stack)->need_closed =
+	lvwc_add_trial(job, &a->cachevol, stack)->need_closed =
 		sectors_grow && !job->change.set.block_size && job->state.holder.open_count == 0;
 	add_commit(job, a);
+	lvwc_add_load(job, stack);
 	lvwc_add_switch(job, &stack->holder, "switch to that table");
 	lvwc_plan_follow_origin(job, stack->holder.uuid, &stack->origin, true);
 	if (rc == 0)

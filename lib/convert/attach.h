@@ -15,7 +15,10 @@ void lvwc_warn_of_signatures(struct lvwc_job *job, const struct lvwc_cachevol *c
 int lvwc_plan_prepare_cachevol(struct lvwc_job *job, const struct lvwc_cachevol *cachevol,
 			       const struct lvwc_contents *contents,
 			       const struct lvwc_stack *stack);
-/* Proves that the kernel takes the table, and unmaps the cachevol again. */
+/* Proves that the kernel takes the table, on a device of its own that never runs. */
+struct lvwc_step *lvwc_add_trial(struct lvwc_job *job, const struct lvwc_cachevol *cachevol,
+				 const struct lvwc_stack *stack);
+/* That, if there is a kernel, and unmaps the cachevol again. */
 void lvwc_plan_trial(struct lvwc_job *job, const struct lvwc_cachevol *cachevol,
 		     const struct lvwc_stack *stack);
 /* Says what the job leads to. */

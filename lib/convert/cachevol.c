@@ -55,21 +55,28 @@ int lvwc_plan_prepare_cachevol(struct lvwc_job *job, const struct lvwc_cachevol 
 	return rc;
 }
 
-void lvwc_plan_trial(struct lvwc_job *job, const struct lvwc_cachevol *cachevol,
-		     const struct lvwc_stack *stack)
+struct lvwc_step *lvwc_add_trial(struct lvwc_job *job, const struct lvwc_cachevol *cachevol,
+				 const struct lvwc_stack *stack)
 {
 	const struct lvwc_lv *lv = job->state.lv;
 	uint64_t block_sectors = stack->settings.block_size / LVWC_SECTOR;
 	struct lvwc_step *step;
 
-	if (!job->state.kernel)
-		return;
 	step = lvwc_add_step(job, LVWC_DO_TRY_LOAD, "prove that the kernel loads a cache on %s",
 			     stack->cachevol.name);
 	lvwc_mapping_init(&step->mapping, lv->vg, lv->name, lv->id, LVWC_ROLE_TRIAL);
 	step->stack = *stack;
 	step->stack.holder.read_only = false;
 	step->stack.sectors = cachevol->sectors - cachevol->sectors % block_sectors;
+	return step;
+}
+
+void lvwc_plan_trial(struct lvwc_job *job, const struct lvwc_cachevol *cachevol,
+		     const struct lvwc_stack *stack)
+{
+	if (!job->state.kernel)
+		return;
+	lvwc_add_trial(job, cachevol, stack);
 	lvwc_add_unmap(job, &stack->cachevol);
 }
 

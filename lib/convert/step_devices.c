@@ -123,7 +123,11 @@ int lvwc_do_try_load(struct lvwc_job *job, const struct lvwc_step *step)
 	/* A table that never runs never touches its origin, so the cache can stand in for one. */
 	if (rc == 0)
 		rc = load_writecache(job, &step->stack, &trial, &cache, &cache);
-	return rc < 0 ? rc : lvwc_dm_remove(&job->udev, &trial, step->mapping.udev_flags);
+	if (rc == 0)
+		rc = lvwc_dm_remove(&job->udev, &trial, step->mapping.udev_flags);
+	if (rc == 0 && step->need_closed && lvwc_dm_is_in_use(job->ctx, &job->state.holder))
+		return LVWC_LOOK_AGAIN;
+	return rc;
 }
 
 /* Armed before the load: should another tool resume that table, it still writes all back. */
@@ -154,11 +158,7 @@ int lvwc_do_load(struct lvwc_job *job, const struct lvwc_step *step)
 		rc = lvwc_dm_create(job->ctx, &stack->holder, &holder);
 	if (rc == 0)
 		rc = arm_final_writeback(job, &holder, cache.number);
-	if (rc == 0)
-		rc = load_writecache(job, stack, &holder, &origin, &cache);
-	if (rc == 0 && step->need_closed && lvwc_dm_is_in_use(job->ctx, &holder))
-		return LVWC_LOOK_AGAIN;
-	return rc;
+	return rc != 0 ? rc : load_writecache(job, stack, &holder, &origin, &cache);
 }
 
 int lvwc_do_load_plain(struct lvwc_job *job, const struct lvwc_step *step)
