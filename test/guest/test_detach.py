@@ -58,10 +58,9 @@ def test_ends_under_a_writer_on_64_hot_blocks(cached):
 def test_ends_under_a_writer_on_65536_blocks_while_stock_answers(cached):
     writer = Writer(cached, DATA, 65536).fill(3500).start()
     detach = start_drain(cached)
-    acked = writer.figures.acked
     assert volumes.layout(cached)["data"] == "writecache"
-    assert dm.cache_status(cached, "vg/data").used > 200, "stock had to wait for the drain"
-    assert writer.figures.acked > acked
+    writer.wait_for(3)
+    assert dm.cache_status(cached, "vg/data").used > 200, "stock or the writer had to wait"
     progress = detach.wait(240).output
     writer.wait_for(20)
     writer.verify()
