@@ -254,7 +254,9 @@ class Guest:
 
         Only the devices' contents are kept, so `build` must leave nothing active or mounted.
         """
-        key = (name, self.machine)
+        # A stand-in such as /dev/mapper/faulty lies on another disk from one test to the next.
+        mappings = self.run(["dmsetup", "table"]).stdout if "/dev/mapper/" in name else ""
+        key = (name + mappings, self.machine)
         if key in _templates:
             self.restore(_templates[key])
         else:
