@@ -132,7 +132,7 @@ def test_volatile_memory_is_seen_beneath_a_mapping(guest, script, word):
         device = guest.run(script).stdout.strip()
         guest.run(f"dmsetup create upper --table '0 {62 * MIB // 512} linear {device} 2048'")
         guest.run(f"""
-            vgcreate -q vg {PLAIN[0]} /dev/mapper/upper
+            vgcreate --config devices/allow_mixed_block_sizes=1 vg {PLAIN[0]} /dev/mapper/upper
             lvcreate -q -an -Zn -n fast -L 32M vg /dev/mapper/upper
             lvcreate -q -an -Zn -n data -L 64M vg {PLAIN[0]}
         """)
