@@ -9,7 +9,6 @@
 #include <sys/sysmacros.h>
 #include <unistd.h>
 
-#include "activate/notes.h"
 #include "config/config.h"
 #include "core/devmapper_log.h"
 

@@ -88,7 +88,7 @@ static int plan_activate(struct lvwc_job *job)
 	const struct lvwc_state *state = &job->state;
 	int rc = plan_start_of_job(job);
 
-	if (rc < 0 || (job->preview && !job->options.test))
+	if (rc < 0 || lvwc_rest_can_wait(job))
 		return rc;
 	if (!is_active_for_users(job) && lvwc_lv_has_flag(state->named, "ACTIVATION_SKIP") &&
 	    !job->options.ignore_skip) {
@@ -116,7 +116,7 @@ static int plan_deactivate(struct lvwc_job *job)
 	uint64_t used = lvwc_used_blocks(&state->instance.status);
 	int rc = plan_start_of_job(job);
 
-	if (rc < 0 || (job->preview && !job->options.test))
+	if (rc < 0 || lvwc_rest_can_wait(job))
 		return rc;
 	lvwc_summarise(job, NULL, "inactive");
 	lvwc_plan_expect_active(job->plan, false);

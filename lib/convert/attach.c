@@ -53,7 +53,7 @@ static int choose_cachevol(struct lvwc_job *job, struct attachment *a)
 	if (job->options.cachevol)
 		return lvwc_find_cachevol(job, &a->cachevol);
 	made = lvwc_claim_made(job);
-	if (job->preview && !job->options.test)
+	if (lvwc_rest_can_wait(job))
 		return 0;
 	rc = lvwc_order_read(job, &a->order);
 	if (rc < 0)
@@ -118,7 +118,7 @@ static int check_all(struct lvwc_job *job, struct attachment *a)
 
 	if (rc == 0)
 		rc = choose_cachevol(job, a);
-	if (rc < 0 || (job->preview && !job->options.test))
+	if (rc < 0 || lvwc_rest_can_wait(job))
 		return rc;
 	rc = check_not_swapped(job, a);
 	if (rc == 0)
@@ -143,7 +143,7 @@ static int check_all(struct lvwc_job *job, struct attachment *a)
 	}
 	rc = check_not_swapped(job, a);
 	/* The rest depends on what a later round will see. */
-	if (rc < 0 || (job->preview && !job->options.test))
+	if (rc < 0 || lvwc_rest_can_wait(job))
 		return rc;
 	rc = lvwc_choose_block_size(job, &a->cachevol, a->volume_seen ? &a->on_volume : NULL,
 				    settings);
@@ -155,11 +155,10 @@ static int design_stack(struct lvwc_job *job, struct attachment *a)
 	const struct lvwc_state *state = &job->state;
 	struct lvwc_stack *stack = &a->stack;
 	struct lvwc_mapping own;
-	char name[2 * LVWC_NAME_SIZE];
 	int rc = lvwc_id_generate(job->ctx, a->origin_id);
 
-	lvwc_format(name, sizeof(name), "%s" LVWC_ORIGIN_SUFFIX, state->lv->name);
-	lvwc_mapping_init(&stack->origin, state->vg, name, a->origin_id, LVWC_ROLE_ORIGIN);
+	lvwc_mapping_init(&stack->origin, state->vg, lvwc_origin_name(state->lv->name).text,
+			  a->origin_id, LVWC_ROLE_ORIGIN);
 	lvwc_mapping_of(&own, state->lv, LVWC_ROLE_ORIGIN);
 	stack->holder = lvwc_holder_mapping(state);
 	stack->origin.read_only = stack->holder.read_only;
@@ -230,11 +229,10 @@ int lvwc_plan_attach(struct lvwc_job *job)
 	if (rc < 0 || state->cached)
 		return rc < 0 ? rc : plan_already_cached(job);
 	rc = check_all(job, &a);
-	if (rc < 0 || (job->preview && !job->options.test))
+	if (rc < 0 || lvwc_rest_can_wait(job))
 		return rc;
 
-	if (lvwc_is_first_mention(job, "portability"))
-		lvwc_settings_warn_portability(job->ctx, job->volume, &a.stack.settings);
+	lvwc_warn_of_portability(job, &a.stack.settings);
 	rc = design_stack(job, &a);
 	if (rc == 0 && !a.cachevol.lv)
 		rc = lvwc_plan_order(job, &a.order, &a.cachevol);

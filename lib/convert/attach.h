@@ -9,6 +9,7 @@
 int lvwc_plan_attach(struct lvwc_job *job);
 /* The settings that a new cache starts with. */
 int lvwc_initial_settings(struct lvwc_job *job, struct lvwc_settings *settings);
+void lvwc_warn_of_portability(struct lvwc_job *job, const struct lvwc_settings *settings);
 void lvwc_warn_of_signatures(struct lvwc_job *job, const struct lvwc_cachevol *cachevol,
 			     const struct lvwc_contents *contents);
 /* Wipes, erases and, with a kernel, maps a checked cachevol as stack->cachevol. */

@@ -7,14 +7,6 @@
 #include "convert/checks.h"
 #include "convert/tidy.h"
 
-static struct lvwc_lv *find_attached(const struct lvwc_vg *vg, const char *name)
-{
-	char attached[2 * LVWC_NAME_SIZE];
-
-	lvwc_format(attached, sizeof(attached), "%s" LVWC_CACHEVOL_SUFFIX, name);
-	return lvwc_vg_find_lv(vg, attached);
-}
-
 static int find_named(struct lvwc_job *job, struct lvwc_lv **out)
 {
 	struct lvwc_vg *vg = job->state.vg;
@@ -29,7 +21,7 @@ static int find_named(struct lvwc_job *job, struct lvwc_lv **out)
 				 "adds its device there",
 				 name.vg, name.lv, job->volume);
 	/* Attaching renamed it, and its old name may have gone to a new LV since. */
-	*out = find_attached(vg, name.lv);
+	*out = lvwc_vg_find_lv(vg, lvwc_cachevol_name(name.lv).text);
 	if (*out && (*out == job->state.cachevol || !lvwc_vg_find_lv(vg, name.lv)))
 		return 0;
 	return lvwc_vg_need_lv(vg, name.lv, out);

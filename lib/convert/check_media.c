@@ -155,8 +155,9 @@ static void warn_boot(struct lvwc_job *job, const struct lvwc_cachevol *cachevol
 	dev_t *devices =
 		dm_pool_alloc(job->state.vg->pool, (cachevol->device_count + 1) * sizeof(dev_t));
 
-	if (!devices || !lvwc_is_first_mention(job, "boot"))
+	if (!devices || job->warned_of_boot)
 		return;
+	job->warned_of_boot = true;
 	for (size_t i = 0; i < cachevol->device_count; i++)
 		devices[i] = cachevol->devices[i]->number;
 	lvwc_probe_warn_boot(job->ctx, job->volume, job->state.holder.number, devices,

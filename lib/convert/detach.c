@@ -12,12 +12,9 @@
 /* Stock LVM detaches in two commits. Between them the old layers are there, but used by nothing. */
 static struct lvwc_lv *find_leftover_origin(const struct lvwc_state *state)
 {
-	char name[2 * LVWC_NAME_SIZE];
-	struct lvwc_lv *lv;
+	struct lvwc_lv *lv = lvwc_vg_find_lv(state->vg, lvwc_origin_name(state->lv->name).text);
 
-	lvwc_format(name, sizeof(name), "%s" LVWC_ORIGIN_SUFFIX, state->lv->name);
-	lv = state->cached ? NULL : lvwc_vg_find_lv(state->vg, name);
-	return lv && strcmp(lvwc_lv_type(lv), "error") == 0 ? lv : NULL;
+	return !state->cached && lv && strcmp(lvwc_lv_type(lv), "error") == 0 ? lv : NULL;
 }
 
 static bool is_leftover_cachevol(const struct lvwc_lv *lv)
@@ -201,7 +198,7 @@ static int plan_detach(struct lvwc_job *job)
 	/* A cache that is to be given up may be past getting to run again. */
 	if (rc == 0 && !(giving_up && state->running))
 		rc = lvwc_plan_tidy(job);
-	if (rc < 0 || (job->preview && !job->options.test))
+	if (rc < 0 || lvwc_rest_can_wait(job))
 		return rc;
 	if (!state->cached && !state->running && !leftover)
 		return plan_finish(job, &holder);

@@ -39,6 +39,16 @@ int lvwc_check_failed_cache_is_readable(struct lvwc_job *job)
 	return lvwc_count_dirty(job, &dirty);
 }
 
+int lvwc_check_cachevol_closed(struct lvwc_job *job)
+{
+	const struct lvwc_dm_device *device = &job->state.cache_device;
+
+	if (job->preview || device->open_count == 0)
+		return 0;
+	return lvwc_fail(job->ctx, -EBUSY, "%s is inactive, but something holds %s open",
+			 job->volume, device->name);
+}
+
 int lvwc_plan_reach_cachevol(struct lvwc_job *job)
 {
 	const struct lvwc_state *state = &job->state;
@@ -126,9 +136,8 @@ static int plan_empty_inactive(struct lvwc_job *job)
 	uint64_t dirty = 0;
 	int rc = state->vg->on_images ? 0 : lvwc_policy_check_volume_list(state->named);
 
-	if (rc == 0 && !job->preview && state->cache_device.open_count)
-		rc = lvwc_fail(job->ctx, -EBUSY, "%s is inactive, but something holds %s open",
-			       job->volume, state->cache_device.name);
+	if (rc == 0)
+		rc = lvwc_check_cachevol_closed(job);
 	if (rc == 0)
 		rc = lvwc_plan_reach_cachevol(job);
 	if (rc < 0 || (job->preview && !lvwc_lv_is_plain(state->cachevol)))

@@ -9,6 +9,8 @@
 int lvwc_plan_empty(struct lvwc_job *job, bool lasting);
 /* Plans copying an inactive cache's blocks to the origin, and then erasing it. */
 int lvwc_plan_write_back(struct lvwc_job *job, uint64_t blocks);
+/* For an inactive volume, whose cache is about to be changed. */
+int lvwc_check_cachevol_closed(struct lvwc_job *job);
 /* Plans what it takes to read the cachevol of an inactive volume. Sets job->preview if anything. */
 int lvwc_plan_reach_cachevol(struct lvwc_job *job);
 /* Refuses a cachevol whose superblock is neither a cache's nor blank. */

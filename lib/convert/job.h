@@ -49,6 +49,8 @@ struct lvwc_job {
 	char question[LVWC_MESSAGE_SIZE];   /* not put yet */
 	uint32_t remarks[LVWC_MAX_REMARKS]; /* hashes of what was said and asked */
 	size_t remark_count;
+	bool warned_of_boot;
+	bool warned_of_portability;
 	bool undoing;
 	bool tried;           /* a step was begun */
 	bool stopped_caching; /* the volume is draining on our account */
@@ -93,6 +95,8 @@ struct lvwc_step *lvwc_add_step(struct lvwc_job *job, enum lvwc_action action, c
 struct lvwc_step *lvwc_last_step(struct lvwc_job *job);
 /* The round ends with the step last added. */
 void lvwc_end_round(struct lvwc_job *job);
+/* Whether the round has ended, and nobody asked for a preview of the later ones. */
+bool lvwc_rest_can_wait(const struct lvwc_job *job);
 /* Runs lvm, unlocked, which ends the round. `args` ends with NULL and is copied. */
 int lvwc_add_lvm(struct lvwc_job *job, const char *const *args);
 /* Said once, however many rounds plan it. */
@@ -100,8 +104,6 @@ void lvwc_remark(struct lvwc_job *job, enum lvwc_log_level level, const char *fo
 	LVWC_PRINTF(3, 4);
 /* Asked once, before the next step that changes anything. */
 void lvwc_ask(struct lvwc_job *job, const char *format, ...) LVWC_PRINTF(2, 3);
-/* Whether this text is new to the job. It is not afterwards. */
-bool lvwc_is_first_mention(struct lvwc_job *job, const char *text);
 /* What the job will have done; or `already` if it turns out to change nothing. */
 void lvwc_summarise(struct lvwc_job *job, const char *already, const char *format, ...)
 	LVWC_PRINTF(3, 4);

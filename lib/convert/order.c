@@ -216,10 +216,7 @@ static int take_whole(struct lvwc_job *job, struct lvwc_order *order)
 
 static bool is_taken(const struct lvwc_vg *vg, const char *name)
 {
-	char attached[2 * LVWC_NAME_SIZE];
-
-	lvwc_format(attached, sizeof(attached), "%s" LVWC_CACHEVOL_SUFFIX, name);
-	return lvwc_vg_find_lv(vg, name) || lvwc_vg_find_lv(vg, attached);
+	return lvwc_vg_find_lv(vg, name) || lvwc_vg_find_lv(vg, lvwc_cachevol_name(name).text);
 }
 
 int lvwc_order_settle(struct lvwc_job *job, struct lvwc_order *order, struct lvwc_cachevol *out)

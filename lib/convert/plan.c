@@ -4,6 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "image/json_fields.h"
+
 int lvwc_cachevol_describe(struct lvwc_lv *lv, struct lvwc_cachevol *out)
 {
 	const struct lvwc_vg *vg = lv->vg;
@@ -43,11 +45,6 @@ void lvwc_plan_free(struct lvwc_plan *plan)
 	free(plan);
 }
 
-static void add_text(struct json_object *object, const char *key, const char *text)
-{
-	json_object_object_add(object, key, text ? json_object_new_string(text) : NULL);
-}
-
 int lvwc_plan_record(struct lvwc_ctx *ctx, struct lvwc_plan *plan, const char *action,
 		     const char *text)
 {
@@ -57,8 +54,8 @@ int lvwc_plan_record(struct lvwc_ctx *ctx, struct lvwc_plan *plan, const char *a
 		json_object_put(step);
 		return lvwc_fail_memory(ctx);
 	}
-	add_text(step, "action", action);
-	add_text(step, "text", text);
+	lvwc_json_add_text(step, "action", action);
+	lvwc_json_add_text(step, "text", text);
 	return 0;
 }
 
@@ -91,11 +88,11 @@ static struct json_object *outline(bool active, const struct lvwc_cachevol *cach
 	devices = json_object_new_array();
 	for (size_t i = 0; devices && i < cachevol->device_count; i++)
 		json_object_array_add(devices, json_object_new_string(cachevol->devices[i]->path));
-	add_text(object, "cachevol", cachevol->name);
+	lvwc_json_add_text(object, "cachevol", cachevol->name);
 	json_object_object_add(object, "cache_size",
 			       json_object_new_uint64(cachevol->sectors * LVWC_SECTOR));
 	json_object_object_add(object, "cache_devices", devices);
-	add_text(object, "mode", lvwc_mode_name(cachevol->mode));
+	lvwc_json_add_text(object, "mode", lvwc_mode_name(cachevol->mode));
 	json_object_object_add(object, "block_size",
 			       settings->block_size ? json_object_new_int64(settings->block_size)
 						    : NULL);
@@ -175,16 +172,14 @@ const char *lvwc_plan_json(struct lvwc_plan *plan)
 	if (!json)
 		return NULL;
 	plan->json = json;
-	add_text(json, "volume", plan->volume);
+	lvwc_json_add_text(json, "volume", plan->volume);
 	json_object_object_add(json, "changed", json_object_new_boolean(plan->changed));
 	json_object_object_add(json, "test", json_object_new_boolean(plan->test));
-	add_text(json, "summary", lvwc_plan_summary(plan));
-	add_text(json, "table", lvwc_plan_table(plan));
+	lvwc_json_add_text(json, "summary", lvwc_plan_summary(plan));
+	lvwc_json_add_text(json, "table", lvwc_plan_table(plan));
 	json_object_object_add(json, "steps", json_object_get(plan->steps));
 	json_object_object_add(json, "before", json_object_get(plan->before));
 	json_object_object_add(json, "after",
 			       plan->succeeded ? json_object_get(plan->after) : NULL);
-	return json_object_to_json_string_ext(json, JSON_C_TO_STRING_PRETTY |
-							    JSON_C_TO_STRING_SPACED |
-							    JSON_C_TO_STRING_NOSLASHESCAPE);
+	return lvwc_json_text(json);
 }

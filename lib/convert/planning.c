@@ -33,6 +33,11 @@ void lvwc_end_round(struct lvwc_job *job)
 	job->preview = true;
 }
 
+bool lvwc_rest_can_wait(const struct lvwc_job *job)
+{
+	return job->preview && !job->options.test;
+}
+
 int lvwc_add_lvm(struct lvwc_job *job, const char *const *args)
 {
 	struct lvwc_step *step = lvwc_add_step(job, LVWC_DO_LVM, "run lvm");
@@ -54,7 +59,7 @@ int lvwc_add_lvm(struct lvwc_job *job, const char *const *args)
 	return copy ? 0 : lvwc_fail_memory(job->ctx);
 }
 
-bool lvwc_is_first_mention(struct lvwc_job *job, const char *text)
+static bool is_first_mention(struct lvwc_job *job, const char *text)
 {
 	uint32_t hash = 2166136261U;
 
@@ -76,7 +81,7 @@ void lvwc_remark(struct lvwc_job *job, enum lvwc_log_level level, const char *fo
 	va_start(args, format);
 	(void)vsnprintf(text, sizeof(text), format, args);
 	va_end(args);
-	if (lvwc_is_first_mention(job, text))
+	if (is_first_mention(job, text))
 		lvwc_log(job->ctx, level, "%s", text);
 }
 
@@ -88,7 +93,7 @@ void lvwc_ask(struct lvwc_job *job, const char *format, ...)
 	va_start(args, format);
 	(void)vsnprintf(text, sizeof(text), format, args);
 	va_end(args);
-	if (lvwc_is_first_mention(job, text))
+	if (is_first_mention(job, text))
 		lvwc_append(job->question, sizeof(job->question), "%s%s",
 			    job->question[0] ? " " : "", text);
 }

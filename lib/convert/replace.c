@@ -33,9 +33,8 @@ static int choose_by_order(struct lvwc_job *job, struct replacement *r)
 		return lvwc_add_lvremove(job, made->name);
 	if (made)
 		return lvwc_cachevol_describe(made, &r->cachevol);
-	return r->done || (job->preview && !job->options.test)
-		       ? 0
-		       : lvwc_order_settle(job, &r->order, &r->cachevol);
+	return r->done || lvwc_rest_can_wait(job) ? 0
+						  : lvwc_order_settle(job, &r->order, &r->cachevol);
 }
 
 static int choose_cachevol(struct lvwc_job *job, struct replacement *r)
@@ -149,7 +148,7 @@ static int plan_move(struct lvwc_job *job, struct replacement *r)
 		rc = plan_making(job, r);
 	if (rc == 0)
 		rc = lvwc_stack_as_stored(job, &r->settings, &stack);
-	if (rc < 0 || (job->preview && !job->options.test))
+	if (rc < 0 || lvwc_rest_can_wait(job))
 		return rc;
 	stack.cachevol = lvwc_cachevol_mapping(&job->state, &r->cachevol);
 	stack.mode = r->cachevol.mode;
@@ -163,7 +162,7 @@ static int plan_move(struct lvwc_job *job, struct replacement *r)
 		lvwc_end_round(job);
 		r->contents.signatures[0] = '\0';
 	}
-	if (rc == 0 && (!job->preview || job->options.test))
+	if (rc == 0 && !lvwc_rest_can_wait(job))
 		rc = lvwc_plan_empty(job, false);
 	return rc < 0 ? rc : plan_swap(job, r, &stack);
 }
@@ -188,12 +187,12 @@ static int plan_replace(struct lvwc_job *job)
 		if (rc == 0)
 			rc = lvwc_plan_remove_marked(job);
 	}
-	if (rc < 0 || (job->preview && !job->options.test))
+	if (rc < 0 || lvwc_rest_can_wait(job))
 		return rc;
 	rc = choose_cachevol(job, &r);
 	if (rc == 0 && r.done)
 		rc = lvwc_plan_keep_cachevol(job);
-	if (rc < 0 || r.done || !r.cachevol.name[0] || (job->preview && !job->options.test))
+	if (rc < 0 || r.done || !r.cachevol.name[0] || lvwc_rest_can_wait(job))
 		return rc;
 	return plan_move(job, &r);
 }

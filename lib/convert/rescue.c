@@ -18,10 +18,8 @@ static int plan_reach(struct lvwc_job *job, const char *instead)
 			       job->volume, instead);
 	if (rc == 0 && !job->operation->reads_only)
 		rc = lvwc_plan_tidy(job);
-	if (rc == 0 && !job->preview && state->cache_device.open_count &&
-	    !job->operation->reads_only)
-		rc = lvwc_fail(job->ctx, -EBUSY, "%s is inactive, but something holds %s open",
-			       job->volume, state->cache_device.name);
+	if (rc == 0 && !job->operation->reads_only)
+		rc = lvwc_check_cachevol_closed(job);
 	/* Of a cachevol on several PVs, the part that is left is worth reading. */
 	if (rc == 0 && lvwc_lv_absent_pv(state->cachevol)) {
 		struct lvwc_cachevol cachevol;

@@ -36,11 +36,9 @@ struct lvwc_mapping lvwc_cachevol_mapping(const struct lvwc_state *state,
 {
 	struct lvwc_mapping mapping;
 	struct lvwc_mapping own;
-	char name[2 * LVWC_NAME_SIZE];
 
-	lvwc_format(name, sizeof(name), "%s" LVWC_CACHEVOL_SUFFIX, cachevol->name);
-	lvwc_mapping_init(&mapping, state->vg, name, cachevol->lv ? cachevol->lv->id : "",
-			  LVWC_ROLE_CACHEVOL);
+	lvwc_mapping_init(&mapping, state->vg, lvwc_cachevol_name(cachevol->name).text,
+			  cachevol->lv ? cachevol->lv->id : "", LVWC_ROLE_CACHEVOL);
 	if (cachevol->lv) {
 		lvwc_mapping_of(&own, cachevol->lv, LVWC_ROLE_CACHEVOL);
 		mapping.read_ahead = own.read_ahead;

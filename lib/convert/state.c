@@ -71,7 +71,6 @@ static int read_origin_device(struct lvwc_state *state)
 {
 	struct lvwc_ctx *ctx = state->vg->ctx;
 	struct lvwc_mapping mapping;
-	char name[2 * LVWC_NAME_SIZE];
 	char id[LVWC_ID_SIZE];
 	int rc;
 
@@ -80,8 +79,8 @@ static int read_origin_device(struct lvwc_state *state)
 	if (state->cached)
 		return read_layer(state->origin, LVWC_ROLE_ORIGIN, &state->origin_device);
 	/* What a killed command left has a UUID that no metadata knows. */
-	lvwc_format(name, sizeof(name), "%s" LVWC_ORIGIN_SUFFIX, state->lv->name);
-	lvwc_mapping_init(&mapping, state->vg, name, state->lv->id, LVWC_ROLE_ORIGIN);
+	lvwc_mapping_init(&mapping, state->vg, lvwc_origin_name(state->lv->name).text,
+			  state->lv->id, LVWC_ROLE_ORIGIN);
 	rc = lvwc_dm_find_name(ctx, mapping.name, &state->origin_device);
 	if (!lvwc_uuid_lv_id(state->vg, state->origin_device.uuid, id))
 		memset(&state->origin_device, 0, sizeof(state->origin_device));

@@ -25,6 +25,13 @@ int lvwc_merge_settings(struct lvwc_job *job, struct lvwc_settings *wanted)
 		fixed, job->volume);
 }
 
+void lvwc_warn_of_portability(struct lvwc_job *job, const struct lvwc_settings *settings)
+{
+	if (!job->warned_of_portability)
+		lvwc_settings_warn_portability(job->ctx, job->volume, settings);
+	job->warned_of_portability = true;
+}
+
 int lvwc_plan_keep_cachevol(struct lvwc_job *job)
 {
 	const struct lvwc_state *state = &job->state;
@@ -37,8 +44,8 @@ int lvwc_plan_keep_cachevol(struct lvwc_job *job)
 		rc = lvwc_check_settings(job, &wanted, state->mode, false);
 	if (rc == 0 && differs)
 		rc = lvwc_lv_check_changeable(state->lv);
-	if (rc == 0 && differs && lvwc_is_first_mention(job, "portability"))
-		lvwc_settings_warn_portability(job->ctx, job->volume, &wanted);
+	if (rc == 0 && differs)
+		lvwc_warn_of_portability(job, &wanted);
 	if (rc == 0)
 		rc = lvwc_plan_converge(job, &wanted, false);
 	if (rc == 0)

@@ -9,6 +9,24 @@
 #include "metadata/edit.h"
 #include "metadata/names.h"
 
+static struct lvwc_layer_name layer_name(const char *stem, const char *suffix)
+{
+	struct lvwc_layer_name name;
+
+	lvwc_format(name.text, sizeof(name.text), "%s%s", stem, suffix);
+	return name;
+}
+
+struct lvwc_layer_name lvwc_origin_name(const char *volume)
+{
+	return layer_name(volume, LVWC_ORIGIN_SUFFIX);
+}
+
+struct lvwc_layer_name lvwc_cachevol_name(const char *cachevol)
+{
+	return layer_name(cachevol, LVWC_CACHEVOL_SUFFIX);
+}
+
 bool lvwc_lv_is_cached(const struct lvwc_lv *lv)
 {
 	return strcmp(lvwc_lv_type(lv), "writecache") == 0;
@@ -90,13 +108,12 @@ static int rename_sub_lvs(const struct lvwc_lv *top, const char *old_stem, const
 
 int lvwc_layers_check_names(const struct lvwc_lv *lv, const struct lvwc_lv *cachevol)
 {
-	char origin[LVWC_NAME_SIZE];
-	struct renaming renaming = { lv, lv->name, origin, true };
+	struct lvwc_layer_name origin = lvwc_origin_name(lv->name);
+	struct renaming renaming = { lv, lv->name, origin.text, true };
 	int rc = cachevol ? check_name(lv->vg, cachevol->name, LVWC_CACHEVOL_SUFFIX) : 0;
 
 	if (rc < 0 || lvwc_lv_is_cached(lv))
 		return rc;
-	lvwc_format(origin, sizeof(origin), "%s" LVWC_ORIGIN_SUFFIX, lv->name);
 	rc = check_name(lv->vg, lv->name, LVWC_ORIGIN_SUFFIX);
 	return rc < 0 ? rc : lvwc_lv_walk(lv, rename_sub_lv, &renaming);
 }
@@ -105,25 +122,21 @@ int lvwc_layers_check_names(const struct lvwc_lv *lv, const struct lvwc_lv *cach
 static int take_cachevol(struct lvwc_lv *cachevol)
 {
 	struct lvwc_vg *vg = cachevol->vg;
-	char name[LVWC_NAME_SIZE];
 	int rc = lvwc_node_set_listed(vg, cachevol->node, "status", "VISIBLE", false);
 
-	lvwc_format(name, sizeof(name), "%s" LVWC_CACHEVOL_SUFFIX, cachevol->name);
 	if (rc == 0)
 		rc = lvwc_node_set_listed(vg, cachevol->node, "flags", "CACHE_VOL", true);
-	return rc < 0 ? rc : lvwc_lv_rename(cachevol, name);
+	return rc < 0 ? rc : lvwc_lv_rename(cachevol, lvwc_cachevol_name(cachevol->name).text);
 }
 
 static int add_origin(struct lvwc_lv *lv, const char *id, struct lvwc_lv **origin)
 {
 	struct lvwc_vg *vg = lv->vg;
-	char name[LVWC_NAME_SIZE];
-	int rc;
+	struct lvwc_layer_name name = lvwc_origin_name(lv->name);
+	int rc = rename_sub_lvs(lv, lv->name, name.text);
 
-	lvwc_format(name, sizeof(name), "%s" LVWC_ORIGIN_SUFFIX, lv->name);
-	rc = rename_sub_lvs(lv, lv->name, name);
 	if (rc == 0)
-		rc = lvwc_vg_add_lv(vg, name, id, origin);
+		rc = lvwc_vg_add_lv(vg, name.text, id, origin);
 	if (rc == 0)
 		rc = lvwc_node_set_listed(vg, (*origin)->node, "status", "WRITE",
 					  lvwc_node_lists(lv->node, "status", "WRITE"));

@@ -9,6 +9,15 @@
 #define LVWC_ORIGIN_SUFFIX "_wcorig"
 #define LVWC_CACHEVOL_SUFFIX "_cvol"
 
+/* Roomy enough that a name over the limit stays too long, and matches no other. */
+struct lvwc_layer_name {
+	char text[2 * LVWC_NAME_SIZE];
+};
+
+/* What a volume's origin, and a cachevol, are called while a cache is attached. */
+struct lvwc_layer_name lvwc_origin_name(const char *volume);
+struct lvwc_layer_name lvwc_cachevol_name(const char *cachevol);
+
 bool lvwc_lv_is_cached(const struct lvwc_lv *lv);
 struct lvwc_lv *lvwc_cached_origin(const struct lvwc_lv *lv);
 struct lvwc_lv *lvwc_cached_cachevol(const struct lvwc_lv *lv);
