@@ -36,7 +36,7 @@ int lvwc_ctx_new(struct lvwc_ctx **out)
 	return *out ? 0 : -ENOMEM;
 }
 
-static void drop(struct lvwc_kept *kept)
+void lvwc_kept_drop(struct lvwc_kept *kept)
 {
 	if (kept->data)
 		kept->release(kept->data);
@@ -47,8 +47,9 @@ void lvwc_ctx_free(struct lvwc_ctx *ctx)
 {
 	if (!ctx)
 		return;
-	drop(&ctx->scan);
-	drop(&ctx->config);
+	lvwc_kept_drop(&ctx->exiting_child);
+	lvwc_kept_drop(&ctx->scan);
+	lvwc_kept_drop(&ctx->config);
 	for (size_t i = 0; i < LVWC_OPTION_COUNT; i++)
 		free(ctx->options[i]);
 	free(ctx);
@@ -56,7 +57,7 @@ void lvwc_ctx_free(struct lvwc_ctx *ctx)
 
 void lvwc_ctx_rescan(struct lvwc_ctx *ctx)
 {
-	drop(&ctx->scan);
+	lvwc_kept_drop(&ctx->scan);
 }
 
 const char *lvwc_option_flag(enum lvwc_option option)
@@ -102,8 +103,8 @@ int lvwc_ctx_set_option(struct lvwc_ctx *ctx, enum lvwc_option option, const cha
 		return lvwc_fail_memory(ctx);
 	free(ctx->options[option]);
 	ctx->options[option] = joined;
-	drop(&ctx->scan);
-	drop(&ctx->config);
+	lvwc_kept_drop(&ctx->scan);
+	lvwc_kept_drop(&ctx->config);
 	return 0;
 }
 

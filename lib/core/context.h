@@ -18,6 +18,8 @@ struct lvwc_kept {
 	void (*release)(void *data);
 };
 
+void lvwc_kept_drop(struct lvwc_kept *kept);
+
 struct lvwc_ctx {
 	char error[LVWC_MESSAGE_SIZE];
 	char *options[LVWC_OPTION_COUNT]; /* NULL when not given */
@@ -31,6 +33,7 @@ struct lvwc_ctx {
 
 	struct lvwc_kept config;
 	struct lvwc_kept scan;
+	struct lvwc_kept exiting_child; /* has said all it had to; dropping it waits for its end */
 
 	volatile sig_atomic_t interrupted;
 	unsigned locks_held; /* lvm must not be run while this is above 0 */

@@ -43,7 +43,7 @@ int lvwc_visible_pvs(struct lvwc_ctx *ctx, struct dm_pool *pool, const char ***p
 					    "pv_name", "-O",        "pv_name",        NULL };
 	LVWC_AUTO(lvwc_free_release) char *output = NULL;
 	LVWC_AUTO(lvwc_free_release) char *errors = NULL;
-	int rc = lvwc_stock_capture(ctx, args, &output, &errors);
+	int rc = lvwc_stock_capture_json(ctx, args, &output, &errors);
 
 	if (rc < 0)
 		return rc == -EINVAL || rc == -EINTR

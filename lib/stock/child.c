@@ -69,9 +69,54 @@ static int spawn(const char *path, const char *const *argv, const int *writers, 
 	return cause;
 }
 
-static void collect(struct lvwc_ctx *ctx, pid_t pid, const int *readers, FILE *const *texts)
+struct process {
+	pid_t pid;
+	int readers[STREAMS];
+};
+
+/* Gives an errno. */
+static int finish(struct process *process, int *status)
 {
-	struct pollfd streams[STREAMS] = { { readers[0], POLLIN, 0 }, { readers[1], POLLIN, 0 } };
+	for (size_t i = 0; i < STREAMS; i++)
+		lvwc_fd_release(&process->readers[i]);
+	if (process->pid < 0)
+		return 0;
+	return TEMP_FAILURE_RETRY(waitpid(process->pid, status, 0)) < 0 ? errno : 0;
+}
+
+static void finish_and_free(void *process)
+{
+	finish(process, NULL);
+	free(process);
+}
+
+static bool leave_to_exit(struct lvwc_ctx *ctx, const struct process *process)
+{
+	struct process *kept = malloc(sizeof(*kept));
+
+	if (!kept)
+		return false;
+	*kept = *process;
+	ctx->exiting_child = (struct lvwc_kept){ kept, finish_and_free };
+	return true;
+}
+
+static bool ended_quietly(const struct process *process, FILE *const *texts,
+			  const struct lvwc_child *child, const char *ending)
+{
+	struct pollfd errors = { process->readers[1], POLLIN, 0 };
+
+	/* Once the ending is here, so is any complaint that was made before it. */
+	return fflush(texts[0]) == 0 && lvwc_ends_with(child->output, ending) &&
+	       ftell(texts[1]) == 0 && poll(&errors, 1, 0) == 0;
+}
+
+/* True when it stopped at `ending`, false when both streams were closed. */
+static bool collect(struct lvwc_ctx *ctx, const struct process *process, FILE *const *texts,
+		    const struct lvwc_child *child, const char *ending)
+{
+	struct pollfd streams[STREAMS] = { { process->readers[0], POLLIN, 0 },
+					   { process->readers[1], POLLIN, 0 } };
 	/* A command started after an interrupt is cleaning up, and must run to its end. */
 	bool told = ctx->interrupted;
 	char chunk[16384];
@@ -80,7 +125,7 @@ static void collect(struct lvwc_ctx *ctx, pid_t pid, const int *readers, FILE *c
 		int ready = poll(streams, STREAMS, INTERRUPT_POLL_MS);
 
 		if (ctx->interrupted && !told)
-			told = kill(pid, SIGINT) == 0;
+			told = kill(process->pid, SIGINT) == 0;
 		for (size_t i = 0; ready > 0 && i < STREAMS; i++) {
 			ssize_t got;
 
@@ -92,48 +137,59 @@ static void collect(struct lvwc_ctx *ctx, pid_t pid, const int *readers, FILE *c
 			else
 				streams[i].fd = -1;
 		}
+		if (ending && !told && ended_quietly(process, texts, child, ending))
+			return true;
 	}
+	return false;
 }
 
-static int run(struct lvwc_ctx *ctx, const char *path, const char *const *argv, FILE *const *texts,
-	       int *status)
+/* Gives an errno. */
+static int start(const char *path, const char *const *argv, struct process *process)
 {
-	int readers[STREAMS] = { -1, -1 };
 	int writers[STREAMS] = { -1, -1 };
 	int cause = 0;
-	pid_t pid = -1;
 
 	for (size_t i = 0; i < STREAMS && !cause; i++) {
 		int ends[2] = { -1, -1 };
 
 		cause = pipe2(ends, O_CLOEXEC) < 0 ? errno : 0;
-		readers[i] = ends[0];
+		process->readers[i] = ends[0];
 		writers[i] = ends[1];
 	}
 	if (!cause)
-		cause = spawn(path, argv, writers, &pid);
+		cause = spawn(path, argv, writers, &process->pid);
 	for (size_t i = 0; i < STREAMS; i++)
 		lvwc_fd_release(&writers[i]);
-	if (!cause) {
-		collect(ctx, pid, readers, texts);
-		cause = TEMP_FAILURE_RETRY(waitpid(pid, status, 0)) < 0 ? errno : 0;
-	}
-	for (size_t i = 0; i < STREAMS; i++)
-		lvwc_fd_release(&readers[i]);
+	return cause;
+}
+
+static int run(struct lvwc_ctx *ctx, const char *path, const char *const *argv, FILE *const *texts,
+	       struct lvwc_child *child, const char *ending)
+{
+	struct process process = { -1, { -1, -1 } };
+	int cause = start(path, argv, &process);
+	int late_cause;
+
+	if (!cause && collect(ctx, &process, texts, child, ending) && leave_to_exit(ctx, &process))
+		return 0;
+	late_cause = finish(&process, &child->status);
+	if (!cause)
+		cause = late_cause;
 	return cause ? lvwc_fail(ctx, -ENOEXEC, "cannot run %s: %s", path, strerror(cause)) : 0;
 }
 
 int lvwc_child_run(struct lvwc_ctx *ctx, const char *path, const char *const *argv,
-		   struct lvwc_child *child)
+		   const char *ending, struct lvwc_child *child)
 {
 	size_t sizes[STREAMS];
 	FILE *texts[STREAMS];
 	int rc;
 
+	lvwc_kept_drop(&ctx->exiting_child);
 	*child = (struct lvwc_child){ 0 };
 	texts[0] = open_memstream(&child->output, &sizes[0]);
 	texts[1] = open_memstream(&child->errors, &sizes[1]);
-	rc = texts[0] && texts[1] ? run(ctx, path, argv, texts, &child->status)
+	rc = texts[0] && texts[1] ? run(ctx, path, argv, texts, child, ending)
 				  : lvwc_fail_memory(ctx);
 	for (size_t i = 0; i < STREAMS; i++) {
 		bool failed = texts[i] && ferror(texts[i]);

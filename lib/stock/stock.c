@@ -132,7 +132,8 @@ static int explain_failure(struct lvwc_ctx *ctx, const char *name, const struct 
 			 "lvm %s failed%s", name, said);
 }
 
-int lvwc_stock_capture(struct lvwc_ctx *ctx, const char *const *args, char **output, char **errors)
+static int capture(struct lvwc_ctx *ctx, const char *const *args, const char *ending, char **output,
+		   char **errors)
 {
 	LVWC_AUTO(command_release) struct command command = { 0 };
 	char shown[LVWC_MESSAGE_SIZE] = "running";
@@ -154,10 +155,22 @@ int lvwc_stock_capture(struct lvwc_ctx *ctx, const char *const *args, char **out
 		lvwc_append(shown, sizeof(shown), " %s", *word);
 	lvwc_verbose(ctx, "%s", shown);
 
-	rc = lvwc_child_run(ctx, LVWC_LVM_PATH, command.argv, &child);
+	rc = lvwc_child_run(ctx, LVWC_LVM_PATH, command.argv, ending, &child);
 	*output = child.output;
 	*errors = child.errors;
 	return rc == 0 && child.status != 0 ? explain_failure(ctx, args[0], &child) : rc;
+}
+
+int lvwc_stock_capture(struct lvwc_ctx *ctx, const char *const *args, char **output, char **errors)
+{
+	return capture(ctx, args, NULL, output, errors);
+}
+
+int lvwc_stock_capture_json(struct lvwc_ctx *ctx, const char *const *args, char **output,
+			    char **errors)
+{
+	/* Inner braces are indented further. With another log/prefix, lvm is simply waited for. */
+	return capture(ctx, args, "\n  }\n", output, errors);
 }
 
 int lvwc_stock_run(struct lvwc_ctx *ctx, const char *const *args, char **output)
