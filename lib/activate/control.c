@@ -155,10 +155,18 @@ int lvwc_dm_rename(struct lvwc_udev *udev, const struct lvwc_dm_device *device,
 int lvwc_dm_remove(struct lvwc_udev *udev, const struct lvwc_dm_device *device, uint16_t udev_flags)
 {
 	LVWC_AUTO(lvwc_task_release) struct dm_task *task = lvwc_task_new(DM_DEVICE_REMOVE, device);
+	/* A hidden device has one link, and removing that is quicker than waiting for udev to. */
+	bool hidden = udev_flags == LVWC_UDEV_HIDDEN;
+	int rc;
 
-	if (task && !(dm_task_retry_remove(task) && lvwc_udev_tag(udev, task, udev_flags)))
+	if (task &&
+	    !(dm_task_retry_remove(task) && (hidden ? lvwc_udev_tag_unwaited(udev, task, udev_flags)
+						    : lvwc_udev_tag(udev, task, udev_flags))))
 		lvwc_task_release(&task);
-	return lvwc_task_run(udev->ctx, task, "remove", device->name);
+	rc = lvwc_task_run(udev->ctx, task, "remove", device->name);
+	if (rc == 0 && hidden)
+		lvwc_udev_unlink_node(udev, device);
+	return rc;
 }
 
 int lvwc_dm_remove_stack(struct lvwc_udev *udev, const struct lvwc_vg *vg,

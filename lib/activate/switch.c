@@ -242,6 +242,9 @@ int lvwc_switch(struct lvwc_udev *udev, const struct lvwc_mapping *holder)
 				     : lvwc_fail(h.ctx, rc, "%s", cause);
 	}
 	lvwc_critical_leave(&critical);
+	/* A device that is open has kept the pages of udev's last visit. */
+	if (rc == 0 && h.holder.open_count == 0)
+		lvwc_udev_prime(udev, &h.holder, holder);
 	if (rc == 0 || h.renewed)
 		lvwc_note_clear(LVWC_NOTE_DRAINING, h.origin.uuid);
 	return rc;
@@ -285,7 +288,9 @@ int lvwc_switch_start(struct lvwc_udev *udev, const struct lvwc_mapping *holder)
 		lvwc_dm_remove(udev, &h.holder, holder->udev_flags);
 		return lvwc_fail(h.ctx, rc, "%s", cause);
 	}
-	if (rc == 0)
-		lvwc_note_clear(LVWC_NOTE_DRAINING, h.origin.uuid);
-	return rc;
+	if (rc < 0)
+		return rc;
+	lvwc_udev_prime(udev, &h.holder, holder);
+	lvwc_note_clear(LVWC_NOTE_DRAINING, h.origin.uuid);
+	return 0;
 }
