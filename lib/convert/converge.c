@@ -49,7 +49,7 @@ static int plan_reload(struct lvwc_job *job, const struct lvwc_stack *stack, boo
 	else if (state->draining)
 		rc = lvwc_plan_drain(job, false);
 	else
-		rc = lvwc_check_pause(job, instance->status.writeback_blocks);
+		rc = lvwc_check_pause(job, lvwc_blocks_to_suspend(instance));
 	if (rc == 0 && (new_instance || instance->sectors != stack->sectors) &&
 	    lvwc_lv_is_plain(state->origin) && !lvwc_lv_absent_pv(state->origin)) {
 		rc = lvwc_plan_map_layer(job, state->origin, &stack->origin);

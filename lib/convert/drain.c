@@ -14,7 +14,8 @@
  * in flight the disk stays busy, and that queue stays short.
  */
 #define PACED_BYTES (128 * LVWC_KIB)
-#define LONGEST_PACING_PAUSE_MS 3000
+/* A write behind a disk's full queue waits about this long, so a longer pause gains nothing. */
+#define LONGEST_PACING_PAUSE_MS 700
 
 static int store_cleaner(struct lvwc_job *job, const struct lvwc_step *step)
 {
@@ -39,7 +40,7 @@ static bool should_pace(struct lvwc_job *job, uint64_t jobs)
 	    lvwc_index_bytes(instance->status.total_blocks, instance->line.mode) >
 		    memory.available_bytes / 2)
 		return false;
-	return lvwc_estimate_pause(job, instance->status.writeback_blocks) <=
+	return lvwc_estimate_pause(job, lvwc_blocks_to_suspend(instance)) <=
 	       LVWC_MIN(longest, LONGEST_PACING_PAUSE_MS);
 }
 

@@ -5,14 +5,36 @@
 #include "convert/drain.h"
 
 #define LONG_PAUSE_MS 2000
-#define SHORTEST_SAMPLE_MS 100
+/* Writeback moves in bursts. A shorter look will do only if it sees as much go as is asked about.
+ */
+#define STEADY_SAMPLE_MS 600
 #define LONGEST_SAMPLE_MS 2000
 #define SAMPLE_POLL_MS 25
 /* A resume reads every entry of the cache. An order of magnitude, not a measurement. */
 #define ENTRIES_PER_MS 20000
+/* Writeback that is still chosen while I/O is being stopped. Measured with a full cache. */
+#define MOST_LATE_BLOCKS 192
+
+uint64_t lvwc_blocks_to_suspend(const struct lvwc_instance *instance)
+{
+	const struct lvwc_status_line *status = &instance->status;
+	const struct lvwc_settings *settings = &instance->line.settings;
+	uint64_t jobs = settings->value[LVWC_SETTING_WRITEBACK_JOBS];
+	uint64_t used = lvwc_used_blocks(status);
+	uint64_t late = jobs ? LVWC_MIN(jobs, MOST_LATE_BLOCKS) : MOST_LATE_BLOCKS;
+	uint64_t low = 0;
+	uint64_t above_low;
+
+	if (status->writeback_blocks == 0)
+		return 0;
+	lvwc_setting_effective(settings, LVWC_SETTING_LOW_WATERMARK, instance->line.mode, &low);
+	above_low = used - LVWC_MIN(used, status->total_blocks * low / 100);
+	return LVWC_MAX(status->writeback_blocks,
+			LVWC_MIN(status->writeback_blocks + late, above_low));
+}
 
 /* Bytes a second; UINT64_MAX when the writeback ends while we look, 0 when nothing moves. */
-static uint64_t sample_writeback(struct lvwc_job *job)
+static uint64_t sample_writeback(struct lvwc_job *job, uint64_t blocks)
 {
 	const struct lvwc_state *state = &job->state;
 	uint64_t block_size = state->instance.line.settings.block_size;
@@ -35,13 +57,20 @@ static uint64_t sample_writeback(struct lvwc_job *job)
 		if (now.status.writeback_blocks == 0)
 			return UINT64_MAX;
 		lvwc_sysfs_io_counters(state->origin_device.number, &after);
+		/* The origin counts a write when it is sent, so what has only piled up comes off.
+		 */
 		bytes = (after.write_sectors - before.write_sectors) * LVWC_SECTOR;
+		if (now.status.writeback_blocks > first.status.writeback_blocks)
+			bytes -= LVWC_MIN(bytes, (now.status.writeback_blocks -
+						  first.status.writeback_blocks) *
+							 block_size);
 		if (now.status.free_blocks > first.status.free_blocks)
 			bytes = LVWC_MAX(bytes,
 					 (now.status.free_blocks - first.status.free_blocks) *
 						 block_size);
 		elapsed = lvwc_now_ms() - start;
-		if (elapsed >= SHORTEST_SAMPLE_MS && bytes && after.write_ms != before.write_ms)
+		if ((elapsed >= STEADY_SAMPLE_MS || bytes >= blocks * block_size) && bytes &&
+		    after.write_ms != before.write_ms)
 			return bytes * 1000 / elapsed;
 	}
 	return 0;
@@ -56,7 +85,7 @@ uint64_t lvwc_estimate_pause(struct lvwc_job *job, uint64_t blocks)
 	if (blocks == 0 || instance->status.error)
 		return rescan;
 	if (rate == 0)
-		rate = sample_writeback(job);
+		rate = sample_writeback(job, blocks);
 	if (rate == 0)
 		return UINT64_MAX;
 	return rescan + blocks * instance->line.settings.block_size * 1000 / rate;

@@ -69,6 +69,15 @@ def test_ends_under_a_writer_on_65536_blocks_while_stock_answers(cached):
     assert not re.search("[\r\x1b]", progress)
 
 
+@pytest.mark.parametrize(("blocks", "switches"), [(1500, 2), (7500, 1)], ids=["idle", "busy"])
+def test_a_drain_is_paced_only_if_that_takes_a_short_pause(cached, blocks, switches):
+    Writer(cached, DATA, blocks, stride=2).fill()
+    cached.start(f"exec <{DATA}; echo open; exec sleep 999").wait_for_output("open")
+    steps = cached.lvwc(*DETACH, "--test", "--json").json()["steps"]
+    assert [step["action"] for step in steps].count("switch") == switches
+    hurry(cached)
+
+
 def test_timeout_then_the_same_command(guest):
     writer = backlog(guest)
     result = guest.lvwc(*DETACH, "--timeout", "1s", check=5)
