@@ -202,20 +202,21 @@ static int plan_live(struct lvwc_job *job, const struct attachment *a)
 {
 	const struct lvwc_stack *stack = &a->stack;
 	bool sectors_grow = stack->settings.block_size > lvwc_sector_size_now(&job->state);
-	int rc = lvwc_plan_origin_from_holder(job, stack);
+	struct lvwc_step *trial = lvwc_add_trial(job, &a->cachevol, stack);
+	int rc;
 
-	lvwc_add_trial(job, &a->cachevol, stack)->need_closed =
+	/* Making and removing a device is slow. The origin's is new, and no metadata names it yet.
+	 */
+	trial->mapping = stack->origin;
+	trial->deferred = true;
+	trial->need_closed =
 		sectors_grow && !job->change.set.block_size && job->state.holder.open_count == 0;
+	rc = lvwc_plan_origin_from_holder(job, stack);
 	add_commit(job, a);
 	lvwc_add_load(job, stack);
 	lvwc_add_switch(job, &stack->holder, "switch to that table");
 	lvwc_plan_follow_origin(job, stack->holder.uuid, &stack->origin, true);
-	if (rc == 0)
-		rc = lvwc_plan_leave_inactive(job);
-	/* The next round tells dmeventd. */
-	if (a->cachevol.lv && !lvwc_lv_is_plain(a->cachevol.lv))
-		lvwc_end_round(job);
-	return rc;
+	return rc < 0 ? rc : lvwc_plan_leave_inactive(job);
 }
 
 int lvwc_plan_attach(struct lvwc_job *job)

@@ -35,7 +35,6 @@ int lvwc_plan_prepare_cachevol(struct lvwc_job *job, const struct lvwc_cachevol 
 		step = lvwc_add_step(job, LVWC_DO_ADOPT, "move the table of %s to %s", visible.name,
 				     stack->cachevol.name);
 		step->mapping = stack->cachevol;
-		step->succeeded = &job->cachevol_unwatched;
 		lvwc_format(step->source, sizeof(step->source), "%s", visible.uuid);
 	} else if (device.exists) {
 		lvwc_add_unmap(job, &visible);

@@ -62,7 +62,6 @@ struct lvwc_job {
 	bool made_cachevol;
 	bool made_origin;
 	bool reactivate;              /* we deactivated the volume to give up its cache */
-	bool cachevol_unwatched;      /* a RAID cachevol has a new device, unknown to dmeventd */
 	char marked_id[LVWC_ID_SIZE]; /* the LV that we marked for removal */
 	bool rescan;
 	uint64_t deadline_ms;

@@ -15,7 +15,7 @@ enum lvwc_action {
 	LVWC_DO_MAP_COPY,   /* `mapping` from the live table of `source` */
 	LVWC_DO_ADOPT,      /* the same, and `source` goes */
 	LVWC_DO_UNMAP,      /* `mapping` and what it alone holds */
-	LVWC_DO_TRY_LOAD,   /* `stack`'s table, into a device that never runs */
+	LVWC_DO_TRY_LOAD,   /* `stack`'s table, into a device that never runs it */
 	LVWC_DO_LOAD,       /* `stack`'s table, into its holder */
 	LVWC_DO_LOAD_PLAIN, /* the live table of `source`, into `mapping` */
 	LVWC_DO_SWITCH,     /* `mapping` to its loaded table */
@@ -50,7 +50,7 @@ struct lvwc_step {
 	bool incidental;  /* taken only to look, and undone: no change */
 	bool look_again;  /* plan anew afterwards; later steps are only a preview */
 	bool may_fail;    /* a failure is a warning */
-	bool deferred;    /* map: only load; the switch makes it live */
+	bool deferred;    /* map: only load, for the switch. Trial: a later step takes the device */
 	bool discard;     /* write back: go on despite lost blocks */
 	bool need_closed; /* trial: the sector size grows, so nobody may have opened the volume */
 

@@ -50,11 +50,6 @@ int lvwc_plan_keep_cachevol(struct lvwc_job *job)
 		rc = lvwc_plan_converge(job, &wanted, false);
 	if (rc == 0)
 		rc = lvwc_plan_leave_inactive(job);
-	if (rc == 0 && job->cachevol_unwatched && state->active && !state->temporary &&
-	    !job->preview) {
-		job->cachevol_unwatched = false;
-		rc = lvwc_add_monitoring(job);
-	}
 	if (rc == 0)
 		rc = lvwc_cachevol_describe(state->cachevol, &cachevol);
 	if (rc == 0)
