@@ -23,7 +23,7 @@ groups:
             {{ $labels.condition }}: see lvwc devices, and move the cache with lvwc replace.
 
       - alert: WritecacheMemoryUnfit
-        expr: lvwc_condition{condition=~"dimm_degraded|volatile|pmem_in_ssd_mode"} == 1
+        expr: lvwc_condition{condition=~"mirror_degraded|dimm_degraded|volatile|pmem_in_ssd_mode"} == 1
         for: 15m
         labels:
           severity: warning

@@ -93,9 +93,9 @@ int lvwc_dm_walk(struct lvwc_ctx *ctx, int (*visit)(const char *name, dev_t numb
 	return rc;
 }
 
-/* 1 and the arguments when the answer is a single writecache line. They end with the task. */
-static int ask_writecache(struct lvwc_ctx *ctx, struct dm_task *task, const char *name,
-			  uint64_t *sectors, char **arguments)
+/* 1 and the arguments when the answer is a single line of that target. They end with the task. */
+static int ask_target(struct lvwc_ctx *ctx, struct dm_task *task, const char *name,
+		      const char *target, uint64_t *sectors, char **arguments)
 {
 	char *type = NULL;
 	uint64_t start;
@@ -109,7 +109,7 @@ static int ask_writecache(struct lvwc_ctx *ctx, struct dm_task *task, const char
 		return rc == -ENXIO ? 0 : rc;
 	if (dm_get_next_target(task, NULL, &start, sectors, &type, arguments))
 		return 0;
-	return type && strcmp(type, "writecache") == 0;
+	return type && strcmp(type, target) == 0;
 }
 
 int lvwc_dm_instance(struct lvwc_ctx *ctx, const struct lvwc_dm_device *device,
@@ -118,7 +118,7 @@ int lvwc_dm_instance(struct lvwc_ctx *ctx, const struct lvwc_dm_device *device,
 	LVWC_AUTO(lvwc_task_release) struct dm_task *table = lvwc_task_new(DM_DEVICE_TABLE, device);
 	LVWC_AUTO(lvwc_task_release) struct dm_task *status = NULL;
 	char *arguments = NULL;
-	int rc = ask_writecache(ctx, table, device->name, &out->sectors, &arguments);
+	int rc = ask_target(ctx, table, device->name, "writecache", &out->sectors, &arguments);
 
 	if (rc <= 0)
 		return rc;
@@ -126,11 +126,45 @@ int lvwc_dm_instance(struct lvwc_ctx *ctx, const struct lvwc_dm_device *device,
 	if (rc < 0)
 		return rc;
 	status = lvwc_task_new(DM_DEVICE_STATUS, device);
-	rc = ask_writecache(ctx, status, device->name, &out->sectors, &arguments);
+	rc = ask_target(ctx, status, device->name, "writecache", &out->sectors, &arguments);
 	if (rc <= 0)
 		return rc;
 	rc = lvwc_status_line_parse(ctx, arguments, &out->status);
 	return rc < 0 ? rc : 1;
+}
+
+static int count_failed_legs(struct lvwc_ctx *ctx, const char *name, const char *line,
+			     unsigned *count)
+{
+	struct dm_pool *pool = dm_pool_create("raid", LVWC_KIB);
+	struct dm_status_raid *raid;
+	bool parsed;
+
+	if (!pool)
+		return lvwc_fail_memory(ctx);
+	parsed = dm_get_status_raid(pool, line, &raid);
+	/* "D" has failed, and "-" was left out of the table. */
+	for (const char *leg = parsed ? raid->dev_health : ""; *leg; leg++)
+		*count += *leg == 'D' || *leg == '-';
+	dm_pool_destroy(pool);
+	return parsed ? 0
+		      : lvwc_fail(ctx, -EBADMSG, "cannot read the status of %s: %s", name, line);
+}
+
+int lvwc_dm_failed_legs(struct lvwc_ctx *ctx, dev_t number, unsigned *count)
+{
+	LVWC_AUTO(lvwc_task_release) struct dm_task *task = NULL;
+	struct lvwc_dm_device device;
+	char *line = NULL;
+	uint64_t sectors;
+	int rc = lvwc_dm_find_number(ctx, number, &device);
+
+	*count = 0;
+	if (rc < 0 || !device.exists)
+		return rc;
+	task = lvwc_task_new(DM_DEVICE_STATUS, &device);
+	rc = ask_target(ctx, task, device.name, "raid", &sectors, &line);
+	return rc <= 0 ? rc : count_failed_legs(ctx, device.name, line, count);
 }
 
 static bool find_version(struct lvwc_ctx *ctx, int request, struct lvwc_target_version *out)

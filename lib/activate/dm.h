@@ -67,6 +67,9 @@ int lvwc_dm_walk(struct lvwc_ctx *ctx, int (*visit)(const char *name, dev_t numb
 int lvwc_dm_instance(struct lvwc_ctx *ctx, const struct lvwc_dm_device *device,
 		     struct lvwc_instance *out);
 
+/* Of a RAID set; 0 for any other device, and for one that is gone. */
+int lvwc_dm_failed_legs(struct lvwc_ctx *ctx, dev_t number, unsigned *count);
+
 /* Loads the module if need be. -ENOPKG, naming dm-writecache, when the kernel lacks it. */
 int lvwc_dm_target_version(struct lvwc_ctx *ctx, struct lvwc_target_version *out);
 

@@ -16,6 +16,7 @@ static const struct {
 	[LVWC_CONDITION_DIMM_FAILED] = { "dimm_failed", LVWC_SEVERITY_CRITICAL },
 	[LVWC_CONDITION_DIMM_UNARMED] = { "dimm_unarmed", LVWC_SEVERITY_CRITICAL },
 	[LVWC_CONDITION_BAD_BLOCKS] = { "bad_blocks", LVWC_SEVERITY_CRITICAL },
+	[LVWC_CONDITION_MIRROR_DEGRADED] = { "mirror_degraded", LVWC_SEVERITY_WARNING },
 	[LVWC_CONDITION_DIMM_DEGRADED] = { "dimm_degraded", LVWC_SEVERITY_WARNING },
 	[LVWC_CONDITION_VOLATILE] = { "volatile", LVWC_SEVERITY_WARNING },
 	[LVWC_CONDITION_SUSPENDED] = { "suspended", LVWC_SEVERITY_WARNING },
@@ -73,6 +74,11 @@ static void judge_hardware(struct judge *judge, struct dm_pool *pool)
 		find(judge, LVWC_CONDITION_BAD_BLOCKS,
 		     lvwc_pool_printf(pool, "the cache lies on %" PRIu64 " bad block%s",
 				      hardware->bad_sectors, hardware->bad_sectors == 1 ? "" : "s"),
+		     move);
+	if (hardware->failed_legs)
+		find(judge, LVWC_CONDITION_MIRROR_DEGRADED,
+		     lvwc_pool_printf(pool, "the cache's mirror has lost %u of its legs",
+				      hardware->failed_legs),
 		     move);
 	if (hardware->degraded_dimm)
 		find(judge, LVWC_CONDITION_DIMM_DEGRADED,

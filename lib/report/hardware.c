@@ -84,8 +84,13 @@ static int ask_dimms(struct lvwc_ctx *ctx, struct lvwc_status *status)
 int lvwc_status_read_hardware(struct lvwc_ctx *ctx, struct lvwc_status *status)
 {
 	for (size_t i = 0; i < status->cache_count; i++) {
-		int rc = read_sysfs(ctx, status, status->caches[i]);
+		struct lvwc_cache_status *cache = status->caches[i];
+		int rc = read_sysfs(ctx, status, cache);
 
+		/* Nothing else would tell: LVM does not have dmeventd watch a cachevol. */
+		if (rc == 0 && cache->facts.mode == LVWC_MODE_SSD)
+			rc = lvwc_dm_failed_legs(ctx, cache->cache_device,
+						 &cache->hardware.failed_legs);
 		if (rc < 0)
 			return rc;
 	}

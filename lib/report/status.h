@@ -15,6 +15,7 @@ enum lvwc_condition {
 	LVWC_CONDITION_DIMM_FAILED,
 	LVWC_CONDITION_DIMM_UNARMED,
 	LVWC_CONDITION_BAD_BLOCKS,
+	LVWC_CONDITION_MIRROR_DEGRADED,
 	LVWC_CONDITION_DIMM_DEGRADED,
 	LVWC_CONDITION_VOLATILE,
 	LVWC_CONDITION_SUSPENDED,
@@ -32,6 +33,7 @@ struct lvwc_cache_hardware {
 	const char *slow_namespace; /* persistent memory that is used as a disk */
 	bool unarmed;
 	uint64_t bad_sectors;
+	unsigned failed_legs; /* of a mirrored cachevol */
 };
 
 struct lvwc_cache_status {

@@ -15,6 +15,7 @@ from harness import (
     PLAIN,
     PMEM,
     SLOW,
+    FaultyDisk,
     Writer,
     dm,
     tripwire,
@@ -342,6 +343,30 @@ def test_cachevols_that_stock_cannot_attach(guest, kind, live):
     writer.verify()
     dm.assert_settled(guest, "vg/data")
     assert volumes.layout(guest) == before
+
+
+def test_health_tells_of_a_lost_leg_until_the_cache_is_moved(guest):
+    disk = FaultyDisk(guest, PLAIN[4])
+    fast = f"lvcreate --type raid1 -m1 -n fast -L 32M vg {PMEM[0]} {disk.path}"
+    build(guest, simple("").make, fast, f"{DISKS} {disk.path} {' '.join(PMEM)}")
+    activate(guest)
+    guest.lvwc(*ATTACH)
+    assert "mirror" not in guest.lvwc("health", check=False).stdout
+    disk.fail_writes()
+    writer = Writer(guest, DATA, 100).fill()
+    assert "mirror has lost 1" in guest.lvwc("health", check=1).stdout
+    guest.lvwc("replace", "-y", "--cachedevice", PMEM[1], "vg/data")
+    guest.lvwc("health")
+    writer.verify()
+
+
+def test_nothing_is_asked_before_a_check_that_needs_an_activation(guest):
+    build(guest, f"{STACKS['raid1'].make}\nmkfs.ext4 -q -b 1024 {DATA}")
+    attach = [word for word in ATTACH if word != "-y"]
+    result = guest.lvwc(*attach, "--cachesettings=block_size=4096", pty=True, stdin="y\n", check=5)
+    assert "ext4" in result.output
+    assert "Erase" not in result.output
+    dm.assert_none_mapped(guest)
 
 
 def test_a_mirrored_cache_outlives_one_device(guest):

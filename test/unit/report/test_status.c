@@ -106,6 +106,7 @@ static void each_condition_has_its_severity(void **state)
 		  LVWC_SEVERITY_CRITICAL,
 		  "dimm_unarmed" },
 		{ { .bad_sectors = 1 }, LVWC_SEVERITY_CRITICAL, "bad_blocks" },
+		{ { .failed_legs = 1 }, LVWC_SEVERITY_WARNING, "mirror_degraded" },
 		{ { .degraded_dimm = "nmem0" }, LVWC_SEVERITY_WARNING, "dimm_degraded" },
 		{ { .volatile_why = "a RAM disk" }, LVWC_SEVERITY_WARNING, "volatile" },
 	};
