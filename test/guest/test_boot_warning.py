@@ -91,7 +91,6 @@ def test_replacing_asks_for_the_drivers_of_the_new_device(machine):
     assert "lacks virtio_blk virtio_pci." in said
 
 
-@pytest.mark.full
 def test_removal_keeps_the_modules_for_a_cache_or_a_pv_on_pmem(guest):
     def kept():
         return guest.run("""

@@ -105,6 +105,20 @@ def test_finishes_a_drain_that_stock_began(guest):
     volumes.assert_detached(guest)
 
 
+def test_a_drain_that_stock_began_is_not_finished_while_suspended(guest):
+    """Stock's cleaner message shows in no table, and makes a suspend write everything back."""
+    writer = backlog(guest, 1200)
+    start_drain(guest, ["lvm", *DETACH]).signal(signal.SIGKILL)
+    assert dm.cache_status(guest, "vg/data").used > 400
+    resume = ("lvchange", "--cachesettings", "cleaner=0", "--max-pause", "2s", "vg/data")
+    going_back = tripwire.pause_before(guest, Call("suspend", 1), ["lvwc", *resume])
+    assert dm.cache_status(guest, "vg/data").used < 200
+    going_back.signal(signal.SIGCONT)
+    going_back.wait()
+    writer.verify()
+    volumes.assert_cached(guest)
+
+
 @pytest.mark.parametrize(
     "call", [Call("suspend", 1), Call("resume", 1), Call("remove", 1)], ids=str
 )

@@ -17,6 +17,7 @@ from harness import (
     make_vg,
     tripwire,
     volumes,
+    wait_until,
 )
 from harness.tripwire import Call
 from harness.volumes import refused
@@ -107,3 +108,32 @@ def test_what_killed_stock_commands_leave_in_the_kernel(guest):
     assert dm.table(guest, "vg/data_wcorig") == origin
     dm.assert_settled(guest)
     writer.verify()
+
+
+def create(size="8M"):
+    options = ("--type", "writecache", "--cachevol", "fast", "-n", "new", "-L", size)
+    return ("lvcreate", "-y", *options, "vg")
+
+
+def test_a_killed_lvcreate_is_finished_by_the_next_and_then_changes_nothing(guest):
+    make_vg(guest, PLAIN[0], active=False)
+    tripwire.signal_before(guest, Call("create", 1), ["lvwc", *create()]).expect(-signal.SIGKILL)
+    assert volumes.layout(guest)["new"] == "linear"
+    guest.lvwc(*create())
+    assert dm.is_cached(guest, "vg/new")
+    assert not any(row["lv_tags"] for row in volumes.lvs(guest, "lv_tags"))
+    with volumes.unchanged(guest):
+        guest.lvwc(*create())
+    assert "already exists" in refused(guest, *create("16M"))
+
+
+def test_an_lvcreate_that_loses_the_name_leaves_the_winner_alone(guest):
+    make_vg(guest, PLAIN[0], active=False)
+    loser = tripwire.pause_before(guest, Call("query", 1), ["lvwc", *create()])
+    # The lvcreate that another lvwc would run, queued for the lock ahead of ours.
+    winner = guest.start(f"lvcreate --addtag lvwc_unfinished -n new -L 8M vg {PLAIN[0]}")
+    wait_until(lambda: "->" in guest.read("/proc/locks"), "lvcreate to wait for the lock")
+    loser.signal(signal.SIGCONT)
+    winner.wait()
+    loser.wait(check=5)
+    assert volumes.layout(guest)["new"] == "linear"
