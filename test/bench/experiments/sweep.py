@@ -15,6 +15,7 @@ SETTINGS = (
     "high_watermark=50 low_watermark=25",
     "high_watermark=90 low_watermark=85",
     "writeback_jobs=32",
+    "writeback_jobs=128",
     "writeback_jobs=1024",
     "autocommit_blocks=1",
     "autocommit_blocks=1024",
