@@ -16,6 +16,7 @@
 #define MOST_DAMAGE_REPORTS 100
 #define MOST_FILTER_BITS (1ULL << 26) /* 8 MiB: exact for 256 GiB of 4096-byte blocks */
 #define PREFETCH_DISTANCE 48
+#define GROUP_ENTRIES 256
 #define HUGE_PAGE_BYTES (2 * LVWC_MIB)
 
 /* One bit for each origin block, or for several blocks of a large origin. */
@@ -144,6 +145,32 @@ static size_t classify(struct pass *pass, const struct lvwc_disk_entry *disk, ui
 	return sound_count;
 }
 
+static bool are_all_free(const struct lvwc_disk_entry *disk, size_t count)
+{
+	for (size_t i = 0; i < count; i++)
+		if (disk[i].sequence != LVWC_SEQUENCE_FREE)
+			return false;
+	return true;
+}
+
+/* The same. Slots that were never used, and all after a drain, lie in long runs that need less. */
+static size_t classify_in_groups(struct pass *pass, const struct lvwc_disk_entry *disk,
+				 uint64_t first_slot, size_t count, struct lvwc_entry *sound)
+{
+	size_t sound_count = 0;
+
+	for (size_t at = 0; at < count; at += GROUP_ENTRIES) {
+		size_t size = LVWC_MIN(GROUP_ENTRIES, count - at);
+
+		if (are_all_free(disk + at, size))
+			pass->table->counts.free += size;
+		else
+			sound_count += classify(pass, disk + at, first_slot + at, size,
+						sound + sound_count);
+	}
+	return sound_count;
+}
+
 struct buffers {
 	struct lvwc_disk_entry disk[CHUNK_ENTRIES];
 	struct lvwc_entry sound[CHUNK_ENTRIES];
@@ -166,8 +193,8 @@ static int scan_stretch(struct pass *pass, struct buffers *buffers, uint64_t fir
 	if (rc == -ENOMEM)
 		return rc;
 	if (rc == 0) {
-		count = classify(pass, buffers->disk + skipped, slot, count - skipped,
-				 buffers->sound);
+		count = classify_in_groups(pass, buffers->disk + skipped, slot, count - skipped,
+					   buffers->sound);
 		return pass->take(pass, buffers->sound, count) ? 0 : lvwc_fail_memory(table->ctx);
 	}
 	if (count <= sector_entries) {
