@@ -25,12 +25,21 @@ struct filter {
 	uint64_t bits; /* a power of two */
 };
 
+/* A piece of the table. */
+struct chunk {
+	struct lvwc_disk_entry disk[CHUNK_ENTRIES];
+	uint32_t sound[CHUNK_ENTRIES]; /* where in `disk` the sound, committed entries are */
+	size_t sound_count;
+	uint64_t first_slot; /* of disk[0]; it wraps where that is the superblock */
+	unsigned shift;      /* from sectors to blocks */
+};
+
 /* One pass over the table. */
 struct pass {
 	struct lvwc_entry_table *table;
 	bool quiet; /* an earlier pass has reported the damage */
 	/* Takes the sound, committed entries of a chunk. False when out of memory. */
-	bool (*take)(struct pass *pass, const struct lvwc_entry *entries, size_t count);
+	bool (*take)(struct pass *pass, const struct chunk *chunk);
 	struct lvwc_entry_list *list;
 	struct filter filter;
 
@@ -111,38 +120,51 @@ static void note_unusual(struct pass *pass, uint64_t slot, uint64_t sector, uint
 		       lvwc_volume_label(table->image->cache), sector, why);
 }
 
+/* A sector that is not on a block boundary gives a block far past the end of any origin. */
+static uint64_t block_of(const struct lvwc_disk_entry *entry, unsigned shift)
+{
+	uint64_t sector = le64toh(entry->origin_sector);
+
+	return sector >> shift | sector << (-shift & 63);
+}
+
+static struct lvwc_entry sound_entry(const struct chunk *chunk, size_t index)
+{
+	const struct lvwc_disk_entry *entry = &chunk->disk[chunk->sound[index]];
+
+	return (struct lvwc_entry){ block_of(entry, chunk->shift), le64toh(entry->sequence),
+				    (uint32_t)(chunk->first_slot + chunk->sound[index]) };
+}
+
 /*
- * Counts `count` entries, copies the sound and committed ones to `sound`, and gives how many.
+ * Counts the entries from `start` to `end`, and lists the sound and committed ones.
  * Free and used slots alternate at random, so the loop does not branch on that.
  */
-static size_t classify(struct pass *pass, const struct lvwc_disk_entry *disk, uint64_t first_slot,
-		       size_t count, struct lvwc_entry *sound)
+static void classify(struct pass *pass, struct chunk *chunk, size_t start, size_t end)
 {
 	struct lvwc_entry_table *table = pass->table;
+	const struct lvwc_disk_entry *disk = chunk->disk;
 	const uint64_t committed = table->superblock->sequence;
-	const uint64_t block_sectors = table->superblock->block_size / LVWC_SECTOR;
-	const unsigned shift = (unsigned)__builtin_ctzll(block_sectors);
-	const uint64_t end_sector = origin_blocks(table) * block_sectors;
+	const uint64_t end_block = origin_blocks(table);
+	const unsigned shift = chunk->shift;
+	size_t sound_count = chunk->sound_count;
 	size_t unusual_count = 0;
-	size_t sound_count = 0;
 
-	for (size_t i = 0; i < count; i++) {
+	for (size_t i = start; i < end; i++) {
 		uint64_t sequence = le64toh(disk[i].sequence);
-		uint64_t sector = le64toh(disk[i].origin_sector);
-		bool is_sound = (sequence < committed) & (sector < end_sector) &
-				((sector & (block_sectors - 1)) == 0);
+		bool is_sound = (sequence < committed) & (block_of(&disk[i], shift) < end_block);
 
-		sound[sound_count] = (struct lvwc_entry){ sector >> shift, sequence,
-							  (uint32_t)(first_slot + i) };
+		chunk->sound[sound_count] = (uint32_t)i;
 		sound_count += is_sound;
 		if (__builtin_expect(is_sound == (sequence == LVWC_SEQUENCE_FREE), 0)) {
-			note_unusual(pass, first_slot + i, sector, sequence);
+			note_unusual(pass, chunk->first_slot + i, le64toh(disk[i].origin_sector),
+				     sequence);
 			unusual_count++;
 		}
 	}
-	table->counts.free += count - sound_count - unusual_count;
-	table->counts.dirty += sound_count;
-	return sound_count;
+	table->counts.free += end - start - (sound_count - chunk->sound_count) - unusual_count;
+	table->counts.dirty += sound_count - chunk->sound_count;
+	chunk->sound_count = sound_count;
 }
 
 static bool are_all_free(const struct lvwc_disk_entry *disk, size_t count)
@@ -153,31 +175,22 @@ static bool are_all_free(const struct lvwc_disk_entry *disk, size_t count)
 	return true;
 }
 
-/* The same. Slots that were never used, and all after a drain, lie in long runs that need less. */
-static size_t classify_in_groups(struct pass *pass, const struct lvwc_disk_entry *disk,
-				 uint64_t first_slot, size_t count, struct lvwc_entry *sound)
+/* Slots that were never used, and all after a drain, lie in long runs that need less work. */
+static void classify_in_groups(struct pass *pass, struct chunk *chunk, size_t start, size_t end)
 {
-	size_t sound_count = 0;
+	chunk->sound_count = 0;
+	for (size_t at = start; at < end; at += GROUP_ENTRIES) {
+		size_t size = LVWC_MIN(GROUP_ENTRIES, end - at);
 
-	for (size_t at = 0; at < count; at += GROUP_ENTRIES) {
-		size_t size = LVWC_MIN(GROUP_ENTRIES, count - at);
-
-		if (are_all_free(disk + at, size))
+		if (are_all_free(chunk->disk + at, size))
 			pass->table->counts.free += size;
 		else
-			sound_count += classify(pass, disk + at, first_slot + at, size,
-						sound + sound_count);
+			classify(pass, chunk, at, at + size);
 	}
-	return sound_count;
 }
 
-struct buffers {
-	struct lvwc_disk_entry disk[CHUNK_ENTRIES];
-	struct lvwc_entry sound[CHUNK_ENTRIES];
-};
-
 /* `first` and `count` are in entries from the superblock's start. */
-static int scan_stretch(struct pass *pass, struct buffers *buffers, uint64_t first, size_t count)
+static int scan_stretch(struct pass *pass, struct chunk *chunk, uint64_t first, size_t count)
 {
 	const size_t entry_size = sizeof(struct lvwc_disk_entry);
 	struct lvwc_entry_table *table = pass->table;
@@ -189,13 +202,13 @@ static int scan_stretch(struct pass *pass, struct buffers *buffers, uint64_t fir
 	if (rc < 0)
 		return rc;
 	rc = lvwc_volume_read(table->image->cache, table->superblock->offset + first * entry_size,
-			      buffers->disk, count * entry_size);
+			      chunk->disk, count * entry_size);
 	if (rc == -ENOMEM)
 		return rc;
 	if (rc == 0) {
-		count = classify_in_groups(pass, buffers->disk + skipped, slot, count - skipped,
-					   buffers->sound);
-		return pass->take(pass, buffers->sound, count) ? 0 : lvwc_fail_memory(table->ctx);
+		chunk->first_slot = first - SUPERBLOCK_ENTRIES;
+		classify_in_groups(pass, chunk, skipped, count);
+		return pass->take(pass, chunk) ? 0 : lvwc_fail_memory(table->ctx);
 	}
 	if (count <= sector_entries) {
 		note_unreadable(pass, slot, count - skipped);
@@ -205,7 +218,7 @@ static int scan_stretch(struct pass *pass, struct buffers *buffers, uint64_t fir
 	/* Again by sectors, so that a bad one takes no others with it. */
 	rc = 0;
 	for (size_t done = 0; rc == 0 && done < count; done += sector_entries)
-		rc = scan_stretch(pass, buffers, first + done,
+		rc = scan_stretch(pass, chunk, first + done,
 				  LVWC_MIN(sector_entries, count - done));
 	return rc;
 }
@@ -213,20 +226,21 @@ static int scan_stretch(struct pass *pass, struct buffers *buffers, uint64_t fir
 /* Counts every committed entry as dirty; resolve_copies() corrects that. */
 static int run_pass(struct pass *pass)
 {
-	LVWC_AUTO(lvwc_free_release) struct buffers *buffers = lvwc_volume_buffer(sizeof(*buffers));
+	LVWC_AUTO(lvwc_free_release) struct chunk *chunk = lvwc_volume_buffer(sizeof(*chunk));
 	struct lvwc_entry_table *table = pass->table;
 	uint64_t total = SUPERBLOCK_ENTRIES + table->superblock->block_count;
 	int rc = 0;
 
-	if (!buffers)
+	if (!chunk)
 		return lvwc_fail_memory(table->ctx);
 	if (table->superblock->block_count > LVWC_MOST_SLOTS)
 		return lvwc_fail(table->ctx, -EFBIG,
 				 "%s has more than %llu blocks, which only the kernel can read",
 				 lvwc_volume_label(table->image->cache), LVWC_MOST_SLOTS);
+	chunk->shift = (unsigned)__builtin_ctz(table->superblock->block_size / LVWC_SECTOR);
 	table->counts = (struct lvwc_entry_counts){ 0 };
 	for (uint64_t done = 0; rc == 0 && done < total; done += CHUNK_ENTRIES)
-		rc = scan_stretch(pass, buffers, done, LVWC_MIN(CHUNK_ENTRIES, total - done));
+		rc = scan_stretch(pass, chunk, done, LVWC_MIN(CHUNK_ENTRIES, total - done));
 	report_unreadable(pass);
 	return rc;
 }
@@ -265,10 +279,10 @@ static void resolve_copies(struct lvwc_entry_table *table, struct lvwc_entry_lis
 	list->count = kept;
 }
 
-static bool take_all(struct pass *pass, const struct lvwc_entry *entries, size_t count)
+static bool take_all(struct pass *pass, const struct chunk *chunk)
 {
-	for (size_t i = 0; i < count; i++)
-		if (!lvwc_entry_list_add(pass->list, entries[i]))
+	for (size_t i = 0; i < chunk->sound_count; i++)
+		if (!lvwc_entry_list_add(pass->list, sound_entry(chunk, i)))
 			return false;
 	return true;
 }
@@ -293,19 +307,22 @@ static uint64_t filter_bit(uint64_t block)
 	return 1ULL << block % 64;
 }
 
-static inline bool take_marked(struct pass *pass, const struct lvwc_entry *entries, size_t count,
-			       bool marking)
+static inline bool take_marked(struct pass *pass, const struct chunk *chunk, bool marking)
 {
 	const struct filter filter = pass->filter;
+	const size_t count = chunk->sound_count;
+	const unsigned shift = chunk->shift;
 
 	for (size_t i = 0; i < count; i++) {
-		uint64_t *word = filter_word(filter, entries[i].block);
-		uint64_t bit = filter_bit(entries[i].block);
+		uint64_t block = block_of(&chunk->disk[chunk->sound[i]], shift);
+		uint64_t *word = filter_word(filter, block);
+		uint64_t bit = filter_bit(block);
 
 		if (i + PREFETCH_DISTANCE < count)
-			__builtin_prefetch(
-				filter_word(filter, entries[i + PREFETCH_DISTANCE].block));
-		if ((*word & bit) && !lvwc_entry_list_add(pass->list, entries[i]))
+			__builtin_prefetch(filter_word(
+				filter, block_of(&chunk->disk[chunk->sound[i + PREFETCH_DISTANCE]],
+						 shift)));
+		if ((*word & bit) && !lvwc_entry_list_add(pass->list, sound_entry(chunk, i)))
 			return false;
 		if (marking)
 			*word |= bit;
@@ -313,14 +330,14 @@ static inline bool take_marked(struct pass *pass, const struct lvwc_entry *entri
 	return true;
 }
 
-static bool take_repeats(struct pass *pass, const struct lvwc_entry *entries, size_t count)
+static bool take_repeats(struct pass *pass, const struct chunk *chunk)
 {
-	return take_marked(pass, entries, count, true);
+	return take_marked(pass, chunk, true);
 }
 
-static bool take_suspects(struct pass *pass, const struct lvwc_entry *entries, size_t count)
+static bool take_suspects(struct pass *pass, const struct chunk *chunk)
 {
-	return take_marked(pass, entries, count, false);
+	return take_marked(pass, chunk, false);
 }
 
 /* `words` is NULL when out of memory. */
