@@ -29,12 +29,13 @@ def slots(cache_bytes: int) -> int:
     return (cache_bytes - 2 * BLOCK) // (BLOCK + ENTRY_BYTES)
 
 
-def cache_metadata(cache_bytes: int, blocks: Sequence[int]) -> bytes:
-    """All that lies before the data, for a cache whose first slots hold these origin blocks."""
+def cache_metadata(cache_bytes: int, blocks: Sequence[int], stride: int = 1) -> bytes:
+    """All that lies before the data, for a cache with these origin blocks `stride` slots apart."""
     count = slots(cache_bytes)
     entries = array("Q", [FREE]) * (2 * count)
-    entries[: 2 * len(blocks) : 2] = array("Q", (block * (BLOCK // 512) for block in blocks))
-    entries[1 : 2 * len(blocks) : 2] = array("Q", (slot // 64 for slot in range(len(blocks))))
+    step = 2 * stride
+    entries[: step * len(blocks) : step] = array("Q", (block * (BLOCK // 512) for block in blocks))
+    entries[1 : step * len(blocks) : step] = array("Q", (slot // 64 for slot in range(len(blocks))))
     metadata = SUPERBLOCK.pack(MAGIC, 1, BLOCK, 0, count, len(blocks)) + entries.tobytes()
     return metadata + bytes(-len(metadata) % BLOCK)
 

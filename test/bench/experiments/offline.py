@@ -30,7 +30,9 @@ class Cache:
         self.folder = images.fresh_folder(rig, "offline")
         self.vg = lvm_image.make_vg(self.folder, cached={}, size=ORIGIN_BYTES, cache_size=size)
         self.slow, self.fast = self.vg.pvs
-        self.metadata = images.cache_metadata(size, blocks)
+        # Use leaves dirty blocks all over the table. Only a sequential fill keeps them together.
+        stride = 1 if with_data else images.slots(size) // self.dirty
+        self.metadata = images.cache_metadata(size, blocks, stride)
         self.data_start = self.fast.pe_start + len(self.metadata)
         noise = os.urandom(MIB)
         for offset in range(0, self.dirty * BLOCK if with_data else 0, MIB):

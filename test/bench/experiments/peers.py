@@ -17,6 +17,7 @@ RIVALS = ("bcache", "dm-cache", "disk", "lvwc", "pmem")
 LOG_STEPS = 24
 FAST = f"/dev/{VG}/fast"
 # bcache would otherwise send sequential writes, and any that it finds slow, past its cache.
+# It would also put off writeback for 30 s, and stop all writes meanwhile once the cache is full.
 BCACHE = f"""
     lvm lvchange -ay {FAST}
     make-bcache --writeback --block 4k --bucket "$bucket" -B {DATA} -C {FAST} >&2
@@ -28,6 +29,7 @@ BCACHE = f"""
     done
     until [ -e "$control/cache" ]; do sleep 0.1; done
     echo 0 | tee "$control"/{{sequential_cutoff,cache/congested_{{read,write}}_threshold_us}} >&2
+    echo 0 | tee "$control"/writeback_{{delay,percent}} >&2
     grep -F '[writeback]' "$control/cache_mode" >&2
     echo "/dev/$(basename "$(realpath "$control/dev")")"
 """
