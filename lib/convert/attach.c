@@ -209,9 +209,9 @@ static int plan_live(struct lvwc_job *job, const struct attachment *a)
 	 */
 	trial->mapping = stack->origin;
 	trial->deferred = true;
-	trial->need_closed =
-		sectors_grow && !job->change.set.block_size && job->state.holder.open_count == 0;
 	rc = lvwc_plan_origin_from_holder(job, stack);
+	lvwc_last_step(job)->need_closed =
+		sectors_grow && !job->change.set.block_size && job->state.holder.open_count == 0;
 	add_commit(job, a);
 	lvwc_add_load(job, stack);
 	lvwc_add_switch(job, &stack->holder, "switch to that table");

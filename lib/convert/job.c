@@ -137,6 +137,8 @@ static int take_step(struct lvwc_job *job, const struct lvwc_step *step)
 		lvwc_warn(job->ctx, "%s; going on without that", job->ctx->error);
 		rc = 0;
 	}
+	if (rc == 0 && step->need_closed && lvwc_dm_is_in_use(job->ctx, &job->state.holder))
+		return LVWC_LOOK_AGAIN;
 	return rc == 0 && step->look_again ? LVWC_LOOK_AGAIN : rc;
 }
 

@@ -61,9 +61,9 @@ static uint64_t sample_writeback(struct lvwc_job *job, uint64_t blocks)
 		 */
 		bytes = (after.write_sectors - before.write_sectors) * LVWC_SECTOR;
 		if (now.status.writeback_blocks > first.status.writeback_blocks)
-			bytes -= LVWC_MIN(bytes, (now.status.writeback_blocks -
-						  first.status.writeback_blocks) *
-							 block_size);
+			bytes -= LVWC_MIN(bytes / 2, (now.status.writeback_blocks -
+						      first.status.writeback_blocks) *
+							     block_size);
 		if (now.status.free_blocks > first.status.free_blocks)
 			bytes = LVWC_MAX(bytes,
 					 (now.status.free_blocks - first.status.free_blocks) *

@@ -52,7 +52,7 @@ struct lvwc_step {
 	bool may_fail;    /* a failure is a warning */
 	bool deferred;    /* map: only load, for the switch. Trial: a later step takes the device */
 	bool discard;     /* write back: go on despite lost blocks */
-	bool need_closed; /* trial: the sector size grows, so nobody may have opened the volume */
+	bool need_closed; /* the sector size will grow, so plan anew if the volume was opened */
 
 	struct lvwc_mapping mapping;
 	char source[LVWC_UUID_SIZE];

@@ -125,8 +125,6 @@ int lvwc_do_try_load(struct lvwc_job *job, const struct lvwc_step *step)
 		rc = load_writecache(job, &step->stack, &trial, &cache, &cache);
 	if (rc == 0 && !step->deferred)
 		rc = lvwc_dm_remove(&job->udev, &trial, step->mapping.udev_flags);
-	if (rc == 0 && step->need_closed && lvwc_dm_is_in_use(job->ctx, &job->state.holder))
-		return LVWC_LOOK_AGAIN;
 	return rc;
 }
 

@@ -24,15 +24,20 @@ static bool note_media(struct dm_pool *pool, const struct lvwc_media *media,
 	return true;
 }
 
-static int read_sysfs(struct lvwc_ctx *ctx, struct lvwc_status *status,
+static int look_under(struct lvwc_ctx *ctx, struct lvwc_status *status,
 		      struct lvwc_cache_status *cache)
 {
 	struct lvwc_dm_device device;
 	struct lvwc_media media;
 	int rc = lvwc_probe_media(ctx, cache->cache_device, &media);
 
+	if (rc == 0 && !note_media(status->pool, &media, cache))
+		return lvwc_fail_memory(ctx);
+	/* Nothing else would tell: LVM does not have dmeventd watch a cachevol. */
+	if (rc == 0 && cache->facts.mode == LVWC_MODE_SSD)
+		rc = lvwc_dm_failed_legs(ctx, cache->cache_device, &cache->hardware.failed_legs);
 	if (rc == 0)
-		return note_media(status->pool, &media, cache) ? 0 : lvwc_fail_memory(ctx);
+		return 0;
 	/* The cache may have been detached this instant. */
 	if (lvwc_dm_find_number(ctx, cache->cache_device, &device) == 0 && !device.exists)
 		return 0;
@@ -84,13 +89,8 @@ static int ask_dimms(struct lvwc_ctx *ctx, struct lvwc_status *status)
 int lvwc_status_read_hardware(struct lvwc_ctx *ctx, struct lvwc_status *status)
 {
 	for (size_t i = 0; i < status->cache_count; i++) {
-		struct lvwc_cache_status *cache = status->caches[i];
-		int rc = read_sysfs(ctx, status, cache);
+		int rc = look_under(ctx, status, status->caches[i]);
 
-		/* Nothing else would tell: LVM does not have dmeventd watch a cachevol. */
-		if (rc == 0 && cache->facts.mode == LVWC_MODE_SSD)
-			rc = lvwc_dm_failed_legs(ctx, cache->cache_device,
-						 &cache->hardware.failed_legs);
 		if (rc < 0)
 			return rc;
 	}

@@ -169,8 +169,13 @@ int lvwc_stock_capture(struct lvwc_ctx *ctx, const char *const *args, char **out
 int lvwc_stock_capture_json(struct lvwc_ctx *ctx, const char *const *args, char **output,
 			    char **errors)
 {
-	/* Inner braces are indented further. With another log/prefix, lvm is simply waited for. */
-	return capture(ctx, args, "\n  }\n", output, errors);
+	/*
+	 * The end of a list of rows, and of all around it. With another log/prefix, or with a
+	 * command log that takes the complaints, the output ends otherwise and lvm is waited for.
+	 */
+	static const char ending[] = "\n              ]\n          }\n      ]\n  }\n";
+
+	return capture(ctx, args, ending, output, errors);
 }
 
 int lvwc_stock_run(struct lvwc_ctx *ctx, const char *const *args, char **output)

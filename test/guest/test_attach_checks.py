@@ -3,10 +3,11 @@
 
 import contextlib
 import re
+import signal
 
 import pytest
 
-from harness import ATTACH, DATA, DETACH, PLAIN, PMEM, SLOW, Writer, dm, make_vg, volumes
+from harness import ATTACH, DATA, DETACH, PLAIN, PMEM, SLOW, Writer, dm, make_vg, tripwire, volumes
 from harness.volumes import refused
 
 UNCONFIRMED = tuple(word for word in ATTACH if word != "-y")
@@ -110,6 +111,15 @@ def test_an_open_volume_keeps_its_sectors(guest):
     assert sector_size(guest) == 512
     writer.wait_for(100)
     writer.verify()
+
+
+def test_a_volume_opened_during_the_attach_keeps_its_sectors(vg):
+    attach = tripwire.pause_before(vg, tripwire.Call("resume", 2), ["lvwc", *ATTACH])
+    vg.start(f"exec <{DATA}; echo open; exec sleep 999").wait_for_output("open")
+    attach.signal(signal.SIGCONT)
+    attach.wait()
+    assert sector_size(vg) == 512
+    volumes.assert_cached(vg)
 
 
 def test_a_cache_too_large_for_the_ram(guest):
