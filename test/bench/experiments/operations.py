@@ -12,7 +12,7 @@ from ..volumes import DATA, TOOLS
 
 def _race(rig: Rig, schedule: Schedule) -> dict[str, dict[str, Samples]]:
     times: dict[str, dict[str, Samples]] = defaultdict(dict)
-    for tool in schedule.alternate(TOOLS, factor=2):
+    for tool in schedule.alternate(TOOLS, factor=4):
         for work, argv, target in (
             ("Attach", volumes.attach(tool), "writecache"),
             ("Tune", volumes.tune(tool, 60), "writecache"),

@@ -25,7 +25,7 @@ def run(rig: Rig, schedule: Schedule) -> Report:
     )
     commands = dict.fromkeys(command for row in comparisons for command in row[:2])
     times: dict[str, Samples] = defaultdict(Samples)
-    for command in schedule.alternate(commands, factor=3):
+    for command in schedule.alternate(commands, factor=8):
         argv = command.split() + [",".join(rig.devices)] * command.endswith("--devices")
         times[command].add(1e3 * rig.seconds(argv, RUNS_IN_A_SAMPLE))
 
