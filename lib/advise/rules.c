@@ -324,6 +324,20 @@ static void advise_on_bursts(struct lvwc_advice *advice)
 	run(advice, command);
 }
 
+static void suggest_short_queue(struct lvwc_advice *advice)
+{
+	const struct lvwc_settings *settings = &advice->subject.cache.settings;
+	const uint64_t jobs = LVWC_SHORT_QUEUE_BYTES / settings->block_size;
+	const uint64_t limit = settings->value[LVWC_SETTING_WRITEBACK_JOBS];
+
+	if (limit == 0 || limit > 2 * jobs)
+		because(advice,
+			"With writeback_jobs=%" PRIu64
+			" the longest waits are shorter, also during a "
+			"tune or a detach, but a rotating disk has fewer writes to sort.",
+			jobs);
+}
+
 static void advise_on_saturation(struct lvwc_advice *advice)
 {
 	const struct lvwc_activity *total = &advice->load.total;
@@ -341,6 +355,8 @@ static void advise_on_saturation(struct lvwc_advice *advice)
 	conclude(advice, LVWC_VERDICT_NO_CACHE, "origin_bound",
 		 "the cache does not help under this load, which needs a faster origin");
 	because(advice, "Keep the cache if the load usually pauses long enough for it to empty.");
+	if (advice->figures.write_request_bytes < STREAM_REQUEST_BYTES)
+		suggest_short_queue(advice);
 }
 
 static void advise_cached(struct lvwc_advice *advice)

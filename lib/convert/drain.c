@@ -9,11 +9,6 @@
 
 /* The minor version of the target that brought "cleaner". */
 #define CLEANER_SINCE 3
-/*
- * Once the cache stops caching, each write queues behind its writeback at the disk. With this much
- * in flight the disk stays busy, and that queue stays short.
- */
-#define PACED_BYTES (128 * LVWC_KIB)
 /* A write behind a disk's full queue waits about this long, so a longer pause gains nothing. */
 #define LONGEST_PACING_PAUSE_MS 700
 
@@ -24,7 +19,10 @@ static int store_cleaner(struct lvwc_job *job, const struct lvwc_step *step)
 	return lvwc_edit_settings(job, step);
 }
 
-/* Pacing takes a new table, so a pause and a second index: worth it only for a volume in use. */
+/*
+ * Once the cache stops caching, each write queues behind its writeback at the disk. Keeping that
+ * queue short takes a new table, so a pause and a second index: worth it only for a volume in use.
+ */
 static bool should_pace(struct lvwc_job *job, uint64_t jobs)
 {
 	const struct lvwc_instance *instance = &job->state.instance;
@@ -47,7 +45,7 @@ static bool should_pace(struct lvwc_job *job, uint64_t jobs)
 static int plan_stop_caching(struct lvwc_job *job)
 {
 	const struct lvwc_state *state = &job->state;
-	uint64_t jobs = PACED_BYTES / state->instance.line.settings.block_size;
+	uint64_t jobs = LVWC_SHORT_QUEUE_BYTES / state->instance.line.settings.block_size;
 	bool failed = state->instance.status.error;
 	bool pace = !failed && !state->draining && should_pace(job, jobs);
 	struct lvwc_stack stack;

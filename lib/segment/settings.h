@@ -9,6 +9,9 @@ struct dm_config_node;
 struct lvwc_lv;
 
 /* In the order in which the kernel prints them. */
+/* With this much writeback in flight a disk stays busy, and what queues behind it waits little. */
+#define LVWC_SHORT_QUEUE_BYTES (128 * LVWC_KIB)
+
 enum lvwc_setting_id {
 	LVWC_SETTING_START_SECTOR,
 	LVWC_SETTING_HIGH_WATERMARK,

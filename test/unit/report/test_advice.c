@@ -153,6 +153,17 @@ static void overflow_gets_earlier_writeback_before_a_larger_cache(void **state)
 	assert_null(lvwc_advice_command(advise(cramped, bursts)));
 }
 
+static void a_cache_full_of_scattered_writes_is_told_of_a_short_queue(void **state)
+{
+	const struct pattern scattered = { SLICES, 50, 4096, 245, 0, 0, 50, 50 };
+	struct lvwc_subject subject = cached(50);
+
+	(void)state;
+	assert_non_null(strstr(lvwc_advice_json(advise(subject, scattered)), "writeback_jobs=32 "));
+	lvwc_setting_set(&subject.cache.settings, LVWC_SETTING_WRITEBACK_JOBS, 32);
+	assert_null(strstr(lvwc_advice_json(advise(subject, scattered)), "writeback_jobs"));
+}
+
 static void a_cache_that_is_not_caching_gets_no_verdict(void **state)
 {
 	struct lvwc_subject subject = cached(50);
@@ -198,6 +209,7 @@ int main(void)
 		cmocka_unit_test(a_log_gets_its_preset_and_a_size),
 		cmocka_unit_test(the_size_stays_within_volume_ram_and_free_room),
 		cmocka_unit_test(overflow_gets_earlier_writeback_before_a_larger_cache),
+		cmocka_unit_test(a_cache_full_of_scattered_writes_is_told_of_a_short_queue),
 		cmocka_unit_test(a_cache_that_is_not_caching_gets_no_verdict),
 		cmocka_unit_test(any_load_gets_advice_that_holds_together),
 	};
