@@ -58,8 +58,7 @@ struct cli_command {
 	/* That, and a closed output does not kill either. */
 	bool changes_state;
 
-	/* Gives a negative errno with a message in the context or from cli_fail(), or an exit code.
-	 */
+	/* Gives an exit code, or a negative errno with a message (context or cli_fail()). */
 	int (*run)(struct cli *cli);
 	/* Reports any failure, a bad command line included, and gives the exit code. Optional. */
 	int (*report_failure)(struct cli *cli, int rc, const char *message);

@@ -113,8 +113,7 @@ int lvwc_dm_resume(struct lvwc_udev *udev, const struct lvwc_dm_device *device,
 		   const struct lvwc_mapping *mapping)
 {
 	LVWC_AUTO(lvwc_task_release) struct dm_task *task = lvwc_task_new(DM_DEVICE_RESUME, device);
-	/* udev's probe of a slow disk takes long. On a device in use, nobody can tell it is there.
-	 */
+	/* udev's probe of a slow disk takes long. On a device in use, it goes unnoticed. */
 	bool unnoticed = device->live_table && device->open_count > 0;
 
 	if (task) {

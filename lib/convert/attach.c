@@ -205,8 +205,7 @@ static int plan_live(struct lvwc_job *job, const struct attachment *a)
 	struct lvwc_step *trial = lvwc_add_trial(job, &a->cachevol, stack);
 	int rc;
 
-	/* Making and removing a device is slow. The origin's is new, and no metadata names it yet.
-	 */
+	/* A device of its own would be slow. The origin's is new, and no metadata names it. */
 	trial->mapping = stack->origin;
 	trial->deferred = true;
 	rc = lvwc_plan_origin_from_holder(job, stack);

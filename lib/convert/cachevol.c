@@ -29,8 +29,7 @@ int lvwc_plan_prepare_cachevol(struct lvwc_job *job, const struct lvwc_cachevol 
 		lvwc_mapping_of(&visible, lv, LVWC_ROLE_TOP);
 		rc = lvwc_dm_find_uuid(job->ctx, visible.uuid, &device);
 	}
-	/* Removing its public device also proves, up to the last moment, that nobody has it open.
-	 */
+	/* Removing its public device also proves, at the last moment, that it is not open. */
 	if (!plain && state->kernel) {
 		step = lvwc_add_step(job, LVWC_DO_ADOPT, "move the table of %s to %s", visible.name,
 				     stack->cachevol.name);

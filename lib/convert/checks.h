@@ -36,8 +36,7 @@ int lvwc_choose_block_size(struct lvwc_job *job, const struct lvwc_cachevol *cac
 			   const struct lvwc_contents *contents, struct lvwc_settings *settings);
 /* The logical sector size that the volume has now. */
 unsigned lvwc_sector_size_now(const struct lvwc_state *state);
-/* Through its device if it is active, else through its PVs. 1 when it was read, 0 if it cannot be.
- */
+/* Through its device if it is active, else its PVs. 1 when it was read, 0 if it cannot be. */
 int lvwc_probe_volume(struct lvwc_job *job, struct lvwc_contents *contents);
 /* Refuses a detach that would hide a partition table by making the sectors smaller. */
 int lvwc_check_detached_sector_size(struct lvwc_job *job);

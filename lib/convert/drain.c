@@ -52,8 +52,7 @@ static int plan_stop_caching(struct lvwc_job *job)
 	int rc;
 
 	if (!failed && !pace) {
-		/* Our note is no proof: a kill or a reload may have come between it and the kernel.
-		 */
+		/* Our note is no proof: a kill or a reload may have come after it. */
 		if (!state->instance.line.settings.given[LVWC_SETTING_CLEANER])
 			lvwc_add_step(job, LVWC_DO_STOP_CACHING, "stop caching new writes");
 		return 0;

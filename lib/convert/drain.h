@@ -13,8 +13,7 @@ int lvwc_plan_drain(struct lvwc_job *job, bool lasting);
 
 /* Warns of a long pause for writing these blocks and loading the index, or refuses it. */
 int lvwc_check_pause(struct lvwc_job *job, uint64_t blocks);
-/* What a suspend of a caching instance waits for: writeback in flight, and what joins it meanwhile.
- */
+/* What a suspend of a caching instance waits for: writeback in flight, and what joins it. */
 uint64_t lvwc_blocks_to_suspend(const struct lvwc_instance *instance);
 /* In milliseconds; UINT64_MAX when the origin is completing no writes. */
 uint64_t lvwc_estimate_pause(struct lvwc_job *job, uint64_t blocks);

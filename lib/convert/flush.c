@@ -35,8 +35,7 @@ static int find_running(struct lvwc_job *job, struct dm_pool *pool)
 	return rc;
 }
 
-/* Not even SIGKILL ends the kernel's pass, so a process of its own waits for it, holding nothing.
- */
+/* Not even SIGKILL ends the kernel's pass, so a process that holds nothing waits for it. */
 static void send_flush_and_exit(struct lvwc_job *job, int result_fd)
 {
 	int rc;

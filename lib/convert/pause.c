@@ -5,8 +5,7 @@
 #include "convert/drain.h"
 
 #define LONG_PAUSE_MS 2000
-/* Writeback moves in bursts. A shorter look will do only if it sees as much go as is asked about.
- */
+/* Writeback moves in bursts. A shorter look will do only once all that matters has gone. */
 #define STEADY_SAMPLE_MS 600
 #define LONGEST_SAMPLE_MS 2000
 #define SAMPLE_POLL_MS 25
@@ -57,8 +56,7 @@ static uint64_t sample_writeback(struct lvwc_job *job, uint64_t blocks)
 		if (now.status.writeback_blocks == 0)
 			return UINT64_MAX;
 		lvwc_sysfs_io_counters(state->origin_device.number, &after);
-		/* The origin counts a write when it is sent, so what has only piled up comes off.
-		 */
+		/* Some kernels count a write when it is sent. Allow for what only piled up. */
 		bytes = (after.write_sectors - before.write_sectors) * LVWC_SECTOR;
 		if (now.status.writeback_blocks > first.status.writeback_blocks)
 			bytes -= LVWC_MIN(bytes / 2, (now.status.writeback_blocks -

@@ -75,8 +75,7 @@ static int check_requested(struct lvwc_job *job, const struct lvwc_contents *con
 	return 0;
 }
 
-/* Why the volume must keep small sectors, or NULL. `could` says that its contents would allow more.
- */
+/* Why the volume must keep small sectors, or NULL. `could`: its contents would allow more. */
 static const char *keeps_sectors_because(struct lvwc_job *job, const struct lvwc_contents *contents,
 					 bool *could)
 {

@@ -175,8 +175,7 @@ int lvwc_do_switch(struct lvwc_job *job, const struct lvwc_step *step)
 {
 	int rc = lvwc_switch(&job->udev, &step->mapping);
 
-	/* One pass skips a block whose older copy is still on its way out. Each try leaves fewer.
-	 */
+	/* One pass skips a block whose older copy is still in flight. Each try leaves fewer. */
 	if (rc == -EAGAIN) {
 		lvwc_verbose(job->ctx, "%s; trying again", job->ctx->error);
 		job->settled_blocks = 0;

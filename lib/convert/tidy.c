@@ -122,8 +122,7 @@ int lvwc_plan_tidy(struct lvwc_job *job)
 
 	if (job->step_count)
 		lvwc_end_round(job);
-	/* A kill between two headers. Should the newer one's PV go missing, the older would rule.
-	 */
+	/* A kill between two headers. If the newer one's PV went, the older would rule. */
 	if (rc == 0 && vg->has_older_copies && !job->undoing &&
 	    lvwc_vg_check_writable(vg, false) == 0)
 		job->renew_metadata = true;

@@ -26,8 +26,7 @@ struct lvwc_tag {
 struct lvwc_tag lvwc_tag_for(const struct lvwc_job *job, const char *prefix);
 /* The visible LV that has this volume's tag, or NULL. */
 struct lvwc_lv *lvwc_find_tagged(const struct lvwc_job *job, const char *prefix);
-/* The cachevol made for this volume by this run or a killed one, unless it has found another use.
- */
+/* The cachevol that this run or a killed one made for the volume, unless it is in other use. */
 struct lvwc_lv *lvwc_claim_made(struct lvwc_job *job);
 /* Takes off every tag of ours. */
 int lvwc_untag(struct lvwc_lv *lv);

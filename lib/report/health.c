@@ -16,8 +16,7 @@ static const char *const severity_names[] = {
 	[LVWC_SEVERITY_CRITICAL] = "CRITICAL",
 };
 
-/* LVM allows none of these in a name, but a mapping can be renamed, and they would split the line.
- */
+/* These would split the line. LVM allows none in a name, but a mapping can be renamed. */
 static void print_name(FILE *out, const char *name)
 {
 	for (; *name; name++)
