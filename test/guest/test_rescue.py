@@ -287,6 +287,8 @@ def test_a_killed_rescue_is_finished_by_the_next(guest):
     make_cache(guest)
     leave_dirty(guest, 2, stride=2)
     drained, before = drained_by_the_kernel(guest), guest.snapshot()
+    # A missing backup file is written anew, with a sync that the other runs would lack.
+    guest.stock("vgcfgbackup", "vg")
     calls = tripwire.trace(guest, ["lvwc", *RESCUE])
     changes = [call for call in calls if call.kind in ("write", "sync")]
     assert len(changes) >= 5, calls
