@@ -326,11 +326,9 @@ static void advise_on_bursts(struct lvwc_advice *advice)
 
 static void suggest_short_queue(struct lvwc_advice *advice)
 {
-	const struct lvwc_settings *settings = &advice->subject.cache.settings;
-	const uint64_t jobs = LVWC_SHORT_QUEUE_BYTES / settings->block_size;
-	const uint64_t limit = settings->value[LVWC_SETTING_WRITEBACK_JOBS];
+	const uint64_t jobs = lvwc_settings_short_queue_jobs(&advice->subject.cache.settings);
 
-	if (limit == 0 || limit > 2 * jobs)
+	if (jobs)
 		because(advice,
 			"With writeback_jobs=%" PRIu64
 			" the longest waits are shorter, also during a "

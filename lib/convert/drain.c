@@ -26,12 +26,11 @@ static int store_cleaner(struct lvwc_job *job, const struct lvwc_step *step)
 static bool should_pace(struct lvwc_job *job, uint64_t jobs)
 {
 	const struct lvwc_instance *instance = &job->state.instance;
-	uint64_t limit = instance->line.settings.value[LVWC_SETTING_WRITEBACK_JOBS];
 	uint64_t longest = job->options.max_pause_ms ? job->options.max_pause_ms : UINT64_MAX;
 	struct lvwc_memory memory;
 
 	if (job->preview || job->state.holder.open_count == 0 ||
-	    job->state.origin_device.suspended || (limit && limit <= 2 * jobs) ||
+	    job->state.origin_device.suspended || jobs == 0 ||
 	    lvwc_used_blocks(&instance->status) <= 4 * jobs)
 		return false;
 	if (lvwc_probe_memory(job->ctx, &memory) < 0 ||
@@ -45,7 +44,7 @@ static bool should_pace(struct lvwc_job *job, uint64_t jobs)
 static int plan_stop_caching(struct lvwc_job *job)
 {
 	const struct lvwc_state *state = &job->state;
-	uint64_t jobs = LVWC_SHORT_QUEUE_BYTES / state->instance.line.settings.block_size;
+	uint64_t jobs = lvwc_settings_short_queue_jobs(&state->instance.line.settings);
 	bool failed = state->instance.status.error;
 	bool pace = !failed && !state->draining && should_pace(job, jobs);
 	struct lvwc_stack stack;

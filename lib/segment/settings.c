@@ -62,6 +62,15 @@ bool lvwc_setting_effective(const struct lvwc_settings *settings, enum lvwc_sett
 	return true;
 }
 
+uint64_t lvwc_settings_short_queue_jobs(const struct lvwc_settings *settings)
+{
+	/* With this much in flight a disk stays busy, and what queues behind it waits little. */
+	const uint64_t jobs = 128 * LVWC_KIB / settings->block_size;
+	const uint64_t limit = settings->value[LVWC_SETTING_WRITEBACK_JOBS];
+
+	return limit && limit <= 2 * jobs ? 0 : jobs;
+}
+
 bool lvwc_settings_equal(const struct lvwc_settings *a, const struct lvwc_settings *b)
 {
 	for (size_t id = 0; id < LVWC_SETTING_COUNT; id++)

@@ -9,9 +9,6 @@ struct dm_config_node;
 struct lvwc_lv;
 
 /* In the order in which the kernel prints them. */
-/* With this much writeback in flight a disk stays busy, and what queues behind it waits little. */
-#define LVWC_SHORT_QUEUE_BYTES (128 * LVWC_KIB)
-
 enum lvwc_setting_id {
 	LVWC_SETTING_START_SECTOR,
 	LVWC_SETTING_HIGH_WATERMARK,
@@ -96,6 +93,8 @@ void lvwc_setting_unset(struct lvwc_settings *settings, enum lvwc_setting_id id)
 /* What the kernel uses, default included. False when there is none, as for max_age unset. */
 bool lvwc_setting_effective(const struct lvwc_settings *settings, enum lvwc_setting_id id,
 			    enum lvwc_mode mode, uint64_t *value);
+/* The writeback_jobs that would keep the origin's queue short; 0 if the present limit does. */
+uint64_t lvwc_settings_short_queue_jobs(const struct lvwc_settings *settings);
 bool lvwc_settings_equal(const struct lvwc_settings *a, const struct lvwc_settings *b);
 /* "high_watermark=10 low_watermark=5", or "" when none is given. Without the block size. */
 void lvwc_settings_describe(const struct lvwc_settings *settings, char *buffer, size_t size);
