@@ -15,6 +15,7 @@ def main() -> int:
     what.add_argument("-c", dest="command", help="the script's text")
     what.add_argument("--prepare", action="store_true", help="only build the images")
     parser.add_argument("--vg", action="store_true", help="make vg/data and vg/fast first")
+    parser.add_argument("--debian", default=Machine().debian, choices=image.SUITES)
     parser.add_argument("--kernel", default=Machine().kernel, choices=image.KERNEL_PACKAGES)
     parser.add_argument("--package", action="append", default=[], help="one more Debian package")
     parser.add_argument("--put", action="append", default=[], type=Path, help="copy into /tmp")
@@ -24,10 +25,11 @@ def main() -> int:
 
     if args.prepare:
         image.kernel(args.kernel)
-        image.root_image(args.package)
+        image.root_image(args.debian, args.package)
         return 0
     script = args.script.read_text() if args.script else args.command
-    with Guest(Machine(kernel=args.kernel, packages=tuple(args.package)), args.time_limit) as guest:
+    machine = Machine(debian=args.debian, kernel=args.kernel, packages=tuple(args.package))
+    with Guest(machine, args.time_limit) as guest:
         for path in args.put:
             guest.put(f"/tmp/{path.name}", path)
         if args.vg:

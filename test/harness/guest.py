@@ -53,7 +53,7 @@ class Guest:
         self.era = 0
         """Goes up whenever all jobs are ended."""
         self._kernel = image.kernel(machine.kernel)
-        root = image.root_image(machine.packages)
+        root = image.root_image(machine.debian, machine.packages)
         initramfs = initrd.contents(self._kernel, install=machine.install)
         self._qemu: Qemu | None = None
         self._media: dict[str, Medium] = {}

@@ -12,7 +12,7 @@ from pathlib import Path
 
 from .cache import HarnessError, cached, host
 
-SUITE = "bookworm"
+SUITES = {"12": "bookworm", "13": "trixie"}
 BASE_PACKAGES = (
     "cryptsetup-bin curl dmeventd dmsetup e2fsprogs fdisk fio kmod libjson-c5 libndctl6 lvm2 "
     "mdadm mount ndctl procps prometheus-node-exporter python3 strace thin-provisioning-tools "
@@ -34,30 +34,33 @@ def _announce(what: str) -> None:
     print(f"harness: building {what}, once", file=sys.stderr, flush=True)
 
 
-def _debian_sources() -> list[str]:
-    """The host's apt sources that carry Debian itself."""
+def debian_sources(suite: str) -> list[str]:
+    """The host's apt sources that carry Debian itself, turned to the release `suite`."""
     line = "deb $(REPO_URI) $(RELEASE) $(COMPONENT)"
     match = ("Origin: Debian", "Identifier: Packages")
     sources = sorted(set(host("apt-get", "indextargets", "--format", line, *match).splitlines()))
     if not sources:
         raise HarnessError("apt knows no Debian source; run apt-get update")
-    return sources
+    return [re.sub(r" [a-z]+(?=(-[a-z-]+)? \S+$)", f" {suite}", source) for source in sources]
 
 
-def root_image(extra_packages: Iterable[str] = ()) -> Path:
-    """An ext4 image of Debian with the base packages and `extra_packages`."""
+def root_image(debian: str, extra_packages: Iterable[str] = ()) -> Path:
+    """An ext4 image of that release of Debian, with the base packages and `extra_packages`."""
+    if debian not in SUITES:
+        raise HarnessError(f"no guest of Debian {debian}; choose from {', '.join(SUITES)}")
+    suite = SUITES[debian]
     packages = ",".join(sorted({*BASE_PACKAGES, *extra_packages}))
 
     def build(folder: Path) -> None:
-        _announce("a root image (a few minutes)")
+        _announce(f"a root image of Debian {debian} (a few minutes)")
         host(
             "mmdebstrap",
             "--variant=apt",
             f"--include={packages}",
             "--dpkgopt=force-unsafe-io",
-            SUITE,
+            suite,
             folder / "root.tar",
-            *_debian_sources(),
+            *debian_sources(suite),
         )
         script = (
             "mkdir tree && tar -xf root.tar -C tree && rm root.tar && "
@@ -65,7 +68,7 @@ def root_image(extra_packages: Iterable[str] = ()) -> Path:
         )
         host(*(["fakeroot"] if os.geteuid() else []), "sh", "-c", script, cwd=folder)
 
-    return cached("root", f"{SUITE} {packages}", build) / "root.img"
+    return cached("root", f"{suite} {packages}", build) / "root.img"
 
 
 def _copy_boot_modules(tree: Path, release: str, target: Path) -> None:

@@ -27,6 +27,8 @@ PMEM = ("/dev/pmem0", "/dev/pmem1")
 
 @dataclass(frozen=True)
 class Machine:
+    debian: str = field(default_factory=lambda: os.environ.get("LVWC_GUEST_DEBIAN", "12"))
+    """Debian 12 has LVM 2.03.16, and Debian 13 has 2.03.31."""
     kernel: str = field(default_factory=lambda: os.environ.get("LVWC_GUEST_KERNEL", "6.1"))
     packages: tuple[str, ...] = ()
     """Debian packages to have beside the base set."""

@@ -12,10 +12,11 @@ from pathlib import Path
 from . import packages
 from .cache import cached, host
 from .guest import Guest
-from .image import SUITE, _debian_sources
+from .image import SUITES, debian_sources
 from .initrd import CHECKOUT, PAYLOAD
 from .machine import GIB, MIB, Boot, Disk
 
+SUITE = SUITES["12"]
 PACKAGES = (
     "busybox dmeventd dracut-core e2fsprogs initramfs-tools libjson-c5 libndctl6 linux-image-amd64 "
     "lvm2 python3 systemd-sysv thin-provisioning-tools udev zstd"
@@ -37,7 +38,7 @@ def _base() -> Path:
 
     def build(folder: Path) -> None:
         options = ("--variant=apt", f"--include={names}", "--dpkgopt=force-unsafe-io")
-        host("mmdebstrap", *options, SUITE, folder / "root.tar", *_debian_sources())
+        host("mmdebstrap", *options, SUITE, folder / "root.tar", *debian_sources(SUITE))
 
     return cached("system", f"{SUITE} {names}", build) / "root.tar"
 
