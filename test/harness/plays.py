@@ -11,7 +11,7 @@ from typing import Any
 
 from .cache import cached, host
 from .guest import Guest
-from .image import SUITE
+from .image import SUITES
 from .process import Check, Result
 
 ENVIRONMENT = {
@@ -100,6 +100,6 @@ def add_community_modules(guest: Guest) -> None:
         package.unlink()
 
     guest.put(
-        f"{COMMUNITY}/modules.tar", cached("ansible", f"{SUITE} {members}", build) / "modules.tar"
+        f"{COMMUNITY}/modules.tar", cached("ansible", f"{SUITES['12']} {members}", build) / "modules.tar"
     )
     guest.run(["tar", "-C", COMMUNITY, "-xf", f"{COMMUNITY}/modules.tar"])
