@@ -9,6 +9,7 @@
 
 #include "convert/empty.h"
 #include "image/superblock.h"
+#include "probe/hidden_pv.h"
 #include "probe/probe.h"
 
 #define LABEL_AREA (4 * LVWC_SECTOR)

@@ -23,7 +23,4 @@ int lvwc_scan_vg_names(struct lvwc_ctx *ctx, const char *const **names, size_t *
 /* Whether --devices names image files. Mixing them with block devices is refused by the scan. */
 bool lvwc_scan_is_images(struct lvwc_ctx *ctx);
 
-/* Looks at every block device, whatever the filters say. 1 and its path when found, else 0. */
-int lvwc_scan_find_hidden_pv(struct lvwc_ctx *ctx, const char *pv_id, char *path, size_t size);
-
 #endif

@@ -11,8 +11,6 @@
 #include "metadata/survey.h"
 #include "stock/stock.h"
 
-#define MAX_STACK_DEPTH 16
-
 static int collect(struct lvwc_ctx *ctx, struct dm_pool *pool, const char *text, const char *before,
 		   const char *after, const char ***paths, size_t *count)
 {
@@ -139,72 +137,4 @@ const char *lvwc_leg_of(struct lvwc_ctx *ctx, const struct lvwc_member *member)
 	    has_md_superblock(device->path))
 		return "an md array";
 	return NULL;
-}
-
-static bool would_block(dev_t number, unsigned depth)
-{
-	LVWC_AUTO(folder_release) DIR *slaves = open_relatives(number, "slaves");
-	uint64_t suspended = 0;
-	dev_t slave;
-
-	lvwc_sysfs_u64(number, "dm/suspended", &suspended);
-	while (!suspended && depth < MAX_STACK_DEPTH && next_device(slaves, &slave))
-		suspended = would_block(slave, depth + 1);
-	return suspended;
-}
-
-static bool carries_pv(const char *path, const char *pv_id)
-{
-	LVWC_AUTO(lvwc_disk_release) struct lvwc_disk disk = { .fd = -1 };
-	uint8_t head[LVWC_LABEL_SPAN];
-	struct lvwc_label label;
-	const char *damage;
-
-	if (lvwc_disk_open(&disk, path, false) < 0 ||
-	    lvwc_disk_read(&disk, 0, head, sizeof(head)) < 0)
-		return false;
-	/* Behind a damaged label, the data can still be read. */
-	lvwc_label_parse(head, &label, &damage);
-	return strcmp(label.pv_id, pv_id) == 0;
-}
-
-static int find_among_listed(struct lvwc_ctx *ctx, const char *pv_id, char *path, size_t size)
-{
-	struct lvwc_survey *survey;
-	int rc = lvwc_survey_get(ctx, &survey);
-
-	for (size_t i = 0; rc == 0 && i < survey->count; i++) {
-		if (strcmp(survey->sightings[i].member.label.pv_id, pv_id) != 0)
-			continue;
-		lvwc_format(path, size, "%s", survey->devices[i]->path);
-		return 1;
-	}
-	return rc;
-}
-
-int lvwc_scan_find_hidden_pv(struct lvwc_ctx *ctx, const char *pv_id, char *path, size_t size)
-{
-	LVWC_AUTO(folder_release) DIR *all = NULL;
-	const char *name;
-	dev_t number;
-
-	if (lvwc_scan_is_images(ctx))
-		return find_among_listed(ctx, pv_id, path, size);
-	all = opendir("/sys/class/block");
-	if (!all)
-		return lvwc_fail_errno(ctx, "cannot list the block devices in /sys/class/block");
-	while ((name = next_device(all, &number))) {
-		uint64_t sectors = 0;
-
-		lvwc_sysfs_u64(number, "size", &sectors);
-		if (sectors == 0 || would_block(number, 0))
-			continue;
-		lvwc_format(path, size, "/dev/%s", name);
-		/* sysfs writes cciss/c0d0 as cciss!c0d0. */
-		for (char *mark = strchr(path, '!'); mark; mark = strchr(mark, '!'))
-			*mark = '/';
-		if (carries_pv(path, pv_id))
-			return 1;
-	}
-	return 0;
 }

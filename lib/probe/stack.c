@@ -4,6 +4,7 @@
 #include "core/devmapper_log.h"
 
 #include <dirent.h>
+#include <errno.h>
 #include <libdevmapper.h>
 #include <limits.h>
 #include <stdlib.h>
@@ -40,25 +41,73 @@ static bool related_device(dev_t device, const char *folder, const char *name, d
 	       lvwc_stack_parse_number(text, related);
 }
 
-bool lvwc_stack_each_lower(dev_t device, lvwc_stack_visit_fn visit, void *data)
+/* Visits the block devices that a folder of sysfs links to. */
+static int each_in(const char *path, lvwc_stack_visit_fn visit, void *data)
 {
-	char path[64];
+	DIR *folder = opendir(path);
 	const struct dirent *entry;
 	bool ended = false;
-	dev_t lower;
-	DIR *folder;
 
-	lvwc_format(path, sizeof(path), "/sys/dev/block/%u:%u/slaves", major(device),
-		    minor(device));
-	folder = opendir(path);
-	if (!folder) /* a partition has none */
-		return related_device(device, ".", "..", &lower) && visit(lower, data);
-	while (!ended && (entry = readdir(folder)))
-		if (entry->d_name[0] != '.' &&
-		    related_device(device, "slaves", entry->d_name, &lower))
-			ended = visit(lower, data);
+	if (!folder)
+		return -errno;
+	while (!ended && (entry = readdir(folder))) {
+		char attribute[PATH_MAX];
+		char text[32];
+		dev_t device;
+
+		lvwc_format(attribute, sizeof(attribute), "%s/%s/dev", path, entry->d_name);
+		if (entry->d_name[0] != '.' && lvwc_read_text(attribute, text, sizeof(text)) == 0 &&
+		    lvwc_stack_parse_number(text, &device))
+			ended = visit(device, data);
+	}
 	closedir(folder);
 	return ended;
+}
+
+static int each_relative(dev_t device, const char *kind, lvwc_stack_visit_fn visit, void *data)
+{
+	char path[64];
+
+	lvwc_format(path, sizeof(path), "/sys/dev/block/%u:%u/%s", major(device), minor(device),
+		    kind);
+	return each_in(path, visit, data);
+}
+
+bool lvwc_stack_each_lower(dev_t device, lvwc_stack_visit_fn visit, void *data)
+{
+	int rc = each_relative(device, "slaves", visit, data);
+	dev_t disk;
+
+	/* A partition has no such folder. */
+	return rc >= 0 ? rc : related_device(device, ".", "..", &disk) && visit(disk, data);
+}
+
+bool lvwc_stack_each_holder(dev_t device, lvwc_stack_visit_fn visit, void *data)
+{
+	return each_relative(device, "holders", visit, data) > 0;
+}
+
+int lvwc_stack_each_device(lvwc_stack_visit_fn visit, void *data)
+{
+	return each_in("/sys/class/block", visit, data);
+}
+
+bool lvwc_stack_node(dev_t device, char *path, size_t size)
+{
+	char link[64];
+	char target[PATH_MAX];
+	ssize_t length;
+
+	lvwc_format(link, sizeof(link), "/sys/dev/block/%u:%u", major(device), minor(device));
+	length = readlink(link, target, sizeof(target) - 1);
+	if (length < 0)
+		return false;
+	target[length] = '\0';
+	lvwc_format(path, size, "/dev/%s", basename(target));
+	/* sysfs writes cciss/c0d0 as cciss!c0d0. */
+	for (char *mark = strchr(path, '!'); mark; mark = strchr(mark, '!'))
+		*mark = '/';
+	return true;
 }
 
 struct walk {
@@ -78,6 +127,20 @@ static bool descend(dev_t device, void *data)
 bool lvwc_stack_walk(dev_t device, lvwc_stack_visit_fn visit, void *data)
 {
 	return descend(device, &(struct walk){ .visit = visit, .data = data });
+}
+
+static bool is_suspended(dev_t device, void *data)
+{
+	uint64_t suspended = 0;
+
+	(void)data;
+	lvwc_sysfs_u64(device, "dm/suspended", &suspended);
+	return suspended;
+}
+
+bool lvwc_stack_is_suspended(dev_t device)
+{
+	return lvwc_stack_walk(device, is_suspended, NULL);
 }
 
 static bool next_number(char **rest, uint64_t *number)

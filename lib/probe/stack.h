@@ -14,6 +14,14 @@ typedef bool (*lvwc_stack_visit_fn)(dev_t device, void *data);
 bool lvwc_stack_each_lower(dev_t device, lvwc_stack_visit_fn visit, void *data);
 /* Visits the device and all beneath it. */
 bool lvwc_stack_walk(dev_t device, lvwc_stack_visit_fn visit, void *data);
+/* Visits the dm, md and bcache devices that sit on a device. Its partitions are not among them. */
+bool lvwc_stack_each_holder(dev_t device, lvwc_stack_visit_fn visit, void *data);
+/* Visits every block device. 1 when a visit ended that, else 0 or a negative errno. */
+int lvwc_stack_each_device(lvwc_stack_visit_fn visit, void *data);
+/* Whether it or a device beneath it is suspended, so that a read would wait. */
+bool lvwc_stack_is_suspended(dev_t device);
+/* "/dev/sda", by the kernel's name for it. */
+bool lvwc_stack_node(dev_t device, char *path, size_t size);
 /* False for what is no partition. */
 bool lvwc_stack_partition_start(dev_t device, uint64_t *sector);
 /* "8:16". */
