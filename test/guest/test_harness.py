@@ -24,6 +24,7 @@ from harness import (
 @pytest.mark.both_kernels
 def test_machine(guest):
     assert guest.run(["uname", "-r"]).stdout.startswith(guest.machine.kernel + ".")
+    assert guest.read("/etc/debian_version").startswith(guest.machine.debian + ".")
     assert guest.read("/sys/block/pmem0/queue/dax") == "1\n"
     assert guest.run(["blockdev", "--getss", SLOW, DISK_4KN]).stdout.split() == ["512", "4096"]
     for device in (SLOW, *PMEM):
@@ -57,6 +58,14 @@ def test_writer_notices_a_loss_that_it_has_since_overwritten(guest):
     guest.medium(PLAIN[0]).erase(0, 4096)
     writer.start().wait_for(200)
     assert writer.count_lost() == (8, 1)
+
+
+def test_an_audit_notices_a_loss_while_the_writer_runs(guest):
+    writer = Writer(guest, PLAIN[0], 1000, pause=0.2).fill().start()
+    writer.audit()
+    guest.medium(PLAIN[0]).erase(0, 4 * 4096)
+    with pytest.raises(AssertionError, match="were lost"):
+        writer.audit()
 
 
 def test_tripwire_kills_before_the_call(cached):

@@ -37,19 +37,19 @@ def trace(guest: Guest, argv: Sequence[object]) -> list[Call]:
     return last_calls(guest)
 
 
-def _armed(call: Call, number: int) -> dict[str, str]:
+def armed(call: Call, number: int = signal.SIGKILL) -> dict[str, str]:
     return {**ENVIRONMENT, "TRIPWIRE": f"{call.kind} {call.number} {int(number)}"}
 
 
 def signal_before(
     guest: Guest, call: Call, argv: Sequence[object], number: int = signal.SIGKILL
 ) -> Result:
-    return guest.run(argv, env=_armed(call, number), check=False)
+    return guest.run(argv, env=armed(call, number), check=False)
 
 
 def pause_before(guest: Guest, call: Call, argv: Sequence[object]) -> Job:
     """Returns once the command has stopped there. SIGCONT lets it go on."""
-    job = guest.start(argv, env=_armed(call, signal.SIGSTOP))
+    job = guest.start(argv, env=armed(call, signal.SIGSTOP))
 
     def stopped() -> bool:
         assert job.running, f"ended before {call}: {job.poll()}"

@@ -10,11 +10,18 @@ from .machine import MIB
 from .process import Job, wait_until
 from .qemu import LEDGER_IN_GUEST, LEDGER_SIZE
 
-# The first two parts of struct ledger in payload/ackwriter.c.
+# The parts of struct ledger in payload/ackwriter.c.
 LOAD = struct.Struct("<9Q")
 FIGURES = struct.Struct("<4Q")
+AUDIT = struct.Struct("<2Q")
+BLOCK = struct.Struct("<2I")
+AUDIT_AT = LOAD.size + FIGURES.size
+BLOCKS_AT = AUDIT_AT + AUDIT.size
 LEDGER_BYTES = 4 * MIB
-MAX_BLOCKS = (LEDGER_BYTES - LOAD.size - FIGURES.size - 8) // 8
+MAX_BLOCKS = (LEDGER_BYTES - BLOCKS_AT) // BLOCK.size
+
+Generations = list[tuple[int, int]]
+"""For each block, the newest generation that was tried and the newest that was acknowledged."""
 
 
 @dataclass(frozen=True)
@@ -82,6 +89,21 @@ class Writer:
     def clear_figures(self) -> None:
         self.guest.ledger.write(self._start + LOAD.size, bytes(FIGURES.size))
 
+    @property
+    def generations(self) -> Generations:
+        data = self.guest.ledger.read(self._start + BLOCKS_AT, self.blocks * BLOCK.size)
+        return [(tried, acked) for tried, acked in BLOCK.iter_unpack(data)]
+
+    def expect(self, generations: Generations) -> None:
+        """Stop, and take the device to hold these, as after a rollback."""
+        self.stop()
+        data = b"".join(BLOCK.pack(*block) for block in generations)
+        self.guest.ledger.write(self._start + BLOCKS_AT, data)
+
+    @property
+    def running(self) -> bool:
+        return self._job is not None and self._era == self.guest.era
+
     def fill(self, count: int | None = None) -> "Writer":
         """Write `count` different blocks once each, by default all, and return when done."""
         failed = self.figures.failed
@@ -103,8 +125,19 @@ class Writer:
         what = f"{writes} more writes to {self.path}"
         wait_until(lambda: self.figures.acked >= goal, what, timeout, every=0.02)
 
+    def audit(self) -> None:
+        """Like `verify`, but the running writer reads the blocks back itself, and goes on."""
+        ledger, at = self.guest.ledger, self._start + AUDIT_AT
+        ledger.write(at + 8, b"\1")
+        what = f"{self.path} to be read back"
+        wait_until(lambda: not any(ledger.read(at + 8, 8)), what, every=0.01)
+        lost, _ = AUDIT.unpack(ledger.read(at, AUDIT.size))
+        assert self._job
+        assert not lost, f"blocks of {self.path} were lost: {self._job.poll()}"
+        assert not self.figures.failed, f"I/O on {self.path} failed: {self._job.poll()}"
+
     def stop(self) -> Figures:
-        if self._job and self._era == self.guest.era:
+        if self._job and self.running:
             self._job.signal()
             self._job.wait()
         self._job = None

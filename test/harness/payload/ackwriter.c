@@ -30,6 +30,7 @@ struct ledger {
 	uint64_t seed, blocks, block_size, offset, stride, count, pause_us, in_turn, read_back;
 	uint64_t acked, failed, longest_ns, total_ns;
 	uint64_t stale; /* blocks found wrong when read back */
+	uint64_t audit; /* set by the host, and cleared once every block was read back */
 	/* Each write of a block has the next generation. 0 is "never written". */
 	struct {
 		uint32_t tried, acked;
@@ -111,18 +112,33 @@ static bool timed_io(volatile struct ledger *ledger, int fd, uint64_t index, uin
 	return done == (ssize_t)size;
 }
 
+static bool read_back(volatile struct ledger *ledger, int fd, uint64_t index, uint64_t *buffer)
+{
+	if (!ledger->block[index].acked)
+		return true;
+	if (!timed_io(ledger, fd, index, buffer, false))
+		return false;
+	if (!block_is_whole(ledger, index, buffer) && ledger->stale++ < LOSSES_SHOWN)
+		show_loss(ledger, index, buffer);
+	return true;
+}
+
+static void audit(volatile struct ledger *ledger, int fd, uint64_t *buffer)
+{
+	for (uint64_t index = 0; index < ledger->blocks; index++)
+		if (!read_back(ledger, fd, index, buffer) && !ledger->failed++)
+			warn("the first failed read");
+	ledger->audit = 0;
+}
+
 static bool write_block(volatile struct ledger *ledger, int fd, uint64_t index, uint64_t *buffer)
 {
 	uint64_t position = position_of(ledger, index);
 	uint32_t generation;
 
 	/* The next write would hide the loss of the last one. */
-	if (ledger->read_back && ledger->block[index].acked) {
-		if (!timed_io(ledger, fd, index, buffer, false))
-			return false;
-		if (!block_is_whole(ledger, index, buffer) && ledger->stale++ < LOSSES_SHOWN)
-			show_loss(ledger, index, buffer);
-	}
+	if (ledger->read_back && !read_back(ledger, fd, index, buffer))
+		return false;
 	generation = ++ledger->block[index].tried;
 	for (uint64_t at = 0; at < ledger->block_size; at += SECTOR_BYTES)
 		fill_sector(buffer + at / sizeof(*buffer), ledger->seed, position + at, generation);
@@ -143,6 +159,8 @@ static int write_blocks(volatile struct ledger *ledger, int fd, uint64_t *buffer
 			ledger->acked++;
 		else if (!ledger->failed++)
 			warn("the first failed write");
+		if (ledger->audit)
+			audit(ledger, fd, buffer);
 		if (!written || ledger->pause_us)
 			usleep(written ? (useconds_t)ledger->pause_us : 20000);
 	}
