@@ -1,10 +1,19 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
 """Options that every tier of tests shares."""
 
+import hashlib
+from pathlib import Path
+
 
 def pytest_addoption(parser):
     parser.addoption("--full", action="store_true", help="also run the tests marked full")
     parser.addoption("--shard", default="1/1", metavar="K/N", help="run the Kth of N even shares")
+    parser.addoption(
+        "--claims",
+        type=Path,
+        metavar="FOLDER",
+        help="share the tests with other runs that name this folder, which starts empty",
+    )
 
 
 def pytest_collection_modifyitems(config, items):
@@ -15,3 +24,23 @@ def pytest_collection_modifyitems(config, items):
     kept = set(wanted)
     config.hook.pytest_deselected(items=[item for item in items if item not in kept])
     items[:] = wanted
+
+
+def claim(folder, item):
+    try:
+        (folder / hashlib.sha256(item.nodeid.encode()).hexdigest()).mkdir(parents=True)
+    except FileExistsError:
+        return False
+    return True
+
+
+def pytest_runtestloop(session):
+    """With --claims, each test goes to the first run that is free for it."""
+    folder = session.config.getoption("--claims")
+    if not folder or session.testsfailed or session.config.option.collectonly:
+        return None
+    for item in session.items:
+        if not (session.shouldfail or session.shouldstop) and claim(folder, item):
+            # The next test is not known yet, so only the session's fixtures are kept for it.
+            item.ihook.pytest_runtest_protocol(item=item, nextitem=session)
+    return True

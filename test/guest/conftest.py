@@ -48,10 +48,16 @@ def machine_of(item):
     return Machine(**{k: tuple(v) if isinstance(v, list) else v for k, v in options.items()})
 
 
+def time_limit_of(item):
+    marker = item.get_closest_marker("time_limit")
+    return marker.args[0] if marker else TEST_SECONDS
+
+
 @pytest.hookimpl(trylast=True)
 def pytest_collection_modifyitems(items):
-    machines = list(dict.fromkeys([Machine(), *map(machine_of, items)]))
-    items.sort(key=lambda item: machines.index(machine_of(item)))
+    """One machine after another. The usual one's short tests come last, to fill the gaps."""
+    machines = sorted(dict.fromkeys(map(machine_of, items)), key=lambda each: each == Machine())
+    items.sort(key=lambda item: (machines.index(machine_of(item)), -time_limit_of(item)))
 
 
 @pytest.hookimpl(hookwrapper=True)
@@ -81,8 +87,7 @@ def guest_pool():
 def guest(request, guest_pool):
     """A guest with blank devices. The markers machine, time_limit and spoils_guest apply."""
     guest = request.node.guest = guest_pool.take(machine_of(request.node))
-    limit = request.node.get_closest_marker("time_limit")
-    guest.set_time_limit(limit.args[0] if limit else TEST_SECONDS)
+    guest.set_time_limit(time_limit_of(request.node))
     yield guest
     console = guest.qemu.console()
     crashed = KERNEL_FAULT.search(console)

@@ -81,17 +81,19 @@ def test_ceph_osds(guest):
 @pytest.mark.spoils_guest
 def test_postgresql_wal(guest):
     guest.run(["vgcreate", "-q", "db", PLAIN[0]])
-    sizes = {"wal_size": "512m", "wal_cache_size": "64m"}
-    converge(guest, "postgresql_wal", "postgresql", wal_disk=PLAIN[0], **sizes)
+    version = {"12": "15", "13": "17"}[guest.machine.debian]
+    variables = {"wal_size": "512m", "wal_cache_size": "64m", "postgresql_version": version}
+    converge(guest, "postgresql_wal", "postgresql", wal_disk=PLAIN[0], **variables)
 
     def written():
         return guest.lvwc("status", "--json").json()["caches"][0]["written_blocks"]
 
     before = written()
-    psql = ["runuser", "-u", "postgres", "--", "psql", "--cluster", "15/cached", "-c"]
+    psql = ["runuser", "-u", "postgres", "--", "psql", "--cluster", f"{version}/cached", "-c"]
     guest.run([*psql, "create table t as select generate_series(1, 10000)"])
     assert written() > before
-    assert guest.run("readlink /var/lib/postgresql/15/cached/pg_wal").stdout == "/srv/wal/cached\n"
+    link = guest.run(["readlink", f"/var/lib/postgresql/{version}/cached/pg_wal"])
+    assert link.stdout == "/srv/wal/cached\n"
     assert dm.cache_table(guest, "db/wal").block_size == 4096
 
 

@@ -7,6 +7,7 @@ from harness import PMEM, HarnessError, Writer, dm, system, volumes
 
 pytestmark = [
     pytest.mark.full,
+    pytest.mark.own_system,
     pytest.mark.machine(disks=system.DISKS, install=False),
     pytest.mark.time_limit(1200),
 ]

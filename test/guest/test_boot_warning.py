@@ -88,7 +88,9 @@ def test_replacing_asks_for_the_drivers_of_the_new_device(machine):
     assert "boot" not in machine.lvwc(*ATTACH).stderr
     machine.run(f"vgextend -q vg {PLAIN[0]}; lvcreate -q -an -Zn -n ssd -L 8M vg {PLAIN[0]}")
     said = machine.lvwc("replace", "-y", "vg/data", "--cachevol", "ssd").stderr
-    assert "lacks virtio_blk virtio_pci." in said
+    # Debian's Linux 6.12 has virtio_pci built in.
+    drivers = {"6.1": "virtio_blk virtio_pci", "6.12": "virtio_blk"}[machine.machine.kernel]
+    assert f"lacks {drivers}." in said
 
 
 def test_removal_keeps_the_modules_for_a_cache_or_a_pv_on_pmem(guest):

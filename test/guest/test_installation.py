@@ -7,6 +7,7 @@ from harness import ATTACH, DATA, DETACH, Writer, dm, make_vg, packages, volumes
 
 pytestmark = [
     pytest.mark.full,
+    pytest.mark.own_system,
     pytest.mark.machine(install=False, packages=["ansible-core"]),
     pytest.mark.time_limit(600),
 ]

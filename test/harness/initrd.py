@@ -4,6 +4,7 @@
 The payload is the harness's own programs and the build under test, so none is in a cached image.
 """
 
+import functools
 import io
 import os
 import shutil
@@ -36,7 +37,7 @@ def _stage_payload(stage: Path, *, install: bool) -> None:
     """Fill `stage` with the files that every boot copies to the guest's root."""
     makefile = build_dir() / "Makefile"
     if install and makefile.exists():
-        with locked(makefile):
+        with locked(build_dir() / "install.lock"):
             host("make", "-s", "-j2", "install", f"DESTDIR={stage}", cwd=build_dir())
     elif install and os.environ.get("LVWC_BUILD_DIR"):
         raise HarnessError(f"LVWC_BUILD_DIR: {makefile} is missing; run configure there")
@@ -64,6 +65,7 @@ def _cpio_member(inode: int, name: str, data: bytes) -> bytes:
     return b"".join(part + bytes(-len(part) % 4) for part in (head, data))
 
 
+@functools.cache
 def contents(kernel: Kernel, *, install: bool) -> bytes:
     busybox = shutil.which("busybox")
     if not busybox:
