@@ -39,6 +39,7 @@ def parts(guest):
 
 
 def appearance(guest):
+    guest.run(["udevadm", "settle"])  # It opens a volume that a writer has just closed.
     rows = volumes.lvs(guest, FIELDS)
     # Stock also puts --metadataprofile on the hidden layers, where it has no bearing on the cache.
     rows = [row | {"lv_profile": ""} if row["lv_name"].startswith("[") else row for row in rows]
