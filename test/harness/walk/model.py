@@ -1,0 +1,148 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
+"""The volumes of a walk: what they must hold, and what LVM and the kernel say of them."""
+
+import re
+from dataclasses import dataclass
+
+from .. import dm
+from ..guest import Guest
+from ..machine import PLAIN, PMEM
+from ..writer import Generations, Writer
+
+DISKS = PLAIN[:3]
+SSD = PLAIN[3]
+SMALLEST_MIB = 4
+"""The writers' blocks are spread over this much of each volume."""
+
+
+@dataclass(frozen=True)
+class Shape:
+    name: str
+    """Every LV that belongs to the volume has a name that starts with this."""
+    options: str
+    cache_devices: tuple[str, ...]
+
+
+SHAPES = (
+    Shape("linear", "", PMEM),
+    Shape("striped", "-i2", (SSD,)),
+    Shape("mirrored", "--type raid1 -m1", PMEM),
+)
+
+# One process does both, and no field makes it ask the kernel.
+LOOK = """#!/usr/sbin/lvm
+vgck vg
+lvs -a --reportformat json --units b --nosuffix -o vg_seqno,lv_name,segtype,lv_size,devices vg
+"""
+
+
+@dataclass(frozen=True)
+class Lv:
+    segtype: str
+    size: int
+    devices: tuple[str, ...]
+
+
+class Volume:
+    def __init__(self, guest: Guest, shape: Shape) -> None:
+        self.shape, self.name = shape, shape.name
+        self.writer = Writer(guest, self.path, 32, stride=SMALLEST_MIB * 8, pause=0.05)
+        self.active = True
+        """Whether the user has it active. A command may map an inactive one for its own ends."""
+        self.frozen: Generations = []
+        """What its snapshot holds."""
+        self.lvs: dict[str, Lv] = {}
+        self.suspended = False
+
+    @property
+    def lv(self) -> str:
+        return f"vg/{self.name}"
+
+    @property
+    def path(self) -> str:
+        return f"/dev/{self.lv}"
+
+    @property
+    def size(self) -> int:
+        return self.lvs[self.name].size
+
+    @property
+    def cached(self) -> bool:
+        return self.lvs[self.name].segtype == "writecache"
+
+    @property
+    def snapshot(self) -> str:
+        return f"{self.shape.name}.snap"
+
+    @property
+    def has_snapshot(self) -> bool:
+        return self.snapshot in self.lvs
+
+    @property
+    def merging(self) -> bool:
+        return f"[{self.snapshot}]" in self.lvs
+
+    @property
+    def spares(self) -> list[str]:
+        """Cachevols that are not in use."""
+        return [name for name in self.lvs if "_cache" in name and not name.startswith("[")]
+
+    @property
+    def disks(self) -> list[str]:
+        """Those under the origin."""
+        parts = [lv for name, lv in self.lvs.items() if name != self.snapshot]
+        return [disk for disk in DISKS if any(f"{disk}(" in "".join(lv.devices) for lv in parts)]
+
+
+class Group:
+    """Makes the volume group, with a running writer on each volume."""
+
+    def __init__(self, guest: Guest) -> None:
+        self.guest = guest
+        guest.put("/etc/lvm/lvmlocal.conf", "global { use_lvmpolld = 0 }\n")
+        guest.put("/tmp/look", LOOK)
+        script = f"vgcreate -q -s 1M vg {' '.join([*DISKS, SSD, *PMEM])}\n"
+        for shape in SHAPES:
+            size = f"-L {SMALLEST_MIB + 2}M"
+            script += f"lvcreate -q -n {shape.name} {shape.options} {size} vg {' '.join(DISKS)}\n"
+        guest.run(script)
+        self.volumes = [Volume(guest, shape) for shape in SHAPES]
+        for volume in self.volumes:
+            volume.writer.fill().start()
+        self.seqno = 0
+        self.layout: dict[str, Lv] = {}
+        self.devices: dict[str, dm.Device] = {}
+        self.complaints = ""
+        """What vgck said."""
+        self.can_roll_back = False
+        """Whether the newest archive file has the same LVs on the same extents."""
+        self.look()
+
+    def look(self) -> None:
+        result = self.guest.stock("/tmp/look")
+        rows = result.json()["report"][0]["lv"]
+        layout: dict[str, Lv] = {}
+        for row in rows:
+            earlier = layout[row["lv_name"]].devices if row["lv_name"] in layout else ()
+            devices = (*earlier, row["devices"])
+            layout[row["lv_name"]] = Lv(row["segtype"], int(row["lv_size"]), devices)
+        seqno = int(rows[0]["vg_seqno"])
+        if (seqno, layout) != (self.seqno, self.layout):
+            self.can_roll_back = (seqno, layout) == (self.seqno + 1, self.layout)
+        self.seqno, self.layout, self.complaints = seqno, layout, result.stderr
+        self.devices = dm.devices(self.guest)
+        for volume in self.volumes:
+            stem = volume.shape.name
+            volume.lvs = {name: lv for name, lv in layout.items() if re.match(rf"\[?{stem}", name)}
+            volume.suspended = any(d.suspended and stem in d.name for d in self.devices.values())
+
+    def check_data(self, volume: Volume) -> None:
+        """The volume has the size that the metadata gives, and every acknowledged write."""
+        device = self.devices.get(dm.name(volume.lv))
+        assert device, f"{volume.lv} is no longer active"
+        size = int(self.guest.read(f"/sys/dev/block/{device.number}/size")) * 512
+        assert size == volume.size, f"{volume.lv} has {size} bytes in place of {volume.size}"
+        if volume.writer.running:
+            volume.writer.audit()
+        else:
+            volume.writer.verify()
