@@ -19,6 +19,7 @@ static void print_text(const struct lvwc_check *check)
 		  "older copies, normal after a crash" },
 		{ LVWC_CHECK_UNCOMMITTED_BLOCKS, "uncommitted",
 		  "never flushed, normal after a crash" },
+		{ LVWC_CHECK_CUT_OFF_BLOCKS, "cut off", "past the end, left by lvreduce" },
 		{ LVWC_CHECK_DAMAGED_ENTRIES, "damaged", "their entries cannot be right" },
 		{ LVWC_CHECK_UNREADABLE_ENTRIES, "unreadable", "their entries cannot be read" },
 	};

@@ -6,6 +6,7 @@
 #include "activate/policy.h"
 #include "convert/checks.h"
 #include "convert/tidy.h"
+#include "image/past.h"
 
 static int find_named(struct lvwc_job *job, struct lvwc_lv **out)
 {
@@ -70,12 +71,23 @@ int lvwc_find_cachevol(struct lvwc_job *job, struct lvwc_cachevol *out)
 	return rc < 0 ? rc : lvwc_cachevol_mode(lv, &out->mode);
 }
 
-static int check_no_dirty_blocks(struct lvwc_job *job, const struct lvwc_image *image)
+static int check_no_dirty_blocks(struct lvwc_job *job, const struct lvwc_lv *lv,
+				 const struct lvwc_image *image)
 {
+	struct lvwc_removed_volume removed;
 	enum lvwc_image_state state;
 	uint64_t dirty = 0;
 	int rc = lvwc_image_count_dirty(job->ctx, image, &state, &dirty);
 
+	/* A cachevol smaller than the old one makes the superblock look damaged. */
+	if ((rc == -EBADMSG || (rc == 0 && dirty)) &&
+	    lvwc_past_cache_was_removed(lv, image->start_sector, &removed)) {
+		lvwc_remark(job, LVWC_LOG_WARNING,
+			    "%s still holds cached writes of an earlier %s, which was removed; "
+			    "attaching erases them",
+			    image->name, removed.name);
+		return 0;
+	}
 	if (rc == 0 && dirty)
 		rc = lvwc_fail(job->ctx, -ENOTEMPTY,
 			       "%s was a cache and holds %" PRIu64
@@ -144,9 +156,9 @@ int lvwc_check_cachevol_contents(struct lvwc_job *job, const struct lvwc_cachevo
 	if (rc < 0 || ours)
 		return rc;
 	/* A cache that began at sector 0 would be overwritten as well. */
-	rc = check_no_dirty_blocks(job, &image);
+	rc = check_no_dirty_blocks(job, lv, &image);
 	image.start_sector = start_sector;
 	if (rc == 0 && start_sector && start_sector < cachevol->sectors)
-		rc = check_no_dirty_blocks(job, &image);
+		rc = check_no_dirty_blocks(job, lv, &image);
 	return rc;
 }

@@ -2,9 +2,12 @@
 /* Whether the devices under a cachevol, the kernel and the RAM can carry the cache. */
 #include <inttypes.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "convert/checks.h"
 #include "probe/boot.h"
+#include "probe/grub.h"
+#include "probe/stray_cache.h"
 
 /* For each block, on x86-64: the kernel's index entry, and in ssd mode a copy of the disk's. */
 #define INDEX_ENTRY_BYTES 72
@@ -57,6 +60,28 @@ static int check_memory(struct lvwc_job *job, const struct lvwc_cachevol *cachev
 	return 0;
 }
 
+static void warn_slow_mode(struct lvwc_job *job, const struct lvwc_device *device,
+			   const struct lvwc_media *media)
+{
+	struct lvwc_stray_cache cache;
+	char advice[256];
+
+	if (lvwc_probe_stray_cache(job->ctx, media->pmem_disk, &cache) < 0 ||
+	    (cache.dirty_blocks && !cache.made_by_lvm))
+		lvwc_format(advice, sizeof(advice),
+			    "Leave %s in that mode while it may hold another cache's writes",
+			    media->namespace_name);
+	else
+		lvwc_format(advice, sizeof(advice),
+			    "This gives it DAX, and erases it: ndctl create-namespace -f -e %s -m "
+			    "fsdax",
+			    media->namespace_name);
+	lvwc_remark(job, LVWC_LOG_WARNING,
+		    "%s is persistent memory in %s mode, so the cache runs in the slower ssd "
+		    "mode. %s",
+		    device->path, media->slow_mode, advice);
+}
+
 static int check_device(struct lvwc_job *job, const struct lvwc_cachevol *cachevol,
 			const struct lvwc_device *device)
 {
@@ -81,13 +106,14 @@ static int check_device(struct lvwc_job *job, const struct lvwc_cachevol *cachev
 			"%s does not start and end on a page boundary, so the kernel cannot "
 			"map it; partition it in whole MiB",
 			device->path);
+	if (cachevol->mode == LVWC_MODE_PMEM && media.asynchronous)
+		return lvwc_fail(
+			job->ctx, -EOPNOTSUPP,
+			"%s is virtio-pmem, whose asynchronous DAX the kernel refuses for a "
+			"cache; use another device, or a namespace in sector mode",
+			device->path);
 	if (media.slow_mode[0])
-		lvwc_remark(
-			job, LVWC_LOG_WARNING,
-			"%s is persistent memory in %s mode, so the cache runs in the slower ssd "
-			"mode. This gives it DAX, and erases it: ndctl create-namespace -f -e %s "
-			"-m fsdax",
-			device->path, media.slow_mode, media.namespace_name);
+		warn_slow_mode(job, device, &media);
 	if (media.dax && cachevol->lv && !lvwc_lv_is_plain(cachevol->lv))
 		lvwc_remark(job, LVWC_LOG_WARNING,
 			    "%s is mirrored, and RAID has no DAX, so the cache runs in ssd mode",
@@ -98,7 +124,7 @@ static int check_device(struct lvwc_job *job, const struct lvwc_cachevol *cachev
 static int check_stripe(struct lvwc_job *job, const struct lvwc_lv *lv, const struct lvwc_run *run,
 			const struct lvwc_stripe *stripe)
 {
-	const uint64_t page_sectors = 4096 / LVWC_SECTOR;
+	const uint64_t page_sectors = (uint64_t)getpagesize() / LVWC_SECTOR;
 	const struct lvwc_device *device = stripe->pv->device;
 	uint64_t length = run->length / run->stripe_count;
 	uint64_t bad = device ? lvwc_probe_bad_sectors(device->number, stripe->offset, length) : 0;
@@ -112,9 +138,9 @@ static int check_stripe(struct lvwc_job *job, const struct lvwc_lv *lv, const st
 	if (device && lvwc_device_is_dax(device->number) &&
 	    (stripe->offset | length | run->chunk) % page_sectors)
 		return lvwc_fail(job->ctx, -EOPNOTSUPP,
-				 "the extents of %s on %s are not aligned to 4 KiB pages, as DAX "
+				 "the extents of %s on %s are not aligned to %d KiB pages, as DAX "
 				 "needs; make the PV and VG with LVM's default alignment",
-				 lvwc_full_name(lv), device->path);
+				 lvwc_full_name(lv), device->path, getpagesize() / 1024);
 	return 0;
 }
 
@@ -164,6 +190,29 @@ static void warn_boot(struct lvwc_job *job, const struct lvwc_cachevol *cachevol
 			     cachevol->device_count);
 }
 
+static int check_grub(struct lvwc_job *job)
+{
+	const struct lvwc_state *state = &job->state;
+	struct lvwc_grub_use use;
+
+	if (!state->lv || state->cached || job->made_origin)
+		return 0;
+	lvwc_probe_grub(state->lv, state->active ? state->holder.number : 0, &use);
+	if (use.verdict == LVWC_GRUB_READS_IT && !job->options.force)
+		return lvwc_fail(
+			job->ctx, -EOPNOTSUPP,
+			"%s %s, and GRUB cannot read a volume with a writecache, so the "
+			"machine would not boot; move /boot to a volume of its own without "
+			"a cache, or add --force",
+			job->volume, use.evidence);
+	if (use.verdict != LVWC_GRUB_NO_SIGN)
+		lvwc_remark(job, LVWC_LOG_WARNING,
+			    "%s %s. GRUB cannot read a volume with a writecache: if it boots from "
+			    "this one, detach the cache before the next boot",
+			    job->volume, use.evidence);
+	return 0;
+}
+
 int lvwc_check_cache_media(struct lvwc_job *job, const struct lvwc_cachevol *cachevol,
 			   const struct lvwc_settings *settings)
 {
@@ -197,6 +246,8 @@ int lvwc_check_cache_media(struct lvwc_job *job, const struct lvwc_cachevol *cac
 	}
 	if (rc == 0)
 		rc = check_memory(job, cachevol, blocks, settings->block_size);
+	if (rc == 0)
+		rc = check_grub(job);
 	if (rc == 0)
 		warn_boot(job, cachevol);
 	return rc;

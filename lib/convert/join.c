@@ -1,11 +1,14 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* A --cachedevice that is not in the volume group yet. */
 #include <fcntl.h>
+#include <inttypes.h>
 #include <string.h>
 #include <sys/stat.h>
 
+#include "config/config.h"
 #include "convert/order.h"
 #include "probe/probe.h"
+#include "probe/stray_cache.h"
 
 /* What lvm keeps for the label and the metadata, by default. */
 #define PV_OVERHEAD LVWC_MIB
@@ -30,6 +33,63 @@ static int check_blank(struct lvwc_job *job, const struct lvwc_device *device)
 			 device->path, job->state.vg->name, contents.signatures, device->path);
 }
 
+static int check_no_stray_cache(struct lvwc_job *job, const struct lvwc_device *device)
+{
+	struct lvwc_stray_cache cache;
+	int rc = lvwc_probe_stray_cache(job->ctx, device->number, &cache);
+
+	if (rc == -EINTR || (rc == 0 && cache.dirty_blocks == 0))
+		return rc;
+	/* These are the free extents of a VG that is no more. */
+	if (rc == 0 && cache.made_by_lvm) {
+		lvwc_remark(job, LVWC_LOG_WARNING,
+			    "%s still holds %" PRIu64 " cached blocks from a volume group that it "
+			    "has left, which will be lost",
+			    device->path, cache.dirty_blocks);
+		return 0;
+	}
+	if (rc == 0)
+		rc = lvwc_fail(job->ctx, -ENOTEMPTY,
+			       "%s holds a writecache, at sector %" PRIu64 ", with %" PRIu64
+			       " blocks that never reached their volume; set it up again with "
+			       "dmsetup and flush it",
+			       device->path, cache.start_sector, cache.dirty_blocks);
+	if (!job->options.discard_cached_writes)
+		return lvwc_fail(job->ctx, rc,
+				 "%s. To erase it anyway, add --discard-cached-writes",
+				 job->ctx->error);
+	lvwc_remark(job, LVWC_LOG_WARNING, "the cached writes on %s will be lost", device->path);
+	return 0;
+}
+
+/* The sector size of all the VG's PVs, or 0 when they differ: vgextend then takes any. */
+static unsigned common_sector_size(const struct lvwc_vg *vg)
+{
+	unsigned size = 0;
+
+	for (const struct lvwc_pv *pv = vg->pvs; pv < vg->pvs + vg->pv_count; pv++) {
+		if (pv->device && size && pv->device->sector_size != size)
+			return 0;
+		if (pv->device)
+			size = pv->device->sector_size;
+	}
+	return size;
+}
+
+static int check_sector_size(struct lvwc_job *job, const struct lvwc_device *device)
+{
+	unsigned size = common_sector_size(job->state.vg);
+
+	if (!size || size == device->sector_size ||
+	    lvwc_config_bool(job->ctx, "devices/allow_mixed_block_sizes", false))
+		return 0;
+	return lvwc_fail(job->ctx, -EOPNOTSUPP,
+			 "%s has sectors of %u bytes and the PVs of %s have %u, so LVM would not "
+			 "add it; use another device, or add --config "
+			 "devices/allow_mixed_block_sizes=1",
+			 device->path, device->sector_size, job->state.vg->name, size);
+}
+
 static const struct lvwc_device *find_pv(struct lvwc_ctx *ctx, dev_t number)
 {
 	const struct lvwc_device *const *devices;
@@ -51,6 +111,7 @@ int lvwc_outside_device(struct lvwc_job *job, const char *path, struct lvwc_sour
 	uint64_t sectors = 0;
 	uint64_t sector_size = LVWC_SECTOR;
 	struct stat node;
+	int rc;
 
 	if (!device)
 		return lvwc_fail_memory(job->ctx);
@@ -75,7 +136,10 @@ int lvwc_outside_device(struct lvwc_job *job, const char *path, struct lvwc_sour
 	out->all_extents = (device->size_bytes - LVWC_MIN(device->size_bytes, PV_OVERHEAD)) /
 			   LVWC_SECTOR / vg->extent_sectors;
 	out->free_extents = out->all_extents;
-	return pv ? 0 : check_blank(job, device);
+	rc = pv ? 0 : check_blank(job, device);
+	if (rc == 0)
+		rc = check_sector_size(job, device);
+	return rc < 0 ? rc : check_no_stray_cache(job, device);
 }
 
 int lvwc_plan_join(struct lvwc_job *job, const struct lvwc_device *device)

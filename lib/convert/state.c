@@ -177,6 +177,7 @@ int lvwc_state_open_image(const struct lvwc_state *state, const char *volume, bo
 		.start_sector = state->settings.value[LVWC_SETTING_START_SECTOR],
 		.block_size = state->settings.block_size,
 		.origin_bytes = lvwc_lv_sectors(state->lv) * LVWC_SECTOR,
+		.cached = state->lv,
 	};
 	return lvwc_state_open(state, state->cachevol, writable, &image->cache);
 }

@@ -10,8 +10,9 @@ struct lvwc_image {
 	const char *name; /* of the cached volume, for messages and progress */
 	struct lvwc_volume *cache;
 	uint64_t start_sector;
-	uint32_t block_size;   /* 0: whatever the superblock says */
-	uint64_t origin_bytes; /* 0: unknown */
+	uint32_t block_size;          /* 0: whatever the superblock says */
+	uint64_t origin_bytes;        /* 0: unknown */
+	const struct lvwc_lv *cached; /* to ask the archive about entries past its end; or NULL */
 };
 
 enum lvwc_image_state {
@@ -22,7 +23,7 @@ enum lvwc_image_state {
 
 /*
  * Counts the origin blocks that a cache holds. A foreign one is no error here, and has none.
- * A damaged entry counts as a block, since it may stand for one.
+ * A damaged entry counts as a block, since it may stand for one; so does one cut off.
  * Fails when a superblock with the right magic is damaged or an entry cannot be read.
  */
 int lvwc_image_count_dirty(struct lvwc_ctx *ctx, const struct lvwc_image *image,

@@ -14,6 +14,7 @@ static const char *const figure_keys[] = {
 	[LVWC_CHECK_UNCOMMITTED_BLOCKS] = "uncommitted_blocks",
 	[LVWC_CHECK_DAMAGED_ENTRIES] = "damaged_entries",
 	[LVWC_CHECK_UNREADABLE_ENTRIES] = "unreadable_entries",
+	[LVWC_CHECK_CUT_OFF_BLOCKS] = "cut_off_blocks",
 };
 
 struct lvwc_check {
@@ -52,7 +53,7 @@ int lvwc_image_count_dirty(struct lvwc_ctx *ctx, const struct lvwc_image *image,
 	if (table.counts.unreadable > 0)
 		return lvwc_fail(ctx, -EIO, "%s", first_damage);
 	*state = superblock.state;
-	*dirty_blocks = table.counts.dirty + table.counts.damaged;
+	*dirty_blocks = table.counts.dirty + table.counts.damaged + table.counts.cut_off;
 	return 0;
 }
 
@@ -104,6 +105,7 @@ static int examine(struct lvwc_ctx *ctx, const struct lvwc_image *image, struct 
 	figures[LVWC_CHECK_UNCOMMITTED_BLOCKS] = (int64_t)table.counts.uncommitted;
 	figures[LVWC_CHECK_DAMAGED_ENTRIES] = (int64_t)table.counts.damaged;
 	figures[LVWC_CHECK_UNREADABLE_ENTRIES] = (int64_t)table.counts.unreadable;
+	figures[LVWC_CHECK_CUT_OFF_BLOCKS] = (int64_t)table.counts.cut_off;
 	return rc;
 }
 

@@ -9,6 +9,8 @@
 #include <string.h>
 #include <sys/mman.h>
 
+#include "image/past.h"
+
 #define CHUNK_BYTES (256 * LVWC_KIB) /* stays in the processor's cache between two looks at it */
 #define CHUNK_ENTRIES (CHUNK_BYTES / sizeof(struct lvwc_disk_entry))
 /* The superblock takes the place of this many entries, which keeps the reads aligned. */
@@ -100,11 +102,18 @@ static uint64_t origin_blocks(const struct lvwc_entry_table *table)
 	return (bytes ? bytes : UINT64_MAX) / table->superblock->block_size;
 }
 
+static bool was_in_origin(struct lvwc_entry_table *table, uint64_t sector)
+{
+	if (!table->largest_origin_sectors && table->image->cached)
+		table->largest_origin_sectors = lvwc_past_largest_sectors(table->image->cached);
+	return sector < table->largest_origin_sectors;
+}
+
 /* For an entry that is neither free nor sound. */
 static void note_unusual(struct pass *pass, uint64_t slot, uint64_t sector, uint64_t sequence)
 {
 	struct lvwc_entry_table *table = pass->table;
-	const char *why = "lies past the end of the origin";
+	const char *why = NULL;
 
 	if (sequence == table->superblock->sequence) {
 		table->counts.uncommitted++;
@@ -114,6 +123,12 @@ static void note_unusual(struct pass *pass, uint64_t slot, uint64_t sector, uint
 		why = "is newer than the superblock";
 	else if (sector % (table->superblock->block_size / LVWC_SECTOR) != 0)
 		why = "is not on a block boundary";
+	else if (!was_in_origin(table, sector))
+		why = "lies past the end of the origin";
+	if (!why) {
+		table->counts.cut_off++;
+		return;
+	}
 	table->counts.damaged++;
 	if (!pass->quiet)
 		report(table, "entry %" PRIu64 " of %s, for origin sector %" PRIu64 ", %s", slot,

@@ -12,6 +12,7 @@ struct lvwc_entry_counts {
 	uint64_t free;
 	uint64_t superseded;
 	uint64_t uncommitted;
+	uint64_t cut_off; /* past the end of an origin that has shrunk */
 	uint64_t damaged;
 	uint64_t unreadable;
 };
@@ -27,6 +28,7 @@ struct lvwc_entry_table {
 
 	struct lvwc_entry_counts counts;
 	unsigned damage_reports;
+	uint64_t largest_origin_sectors; /* 0 until an entry past the end makes us ask */
 };
 
 /* Fills in the counts. Needs little memory, and one pass unless blocks may have two copies. */

@@ -262,6 +262,16 @@ static struct piece locate(struct lvwc_volume *volume, uint64_t offset, size_t s
 	};
 }
 
+bool lvwc_volume_is_contiguous(struct lvwc_volume *volume, int *fd, uint64_t *offset)
+{
+	struct piece piece = locate(volume, 0, volume->bytes);
+
+	*fd = piece.leg->fd;
+	*offset = piece.offset;
+	return piece.size == volume->bytes &&
+	       check_reach(volume, piece.leg, piece.offset + piece.size) == 0;
+}
+
 static int transfer_aligned(struct lvwc_ctx *ctx, struct piece piece, char *data, bool writing)
 {
 	while (piece.size > 0) {

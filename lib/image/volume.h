@@ -23,6 +23,8 @@ const char *lvwc_volume_label(const struct lvwc_volume *volume); /* for messages
 unsigned lvwc_volume_sector_size(const struct lvwc_volume *volume);
 /* Fails, naming the device, when a part of the volume is not there. */
 int lvwc_volume_check_whole(struct lvwc_volume *volume);
+/* If all of it lies side by side on one device or file: that, still the volume's, and where. */
+bool lvwc_volume_is_contiguous(struct lvwc_volume *volume, int *fd, uint64_t *offset);
 
 /* A buffer aligned for any volume, or NULL. The caller frees it. */
 void *lvwc_volume_buffer(size_t size);

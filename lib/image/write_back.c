@@ -200,6 +200,10 @@ int lvwc_image_write_back(struct lvwc_ctx *ctx, const struct lvwc_image *image,
 	if (rc < 0)
 		return rc;
 	result->lost_blocks = table.counts.damaged + table.counts.unreadable;
+	if (table.counts.cut_off)
+		lvwc_notice(ctx,
+			    "%s: dropping %" PRIu64 " cached blocks past its end, left by lvreduce",
+			    image->name, table.counts.cut_off);
 
 	/* Even with nothing to copy: writes that went around the cache may not be durable yet. */
 	return dirty.count > 0 ? copy_all(&copy, &dirty) : lvwc_volume_sync(origin);

@@ -9,13 +9,14 @@ struct lvwc_check;
 
 enum lvwc_check_figure {
 	LVWC_CHECK_BLOCK_SIZE,         /* in bytes */
-	LVWC_CHECK_TOTAL_BLOCKS,       /* the sum of the next six */
+	LVWC_CHECK_TOTAL_BLOCKS,       /* the sum of the next seven */
 	LVWC_CHECK_DIRTY_BLOCKS,       /* the newest copy of an origin block */
 	LVWC_CHECK_FREE_BLOCKS,        /* unused */
 	LVWC_CHECK_SUPERSEDED_BLOCKS,  /* an older copy: normal after a crash */
 	LVWC_CHECK_UNCOMMITTED_BLOCKS, /* never flushed: normal after a crash */
 	LVWC_CHECK_DAMAGED_ENTRIES,    /* blocks whose entry cannot be right */
 	LVWC_CHECK_UNREADABLE_ENTRIES, /* blocks whose entry cannot be read */
+	LVWC_CHECK_CUT_OFF_BLOCKS,     /* past the end, and LVM's archive shows the shrink */
 };
 
 /* Writes nothing. Damage is no failure: it is in the result, which the caller frees. */
@@ -33,7 +34,8 @@ LVWC_EXPORT const char *lvwc_check_problem(const struct lvwc_check *check, size_
 /*
  * {"volume", "state", "damaged", "block_size", "total_blocks", "dirty_blocks", "free_blocks",
  * "superseded_blocks", "uncommitted_blocks", "damaged_entries", "unreadable_entries",
- * "dirty_bytes", "problems": []}, with null for what is unknown. The result owns the text.
+ * "cut_off_blocks", "dirty_bytes", "problems": []}, with null for what is unknown. The result owns
+ * the text.
  */
 LVWC_EXPORT const char *lvwc_check_json(struct lvwc_check *check);
 

@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* LVM's archive and backup files, from which vgcfgrestore works. */
-#include <dirent.h>
 #include <fcntl.h>
 #include <limits.h>
 #include <stdlib.h>
@@ -9,11 +8,11 @@
 #include <unistd.h>
 
 #include "config/config.h"
+#include "metadata/archive.h"
 #include "metadata/folder.h"
 #include "metadata/store.h"
 
 #define SECONDS_A_DAY 86400
-#define DIGITS "0123456789"
 
 /* `kind` is "archive" or "backup". */
 static bool find_folder(struct lvwc_vg *vg, const char *kind, char folder[PATH_MAX])
@@ -70,75 +69,8 @@ static int save(struct lvwc_vg *vg, const char *folder, const char *name, const 
 	return lvwc_fail_errno(vg->ctx, "cannot write %s", path);
 }
 
-struct archives {
-	struct archive {
-		unsigned long index;
-		char name[LVWC_NAME_SIZE + 48];
-	} * files;
-	size_t count;
-	size_t room;
-};
-
-static void archives_release(struct archives *archives)
-{
-	free(archives->files);
-}
-
-/* "vg_00012-1234567890.vg". The VG "vg_1" has files that start alike. */
-static bool parse_name(const char *name, const char *vg_name, struct archive *out)
-{
-	const char *index = strrchr(name, '_');
-	const char *dash;
-
-	if (!index || (size_t)(index - name) != strlen(vg_name) || !lvwc_starts_with(name, vg_name))
-		return false;
-	dash = index + 1 + strspn(index + 1, DIGITS);
-	if (dash == index + 1 || (*dash != '-' && *dash != '.') || !lvwc_ends_with(dash, ".vg"))
-		return false;
-	out->index = strtoul(index + 1, NULL, 10);
-	return lvwc_format(out->name, sizeof(out->name), "%s", name);
-}
-
-static int by_index(const void *a, const void *b)
-{
-	const struct archive *left = a;
-	const struct archive *right = b;
-
-	return (left->index > right->index) - (left->index < right->index);
-}
-
-static int list_archives(struct lvwc_vg *vg, const char *folder, struct archives *archives)
-{
-	DIR *listing = opendir(folder);
-	const struct dirent *entry;
-	struct archive file;
-	int rc = 0;
-
-	while (listing && rc == 0 && (entry = readdir(listing))) {
-		if (!parse_name(entry->d_name, vg->name, &file))
-			continue;
-		if (archives->count == archives->room) {
-			struct archive *grown;
-
-			archives->room = 2 * archives->room + 16;
-			grown = reallocarray(archives->files, archives->room, sizeof(file));
-			if (!grown) {
-				rc = lvwc_fail_memory(vg->ctx);
-				break;
-			}
-			archives->files = grown;
-		}
-		archives->files[archives->count++] = file;
-	}
-	if (listing)
-		closedir(listing);
-	if (archives->count > 0)
-		qsort(archives->files, archives->count, sizeof(file), by_index);
-	return rc;
-}
-
 /* `archives` are those from before the one just added. */
-static void prune(struct lvwc_vg *vg, const char *folder, const struct archives *archives)
+static void prune(struct lvwc_vg *vg, const char *folder, const struct lvwc_archive_files *archives)
 {
 	int64_t keep = lvwc_config_int(vg->ctx, "backup/retain_min", 10);
 	double days = (double)lvwc_config_int(vg->ctx, "backup/retain_days", 30);
@@ -158,14 +90,14 @@ static void prune(struct lvwc_vg *vg, const char *folder, const struct archives 
 
 int lvwc_vg_archive(struct lvwc_vg *vg, const char *description)
 {
-	LVWC_AUTO(archives_release) struct archives archives = { 0 };
+	LVWC_AUTO(lvwc_archive_files_release) struct lvwc_archive_files archives = { 0 };
 	char folder[PATH_MAX];
 	char name[NAME_MAX];
 	int rc;
 
 	if (vg->store->archived || !find_folder(vg, "archive", folder))
 		return 0;
-	rc = list_archives(vg, folder, &archives);
+	rc = lvwc_archive_list(vg, folder, &archives);
 	if (rc < 0)
 		return rc;
 	lvwc_format(name, sizeof(name), "%s_%05lu-%d.vg", vg->name,

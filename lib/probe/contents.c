@@ -1,23 +1,26 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /*
- * What a volume holds, by libblkid. The library reads through the page cache, which may be stale,
- * in dozens of small requests, and knows nothing of extents. So it gets a sparse copy in memory of
- * the few places where signatures lie.
+ * What a volume holds, by libblkid, which reads the device itself where the volume lies on it in
+ * one piece. It knows nothing of extents, passes over LVM's hidden devices, and seeks no firmware
+ * RAID on a partition. For those it gets a sparse copy of the few places where signatures lie.
  */
 #include "probe/probe.h"
 
 #include <blkid.h>
 #include <endian.h>
+#include <fcntl.h>
 #include <json.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #define PAGE_BYTES (4 * LVWC_KIB)
 #define HEAD_BYTES (LVWC_MIB + 64 * LVWC_KIB) /* UDF and VMFS have a magic at 1 MiB */
 #define TAIL_BYTES (768 * LVWC_KIB)           /* two ZFS labels, wherever they are aligned */
 #define SPOT_BYTES (16 * LVWC_KIB)
+#define LARGEST_FOLIO (2 * LVWC_MIB)
 #define MOST_MAGICS 1024 /* ZFS has several hundred */
 #define LUKS2_JSON_OFFSET 4096
 #define LUKS2_JSON_BYTES (60 * LVWC_KIB)
@@ -27,6 +30,8 @@ struct sample {
 	struct lvwc_volume *volume;
 	char *buffer;
 	int fd;
+	int device_fd; /* negative when the volume is in several pieces */
+	uint64_t device_offset;
 	bool has_data;
 	blkid_probe probe;
 };
@@ -35,6 +40,7 @@ static void sample_release(struct sample *sample)
 {
 	blkid_free_probe(sample->probe);
 	lvwc_fd_release(&sample->fd);
+	lvwc_fd_release(&sample->device_fd);
 	free(sample->buffer);
 }
 
@@ -83,14 +89,37 @@ static uint64_t ntfs_table_offset(const char *boot_sector)
 	return le64toh(cluster) * per_cluster * le16toh(sector_size);
 }
 
+/* Likewise a DDF member, by the header that the anchor in its last sector points to. */
+static uint64_t ddf_header_offset(const char *anchor)
+{
+	uint64_t sector;
+
+	memcpy(&sector, anchor + 96, sizeof(sector));
+	return memcmp(anchor, "\xde\x11\xde\x11", 4) == 0 ? be64toh(sector) * LVWC_SECTOR : 0;
+}
+
+/* Anew, because libblkid cannot use direct I/O. */
+static void open_device(struct sample *sample)
+{
+	char path[64];
+	int fd;
+
+	if (!lvwc_volume_is_contiguous(sample->volume, &fd, &sample->device_offset))
+		return;
+	lvwc_format(path, sizeof(path), "/proc/self/fd/%d", fd);
+	sample->device_fd = open(path, O_RDONLY | O_CLOEXEC);
+}
+
 static int take_sample(struct sample *sample)
 {
 	/* The VMFS superblock, and the last places for LUKS2's second header. */
 	static const uint64_t spots[] = { 2 * LVWC_MIB, 4 * LVWC_MIB };
 	uint64_t bytes = lvwc_volume_bytes(sample->volume);
 	uint64_t ntfs_table;
+	uint64_t ddf_header;
 	int rc;
 
+	open_device(sample);
 	sample->buffer = lvwc_volume_buffer(HEAD_BYTES);
 	if (!sample->buffer)
 		return lvwc_fail_memory(sample->ctx);
@@ -107,7 +136,10 @@ static int take_sample(struct sample *sample)
 		rc = copy_window(sample, ntfs_table, SPOT_BYTES);
 	for (size_t i = 0; rc == 0 && i < LVWC_COUNT(spots); i++)
 		rc = copy_window(sample, spots[i], SPOT_BYTES);
-	return rc < 0 ? rc : copy_window(sample, bytes - TAIL_BYTES, TAIL_BYTES);
+	if (rc == 0)
+		rc = copy_window(sample, bytes - TAIL_BYTES, TAIL_BYTES);
+	ddf_header = ddf_header_offset(sample->buffer + TAIL_BYTES - LVWC_SECTOR);
+	return rc < 0 || !ddf_header ? rc : copy_window(sample, ddf_header, SPOT_BYTES);
 }
 
 static int fail_probe(struct sample *sample)
@@ -116,11 +148,30 @@ static int fail_probe(struct sample *sample)
 			 lvwc_volume_label(sample->volume));
 }
 
-static int start_probe(struct sample *sample, unsigned sector_size)
+blkid_probe lvwc_probe_start(int fd, uint64_t offset, uint64_t size)
+{
+	uint64_t lead = offset % LARGEST_FOLIO;
+	blkid_probe probe = blkid_new_probe();
+	struct stat status;
+
+	/* What is written through a mapping of a device, or by DAX, goes past its page cache. */
+	if (probe && fstat(fd, &status) == 0 &&
+	    (!S_ISBLK(status.st_mode) ||
+	     posix_fadvise(fd, (off_t)(offset - lead), (off_t)(lead + size + LARGEST_FOLIO),
+			   POSIX_FADV_DONTNEED) == 0) &&
+	    blkid_probe_set_device(probe, fd, (blkid_loff_t)offset, (blkid_loff_t)size) == 0)
+		return probe;
+	blkid_free_probe(probe);
+	return NULL;
+}
+
+static int start_probe(struct sample *sample, bool on_device, unsigned sector_size)
 {
 	blkid_free_probe(sample->probe);
-	sample->probe = blkid_new_probe();
-	if (!sample->probe || blkid_probe_set_device(sample->probe, sample->fd, 0, 0) != 0)
+	sample->probe = lvwc_probe_start(on_device ? sample->device_fd : sample->fd,
+					 on_device ? sample->device_offset : 0,
+					 lvwc_volume_bytes(sample->volume));
+	if (!sample->probe)
 		return fail_probe(sample);
 	blkid_probe_set_sectorsize(sample->probe, sector_size);
 	blkid_probe_enable_superblocks(sample->probe, 1);
@@ -187,21 +238,16 @@ static uint32_t block_size_of(struct sample *sample, const char *type)
 	return tag && lvwc_parse_u64(tag, &size) && size <= UINT32_MAX ? (uint32_t)size : 0;
 }
 
-int lvwc_probe_contents(struct lvwc_ctx *ctx, struct lvwc_volume *volume, unsigned sector_size,
-			struct lvwc_contents *out)
+static int list_signatures(struct sample *sample, bool on_device, unsigned sector_size,
+			   struct lvwc_contents *out)
 {
-	LVWC_AUTO(sample_release) struct sample sample = { .ctx = ctx, .volume = volume, .fd = -1 };
 	bool all_sizes_known = true;
-	int rc = take_sample(&sample);
+	int rc = start_probe(sample, on_device, sector_size);
 
-	*out = (struct lvwc_contents){ .blank = rc == 0 && !sample.has_data };
-	if (rc < 0 || out->blank)
-		return rc;
-	rc = start_probe(&sample, sector_size);
-	while (rc >= 0 && (rc = next_signature(&sample)) > 0) {
-		const char *type = value_of(&sample, "TYPE", NULL);
-		const char *table = value_of(&sample, "PTTYPE", NULL);
-		uint32_t size = type ? block_size_of(&sample, type) : 0;
+	while (rc >= 0 && (rc = next_signature(sample)) > 0) {
+		const char *type = value_of(sample, "TYPE", NULL);
+		const char *table = value_of(sample, "PTTYPE", NULL);
+		uint32_t size = type ? block_size_of(sample, type) : 0;
 
 		if (!type && !table)
 			continue;
@@ -222,8 +268,24 @@ int lvwc_probe_contents(struct lvwc_ctx *ctx, struct lvwc_volume *volume, unsign
 	return rc;
 }
 
-/* On the volume and in the sample, where the search then finds any spare copy of the magic. */
-static int wipe_magic(struct sample *sample)
+int lvwc_probe_contents(struct lvwc_ctx *ctx, struct lvwc_volume *volume, unsigned sector_size,
+			struct lvwc_contents *out)
+{
+	LVWC_AUTO(sample_release)
+	struct sample sample = { .ctx = ctx, .volume = volume, .fd = -1, .device_fd = -1 };
+	int rc = take_sample(&sample);
+
+	*out = (struct lvwc_contents){ 0 };
+	if (rc == 0 && sample.device_fd >= 0)
+		rc = list_signatures(&sample, true, sector_size, out);
+	if (rc == 0 && sample.has_data && !out->signatures[0])
+		rc = list_signatures(&sample, false, sector_size, out);
+	out->blank = rc == 0 && !sample.has_data && !out->signatures[0];
+	return rc;
+}
+
+/* On the volume and in libblkid's view, where the search then finds any spare copy of the magic. */
+static int wipe_magic(struct sample *sample, bool on_device)
 {
 	static const char zeros[LVWC_SECTOR];
 	bool is_table = !value_of(sample, "SBMAGIC_OFFSET", NULL);
@@ -236,22 +298,33 @@ static int wipe_magic(struct sample *sample)
 	    !value_of(sample, is_table ? "PTMAGIC" : "SBMAGIC", &size))
 		return 0;
 	rc = lvwc_volume_write(sample->volume, offset, zeros, LVWC_MIN(size, sizeof(zeros)));
-	if (rc == 0 && blkid_do_wipe(sample->probe, 0) != 0)
+	if (rc == 0 && blkid_do_wipe(sample->probe, on_device) != 0)
 		rc = fail_probe(sample);
 	return rc;
 }
 
-int lvwc_probe_wipe(struct lvwc_ctx *ctx, struct lvwc_volume *volume)
+static int wipe_all(struct sample *sample, bool on_device)
 {
 	static const unsigned sector_sizes[] = { 512, 4096 };
-	LVWC_AUTO(sample_release) struct sample sample = { .ctx = ctx, .volume = volume, .fd = -1 };
 	unsigned wiped = 0;
+	int rc = 0;
+
+	for (size_t i = 0; rc == 0 && i < LVWC_COUNT(sector_sizes); i++) {
+		rc = start_probe(sample, on_device, sector_sizes[i]);
+		while (rc == 0 && (rc = next_signature(sample)) > 0)
+			rc = ++wiped <= MOST_MAGICS ? wipe_magic(sample, on_device)
+						    : fail_probe(sample);
+	}
+	return rc < 0 || wiped == 0 ? rc : lvwc_volume_sync(sample->volume);
+}
+
+int lvwc_probe_wipe(struct lvwc_ctx *ctx, struct lvwc_volume *volume)
+{
+	LVWC_AUTO(sample_release)
+	struct sample sample = { .ctx = ctx, .volume = volume, .fd = -1, .device_fd = -1 };
 	int rc = take_sample(&sample);
 
-	for (size_t i = 0; rc == 0 && sample.has_data && i < LVWC_COUNT(sector_sizes); i++) {
-		rc = start_probe(&sample, sector_sizes[i]);
-		while (rc == 0 && (rc = next_signature(&sample)) > 0)
-			rc = ++wiped <= MOST_MAGICS ? wipe_magic(&sample) : fail_probe(&sample);
-	}
-	return rc < 0 || wiped == 0 ? rc : lvwc_volume_sync(volume);
+	if (rc == 0 && sample.has_data)
+		rc = wipe_all(&sample, false);
+	return rc < 0 || sample.device_fd < 0 ? rc : wipe_all(&sample, true);
 }

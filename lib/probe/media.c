@@ -64,10 +64,12 @@ static void examine_pmem(dev_t disk, const char *name, const char *owner, struct
 	examine_dimms(disk, media);
 
 	lvwc_sysfs_u64(disk, "queue/dax", &dax);
+	media->asynchronous |= dax && attribute_has(disk, "device/../../provider", "virtio");
 	if (had_slow_mode || (dax && media->namespace_name[0]))
 		return;
 	if (lvwc_sysfs_text(disk, "device/namespace", namespace_name, sizeof(namespace_name)) < 0)
 		lvwc_format(namespace_name, sizeof(namespace_name), "%s", owner);
+	media->pmem_disk = disk;
 	memcpy(media->namespace_name, namespace_name, sizeof(namespace_name));
 	if (!dax && !lvwc_starts_with(owner, "pfn"))
 		lvwc_format(media->slow_mode, sizeof(media->slow_mode), "%s",

@@ -17,6 +17,7 @@ struct lvwc_pmem_list {
 	struct lvwc_ctx *ctx;
 	struct dm_pool *pool;
 	struct lvwc_pmem_item *first;
+	bool may_read;      /* the devices themselves */
 	bool out_of_memory; /* something is missing from the list */
 	struct json_object *json;
 };

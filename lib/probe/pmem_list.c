@@ -71,6 +71,7 @@ int lvwc_pmem_list(struct lvwc_ctx *ctx, unsigned flags, struct lvwc_pmem_list *
 	if (!list)
 		return lvwc_fail_memory(ctx);
 	list->ctx = ctx;
+	list->may_read = flags & LVWC_PMEM_USERS;
 	list->pool = dm_pool_create("pmem", 4096);
 	rc = list->pool ? fill(list, flags) : lvwc_fail_memory(ctx);
 	if (rc < 0) {

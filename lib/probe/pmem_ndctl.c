@@ -286,23 +286,3 @@ int lvwc_pmem_enumerate(struct lvwc_pmem_list *list)
 	lvwc_ndctl.unref(ndctl);
 	return 0;
 }
-
-bool lvwc_probe_disabled_pmem(char *name, size_t size)
-{
-	struct lvwc_pmem_list *list = NULL;
-	const struct lvwc_pmem_item *item = NULL;
-	struct lvwc_ctx *ctx = NULL;
-	bool known = lvwc_ctx_new(&ctx) == 0 && lvwc_pmem_list(ctx, 0, &list) == 0;
-	bool could_hide;
-
-	if (known)
-		for (item = list->first; item && item->facts.enabled;)
-			item = item->next;
-	/* What we cannot examine could hide one too. */
-	could_hide = item || !known;
-	if (could_hide)
-		lvwc_format(name, size, "%s", item ? item->facts.name : "persistent memory");
-	lvwc_pmem_list_free(list);
-	lvwc_ctx_free(ctx);
-	return could_hide;
-}

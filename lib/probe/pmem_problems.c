@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* What keeps a piece of persistent memory from being a good cache, and what fixes it. */
 #include "probe/pmem.h"
+#include "probe/stray_cache.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -77,9 +78,39 @@ static void diagnose_bad_blocks(struct lvwc_pmem_list *list, struct lvwc_pmem *p
 	    });
 }
 
+/* Whether it holds writes that a change of mode would erase, or, in *unseen, may do so. */
+static bool diagnose_stray_cache(struct lvwc_pmem_list *list, struct lvwc_pmem *pmem, bool *unseen)
+{
+	struct lvwc_stray_cache cache;
+	int rc = list->may_read && pmem->number
+			 ? lvwc_probe_stray_cache(list->ctx, pmem->number, &cache)
+			 : -EACCES;
+	const char *text;
+
+	*unseen = rc == -EACCES || rc == -EPERM;
+	if (*unseen || (rc == 0 && (!cache.dirty_blocks || cache.made_by_lvm)))
+		return false;
+	if (rc < 0)
+		text = lvwc_pmem_text(list, "it may hold a writecache's only copy of some data: %s",
+				      lvwc_ctx_error(list->ctx));
+	else
+		text = lvwc_pmem_text(list,
+				      "%s holds a writecache, at sector %" PRIu64 ", with %" PRIu64
+				      " blocks that never reached their volume; flush that before "
+				      "changing the mode",
+				      cache.device, cache.start_sector, cache.dirty_blocks);
+	add(list, pmem, (struct lvwc_pmem_problem){ .kind = "cached_writes", .text = text });
+	return true;
+}
+
 static void diagnose_mode(struct lvwc_pmem_list *list, struct lvwc_pmem *pmem)
 {
 	bool in_use = pmem->vgs && pmem->vgs[0];
+	bool unseen;
+	bool keep = diagnose_stray_cache(list, pmem, &unseen);
+	const char *command = lvwc_pmem_text(
+		list, "ndctl create-namespace --force --reconfig=%s --mode=fsdax", pmem->name);
+	const char *caution = unseen ? "; what it holds was not examined" : "";
 
 	add(list, pmem,
 	    (struct lvwc_pmem_problem){
@@ -91,11 +122,9 @@ static void diagnose_mode(struct lvwc_pmem_list *list, struct lvwc_pmem *pmem)
 				    : "it is no block device, so it cannot hold a cache",
 			    in_use ? "; before changing that, detach its caches and take it out of "
 				     "its VG with pvmove and vgreduce"
-				   : ""),
-		    .command = lvwc_pmem_text(
-			    list, "ndctl create-namespace --force --reconfig=%s --mode=fsdax",
-			    pmem->name),
-		    .erases_data = true,
+				   : caution),
+		    .command = keep ? NULL : command,
+		    .erases_data = !keep,
 	    });
 }
 

@@ -3,6 +3,8 @@
 #ifndef LVWC_PROBE_PROBE_H
 #define LVWC_PROBE_PROBE_H
 
+#include <blkid.h>
+
 #include "image/volume.h"
 
 struct lvwc_contents {
@@ -12,6 +14,8 @@ struct lvwc_contents {
 	bool blank;               /* no signature, and nothing but zeros where we looked */
 };
 
+/* libblkid on a stretch of a device or file, with no stale page cached for it. NULL on failure. */
+blkid_probe lvwc_probe_start(int fd, uint64_t offset, uint64_t size);
 int lvwc_probe_contents(struct lvwc_ctx *ctx, struct lvwc_volume *volume, unsigned sector_size,
 			struct lvwc_contents *out);
 /* Erases the magic of every signature there, and syncs. */
@@ -25,6 +29,8 @@ struct lvwc_media {
 	bool unarmed;           /* a DIMM beneath it; volatile_why is then set too */
 	char slow_mode[16];     /* "raw" or "sector" for pmem that could have DAX and has not */
 	char namespace_name[32];
+	dev_t pmem_disk;   /* of that namespace */
+	bool asynchronous; /* DAX that needs a flush by the host, as virtio-pmem has */
 };
 
 int lvwc_probe_media(struct lvwc_ctx *ctx, dev_t device, struct lvwc_media *out);
@@ -33,8 +39,6 @@ int lvwc_probe_media(struct lvwc_ctx *ctx, dev_t device, struct lvwc_media *out)
  * or striped mappings; beneath any other layer, every bad sector counts.
  */
 uint64_t lvwc_probe_bad_sectors(dev_t device, uint64_t start, uint64_t length);
-/* Whether a disabled pmem namespace or region could be hiding a PV; if so, its name. */
-bool lvwc_probe_disabled_pmem(char *name, size_t size);
 
 struct lvwc_memory {
 	uint64_t total_bytes;

@@ -87,6 +87,28 @@ bool lvwc_stack_each_holder(dev_t device, lvwc_stack_visit_fn visit, void *data)
 	return each_relative(device, "holders", visit, data) > 0;
 }
 
+struct partitions {
+	dev_t disk;
+	lvwc_stack_visit_fn visit;
+	void *data;
+};
+
+/* A disk's folder also links to its controller, which may have a number as a character device. */
+static bool visit_partition(dev_t device, void *data)
+{
+	const struct partitions *partitions = data;
+	dev_t disk;
+
+	return related_device(device, ".", "..", &disk) && disk == partitions->disk &&
+	       partitions->visit(device, partitions->data);
+}
+
+bool lvwc_stack_each_partition(dev_t disk, lvwc_stack_visit_fn visit, void *data)
+{
+	return each_relative(disk, ".", visit_partition,
+			     &(struct partitions){ disk, visit, data }) > 0;
+}
+
 int lvwc_stack_each_device(lvwc_stack_visit_fn visit, void *data)
 {
 	return each_in("/sys/class/block", visit, data);

@@ -16,6 +16,7 @@ bool lvwc_stack_each_lower(dev_t device, lvwc_stack_visit_fn visit, void *data);
 bool lvwc_stack_walk(dev_t device, lvwc_stack_visit_fn visit, void *data);
 /* Visits the dm, md and bcache devices that sit on a device. Its partitions are not among them. */
 bool lvwc_stack_each_holder(dev_t device, lvwc_stack_visit_fn visit, void *data);
+bool lvwc_stack_each_partition(dev_t disk, lvwc_stack_visit_fn visit, void *data);
 /* Visits every block device. 1 when a visit ended that, else 0 or a negative errno. */
 int lvwc_stack_each_device(lvwc_stack_visit_fn visit, void *data);
 /* Whether it or a device beneath it is suspended, so that a read would wait. */

@@ -11,7 +11,8 @@ author: The lvwc authors
 description:
   - A cache runs in its fast C(pmem) mode only on an fsdax namespace. This runs the ndctl command
     that C(lvwc devices) gives for one in another mode, which erases the namespace.
-  - A namespace that is open, disabled or in a volume group is always refused.
+  - A namespace that is open, disabled or in a volume group is always refused. So is one that
+    holds a writecache with blocks that never reached their volume.
 requirements:
   - lvwc
   - ndctl
@@ -125,6 +126,10 @@ def main() -> None:
         module.fail_json(
             msg=f"{namespace['name']} is disabled, so what it holds cannot be seen; "
             f'run "{problems["disabled"]["command"]}" first'
+        )
+    if "cached_writes" in problems:
+        module.fail_json(
+            msg=f"{namespace['name']} is left alone: {problems['cached_writes']['text']}"
         )
     fix = problems.get("mode") or problems.get("no_namespace")
     if not fix:

@@ -85,6 +85,16 @@ static void ntfs_is_found_by_a_distant_file_table(void **state)
 	expect(state, "ntfs", 512);
 }
 
+static void ddf_is_found_by_a_distant_header(void **state)
+{
+	PUT(VOLUME_BYTES - 512, "\xde\x11\xde\x11");
+	PUT(VOLUME_BYTES - 512 + 96, "\0\0\0\0\0\1\0\0");
+	PUT(32 * LVWC_MIB, "\xde\x11\xde\x11");
+	expect(state, "ddf_raid_member", 0);
+	assert_int_equal(lvwc_probe_wipe(*state, volume), 0);
+	expect(state, "", 0);
+}
+
 static void wiping_takes_every_magic_and_nothing_else(void **state)
 {
 	put_ext2(2);
@@ -110,6 +120,7 @@ int main(void)
 		VOLUME_TEST(a_filesystem_gives_its_block_size),
 		VOLUME_TEST(luks_gives_its_sector_size),
 		VOLUME_TEST(ntfs_is_found_by_a_distant_file_table),
+		VOLUME_TEST(ddf_is_found_by_a_distant_header),
 		VOLUME_TEST(wiping_takes_every_magic_and_nothing_else),
 	};
 

@@ -1,0 +1,22 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* What LVM's archive says about the blocks that lie in a cache. Without evidence, nothing. */
+#ifndef LVWC_IMAGE_PAST_H
+#define LVWC_IMAGE_PAST_H
+
+#include "metadata/vg.h"
+
+/* The largest size that a cached LV has had since it got its present cachevol. */
+uint64_t lvwc_past_largest_sectors(const struct lvwc_lv *cached);
+
+struct lvwc_removed_volume {
+	char name[2 * LVWC_NAME_SIZE];
+};
+
+/*
+ * Whether the last cache to begin at this sector of the LV was removed along with its volume, and
+ * the LV made afterwards.
+ */
+bool lvwc_past_cache_was_removed(const struct lvwc_lv *lv, uint64_t sector,
+				 struct lvwc_removed_volume *out);
+
+#endif

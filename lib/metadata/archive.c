@@ -1,0 +1,144 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#include "metadata/archive.h"
+
+#include <dirent.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "config/config.h"
+#include "metadata/store.h"
+
+#define DIGITS "0123456789"
+#define MOST_FILES 1000
+#define MOST_BYTES (64 * LVWC_MIB)
+
+void lvwc_archive_files_release(struct lvwc_archive_files *list)
+{
+	free(list->files);
+}
+
+/* "vg_00012-1234567890.vg". The VG "vg_1" has files that start alike. */
+static bool parse_name(const char *name, const char *vg_name, struct lvwc_archive_file *out)
+{
+	const char *index = strrchr(name, '_');
+	const char *dash;
+
+	if (!index || (size_t)(index - name) != strlen(vg_name) || !lvwc_starts_with(name, vg_name))
+		return false;
+	dash = index + 1 + strspn(index + 1, DIGITS);
+	if (dash == index + 1 || (*dash != '-' && *dash != '.') || !lvwc_ends_with(dash, ".vg"))
+		return false;
+	out->index = strtoul(index + 1, NULL, 10);
+	return lvwc_format(out->name, sizeof(out->name), "%s", name);
+}
+
+static int by_index(const void *a, const void *b)
+{
+	const struct lvwc_archive_file *left = a;
+	const struct lvwc_archive_file *right = b;
+
+	return (left->index > right->index) - (left->index < right->index);
+}
+
+int lvwc_archive_list(const struct lvwc_vg *vg, const char *folder, struct lvwc_archive_files *list)
+{
+	DIR *listing = opendir(folder);
+	const struct dirent *entry;
+	struct lvwc_archive_file file;
+	int rc = 0;
+
+	while (listing && rc == 0 && (entry = readdir(listing))) {
+		if (!parse_name(entry->d_name, vg->name, &file))
+			continue;
+		if (list->count == list->room) {
+			struct lvwc_archive_file *grown;
+
+			list->room = 2 * list->room + 16;
+			grown = reallocarray(list->files, list->room, sizeof(file));
+			if (!grown) {
+				rc = lvwc_fail_memory(vg->ctx);
+				break;
+			}
+			list->files = grown;
+		}
+		list->files[list->count++] = file;
+	}
+	if (listing)
+		closedir(listing);
+	if (list->count > 0)
+		qsort(list->files, list->count, sizeof(file), by_index);
+	return rc;
+}
+
+struct walk {
+	struct lvwc_ctx *ctx;
+	bool (*visit)(const struct lvwc_archive_entry *entry, void *data);
+	void *data;
+	char last_id[LVWC_ID_SIZE];
+	uint64_t last_seqno;
+	uint64_t bytes_left;
+};
+
+static bool visit_version(struct walk *walk, const struct lvwc_vg *vg, const char *path)
+{
+	const struct dm_config_node *root = vg->store->tree->root;
+	const struct lvwc_archive_entry entry = {
+		.vg = vg,
+		.path = path,
+		.description = dm_config_find_str_allow_empty(root, "description", ""),
+		.time = (uint64_t)dm_config_find_int64(root, "creation_time", 0),
+	};
+
+	if (vg->seqno == walk->last_seqno && strcmp(vg->id, walk->last_id) == 0)
+		return false;
+	walk->last_seqno = vg->seqno;
+	memcpy(walk->last_id, vg->id, LVWC_ID_SIZE);
+	return walk->visit(&entry, walk->data);
+}
+
+/* True ends the walk. */
+static bool visit_file(struct walk *walk, const char *folder, const char *name)
+{
+	LVWC_AUTO(lvwc_vg_release) struct lvwc_vg *vg = NULL;
+	LVWC_AUTO(lvwc_free_release) char *text = NULL;
+	char path[PATH_MAX];
+	struct stat status;
+
+	lvwc_format(path, sizeof(path), "%s/%s", folder, name);
+	if (stat(path, &status) < 0 || !S_ISREG(status.st_mode))
+		return false;
+	if ((uint64_t)status.st_size > walk->bytes_left)
+		return true;
+	walk->bytes_left -= (uint64_t)status.st_size;
+	text = malloc((size_t)status.st_size + 1);
+	if (text && lvwc_read_text(path, text, (size_t)status.st_size + 1) == 0 &&
+	    lvwc_vg_from_text(walk->ctx, text, path, &vg) == 0)
+		return visit_version(walk, vg, path);
+	return walk->visit(&(struct lvwc_archive_entry){ .path = path, .description = "" },
+			   walk->data);
+}
+
+int lvwc_archive_walk(const struct lvwc_vg *vg,
+		      bool (*visit)(const struct lvwc_archive_entry *entry, void *data), void *data)
+{
+	LVWC_AUTO(lvwc_archive_files_release) struct lvwc_archive_files list = { 0 };
+	struct walk walk = {
+		.ctx = vg->ctx, .visit = visit, .data = data, .bytes_left = MOST_BYTES
+	};
+	char folder[PATH_MAX];
+	int rc;
+
+	if (visit_version(&walk, vg, NULL) || vg->on_images)
+		return 0;
+	if (lvwc_config_folder(vg->ctx, "backup/backup_dir", "backup", folder, sizeof(folder)) &&
+	    visit_file(&walk, folder, vg->name))
+		return 0;
+	if (!lvwc_config_folder(vg->ctx, "backup/archive_dir", "archive", folder, sizeof(folder)))
+		return 0;
+	rc = lvwc_archive_list(vg, folder, &list);
+	for (size_t i = 1; rc == 0 && i <= LVWC_MIN(list.count, MOST_FILES); i++)
+		if (visit_file(&walk, folder, list.files[list.count - i].name))
+			break;
+	return rc;
+}

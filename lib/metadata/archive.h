@@ -1,0 +1,39 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* The earlier versions of a VG's metadata, from LVM's archive and backup files. */
+#ifndef LVWC_METADATA_ARCHIVE_H
+#define LVWC_METADATA_ARCHIVE_H
+
+#include "metadata/vg.h"
+
+/* A VG's files in the archive folder, oldest first. Starts zeroed. */
+struct lvwc_archive_files {
+	struct lvwc_archive_file {
+		unsigned long index;
+		char name[LVWC_NAME_SIZE + 48];
+	} * files;
+	size_t count;
+	size_t room;
+};
+
+int lvwc_archive_list(const struct lvwc_vg *vg, const char *folder, struct lvwc_archive_files *out);
+void lvwc_archive_files_release(struct lvwc_archive_files *list);
+
+/* Valid during its visit. */
+struct lvwc_archive_entry {
+	const struct lvwc_vg *vg; /* NULL when the file cannot be read */
+	const char *path;         /* NULL for the current metadata */
+	const char *description;  /* in an archive file, of the command that ended this version */
+	uint64_t time;            /* when it was written; 0 when unknown */
+};
+
+/*
+ * Visits each version once, newest first, until a visit gives true: the current metadata, the
+ * backup, and then the archive. Versions are missing where archiving was off, and the older ones
+ * may be of an earlier VG with this name. Reads at most 1,000 files and 64 MiB, and none for image
+ * files, whose past is not this host's.
+ */
+int lvwc_archive_walk(const struct lvwc_vg *vg,
+		      bool (*visit)(const struct lvwc_archive_entry *entry, void *data),
+		      void *data);
+
+#endif

@@ -1,0 +1,44 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
+"""A cache PV inside an image file that is some kind of container is not gone."""
+
+import gzip
+import os
+
+import pytest
+from lvm_image import MIB, Pv, Vg, make_vg, read_at, write_at
+
+FORCED = ("lvconvert", "--uncache", "--force", "-y", "vg/data")
+HEADS = {"LUKS": b"LUKS\xba\xbe\0\1", "qemu-img": b"QFI\xfb", "unpack": gzip.compress(b"PV")}
+
+
+@pytest.fixture
+def lost(tmp_path):
+    """The --devices of a VG without its cache PV, and the first bytes that this had."""
+    make_vg(tmp_path, cached={})
+    head = read_at(tmp_path / "fast.img", 0, MIB)
+    (tmp_path / "fast.img").unlink()
+    return f"{tmp_path}/slow.img,{tmp_path}/other.img", head
+
+
+@pytest.mark.parametrize("word", HEADS)
+def test_a_closed_container_may_hold_it(lvwc, lost, tmp_path, word):
+    (tmp_path / "other.img").write_bytes(HEADS[word])
+    os.truncate(tmp_path / "other.img", 128 * MIB)
+    assert word in lvwc(*FORCED, "--devices", lost[0], check=5).stderr
+    lvwc(*FORCED, "--devices", lost[0], "--discard-cached-writes")
+
+
+def test_a_container_that_is_too_small_does_not(lvwc, lost, tmp_path):
+    (tmp_path / "other.img").write_bytes(HEADS["LUKS"])
+    os.truncate(tmp_path / "other.img", 32 * MIB)
+    assert "is gone" in lvwc(*FORCED, "--devices", lost[0]).stderr
+
+
+def test_an_lv_of_another_group_is_looked_into(lvwc, lost, tmp_path):
+    outer = Vg([Pv(tmp_path / "other.img", 256 * MIB)], "outer")
+    outer.linear("first", 8 * MIB)
+    outer.linear("lv", 128 * MIB)
+    outer.commit()
+    assert "is gone" in lvwc(*FORCED, "--devices", lost[0], "--test").stderr
+    write_at(tmp_path / "other.img", 9 * MIB, lost[1])
+    assert "outer/lv" in lvwc(*FORCED, "--devices", lost[0], check=5).stderr
