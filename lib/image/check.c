@@ -178,7 +178,8 @@ const char *lvwc_check_json(struct lvwc_check *check)
 	lvwc_json_add_text(json, "state", lvwc_check_state(check));
 	lvwc_json_add_flag(json, "damaged", check->damaged);
 	for (size_t i = 0; i < LVWC_COUNT(figure_keys); i++)
-		lvwc_json_add_number(json, figure_keys[i], check->figures[i]);
+		if (i != LVWC_CHECK_CUT_OFF_BLOCKS || check->figures[i] > 0)
+			lvwc_json_add_number(json, figure_keys[i], check->figures[i]);
 	lvwc_json_add_number(json, "dirty_bytes",
 			     dirty < 0 ? -1 : dirty * check->figures[LVWC_CHECK_BLOCK_SIZE]);
 	json_object_object_add(json, "problems", json_object_get(check->problems));

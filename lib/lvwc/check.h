@@ -34,8 +34,8 @@ LVWC_EXPORT const char *lvwc_check_problem(const struct lvwc_check *check, size_
 /*
  * {"volume", "state", "damaged", "block_size", "total_blocks", "dirty_blocks", "free_blocks",
  * "superseded_blocks", "uncommitted_blocks", "damaged_entries", "unreadable_entries",
- * "cut_off_blocks", "dirty_bytes", "problems": []}, with null for what is unknown. The result owns
- * the text.
+ * "dirty_bytes", "problems": []}, with null for what is unknown, and "cut_off_blocks" if there are
+ * any. The result owns the text.
  */
 LVWC_EXPORT const char *lvwc_check_json(struct lvwc_check *check);
 

@@ -103,6 +103,7 @@ static void wiping_takes_every_magic_and_nothing_else(void **state)
 	assert_string_equal(expect(state, "ext2, dos", 512).partition_table, "dos");
 	PUT(0, "LUKS\xba\xbe\0\2");
 	PUT(4 * LVWC_MIB, "SKUL\xba\xbe\0\2");
+	PUT(4 * LVWC_MIB + 256, "\0\0\0\0\0\x40\0\0"); /* a header states its own offset */
 
 	assert_int_equal(lvwc_probe_wipe(*state, volume), 0);
 	expect(state, "", 0);
