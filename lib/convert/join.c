@@ -7,6 +7,7 @@
 
 #include "config/config.h"
 #include "convert/order.h"
+#include "image/past.h"
 #include "probe/probe.h"
 #include "probe/stray_cache.h"
 
@@ -35,25 +36,28 @@ static int check_blank(struct lvwc_job *job, const struct lvwc_device *device)
 
 static int check_no_stray_cache(struct lvwc_job *job, const struct lvwc_device *device)
 {
+	struct lvwc_removed_volume removed;
 	struct lvwc_stray_cache cache;
 	int rc = lvwc_probe_stray_cache(job->ctx, device->number, &cache);
 
 	if (rc == -EINTR || (rc == 0 && cache.dirty_blocks == 0))
 		return rc;
-	/* These are the free extents of a VG that is no more. */
-	if (rc == 0 && cache.made_by_lvm) {
+	if (rc == 0 && cache.made_by_lvm &&
+	    lvwc_past_device_cache_was_removed(job->state.vg, device, cache.start_sector,
+					       &removed)) {
 		lvwc_remark(job, LVWC_LOG_WARNING,
-			    "%s still holds %" PRIu64 " cached blocks from a volume group that it "
-			    "has left, which will be lost",
-			    device->path, cache.dirty_blocks);
+			    "%s still holds cached writes of an earlier %s, which was removed; "
+			    "attaching erases them",
+			    device->path, removed.name);
 		return 0;
 	}
 	if (rc == 0)
 		rc = lvwc_fail(job->ctx, -ENOTEMPTY,
 			       "%s holds a writecache, at sector %" PRIu64 ", with %" PRIu64
-			       " blocks that never reached their volume; set it up again with "
-			       "dmsetup and flush it",
-			       device->path, cache.start_sector, cache.dirty_blocks);
+			       " blocks that never reached their volume; %s",
+			       cache.device, cache.start_sector, cache.dirty_blocks,
+			       cache.made_by_lvm ? "vgcfgrestore can attach it there again"
+						 : "set it up again with dmsetup and flush it");
 	if (!job->options.discard_cached_writes)
 		return lvwc_fail(job->ctx, rc,
 				 "%s. To erase it anyway, add --discard-cached-writes",

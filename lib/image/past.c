@@ -2,6 +2,7 @@
 #include "image/past.h"
 
 #include <string.h>
+#include <sys/stat.h>
 
 #include "metadata/archive.h"
 #include "segment/layers.h"
@@ -37,7 +38,7 @@ uint64_t lvwc_past_largest_sectors(const struct lvwc_lv *cached)
 
 /* A sector of a PV. */
 struct spot {
-	const char *pv_id;
+	const struct lvwc_pv *pv;
 	uint64_t sector;
 };
 
@@ -57,7 +58,7 @@ static bool locate(const struct lvwc_lv *lv, uint64_t sector, struct spot *out)
 			continue;
 		stripe = &run->stripes[inside / chunk % run->stripe_count];
 		*out = (struct spot){
-			stripe->pv->id,
+			stripe->pv,
 			stripe->offset + inside / chunk / run->stripe_count * chunk +
 				inside % chunk,
 		};
@@ -70,6 +71,7 @@ static bool locate(const struct lvwc_lv *lv, uint64_t sector, struct spot *out)
 struct position {
 	const struct lvwc_lv *lv;
 	uint64_t sector;
+	const struct lvwc_device *device; /* in place of the LV */
 };
 
 struct comparison {
@@ -84,16 +86,29 @@ static int is_at_spot(const struct lvwc_lv *lv, void *data)
 
 	return !strstr(lv->name, "_rmeta_") && locate(lv, comparison->new.sector, &spot) &&
 	       spot.sector == comparison->spot.sector &&
-	       strcmp(spot.pv_id, comparison->spot.pv_id) == 0;
+	       strcmp(spot.pv->id, comparison->spot.pv->id) == 0;
+}
+
+/* pvremove takes the UUID away, and leaves only the path to go by. */
+static bool was_pv(const struct lvwc_device *device, const struct lvwc_pv *pv)
+{
+	const char *path = lvwc_node_string(pv->node, "device");
+	struct stat status;
+
+	return strcmp(device->pv_id, pv->id) == 0 ||
+	       (path && stat(path, &status) == 0 && status.st_rdev == device->number);
 }
 
 static int shares_spot(const struct lvwc_lv *lv, void *data)
 {
 	struct comparison *comparison = data;
+	const struct position *new = &comparison->new;
 
-	return !strstr(lv->name, "_rmeta_") &&
-	       locate(lv, comparison->old.sector, &comparison->spot) &&
-	       lvwc_lv_walk(comparison->new.lv, is_at_spot, comparison);
+	if (strstr(lv->name, "_rmeta_") || !locate(lv, comparison->old.sector, &comparison->spot))
+		return 0;
+	if (new->lv)
+		return lvwc_lv_walk(new->lv, is_at_spot, comparison);
+	return new->sector == comparison->spot.sector &&was_pv(new->device, comparison->spot.pv);
 }
 
 static const struct lvwc_lv *find_volume_cached_at(const struct lvwc_vg *vg, struct position at)
@@ -104,8 +119,9 @@ static const struct lvwc_lv *find_volume_cached_at(const struct lvwc_vg *vg, str
 
 		if (!lvwc_lv_is_cached(lv) || lvwc_settings_import(lv, &settings) < 0)
 			continue;
-		comparison.old = (struct position){ lvwc_cached_cachevol(lv),
-						    settings.value[LVWC_SETTING_START_SECTOR] };
+		comparison.old =
+			(struct position){ lvwc_cached_cachevol(lv),
+					   settings.value[LVWC_SETTING_START_SECTOR], NULL };
 		if (lvwc_lv_walk(comparison.old.lv, shares_spot, &comparison))
 			return lv;
 	}
@@ -137,20 +153,32 @@ static bool find_removal(const struct lvwc_archive_entry *entry, void *data)
 	removal->shown = (strstr(entry->description, "lvremove") ||
 			  strstr(entry->description, "vgremove")) &&
 			 !dm_hash_lookup(removal->later_ids, volume->id) &&
-			 !lvwc_vg_find_lv_by_id(entry->vg, removal->at.lv->id);
+			 !(removal->at.lv && lvwc_vg_find_lv_by_id(entry->vg, removal->at.lv->id));
 	lvwc_format(removal->out->name, sizeof(removal->out->name), "%s/%s", entry->vg->name,
 		    volume->name);
 	return true;
 }
 
-bool lvwc_past_cache_was_removed(const struct lvwc_lv *lv, uint64_t sector,
-				 struct lvwc_removed_volume *out)
+static bool was_removed(const struct lvwc_vg *vg, struct position at,
+			struct lvwc_removed_volume *out)
 {
-	struct removal removal = { { lv, sector }, dm_hash_create(128), out, false };
+	struct removal removal = { at, dm_hash_create(128), out, false };
 
 	if (!removal.later_ids)
 		return false;
-	lvwc_archive_walk(lv->vg, find_removal, &removal);
+	lvwc_archive_walk(vg, find_removal, &removal);
 	dm_hash_destroy(removal.later_ids);
 	return removal.shown;
+}
+
+bool lvwc_past_cache_was_removed(const struct lvwc_lv *lv, uint64_t sector,
+				 struct lvwc_removed_volume *out)
+{
+	return was_removed(lv->vg, (struct position){ .lv = lv, .sector = sector }, out);
+}
+
+bool lvwc_past_device_cache_was_removed(const struct lvwc_vg *vg, const struct lvwc_device *device,
+					uint64_t sector, struct lvwc_removed_volume *out)
+{
+	return was_removed(vg, (struct position){ .device = device, .sector = sector }, out);
 }

@@ -15,7 +15,8 @@ struct lvwc_archive_files {
 	size_t room;
 };
 
-int lvwc_archive_list(const struct lvwc_vg *vg, const char *folder, struct lvwc_archive_files *out);
+int lvwc_archive_list(const struct lvwc_vg *vg, const char *folder,
+		      struct lvwc_archive_files *list);
 void lvwc_archive_files_release(struct lvwc_archive_files *list);
 
 /* Valid during its visit. */

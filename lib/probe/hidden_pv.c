@@ -356,8 +356,7 @@ static void examine(struct search *search, const struct place *place)
 	int rc = read_at(place, 0, head, LVWC_MIN(sizeof(head), place->reach));
 
 	if (rc < 0) {
-		/* A path of a multipath device may well be dead. */
-		if (rc != -ENOMEDIUM && !is_opened(place))
+		if (rc != -ENOMEDIUM)
 			note_unreadable(search, place, "a device that cannot be read");
 		return;
 	}
@@ -387,6 +386,20 @@ static bool is_lvm_layer(dev_t device)
 	       lvwc_starts_with(uuid, "LVM-") && strchr(uuid + strlen("LVM-"), '-');
 }
 
+/* Whether all that the lower device holds shows in this one: an array, a multipath or LVM's top. */
+static bool stands_for(dev_t upper, void *lower)
+{
+	char text[sizeof("LVM-") + LVWC_ID_SIZE - 1]; /* up to the end of the VG's UUID */
+
+	if (!has_data(upper, NULL))
+		return false;
+	if (lvwc_sysfs_text(upper, "md/level", text, sizeof(text)) == 0)
+		return true;
+	return lvwc_sysfs_text(upper, "dm/uuid", text, sizeof(text)) == 0 &&
+	       (lvwc_starts_with(text, "mpath-") ||
+		(lvwc_starts_with(text, "LVM-") && has_uuid_prefix(*(dev_t *)lower, text)));
+}
+
 static bool examine_device(dev_t device, void *data)
 {
 	struct search *search = data;
@@ -402,7 +415,8 @@ static bool examine_device(dev_t device, void *data)
 	/* LVM makes no PV of what lies on the VG's own volumes. */
 	lvwc_format(own, sizeof(own), "LVM-%s", search->vg->id);
 	if (search->inside &&
-	    (is_lvm_layer(device) || lvwc_stack_walk(device, has_uuid_prefix, own)))
+	    (is_lvm_layer(device) || lvwc_stack_each_holder(device, stands_for, &device) ||
+	     lvwc_stack_walk(device, has_uuid_prefix, own)))
 		return false;
 	if (!lvwc_stack_is_suspended(device))
 		examine(search, &place);

@@ -79,7 +79,8 @@ static void diagnose_bad_blocks(struct lvwc_pmem_list *list, struct lvwc_pmem *p
 }
 
 /* Whether it holds writes that a change of mode would erase, or, in *unseen, may do so. */
-static bool diagnose_stray_cache(struct lvwc_pmem_list *list, struct lvwc_pmem *pmem, bool *unseen)
+static bool diagnose_stray_cache(struct lvwc_pmem_list *list, struct lvwc_pmem *pmem, bool in_use,
+				 bool *unseen)
 {
 	struct lvwc_stray_cache cache;
 	int rc = list->may_read && pmem->number
@@ -88,7 +89,7 @@ static bool diagnose_stray_cache(struct lvwc_pmem_list *list, struct lvwc_pmem *
 	const char *text;
 
 	*unseen = rc == -EACCES || rc == -EPERM;
-	if (*unseen || (rc == 0 && (!cache.dirty_blocks || cache.made_by_lvm)))
+	if (*unseen || (rc == 0 && (!cache.dirty_blocks || (in_use && cache.made_by_lvm))))
 		return false;
 	if (rc < 0)
 		text = lvwc_pmem_text(list, "it may hold a writecache's only copy of some data: %s",
@@ -107,7 +108,7 @@ static void diagnose_mode(struct lvwc_pmem_list *list, struct lvwc_pmem *pmem)
 {
 	bool in_use = pmem->vgs && pmem->vgs[0];
 	bool unseen;
-	bool keep = diagnose_stray_cache(list, pmem, &unseen);
+	bool keep = diagnose_stray_cache(list, pmem, in_use, &unseen);
 	const char *command = lvwc_pmem_text(
 		list, "ndctl create-namespace --force --reconfig=%s --mode=fsdax", pmem->name);
 	const char *caution = unseen ? "; what it holds was not examined" : "";

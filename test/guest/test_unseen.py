@@ -101,7 +101,9 @@ def test_force_works_beside_containers_that_cannot_hold_the_cache(guest):
 
 def make_cache_by_hand(guest, device, start=0):
     options = f"2 start_sector {start}" if start else "0"
-    guest.run(f"dmsetup create hand --table '0 131072 writecache s {OTHER} {device} 4096 {options}'")
+    guest.run(
+        f"dmsetup create hand --table '0 131072 writecache s {OTHER} {device} 4096 {options}'"
+    )
     Writer(guest, "/dev/mapper/hand", 300).fill()
     guest.run("udevadm settle; dmsetup remove --retry hand")
 
@@ -146,7 +148,9 @@ def test_a_ddf_member_is_not_blank_whatever_the_page_cache_says(bare):
     sectors = int(bare.run(["blockdev", "--getsz", DISK]).stdout)
     header = sectors - 65536
     magic = b"\xde\x11\xde\x11"
-    bare.start(["sh", "-c", f"exec 3<{DISK}; tail -c 40M {DISK} >/dev/null; touch /tmp/read; sleep 60"])
+    bare.start(
+        ["sh", "-c", f"exec 3<{DISK}; tail -c 40M {DISK} >/dev/null; touch /tmp/read; sleep 60"]
+    )
     bare.run("until [ -e /tmp/read ]; do sleep 0.1; done")
     bare.medium(DISK).write(header * 512, magic)
     bare.medium(DISK).write((sectors - 1) * 512, magic.ljust(96, b"\0") + struct.pack(">Q", header))
@@ -200,6 +204,16 @@ def test_remaking_both_lvs_after_lvremove(guest, detached_first):
     assert dm.cache_status(guest, "vg/data").used == 0
 
 
+@pytest.mark.parametrize("detached_first", [False, True], ids=["removed", "detached"])
+def test_remaking_the_group_after_vgremove(guest, detached_first):
+    make_dirty(guest, PMEM[0])
+    if detached_first:
+        guest.stock(*DETACH, "--force", "-y")
+    guest.run(f"vgremove -q -y vg; vgcreate -q vg {SLOW}; lvcreate -q -Zn -n data -L 64M vg")
+    result = guest.lvwc(*ON_DEVICE, "--cachedevice", PMEM[0], check=5 if detached_first else 0)
+    assert ("200 blocks" if detached_first else "which was removed") in result.stderr
+
+
 @pytest.mark.parametrize("folder", ["grub", "boot/grub2"])
 def test_a_volume_with_the_files_of_grub(guest, folder):
     volumes.make_vg(guest, SLOW, size="64M")
@@ -233,6 +247,8 @@ VIRTIO_PMEM = (
 def test_virtio_pmem_is_refused_before_anything_is_erased(bare):
     listing = "modprobe virtio_pmem; udevadm settle; readlink /sys/block/pmem* | grep virtio"
     device = "/dev/" + bare.run(listing).stdout.strip().rsplit("/", 1)[1]
-    bare.run(f"vgextend -q vg {device}; lvcreate -q -n fast -L 16M vg {device}; mkswap /dev/vg/fast")
+    bare.run(
+        f"vgextend -q vg {device}; lvcreate -q -n fast -L 16M vg {device}; mkswap /dev/vg/fast"
+    )
     assert "virtio-pmem" in bare.lvwc(*ATTACH, check=5).stderr
     assert "swap" in bare.run("blkid -p /dev/vg/fast").stdout

@@ -122,8 +122,10 @@ static void make_rig(uint32_t block_size, uint64_t slots, uint64_t start_sector)
 	rig.cache_fd = dup(rig.cache.fd);
 	rig.origin_fd = dup(rig.origin.fd);
 	rig.origin_volume = scratch_volume(rig.ctx, "origin", rig.origin_fd);
-	rig.image = (struct lvwc_image){ "vg/lv", scratch_volume(rig.ctx, "fast", rig.cache_fd),
-					 start_sector, block_size, ORIGIN_BYTES, NULL };
+	rig.image =
+		(struct lvwc_image){ "vg/lv",      scratch_volume(rig.ctx, "fast", rig.cache_fd),
+				     start_sector, block_size,
+				     ORIGIN_BYTES, NULL };
 	rig.slots = slots;
 	rig.superblock = rig.cache.bytes + start_sector * 512;
 	rig.data = rig.superblock + table;
