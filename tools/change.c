@@ -6,13 +6,13 @@ void cli_print_plan(struct cli *cli, const struct lvwc_plan *plan)
 {
 	const char *summary = lvwc_plan_summary(plan);
 
-	if (cli_has(cli, "test")) {
+	if (lvwc_plan_is_test(plan)) {
 		for (size_t i = 0; i < lvwc_plan_step_count(plan); i++)
 			printf("%2zu. %s\n", i + 1, lvwc_plan_step_text(plan, i));
 		if (lvwc_plan_table(plan))
 			printf("Table: %s\n", lvwc_plan_table(plan));
 	}
-	if (summary && (cli_has(cli, "test") || !cli_has(cli, "quiet")))
+	if (summary && (lvwc_plan_is_test(plan) || !cli_has(cli, "quiet")))
 		puts(summary);
 }
 

@@ -30,7 +30,6 @@ void lvwc_critical_enter(struct lvwc_critical *critical, struct lvwc_ctx *ctx)
 {
 	sigset_t all;
 
-	lvwc_kept_drop(&ctx->exiting_child);
 	critical->ctx = ctx;
 	critical->unlock_memory = !memory_is_locked();
 	if (mlockall(MCL_CURRENT | MCL_FUTURE) < 0)

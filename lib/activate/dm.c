@@ -8,13 +8,13 @@
 
 #include "activate/notes.h"
 #include "activate/task.h"
+#include "config/config.h"
 
 int lvwc_dm_available(struct lvwc_ctx *ctx)
 {
-	const char *driver = ctx->options[LVWC_OPTION_DRIVERLOADED];
 	LVWC_AUTO(lvwc_fd_release) int control = -1;
 
-	if (driver && driver[0] == 'n')
+	if (!lvwc_config_allows_driver(ctx))
 		return 0;
 	/* Opening the node loads the driver. Where there is no node, libdevmapper makes one. */
 	control = open("/dev/mapper/control", O_RDWR | O_CLOEXEC);

@@ -55,6 +55,20 @@ int lvwc_policy_check_volume_list(const struct lvwc_lv *lv)
 			 lv->name);
 }
 
+int lvwc_policy_check_activation_mode(const struct lvwc_lv *lv)
+{
+	struct lvwc_ctx *ctx = lv->vg->ctx;
+	const struct lvwc_pv *missing = lvwc_lv_missing_pv(lv);
+	const char *mode = lvwc_config_string(ctx, "activation/activation_mode", "degraded");
+
+	if (!missing || strcmp(mode, "complete") != 0)
+		return 0;
+	return lvwc_fail(ctx, -EPERM,
+			 "%s/%s lacks its PV %s, and activation/activation_mode is \"complete\"; "
+			 "bring the PV back, or add --config activation/activation_mode=degraded",
+			 lv->vg->name, lv->name, missing->name);
+}
+
 bool lvwc_policy_read_only(const struct lvwc_lv *lv)
 {
 	const struct dm_config_node *list =

@@ -7,6 +7,8 @@
 
 /* Refuses a volume that activation/volume_list leaves to another host. */
 int lvwc_policy_check_volume_list(const struct lvwc_lv *lv);
+/* Refuses a volume that lacks a PV while activation/activation_mode is "complete". */
+int lvwc_policy_check_activation_mode(const struct lvwc_lv *lv);
 /* Whether activation/read_only_volume_list names it. */
 bool lvwc_policy_read_only(const struct lvwc_lv *lv);
 

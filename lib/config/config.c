@@ -268,3 +268,10 @@ int lvwc_config_load(struct lvwc_ctx *ctx)
 	}
 	return rc;
 }
+
+bool lvwc_config_allows_driver(struct lvwc_ctx *ctx)
+{
+	const char *option = ctx->options[LVWC_OPTION_DRIVERLOADED];
+
+	return option ? *option == 'y' : lvwc_config_bool(ctx, "global/activation", true);
+}

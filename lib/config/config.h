@@ -25,6 +25,8 @@ bool lvwc_config_folder(struct lvwc_ctx *ctx, const char *path, const char *name
 			size_t size);
 /* With NULL: whether the host has any tag. */
 bool lvwc_config_has_host_tag(struct lvwc_ctx *ctx, const char *tag);
+/* Whether device-mapper may be used: by --driverloaded, or else by global/activation. */
+bool lvwc_config_allows_driver(struct lvwc_ctx *ctx);
 
 /* A file in LVM's syntax, within the size and nesting limits. dm_config_destroy() frees it. */
 int lvwc_config_read_file(struct lvwc_ctx *ctx, const char *path, struct dm_config_tree **out);

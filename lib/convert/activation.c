@@ -16,10 +16,11 @@ static int plan_start_of_job(struct lvwc_job *job)
 	int rc = lvwc_check_cached(job);
 
 	if (rc == 0 && !state->kernel)
-		return lvwc_fail(job->ctx, -ENODEV, "cannot %s %s: %s", job->operation->name,
-				 job->volume,
-				 state->vg->on_images ? "it is on image files; set up loop devices"
-						      : "device-mapper is not available");
+		return lvwc_fail(
+			job->ctx, -ENODEV, "cannot %s %s: %s", job->operation->name, job->volume,
+			state->vg->on_images ? "it is on image files; set up loop devices"
+					     : "device-mapper is not available, or is turned off "
+					       "by --driverloaded n or global/activation=0");
 	return rc < 0 ? rc : lvwc_plan_tidy(job);
 }
 
@@ -62,6 +63,8 @@ static int plan_first_activation(struct lvwc_job *job)
 
 	if (rc == 0)
 		rc = lvwc_check_cache_present(job);
+	if (rc == 0)
+		rc = lvwc_policy_check_activation_mode(state->named);
 	if (rc == 0 && absent && lvwc_lv_is_plain(state->origin))
 		rc = lvwc_fail(job->ctx, -ENODEV, "%s lacks its PV %s; bring that back first",
 			       job->volume, absent->name);
@@ -149,7 +152,9 @@ static int plan_refresh(struct lvwc_job *job)
 int lvwc_activate(struct lvwc_ctx *ctx, const char *volume,
 		  const struct lvwc_change_options *options, struct lvwc_plan **plan)
 {
-	static const struct lvwc_operation activate = { .name = "activate", .plan = plan_activate };
+	static const struct lvwc_operation activate = { .name = "activate",
+							.plan = plan_activate,
+							.only_activates = true };
 
 	return lvwc_job_perform(ctx, &activate, volume, options, plan);
 }
@@ -158,7 +163,8 @@ int lvwc_deactivate(struct lvwc_ctx *ctx, const char *volume,
 		    const struct lvwc_change_options *options, struct lvwc_plan **plan)
 {
 	static const struct lvwc_operation deactivate = { .name = "deactivate",
-							  .plan = plan_deactivate };
+							  .plan = plan_deactivate,
+							  .only_activates = true };
 
 	return lvwc_job_perform(ctx, &deactivate, volume, options, plan);
 }

@@ -44,6 +44,8 @@ static int check_cache(struct lvwc_job *job, struct lvwc_cachevol *cachevol)
 
 	if (rc == 0 && job->options.cachevol) {
 		rc = lvwc_find_cachevol(job, cachevol);
+		if (rc == 0)
+			rc = lvwc_layers_check_cachevol_name(job->state.vg, cachevol->name);
 	} else if (rc == 0) {
 		rc = lvwc_order_read(job, &order);
 		if (rc == 0)
@@ -60,6 +62,7 @@ static int check_cache(struct lvwc_job *job, struct lvwc_cachevol *cachevol)
 	if (rc < 0)
 		return rc;
 	lvwc_warn_of_signatures(job, cachevol, &contents);
+	lvwc_warn_of_portability(job, &settings);
 	lvwc_expect_cached(job, cachevol, &settings);
 	return 0;
 }
@@ -139,6 +142,8 @@ static int plan_new_volume(struct lvwc_job *job)
 			       "only lvm allocates extents, and it does not work on image files");
 	if (rc == 0)
 		rc = lvwc_vg_check_writable(state->vg, false);
+	if (rc == 0)
+		rc = lvwc_layers_check_origin_name(state->vg, job->name.lv);
 	if (rc == 0)
 		rc = lvwc_dm_available(job->ctx);
 	if (rc < 0)

@@ -46,6 +46,7 @@ int lvwc_job_new(struct lvwc_ctx *ctx, const struct lvwc_operation *operation, c
 		rc = parse_target(job, volume);
 	if (rc < 0)
 		return rc;
+	job->options.test |= lvwc_config_bool(ctx, "global/test", false);
 	job->plan->test = job->options.test;
 	lvwc_format(job->volume, sizeof(job->volume), "%s/%s", job->name.vg, job->name.lv);
 	lvwc_format(job->plan->volume, sizeof(job->plan->volume), "%s", job->volume);
@@ -179,6 +180,8 @@ static int run_round(struct lvwc_job *job, lvwc_planner planner)
 		lvwc_add_step(job, LVWC_DO_COMMIT, "bring every copy of the metadata up to date");
 	if (rc == 0 && job->step_count > LVWC_MAX_STEPS)
 		rc = lvwc_fail(job->ctx, -E2BIG, "the plan for %s has too many steps", job->volume);
+	if (rc == 0 && job->step_count && !job->undoing && !job->operation->reads_only)
+		rc = lvwc_vg_check_ready(job->state.vg, job->operation->only_activates);
 
 	for (size_t i = 0; rc == 0 && job->options.test && i < job->step_count; i++)
 		rc = record(job, &job->steps[i]);
@@ -241,7 +244,8 @@ int lvwc_job_run(struct lvwc_job *job)
 	job->plan->succeeded = rc == 0;
 	if (rc < 0 && rc != -ENOTRECOVERABLE && job->tried)
 		clean_up_after_failure(job);
-	return rc;
+	/* -EINVAL promises that nothing was changed. */
+	return rc == -EINVAL && job->committed ? -EIO : rc;
 }
 
 int lvwc_job_perform(struct lvwc_ctx *ctx, const struct lvwc_operation *operation,

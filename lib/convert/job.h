@@ -21,7 +21,8 @@ struct lvwc_operation {
 	lvwc_planner plan;
 	int (*instead_of_rounds)(struct lvwc_job *job); /* for one that needs no metadata */
 	bool reads_only;
-	bool may_lack_lv; /* plans with a state that has only its VG */
+	bool only_activates; /* or deactivates: read-only locking allows that */
+	bool may_lack_lv;    /* plans with a state that has only its VG */
 };
 
 struct lvwc_job {

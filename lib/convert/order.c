@@ -248,7 +248,7 @@ int lvwc_order_settle(struct lvwc_job *job, struct lvwc_order *order, struct lvw
 	lvwc_format(out->name, sizeof(out->name), "%s_cache", base);
 	for (unsigned number = 0; is_taken(vg, out->name); number++)
 		lvwc_format(out->name, sizeof(out->name), "%s_cache%u", base, number);
-	return 0;
+	return lvwc_layers_check_cachevol_name(vg, out->name);
 }
 
 int lvwc_plan_order(struct lvwc_job *job, const struct lvwc_order *order,

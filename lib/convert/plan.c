@@ -132,6 +132,11 @@ bool lvwc_plan_changed(const struct lvwc_plan *plan)
 	return plan->changed;
 }
 
+bool lvwc_plan_is_test(const struct lvwc_plan *plan)
+{
+	return plan->test;
+}
+
 const char *lvwc_plan_summary(const struct lvwc_plan *plan)
 {
 	if (!plan->succeeded)

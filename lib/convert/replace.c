@@ -126,6 +126,8 @@ static int check_all(struct lvwc_job *job, struct replacement *r)
 		rc = lvwc_lv_check_changeable(state->lv);
 	if (rc == 0)
 		rc = lvwc_vg_check_writable(state->vg, true);
+	if (rc == 0 && r->cachevol.lv)
+		rc = lvwc_layers_check_cachevol_name(state->vg, r->cachevol.lv->name);
 	if (rc == 0 && r->cachevol.lv && lvwc_lv_missing_pv(r->cachevol.lv))
 		rc = lvwc_fail(job->ctx, -ENODEV, "%s lacks its PV %s",
 			       lvwc_full_name(r->cachevol.lv),

@@ -55,8 +55,9 @@ static int check_unmapped(const struct lvwc_state *state)
 		return 0;
 	return lvwc_fail(state->vg->ctx, -EBUSY, "%s/%s is in use through device-mapper: %s",
 			 state->vg->name, state->named->name,
-			 state->vg->on_images ? "name the loop devices, not their files"
-					      : "leave out --driverloaded n");
+			 state->vg->on_images
+				 ? "name the loop devices, not their files"
+				 : "leave out --driverloaded n and global/activation=0");
 }
 
 static int read_layer(const struct lvwc_lv *lv, enum lvwc_role role, struct lvwc_dm_device *out)

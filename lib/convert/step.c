@@ -90,7 +90,8 @@ static int do_commit(struct lvwc_job *job, const struct lvwc_step *step)
 	lvwc_format(description, sizeof(description), "lvwc %s %s", job->operation->name,
 		    job->volume);
 	if (rc == 0)
-		rc = lvwc_vg_commit(job->state.vg, description);
+		rc = step->edit ? lvwc_vg_commit(job->state.vg, description)
+				: lvwc_vg_rewrite(job->state.vg, description);
 	job->committed |= rc == 0;
 	return rc;
 }

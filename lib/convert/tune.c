@@ -27,6 +27,8 @@ int lvwc_merge_settings(struct lvwc_job *job, struct lvwc_settings *wanted)
 
 void lvwc_warn_of_portability(struct lvwc_job *job, const struct lvwc_settings *settings)
 {
+	if (!job->warned_of_portability && !job->state.cached)
+		lvwc_settings_warn_start_sector(job->ctx, job->volume, settings);
 	if (!job->warned_of_portability)
 		lvwc_settings_warn_portability(job->ctx, job->volume, settings);
 	job->warned_of_portability = true;

@@ -47,7 +47,6 @@ void lvwc_ctx_free(struct lvwc_ctx *ctx)
 {
 	if (!ctx)
 		return;
-	lvwc_kept_drop(&ctx->exiting_child);
 	lvwc_kept_drop(&ctx->scan);
 	lvwc_kept_drop(&ctx->config);
 	for (size_t i = 0; i < LVWC_OPTION_COUNT; i++)

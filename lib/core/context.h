@@ -33,7 +33,12 @@ struct lvwc_ctx {
 
 	struct lvwc_kept config;
 	struct lvwc_kept scan;
-	struct lvwc_kept exiting_child; /* has said all it had to; dropping it waits for its end */
+	/* Whether the installed lvm has the metadata keys that came with 2.03.18. */
+	enum {
+		LVWC_NEWER_KEYS_UNKNOWN,
+		LVWC_NEWER_KEYS_ABSENT,
+		LVWC_NEWER_KEYS_PRESENT
+	} newer_keys;
 
 	volatile sig_atomic_t interrupted;
 	unsigned locks_held; /* lvm must not be run while this is above 0 */

@@ -17,7 +17,8 @@
 struct leg {
 	const struct lvwc_pv *pv; /* NULL for a whole device */
 	const char *name;
-	int fd; /* negative when the PV is missing or not used */
+	int fd;         /* negative when the PV is missing or not used */
+	uint64_t start; /* of the PV, in a whole-disk image */
 	uint64_t bytes;
 	unsigned alignment; /* of direct I/O; 1 for a file */
 };
@@ -87,6 +88,10 @@ static int prepare_leg(struct lvwc_ctx *ctx, struct leg *leg)
 	if (S_ISREG(status.st_mode)) {
 		leg->bytes = (uint64_t)status.st_size;
 		leg->alignment = 1;
+		if (leg->pv && leg->pv->device->partition) {
+			leg->start = leg->pv->device->start_bytes;
+			leg->bytes = leg->pv->device->size_bytes;
+		}
 		return 0;
 	}
 	if (!S_ISBLK(status.st_mode))
@@ -276,8 +281,9 @@ static int transfer_aligned(struct lvwc_ctx *ctx, struct piece piece, char *data
 {
 	while (piece.size > 0) {
 		int fd = piece.leg->fd;
-		ssize_t done = writing ? pwrite(fd, data, piece.size, (off_t)piece.offset)
-				       : pread(fd, data, piece.size, (off_t)piece.offset);
+		off_t offset = (off_t)(piece.leg->start + piece.offset);
+		ssize_t done = writing ? pwrite(fd, data, piece.size, offset)
+				       : pread(fd, data, piece.size, offset);
 
 		if (done < 0 && errno == EINTR)
 			continue;

@@ -66,6 +66,8 @@ LVWC_EXPORT int lvwc_table(struct lvwc_ctx *ctx, const char *volume, char **line
 
 /* Whether anything changed or, for a test, would. */
 LVWC_EXPORT bool lvwc_plan_changed(const struct lvwc_plan *plan);
+/* Whether it was only a test, which global/test in lvm.conf makes of every change. */
+LVWC_EXPORT bool lvwc_plan_is_test(const struct lvwc_plan *plan);
 /* One sentence on the outcome, or NULL after a failure. */
 LVWC_EXPORT const char *lvwc_plan_summary(const struct lvwc_plan *plan);
 /* The writecache table line that the plan leads to, or NULL. */

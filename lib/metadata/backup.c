@@ -13,6 +13,7 @@
 #include "metadata/store.h"
 
 #define SECONDS_A_DAY 86400
+#define FILE_HEADER_BYTES 1024
 
 /* `kind` is "archive" or "backup". */
 static bool find_folder(struct lvwc_vg *vg, const char *kind, char folder[PATH_MAX])
@@ -88,6 +89,47 @@ static void prune(struct lvwc_vg *vg, const char *folder, const struct lvwc_arch
 	}
 }
 
+static int fail_archive(struct lvwc_vg *vg, int rc)
+{
+	return lvwc_fail(
+		vg->ctx, rc,
+		"%s, so the metadata of volume group %s stays as it is. To go on without an "
+		"archive, add --config backup/archive=0",
+		lvwc_ctx_error(vg->ctx), vg->name);
+}
+
+/* A file without a name, in the folder or else in the nearest one above it that exists. */
+static int open_trial_file(const char *folder)
+{
+	char path[PATH_MAX];
+
+	lvwc_format(path, sizeof(path), "%s", folder);
+	for (;;) {
+		int fd = open(*path ? path : "/", O_TMPFILE | O_WRONLY | O_CLOEXEC, 0600);
+		char *slash = strrchr(path, '/');
+
+		if (fd >= 0 || errno != ENOENT || !slash)
+			return fd;
+		*slash = '\0';
+	}
+}
+
+int lvwc_vg_check_archive(struct lvwc_vg *vg)
+{
+	LVWC_AUTO(lvwc_fd_release) int fd = -1;
+	char folder[PATH_MAX];
+
+	if (vg->store->archived || !find_folder(vg, "archive", folder))
+		return 0;
+	fd = open_trial_file(folder);
+	if (fd >= 0)
+		errno = posix_fallocate(fd, 0, (off_t)strlen(vg->store->text) + FILE_HEADER_BYTES);
+	/* Where the trial itself is impossible, the commit will tell. */
+	if (errno == 0 || errno == EROFS || errno == EOPNOTSUPP || errno == ENOENT)
+		return 0;
+	return fail_archive(vg, lvwc_fail_errno(vg->ctx, "cannot write in %s", folder));
+}
+
 int lvwc_vg_archive(struct lvwc_vg *vg, const char *description)
 {
 	LVWC_AUTO(lvwc_archive_files_release) struct lvwc_archive_files archives = { 0 };
@@ -105,10 +147,7 @@ int lvwc_vg_archive(struct lvwc_vg *vg, const char *description)
 	rc = save(vg, folder, name, "before", description);
 	/* A rescue system has a read-only /etc, and LVM goes on there too. */
 	if (rc < 0 && rc != -EROFS)
-		return lvwc_fail(vg->ctx, rc,
-				 "%s; nothing was changed. To go on without an archive, add "
-				 "--config backup/archive=0",
-				 lvwc_ctx_error(vg->ctx));
+		return fail_archive(vg, rc);
 	vg->store->archived = true;
 	prune(vg, folder, &archives);
 	return 0;

@@ -124,6 +124,9 @@ static int open_writer(const struct update *update, struct target *target)
 		rc = -ESTALE;
 	if (rc < 0)
 		lvwc_disk_release(&holding->writer);
+	else if (holding->member.device.partition)
+		lvwc_disk_narrow(&holding->writer, holding->member.device.start_bytes,
+				 holding->member.device.size_bytes);
 	return rc;
 }
 
@@ -225,7 +228,7 @@ static void record(struct update *update)
 	update->text = NULL;
 }
 
-int lvwc_vg_commit(struct lvwc_vg *vg, const char *description)
+int lvwc_vg_rewrite(struct lvwc_vg *vg, const char *description)
 {
 	LVWC_AUTO(update_release) struct update update = { .vg = vg };
 	struct lvwc_vg_store *store = vg->store;
@@ -248,7 +251,7 @@ int lvwc_vg_commit(struct lvwc_vg *vg, const char *description)
 	needed = store->tolerant ? 1 : update.count;
 	if (on_each(&update, open_writer) < needed || on_each(&update, write_texts) < needed ||
 	    on_each(&update, flush) < needed)
-		return fail_update(&update, "nothing was changed");
+		return fail_update(&update, "the metadata stays as it was");
 	if (switch_headers(&update) == 0) {
 		store->committable = false;
 		return fail_update(&update, "the change may or may not have reached the disk, so "
@@ -257,4 +260,27 @@ int lvwc_vg_commit(struct lvwc_vg *vg, const char *description)
 	record(&update);
 	lvwc_vg_back_up(vg, description);
 	return 0;
+}
+
+/* As in LVM, the mark outlasts the PV's return, unless the PV holds nothing that could be stale. */
+static int mark_missing_pvs(struct lvwc_vg *vg)
+{
+	int rc = 0;
+
+	for (struct lvwc_pv *pv = vg->pvs; rc == 0 && pv < vg->pvs + vg->pv_count; pv++) {
+		if (!pv->missing || (pv->device && lvwc_pv_free_extents(vg, pv) < pv->pe_count))
+			continue;
+		pv->missing = !pv->device;
+		rc = lvwc_node_set_listed(vg, pv->node, "status", "MISSING", false);
+		if (rc == 0)
+			rc = lvwc_node_set_listed(vg, pv->node, "flags", "MISSING", pv->missing);
+	}
+	return rc;
+}
+
+int lvwc_vg_commit(struct lvwc_vg *vg, const char *description)
+{
+	int rc = mark_missing_pvs(vg);
+
+	return rc < 0 ? rc : lvwc_vg_rewrite(vg, description);
 }

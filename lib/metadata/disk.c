@@ -39,6 +39,12 @@ int lvwc_disk_open(struct lvwc_disk *disk, const char *path, bool for_writing)
 	return S_ISREG(disk->status.st_mode) ? 0 : -ENOTBLK;
 }
 
+void lvwc_disk_narrow(struct lvwc_disk *disk, uint64_t start, uint64_t size)
+{
+	disk->start = LVWC_MIN(start, disk->size);
+	disk->size = LVWC_MIN(size, disk->size - disk->start);
+}
+
 void lvwc_disk_release(struct lvwc_disk *disk)
 {
 	lvwc_fd_release(&disk->fd);
@@ -52,6 +58,7 @@ static int transfer(struct lvwc_disk *disk, bool writing, uint64_t offset, uint8
 {
 	if (offset > disk->size || size > disk->size - offset)
 		return -ENXIO;
+	offset += disk->start;
 	while (size > 0) {
 		ssize_t done = writing ? pwrite(disk->fd, data, size, (off_t)offset)
 				       : pread(disk->fd, data, size, (off_t)offset);

@@ -10,6 +10,7 @@
 struct lvwc_disk {
 	int fd; /* negative when closed */
 	struct stat status;
+	uint64_t start; /* of the part in use, from which offsets count */
 	uint64_t size;
 	unsigned sector_size;
 	unsigned alignment; /* what requests must keep to */
@@ -19,6 +20,8 @@ struct lvwc_disk {
 
 /* All of these give a negative errno, and set no message. */
 int lvwc_disk_open(struct lvwc_disk *disk, const char *path, bool for_writing);
+/* Keeps all later I/O within a partition, or as much of it as the file has. */
+void lvwc_disk_narrow(struct lvwc_disk *disk, uint64_t start, uint64_t size);
 void lvwc_disk_release(struct lvwc_disk *disk);
 /* One request that serves the later reads of the label, the first header and most texts. */
 void lvwc_disk_read_ahead(struct lvwc_disk *disk);

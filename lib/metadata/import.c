@@ -259,7 +259,6 @@ void lvwc_vg_release(struct lvwc_vg **vg)
 	if (!store)
 		return;
 	lvwc_vg_unlock(*vg);
-	lvwc_kept_drop(&(*vg)->ctx->exiting_child);
 	table_release(&store->pvs_by_key);
 	table_release(&store->lvs_by_name);
 	table_release(&store->lvs_by_id);

@@ -142,8 +142,10 @@ static bool read_label(struct lvwc_disk *disk, struct lvwc_member *member)
 	return rc > 0;
 }
 
-int lvwc_member_read(struct lvwc_reader *reader, const char *path, struct lvwc_member *member)
+int lvwc_member_read(struct lvwc_reader *reader, const struct lvwc_device *place,
+		     struct lvwc_member *member)
 {
+	const char *path = place->path;
 	LVWC_AUTO(lvwc_disk_release) struct lvwc_disk disk = { .fd = -1 };
 	int rc = lvwc_disk_open(&disk, path, false);
 
@@ -152,7 +154,11 @@ int lvwc_member_read(struct lvwc_reader *reader, const char *path, struct lvwc_m
 		return lvwc_fail(reader->ctx, -ENODEV, "cannot open %s: %s", path,
 				 rc == -ENOTBLK ? "it is neither a block device nor an image file"
 						: strerror(-rc));
+	if (place->partition)
+		lvwc_disk_narrow(&disk, place->start_bytes, place->size_bytes);
 	member->status = disk.status;
+	member->device.partition = place->partition;
+	member->device.start_bytes = disk.start;
 	member->device.number = S_ISBLK(disk.status.st_mode) ? disk.status.st_rdev : 0;
 	member->device.size_bytes = disk.size;
 	member->device.sector_size = disk.sector_size;

@@ -43,8 +43,12 @@ struct lvwc_reader {
 	char *newest_text;
 };
 
-/* Fails only if the device cannot be opened or memory runs out; damage is noted in the member. */
-int lvwc_member_read(struct lvwc_reader *reader, const char *path, struct lvwc_member *member);
+/*
+ * `place` gives the path, and the partition if any. Fails only if the device cannot be opened or
+ * memory runs out; damage is noted in the member.
+ */
+int lvwc_member_read(struct lvwc_reader *reader, const struct lvwc_device *place,
+		     struct lvwc_member *member);
 /* The newest copy on it, or NULL. */
 const struct lvwc_copy *lvwc_member_copy(const struct lvwc_member *member);
 void lvwc_member_note_damage(struct lvwc_member *member, const char *format, ...) LVWC_PRINTF(2, 3);

@@ -33,6 +33,7 @@ static int by_identity(const void *a, const void *b)
 static int lock_images(struct lvwc_ctx *ctx, struct opening *opening, bool exclusive)
 {
 	size_t count = opening->survey->count;
+	size_t file_count = 0;
 	LVWC_AUTO(lvwc_free_release)
 	const struct lvwc_member **order = calloc(count, sizeof(void *));
 	LVWC_AUTO(lvwc_free_release) const char **paths = calloc(count, sizeof(*paths));
@@ -42,9 +43,11 @@ static int lock_images(struct lvwc_ctx *ctx, struct opening *opening, bool exclu
 	for (size_t i = 0; i < count; i++)
 		order[i] = &opening->survey->sightings[i].member;
 	qsort(order, count, sizeof(void *), by_identity);
+	/* Partitions share their file, and a second lock on it would wait for the first. */
 	for (size_t i = 0; i < count; i++)
-		paths[i] = order[i]->device.path;
-	return lvwc_lock_images(ctx, paths, count, exclusive, &opening->lock);
+		if (i == 0 || by_identity(&order[i - 1], &order[i]) != 0)
+			paths[file_count++] = order[i]->device.path;
+	return lvwc_lock_images(ctx, paths, file_count, exclusive, &opening->lock);
 }
 
 static bool is_of_other_vg(const struct lvwc_member *member, const char *vg_id)
@@ -68,8 +71,7 @@ static int read_members(struct opening *opening)
 
 		if (seen->is_leg || is_of_other_vg(&seen->member, opening->reader.vg_id))
 			continue;
-		rc = lvwc_member_read(&opening->reader, seen->member.device.path,
-				      &opening->members[i]);
+		rc = lvwc_member_read(&opening->reader, &seen->member.device, &opening->members[i]);
 		if (rc == -ENODEV)
 			lvwc_warn(ctx, "%s", lvwc_ctx_error(ctx));
 		else if (rc < 0)
@@ -140,6 +142,18 @@ static struct lvwc_pv *find_pv(const struct lvwc_vg *vg, const char *id)
 	return NULL;
 }
 
+static const char *name_of(struct lvwc_vg *vg, const struct lvwc_device *device)
+{
+	char name[LVWC_MESSAGE_SIZE];
+	const char *kept;
+
+	if (!device->partition)
+		return device->path;
+	lvwc_format(name, sizeof(name), "%s (partition %u)", device->path, device->partition);
+	kept = dm_pool_strdup(vg->pool, name);
+	return kept ? kept : device->path;
+}
+
 /* Gives the member that speaks for the device, or NULL if that is no concern of this VG. */
 static struct lvwc_member *adopt(struct lvwc_vg *vg, struct lvwc_member *member)
 {
@@ -157,7 +171,7 @@ static struct lvwc_member *adopt(struct lvwc_vg *vg, struct lvwc_member *member)
 	}
 	if (pv->device) {
 		vg->store->duplicate[0] = pv->name;
-		vg->store->duplicate[1] = member->device.path;
+		vg->store->duplicate[1] = name_of(vg, &member->device);
 		lvwc_member_note_damage(member, "it is a duplicate of PV %s, and is not used",
 					pv->name);
 		return member;
@@ -166,7 +180,7 @@ static struct lvwc_member *adopt(struct lvwc_vg *vg, struct lvwc_member *member)
 	*holding = (struct lvwc_holding){ .member = *member, .pv = pv, .writer.fd = -1 };
 	memcpy(holding->member.device.vg_name, vg->name, strlen(vg->name) + 1);
 	pv->device = &holding->member.device;
-	pv->name = pv->device->path;
+	pv->name = name_of(vg, pv->device);
 	pv->missing = lvwc_node_lists(pv->node, "flags", "MISSING") ||
 		      lvwc_node_lists(pv->node, "status", "MISSING");
 	check_placement(vg, holding);

@@ -7,6 +7,8 @@
 #include "metadata/store.h"
 #include "metadata/survey.h"
 
+#define READ_ONLY_LOCKING 4
+
 static int check_owner(struct lvwc_vg *vg)
 {
 	const char *owner = lvwc_node_string(vg->node, "system_id");
@@ -44,6 +46,13 @@ int lvwc_vg_check_usable(struct lvwc_vg *vg)
 			"volume group %s is clustered, and lvwc takes no cluster locks; if "
 			"no other host uses it, run vgchange --locktype none --lockopt force %s",
 			vg->name, vg->name);
+	/* The other words there, autostart and ptpl, only say how a reservation is taken. */
+	if (lvwc_node_lists(vg->node, "pr", "require"))
+		return lvwc_fail(
+			vg->ctx, -EPERM,
+			"volume group %s requires a persistent reservation, and lvwc cannot "
+			"tell whether this host holds one; use lvm",
+			vg->name);
 	if (lvwc_node_lists(vg->node, "status", "EXPORTED"))
 		return lvwc_fail(vg->ctx, -EPERM,
 				 "volume group %s is exported; run vgimport %s first", vg->name,
@@ -119,10 +128,22 @@ static int check_areas(struct lvwc_vg *vg)
 			       vg->name);
 }
 
+static int check_locking_type(struct lvwc_vg *vg)
+{
+	if (lvwc_config_int(vg->ctx, "global/locking_type", 1) != READ_ONLY_LOCKING)
+		return 0;
+	return lvwc_fail(vg->ctx, -EROFS,
+			 "volume group %s is read-only while global/locking_type is %d; to change "
+			 "it, add --config global/locking_type=1",
+			 vg->name, READ_ONLY_LOCKING);
+}
+
 int lvwc_vg_check_writable(struct lvwc_vg *vg, bool allow_missing_pvs)
 {
 	int rc = lvwc_vg_check_usable(vg);
 
+	if (rc == 0)
+		rc = check_locking_type(vg);
 	if (rc < 0)
 		return rc;
 	if (!lvwc_node_lists(vg->node, "status", "WRITE") &&
@@ -141,7 +162,17 @@ int lvwc_vg_check_writable(struct lvwc_vg *vg, bool allow_missing_pvs)
 			vg->name, unknown_status(vg->node));
 	vg->store->tolerant = allow_missing_pvs;
 	rc = allow_missing_pvs ? 0 : check_pvs_present(vg);
-	return rc < 0 ? rc : check_areas(vg);
+	if (rc == 0)
+		rc = check_areas(vg);
+	vg->store->found_writable |= rc == 0;
+	return rc;
+}
+
+int lvwc_vg_check_ready(struct lvwc_vg *vg, bool only_activating)
+{
+	int rc = only_activating ? 0 : check_locking_type(vg);
+
+	return rc == 0 && vg->store->found_writable ? lvwc_vg_check_archive(vg) : rc;
 }
 
 static int check_layer(const struct lvwc_lv *lv, void *data)

@@ -6,6 +6,7 @@
 
 #include "config/config.h"
 #include "config/device_list.h"
+#include "metadata/partitions.h"
 #include "metadata/survey.h"
 
 bool lvwc_scan_is_images(struct lvwc_ctx *ctx)
@@ -35,7 +36,8 @@ static bool is_repeat(const struct lvwc_survey *survey, const struct lvwc_member
 {
 	for (size_t i = 0; i < survey->count; i++)
 		if (lvwc_compare_identity(&survey->sightings[i].member.status, &member->status) ==
-		    0)
+			    0 &&
+		    survey->devices[i]->start_bytes == member->device.start_bytes)
 			return true;
 	return false;
 }
@@ -54,16 +56,17 @@ static void set_aside_leg(struct lvwc_ctx *ctx, struct lvwc_sighting *sighting)
 				whole);
 }
 
-static int add_device(struct lvwc_reader *reader, struct lvwc_survey *survey, const char *path)
+static int add_device(struct lvwc_reader *reader, struct lvwc_survey *survey,
+		      const struct lvwc_device *place)
 {
 	struct lvwc_ctx *ctx = reader->ctx;
 	struct lvwc_sighting *sighting = &survey->sightings[survey->count];
 	bool listed = ctx->options[LVWC_OPTION_DEVICES];
-	int rc = lvwc_member_read(reader, path, &sighting->member);
+	int rc = lvwc_member_read(reader, place, &sighting->member);
 
 	/* Without the lock, we may have caught a commit halfway. */
 	if (rc == 0 && sighting->member.damage[0])
-		rc = lvwc_member_read(reader, path, &sighting->member);
+		rc = lvwc_member_read(reader, place, &sighting->member);
 	if (rc == -ENODEV && !listed) { /* it has gone since lvm saw it */
 		lvwc_warn(ctx, "%s", lvwc_ctx_error(ctx));
 		return 0;
@@ -74,7 +77,7 @@ static int add_device(struct lvwc_reader *reader, struct lvwc_survey *survey, co
 		return lvwc_fail(ctx, -EINVAL,
 				 "--devices mixes image files with the block device %s; copy that "
 				 "to a file, or attach the files with losetup",
-				 path);
+				 place->path);
 	if (listed)
 		set_aside_leg(ctx, sighting);
 	survey->devices[survey->count++] = &sighting->member.device;
@@ -127,6 +130,7 @@ static int fill(struct lvwc_ctx *ctx, struct lvwc_survey *survey)
 {
 	struct lvwc_reader reader = { .ctx = ctx, .pool = survey->pool };
 	LVWC_AUTO(lvwc_free_release) const char **paths = NULL;
+	LVWC_AUTO(lvwc_places_release) struct lvwc_places places = { 0 };
 	size_t count = 0;
 	int rc = lvwc_host_system_id(ctx, survey->system_id);
 
@@ -135,8 +139,11 @@ static int fill(struct lvwc_ctx *ctx, struct lvwc_survey *survey)
 		rc = listed_paths(ctx, survey->pool, &paths, &count);
 	else if (rc == 0)
 		rc = lvwc_visible_pvs(ctx, survey->pool, &paths, &count);
+	for (size_t i = 0; rc == 0 && i < count; i++)
+		rc = lvwc_places_add(ctx, &places, paths[i]);
 	if (rc < 0)
 		return rc;
+	count = places.count;
 	survey->sightings = dm_pool_zalloc(survey->pool, (count + 1) * sizeof(*survey->sightings));
 	survey->devices = dm_pool_zalloc(survey->pool, (count + 1) * sizeof(void *));
 	survey->vgs = dm_pool_zalloc(survey->pool, (count + 1) * sizeof(void *));
@@ -144,7 +151,7 @@ static int fill(struct lvwc_ctx *ctx, struct lvwc_survey *survey)
 	if (!survey->sightings || !survey->devices || !survey->vgs || !survey->vg_names)
 		return lvwc_fail_memory(ctx);
 	for (size_t i = 0; rc == 0 && i < count; i++)
-		rc = add_device(&reader, survey, paths[i]);
+		rc = add_device(&reader, survey, &places.items[i]);
 	if (rc == 0)
 		name_vgs(survey);
 	return rc;
@@ -201,10 +208,19 @@ void lvwc_survey_warn(struct lvwc_ctx *ctx, struct lvwc_survey *survey)
 {
 	for (size_t i = 0; i < survey->count; i++) {
 		struct lvwc_sighting *sighting = &survey->sightings[i];
+		const struct lvwc_member *member = &sighting->member;
 
-		if (sighting->warned || !is_unplaced_damage(&sighting->member))
+		if (sighting->warned)
 			continue;
-		lvwc_warn(ctx, "%s: %s", sighting->member.device.path, sighting->member.damage);
+		if (is_unplaced_damage(member))
+			lvwc_warn(ctx, "%s: %s", member->device.path, member->damage);
+		else if (survey->on_images && !member->device.pv_id[0])
+			lvwc_warn(ctx,
+				  "%s is not used: it has no LVM label, at its start or in a "
+				  "partition; convert a packed image, such as qcow2, to a raw one",
+				  member->device.path);
+		else
+			continue;
 		sighting->warned = true;
 	}
 }

@@ -7,7 +7,9 @@
 
 struct lvwc_device {
 	const char *path;
-	dev_t number; /* 0 for an image file */
+	dev_t number;         /* 0 for an image file */
+	unsigned partition;   /* of a whole-disk image at `path`; 0 for all of the file or device */
+	uint64_t start_bytes; /* of that partition */
 	uint64_t size_bytes;
 	unsigned sector_size;         /* logical; 512 for an image file */
 	char pv_id[LVWC_ID_SIZE];     /* "" for a listed device that is no PV */

@@ -54,8 +54,9 @@ struct lvwc_vg_store {
 	char *text;         /* as committed */
 
 	struct lvwc_lock *lock;
-	bool committable; /* locked exclusively, and no commit has failed */
-	bool tolerant;    /* may go on without a PV */
+	bool committable;    /* locked exclusively, and no commit has failed */
+	bool tolerant;       /* may go on without a PV */
+	bool found_writable; /* so a commit is likely to follow */
 	bool archived;
 	const char *host_system_id;
 	const char *duplicate[2]; /* two paths with one PV */
@@ -80,5 +81,7 @@ bool lvwc_status_is_known(const char *word, size_t length);
 /* Saves the committed text as the next archive file, once; or as the backup file. */
 int lvwc_vg_archive(struct lvwc_vg *vg, const char *description);
 void lvwc_vg_back_up(struct lvwc_vg *vg, const char *description);
+/* Fails if lvwc_vg_archive() would, as far as that shows without leaving a file. */
+int lvwc_vg_check_archive(struct lvwc_vg *vg);
 
 #endif

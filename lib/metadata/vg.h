@@ -67,15 +67,22 @@ void lvwc_vg_unlock(struct lvwc_vg *vg);
 /* Unlocks, frees and sets *vg to NULL. Fits LVWC_AUTO. */
 void lvwc_vg_release(struct lvwc_vg **vg);
 
-/* Refuses a VG that this host must leave alone: shared, foreign, exported, duplicate PVs. */
+/* Refuses a VG that this host must leave alone: shared, fenced, foreign, exported, duplicated. */
 int lvwc_vg_check_usable(struct lvwc_vg *vg);
 /* That, and one that is read-only, has no usable metadata area or, unless allowed, lacks a PV. */
 int lvwc_vg_check_writable(struct lvwc_vg *vg, bool allow_missing_pvs);
 /*
- * Archives, writes the edited tree to every area that is present, and backs it up. A missing PV's
- * entry is left as it is. May be called again after further edits.
+ * For just before the first step of a change. Refuses what read-only locking forbids and, if the
+ * VG has passed lvwc_vg_check_writable(), an archive that could not be written. Changes nothing.
+ */
+int lvwc_vg_check_ready(struct lvwc_vg *vg, bool only_activating);
+/*
+ * Archives, writes the edited tree to every area that is present, and backs it up. A PV without a
+ * device is marked MISSING. May be called again after further edits.
  */
 int lvwc_vg_commit(struct lvwc_vg *vg, const char *description);
+/* The same for a tree that was not edited. An absent PV misses nothing, and so is not marked. */
+int lvwc_vg_rewrite(struct lvwc_vg *vg, const char *description);
 /* Rewrites the backup file if a killed commit left it behind the metadata. */
 void lvwc_vg_renew_backup(struct lvwc_vg *vg);
 

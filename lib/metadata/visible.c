@@ -11,11 +11,14 @@
 #include "metadata/survey.h"
 #include "stock/stock.h"
 
-static int collect(struct lvwc_ctx *ctx, struct dm_pool *pool, const char *text, const char *before,
-		   const char *after, const char ***paths, size_t *count)
+/* lvm's JSON is searched, not parsed: it leaves backslashes unescaped, and may have log/prefix. */
+static int collect(struct lvwc_ctx *ctx, struct dm_pool *pool, const char *report,
+		   const char ***paths, size_t *count)
 {
-	for (const char *at = strstr(text, before); at; at = strstr(at, before)) {
-		const char *end = strstr(at += strlen(before), after);
+	static const char before[] = "\"pv_name\":\"";
+
+	for (const char *at = strstr(report, before); at; at = strstr(at, before)) {
+		const char *end = strstr(at += strlen(before), "\"}");
 		const char **grown;
 
 		if (!end || *at != '/') /* "[unknown]" */
@@ -31,27 +34,64 @@ static int collect(struct lvwc_ctx *ctx, struct dm_pool *pool, const char *text,
 	return 0;
 }
 
-/*
- * With a column from the label alone, pvs takes no lock and parses no metadata. Its JSON is
- * searched, not parsed: lvm leaves backslashes unescaped, and log/prefix can precede each line.
- */
-int lvwc_visible_pvs(struct lvwc_ctx *ctx, struct dm_pool *pool, const char ***paths, size_t *count)
+static int run_pvs(struct lvwc_ctx *ctx, const char *const *args, char **report)
+{
+	LVWC_AUTO(lvwc_free_release) char *errors = NULL;
+	int rc = lvwc_stock_capture(ctx, args, report, &errors);
+
+	if (rc == 0 && *errors)
+		lvwc_verbose(ctx, "lvm pvs said:\n%s", errors);
+	if (rc == 0 || rc == -EINVAL || rc == -EINTR)
+		return rc;
+	return lvwc_fail(ctx, rc, "cannot list the PVs: %s", lvwc_ctx_error(ctx));
+}
+
+/* With a column from the label alone, pvs parses no metadata, and leaves out the duplicates. */
+static int collect_by_label(struct lvwc_ctx *ctx, struct dm_pool *pool, const char ***paths,
+			    size_t *count)
 {
 	static const char *const args[] = { "pvs",     "--nohints", "--reportformat", "json", "-o",
 					    "pv_name", "-O",        "pv_name",        NULL };
-	LVWC_AUTO(lvwc_free_release) char *output = NULL;
-	LVWC_AUTO(lvwc_free_release) char *errors = NULL;
-	int rc = lvwc_stock_capture_json(ctx, args, &output, &errors);
+	LVWC_AUTO(lvwc_free_release) char *report = NULL;
+	char complaint[LVWC_MESSAGE_SIZE];
+	int rc;
 
+	lvwc_format(complaint, sizeof(complaint), "%s", lvwc_ctx_error(ctx));
+	rc = run_pvs(ctx, args, &report);
 	if (rc < 0)
-		return rc == -EINVAL || rc == -EINTR
-			       ? rc
-			       : lvwc_fail(ctx, rc, "cannot list the PVs: %s", lvwc_ctx_error(ctx));
-	if (*errors)
-		lvwc_verbose(ctx, "lvm pvs said:\n%s", errors);
-	rc = collect(ctx, pool, output, "\"pv_name\":\"", "\"}", paths, count);
-	return rc < 0 ? rc
-		      : collect(ctx, pool, errors, "Not using device ", " for PV", paths, count);
+		return rc;
+	lvwc_warn(ctx, "%s; going by their labels", complaint);
+	return collect(ctx, pool, report, paths, count);
+}
+
+/* Only with --all does pvs have rows for the duplicates. With --readonly it takes no lock. */
+int lvwc_visible_pvs(struct lvwc_ctx *ctx, struct dm_pool *pool, const char ***paths, size_t *count)
+{
+	static const char labelled[] = "pv_duplicate=1 || pv_uuid=~\"[0-9a-zA-Z]\"";
+	static const char *const args[] = {
+		"pvs",
+		"--all",
+		"--readonly",
+		"--foreign",
+		"--shared",
+		"--nohints",
+		"--reportformat",
+		"json",
+		"-o",
+		"pv_name",
+		"-O",
+		"pv_duplicate,pv_name",
+		"-S",
+		labelled,
+		NULL,
+	};
+	LVWC_AUTO(lvwc_free_release) char *report = NULL;
+	int rc = run_pvs(ctx, args, &report);
+
+	/* One VG that lvm cannot read fails the command, and only its PVs are then left out. */
+	if (rc == -EIO && report && strstr(report, "\"pv\": ["))
+		rc = collect_by_label(ctx, pool, paths, count);
+	return rc < 0 ? rc : collect(ctx, pool, report, paths, count);
 }
 
 static void folder_release(DIR **folder)

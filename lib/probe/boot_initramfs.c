@@ -97,7 +97,7 @@ static bool find_problem(struct lvwc_ctx *ctx, const struct generator *generator
 	struct lvwc_child child;
 
 	lvwc_verbose(ctx, "looking for %s in %s", lvwc_modules_format(needed).text, path);
-	if (lvwc_child_run(ctx, generator->lister, argv, NULL, &child) == 0 && child.status == 0) {
+	if (lvwc_child_run(ctx, generator->lister, argv, &child) == 0 && child.status == 0) {
 		missing = lvwc_modules_missing(needed, child.output);
 		lvwc_format(problem, size, "%s lacks %s", path, lvwc_modules_format(&missing).text);
 	} else {

@@ -9,6 +9,9 @@
 #include "metadata/edit.h"
 #include "metadata/names.h"
 
+/* With one LV over this, lvm refuses every change to the VG. */
+#define LONGEST_NAMES 124
+
 static struct lvwc_layer_name layer_name(const char *stem, const char *suffix)
 {
 	struct lvwc_layer_name name;
@@ -61,7 +64,13 @@ static int check_name(const struct lvwc_vg *vg, const char *stem, const char *su
 	char name[LVWC_NAME_SIZE];
 
 	if (!lvwc_format(name, sizeof(name), "%s%s", stem, suffix) ||
-	    mapped_length(vg->name) + 1 + mapped_length(name) >= LVWC_NAME_SIZE)
+	    strlen(vg->name) + strlen(name) > LONGEST_NAMES)
+		return lvwc_fail(vg->ctx, -ENAMETOOLONG,
+				 "the name %s/%s%s would be too long for LVM, which takes %d "
+				 "characters for VG and LV together; choose a shorter name, or "
+				 "shorten one with lvrename",
+				 vg->name, stem, suffix, LONGEST_NAMES);
+	if (mapped_length(vg->name) + 1 + mapped_length(name) >= LVWC_NAME_SIZE)
 		return lvwc_fail(
 			vg->ctx, -ENAMETOOLONG,
 			"the name %s/%s%s would be too long for device-mapper, which takes "
@@ -104,6 +113,16 @@ static int rename_sub_lvs(const struct lvwc_lv *top, const char *old_stem, const
 	struct renaming renaming = { top, old_stem, new_stem, false };
 
 	return strcmp(old_stem, new_stem) == 0 ? 0 : lvwc_lv_walk(top, rename_sub_lv, &renaming);
+}
+
+int lvwc_layers_check_origin_name(const struct lvwc_vg *vg, const char *volume)
+{
+	return check_name(vg, volume, LVWC_ORIGIN_SUFFIX);
+}
+
+int lvwc_layers_check_cachevol_name(const struct lvwc_vg *vg, const char *cachevol)
+{
+	return check_name(vg, cachevol, LVWC_CACHEVOL_SUFFIX);
 }
 
 int lvwc_layers_check_names(const struct lvwc_lv *lv, const struct lvwc_lv *cachevol)

@@ -26,6 +26,9 @@ struct lvwc_lv *lvwc_lv_cache_bearer(struct lvwc_lv *lv);
 
 /* Refuses when a name that attaching needs, sub-LVs' included, is taken or too long. */
 int lvwc_layers_check_names(const struct lvwc_lv *lv, const struct lvwc_lv *cachevol);
+/* The same for a volume, and a cachevol, that need not exist yet. */
+int lvwc_layers_check_origin_name(const struct lvwc_vg *vg, const char *volume);
+int lvwc_layers_check_cachevol_name(const struct lvwc_vg *vg, const char *cachevol);
 /* `profile` becomes the LV's metadata profile unless it is NULL. LV pointers stay valid. */
 int lvwc_layers_attach(struct lvwc_lv *lv, struct lvwc_lv *cachevol, const char *origin_id,
 		       const struct lvwc_settings *settings, const char *profile);

@@ -33,6 +33,12 @@ void lvwc_setting_set(struct lvwc_settings *settings, enum lvwc_setting_id id, u
 	settings->value[id] = lvwc_setting_is_flag(id) ? 1 : value;
 }
 
+uint64_t lvwc_setting_as_loaded(const struct lvwc_settings *settings, enum lvwc_setting_id id)
+{
+	return id == LVWC_SETTING_START_SECTOR ? settings->value[id]
+					       : (uint32_t)settings->value[id];
+}
+
 /* The kernel counts in pages: 256 MiB of them, or a sixteenth of RAM if that is less. */
 static uint64_t default_writeback_jobs(void)
 {
@@ -45,7 +51,7 @@ bool lvwc_setting_effective(const struct lvwc_settings *settings, enum lvwc_sett
 {
 	const struct lvwc_setting_desc *desc = &lvwc_setting_table[id];
 
-	*value = settings->value[id];
+	*value = lvwc_setting_as_loaded(settings, id);
 	if (settings->given[id])
 		return true;
 	if (id == LVWC_SETTING_MAX_AGE || (desc->only_in && desc->only_in != mode))
@@ -66,7 +72,7 @@ uint64_t lvwc_settings_short_queue_jobs(const struct lvwc_settings *settings)
 {
 	/* With this much in flight a disk stays busy, and what queues behind it waits little. */
 	const uint64_t jobs = 128 * LVWC_KIB / settings->block_size;
-	const uint64_t limit = settings->value[LVWC_SETTING_WRITEBACK_JOBS];
+	const uint64_t limit = lvwc_setting_as_loaded(settings, LVWC_SETTING_WRITEBACK_JOBS);
 
 	return limit && limit <= 2 * jobs ? 0 : jobs;
 }
@@ -74,7 +80,8 @@ uint64_t lvwc_settings_short_queue_jobs(const struct lvwc_settings *settings)
 bool lvwc_settings_equal(const struct lvwc_settings *a, const struct lvwc_settings *b)
 {
 	for (size_t id = 0; id < LVWC_SETTING_COUNT; id++)
-		if (a->given[id] != b->given[id] || a->value[id] != b->value[id])
+		if (a->given[id] != b->given[id] ||
+		    lvwc_setting_as_loaded(a, id) != lvwc_setting_as_loaded(b, id))
 			return false;
 	return a->block_size == b->block_size && strcmp(a->other_key, b->other_key) == 0 &&
 	       strcmp(a->other_value, b->other_value) == 0;

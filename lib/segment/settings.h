@@ -90,11 +90,14 @@ bool lvwc_setting_is_flag(enum lvwc_setting_id id);
 /* A flag set to 0 is unset. Setting fua or nofua unsets the other. */
 void lvwc_setting_set(struct lvwc_settings *settings, enum lvwc_setting_id id, uint64_t value);
 void lvwc_setting_unset(struct lvwc_settings *settings, enum lvwc_setting_id id);
+/* What the kernel makes of a given value: stock stores 64 bits, of which it mostly reads 32. */
+uint64_t lvwc_setting_as_loaded(const struct lvwc_settings *settings, enum lvwc_setting_id id);
 /* What the kernel uses, default included. False when there is none, as for max_age unset. */
 bool lvwc_setting_effective(const struct lvwc_settings *settings, enum lvwc_setting_id id,
 			    enum lvwc_mode mode, uint64_t *value);
 /* The writeback_jobs that would keep the origin's queue short; 0 if the present limit does. */
 uint64_t lvwc_settings_short_queue_jobs(const struct lvwc_settings *settings);
+/* Whether they are the same to the kernel. */
 bool lvwc_settings_equal(const struct lvwc_settings *a, const struct lvwc_settings *b);
 /* "high_watermark=10 low_watermark=5", or "" when none is given. Without the block size. */
 void lvwc_settings_describe(const struct lvwc_settings *settings, char *buffer, size_t size);
@@ -119,9 +122,12 @@ void lvwc_settings_apply(struct lvwc_settings *settings, const struct lvwc_setti
 int lvwc_settings_validate(struct lvwc_ctx *ctx, const char *volume,
 			   const struct lvwc_settings *settings, enum lvwc_mode mode,
 			   const struct lvwc_target_version *version);
-/* Warns when stock LVM 2.03.16 would make another table of these, once stored. */
+/* Warns when the installed LVM would make another table of these, once stored. */
 void lvwc_settings_warn_portability(struct lvwc_ctx *ctx, const char *volume,
 				    const struct lvwc_settings *settings);
+/* For an attach: warns that stock LVM can be made to forget a start sector. */
+void lvwc_settings_warn_start_sector(struct lvwc_ctx *ctx, const char *volume,
+				     const struct lvwc_settings *settings);
 
 /* From and to the writecache segment of a cached LV. Export replaces all the settings there. */
 int lvwc_settings_import(const struct lvwc_lv *lv, struct lvwc_settings *out);

@@ -9,7 +9,8 @@ static int check_one(struct lvwc_ctx *ctx, const char *volume, enum lvwc_setting
 {
 	const struct lvwc_setting_desc *desc = &lvwc_setting_table[id];
 
-	if (value > desc->max)
+	/* The kernel limits a start sector only by the size of the cachevol. */
+	if (value > desc->max && id != LVWC_SETTING_START_SECTOR)
 		return lvwc_fail(ctx, -EINVAL,
 				 "%s: %s=%" PRIu64 " is outside the range %s; give it a new value",
 				 volume, desc->key, value, lvwc_setting_range(id).text);
@@ -67,7 +68,8 @@ int lvwc_settings_validate(struct lvwc_ctx *ctx, const char *volume,
 
 	for (size_t id = 0; id < LVWC_SETTING_COUNT; id++) {
 		int rc = settings->given[id]
-				 ? check_one(ctx, volume, id, settings->value[id], mode, version)
+				 ? check_one(ctx, volume, id, lvwc_setting_as_loaded(settings, id),
+					     mode, version)
 				 : 0;
 
 		if (rc < 0)

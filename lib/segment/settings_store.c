@@ -10,6 +10,7 @@
 
 #include "metadata/edit.h"
 #include "segment/table_line.h"
+#include "stock/stock.h"
 
 #define BLOCK_SIZE_KEY "writecache_block_size"
 #define PAIR_KEY "writecache_setting_key"
@@ -88,14 +89,23 @@ int lvwc_settings_import(const struct lvwc_lv *lv, struct lvwc_settings *out)
 	return import_pair(lv, out);
 }
 
+static bool lvm_has_key(struct lvwc_ctx *ctx, enum lvwc_setting_id id)
+{
+	enum lvwc_setting_storage storage = lvwc_setting_table[id].storage;
+
+	return storage == LVWC_KEY_IN_EVERY_LVM ||
+	       (storage == LVWC_KEY_SINCE_2_03_18 && lvwc_stock_has_newer_keys(ctx));
+}
+
 /* The setting that the pair carries, or LVWC_SETTING_COUNT for none of ours. */
-static enum lvwc_setting_id pair_holder(const struct lvwc_settings *settings)
+static enum lvwc_setting_id pair_holder(struct lvwc_ctx *ctx, const struct lvwc_settings *settings)
 {
 	/* Without its start sector a cache could not be read at all. */
 	if (settings->given[LVWC_SETTING_START_SECTOR])
 		return LVWC_SETTING_START_SECTOR;
+	/* The pair comes last in the table, where it would overrule what lvm sets under a key. */
 	for (size_t id = 0; !settings->other_key[0] && id < LVWC_SETTING_COUNT; id++)
-		if (settings->given[id] && lvwc_setting_table[id].storage != LVWC_KEY_IN_EVERY_LVM)
+		if (settings->given[id] && !lvm_has_key(ctx, id))
 			return id;
 	return LVWC_SETTING_COUNT;
 }
@@ -110,7 +120,7 @@ static int export_pair(struct lvwc_lv *lv, const char *key, const char *value)
 int lvwc_settings_export(struct lvwc_lv *lv, const struct lvwc_settings *settings)
 {
 	struct dm_config_node *segment = lvwc_lv_segment(lv);
-	enum lvwc_setting_id holder = pair_holder(settings);
+	enum lvwc_setting_id holder = pair_holder(lv->vg->ctx, settings);
 	char number[24];
 	int rc = lvwc_node_set_int(lv->vg, segment, BLOCK_SIZE_KEY, settings->block_size);
 
@@ -139,7 +149,7 @@ int lvwc_settings_export(struct lvwc_lv *lv, const struct lvwc_settings *setting
 void lvwc_settings_warn_portability(struct lvwc_ctx *ctx, const char *volume,
 				    const struct lvwc_settings *settings)
 {
-	enum lvwc_setting_id holder = pair_holder(settings);
+	enum lvwc_setting_id holder = pair_holder(ctx, settings);
 	const char *holder_key =
 		holder == LVWC_SETTING_COUNT ? settings->other_key : lvwc_setting_key(holder);
 
@@ -147,12 +157,23 @@ void lvwc_settings_warn_portability(struct lvwc_ctx *ctx, const char *volume,
 		lvwc_warn(ctx, "%s: %s=%s is dropped, because %s needs its place in the metadata",
 			  volume, settings->other_key, settings->other_value, holder_key);
 	for (enum lvwc_setting_id id = 0; id < LVWC_SETTING_COUNT; id++)
-		if (settings->given[id] && id != holder &&
-		    lvwc_setting_table[id].storage == LVWC_KEY_SINCE_2_03_18)
+		if (settings->given[id] && id != holder && !lvm_has_key(ctx, id))
 			lvwc_warn(
 				ctx,
 				"%s: LVM before 2.03.18 cannot keep %s beside %s: it activates the "
 				"cache without it, and drops it at its next change to the volume "
 				"group",
 				volume, lvwc_setting_key(id), holder_key);
+}
+
+void lvwc_settings_warn_start_sector(struct lvwc_ctx *ctx, const char *volume,
+				     const struct lvwc_settings *settings)
+{
+	if (settings->value[LVWC_SETTING_START_SECTOR])
+		lvwc_warn(ctx,
+			  "%s: stock lvchange forgets start_sector when it clears the settings "
+			  "(--cachesettings '') or stores one that it does not know. It then loads "
+			  "the cache at sector 0, and the cached writes are lost; change this "
+			  "volume's settings with lvwc only",
+			  volume);
 }

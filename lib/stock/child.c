@@ -84,36 +84,7 @@ static int finish(struct process *process, int *status)
 	return TEMP_FAILURE_RETRY(waitpid(process->pid, status, 0)) < 0 ? errno : 0;
 }
 
-static void finish_and_free(void *process)
-{
-	finish(process, NULL);
-	free(process);
-}
-
-static bool leave_to_exit(struct lvwc_ctx *ctx, const struct process *process)
-{
-	struct process *kept = malloc(sizeof(*kept));
-
-	if (!kept)
-		return false;
-	*kept = *process;
-	ctx->exiting_child = (struct lvwc_kept){ kept, finish_and_free };
-	return true;
-}
-
-static bool ended_quietly(const struct process *process, FILE *const *texts,
-			  const struct lvwc_child *child, const char *ending)
-{
-	struct pollfd errors = { process->readers[1], POLLIN, 0 };
-
-	/* Once the ending is here, so is any complaint that was made before it. */
-	return fflush(texts[0]) == 0 && lvwc_ends_with(child->output, ending) &&
-	       ftell(texts[1]) == 0 && poll(&errors, 1, 0) == 0;
-}
-
-/* True when it stopped at `ending`, false when both streams were closed. */
-static bool collect(struct lvwc_ctx *ctx, const struct process *process, FILE *const *texts,
-		    const struct lvwc_child *child, const char *ending)
+static void collect(struct lvwc_ctx *ctx, const struct process *process, FILE *const *texts)
 {
 	struct pollfd streams[STREAMS] = { { process->readers[0], POLLIN, 0 },
 					   { process->readers[1], POLLIN, 0 } };
@@ -137,10 +108,7 @@ static bool collect(struct lvwc_ctx *ctx, const struct process *process, FILE *c
 			else
 				streams[i].fd = -1;
 		}
-		if (ending && !told && ended_quietly(process, texts, child, ending))
-			return true;
 	}
-	return false;
 }
 
 /* Gives an errno. */
@@ -164,14 +132,14 @@ static int start(const char *path, const char *const *argv, struct process *proc
 }
 
 static int run(struct lvwc_ctx *ctx, const char *path, const char *const *argv, FILE *const *texts,
-	       struct lvwc_child *child, const char *ending)
+	       struct lvwc_child *child)
 {
 	struct process process = { -1, { -1, -1 } };
 	int cause = start(path, argv, &process);
 	int late_cause;
 
-	if (!cause && collect(ctx, &process, texts, child, ending) && leave_to_exit(ctx, &process))
-		return 0;
+	if (!cause)
+		collect(ctx, &process, texts);
 	late_cause = finish(&process, &child->status);
 	if (!cause)
 		cause = late_cause;
@@ -179,18 +147,16 @@ static int run(struct lvwc_ctx *ctx, const char *path, const char *const *argv, 
 }
 
 int lvwc_child_run(struct lvwc_ctx *ctx, const char *path, const char *const *argv,
-		   const char *ending, struct lvwc_child *child)
+		   struct lvwc_child *child)
 {
 	size_t sizes[STREAMS];
 	FILE *texts[STREAMS];
 	int rc;
 
-	lvwc_kept_drop(&ctx->exiting_child);
 	*child = (struct lvwc_child){ 0 };
 	texts[0] = open_memstream(&child->output, &sizes[0]);
 	texts[1] = open_memstream(&child->errors, &sizes[1]);
-	rc = texts[0] && texts[1] ? run(ctx, path, argv, texts, child, ending)
-				  : lvwc_fail_memory(ctx);
+	rc = texts[0] && texts[1] ? run(ctx, path, argv, texts, child) : lvwc_fail_memory(ctx);
 	for (size_t i = 0; i < STREAMS; i++) {
 		bool failed = texts[i] && ferror(texts[i]);
 

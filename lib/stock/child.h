@@ -11,13 +11,8 @@ struct lvwc_child {
 	char *errors;
 };
 
-/*
- * The caller frees both texts, whatever the result. An interrupt meanwhile is passed on.
- *
- * `ending`, unless NULL, is how the whole output ends. A program that gets that far without a
- * complaint has succeeded, and is left to exit as ctx->exiting_child.
- */
+/* The caller frees both texts, whatever the result. An interrupt meanwhile is passed on. */
 int lvwc_child_run(struct lvwc_ctx *ctx, const char *path, const char *const *argv,
-		   const char *ending, struct lvwc_child *child);
+		   struct lvwc_child *child);
 
 #endif

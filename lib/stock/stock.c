@@ -1,11 +1,15 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "stock/stock.h"
 
+#include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 
+#include "config/config.h"
 #include "config/device_list.h"
 #include "stock/child.h"
 
@@ -42,7 +46,8 @@ static bool passes_on(const struct lvwc_ctx *ctx, const char *const *args, enum 
 	char word[32];
 
 	lvwc_format(word, sizeof(word), " %s ", args[0]);
-	return ctx->options[option] && (!takers[option] || strstr(takers[option], word)) &&
+	return ctx->options[option] && option != LVWC_OPTION_CONFIG &&
+	       (!takers[option] || strstr(takers[option], word)) &&
 	       (option == LVWC_OPTION_DEVICES || !has_word(args, lvwc_option_flag(option)));
 }
 
@@ -58,19 +63,54 @@ static char *tidy_devices(const char *given)
 	return tidy;
 }
 
-static bool build(const struct lvwc_ctx *ctx, const char *const *args, struct command *command)
+static bool add_config(struct command *command, const char *text)
 {
-	const char *config = ctx->options[LVWC_OPTION_CONFIG];
+	char *older = command->config;
+
+	if (!text)
+		return true;
+	if (asprintf(&command->config, "%s%s%s", older ? older : "", older ? "\n" : "", text) < 0)
+		command->config = NULL;
+	free(older);
+	return command->config;
+}
+
+/* A command log takes lvm's errors off its standard error. From 2.03.26, JSON turns it on. */
+static bool may_keep_command_log(struct lvwc_ctx *ctx, const char *const *args)
+{
+	return lvwc_config_bool(ctx, "log/report_command_log", false) || has_word(args, "json") ||
+	       strcmp(lvwc_config_string(ctx, "report/output_format", "basic"), "basic") != 0;
+}
+
+/* lvm takes --config only once, and the last value of a setting in it wins. */
+static bool merge_config(struct lvwc_ctx *ctx, const char *const *args, struct command *command)
+{
+	bool merged = add_config(command, ctx->options[LVWC_OPTION_CONFIG]);
+
+	for (size_t i = 1; merged && args[i]; i++)
+		if (strcmp(args[i], "--config") == 0)
+			merged = add_config(command, args[i + 1]);
+	if (merged && may_keep_command_log(ctx, args))
+		merged = add_config(command, "log/report_command_log=0");
+	return merged;
+}
+
+static bool build(struct lvwc_ctx *ctx, const char *const *args, struct command *command)
+{
 	size_t count = 0;
 	const char **at;
 
 	while (args[count])
 		count++;
 	at = command->argv = calloc(count + 2 * LVWC_OPTION_COUNT + 2, sizeof(*at));
-	if (!at)
+	if (!at || !merge_config(ctx, args, command))
 		return false;
 	*at++ = "lvm";
 	*at++ = args[0];
+	if (command->config) {
+		*at++ = "--config";
+		*at++ = command->config;
+	}
 	for (enum lvwc_option option = 0; option < LVWC_OPTION_COUNT; option++) {
 		const char *value = ctx->options[option];
 
@@ -85,13 +125,10 @@ static bool build(const struct lvwc_ctx *ctx, const char *const *args, struct co
 			*at++ = value;
 	}
 	for (size_t i = 1; i < count; i++) {
-		bool merges = config && !command->config && strcmp(args[i - 1], "--config") == 0;
-
-		if (merges && asprintf(&command->config, "%s\n%s", config, args[i]) < 0) {
-			command->config = NULL;
-			return false;
-		}
-		*at++ = merges ? command->config : args[i];
+		if (strcmp(args[i], "--config") == 0)
+			i++;
+		else
+			*at++ = args[i];
 	}
 	return true;
 }
@@ -132,8 +169,7 @@ static int explain_failure(struct lvwc_ctx *ctx, const char *name, const struct 
 			 "lvm %s failed%s", name, said);
 }
 
-static int capture(struct lvwc_ctx *ctx, const char *const *args, const char *ending, char **output,
-		   char **errors)
+int lvwc_stock_capture(struct lvwc_ctx *ctx, const char *const *args, char **output, char **errors)
 {
 	LVWC_AUTO(command_release) struct command command = { 0 };
 	char shown[LVWC_MESSAGE_SIZE] = "running";
@@ -155,27 +191,10 @@ static int capture(struct lvwc_ctx *ctx, const char *const *args, const char *en
 		lvwc_append(shown, sizeof(shown), " %s", *word);
 	lvwc_verbose(ctx, "%s", shown);
 
-	rc = lvwc_child_run(ctx, LVWC_LVM_PATH, command.argv, ending, &child);
+	rc = lvwc_child_run(ctx, LVWC_LVM_PATH, command.argv, &child);
 	*output = child.output;
 	*errors = child.errors;
 	return rc == 0 && child.status != 0 ? explain_failure(ctx, args[0], &child) : rc;
-}
-
-int lvwc_stock_capture(struct lvwc_ctx *ctx, const char *const *args, char **output, char **errors)
-{
-	return capture(ctx, args, NULL, output, errors);
-}
-
-int lvwc_stock_capture_json(struct lvwc_ctx *ctx, const char *const *args, char **output,
-			    char **errors)
-{
-	/*
-	 * The end of a list of rows, and of all around it. With another log/prefix, or with a
-	 * command log that takes the complaints, the output ends otherwise and lvm is waited for.
-	 */
-	static const char ending[] = "\n              ]\n          }\n      ]\n  }\n";
-
-	return capture(ctx, args, ending, output, errors);
 }
 
 int lvwc_stock_run(struct lvwc_ctx *ctx, const char *const *args, char **output)
@@ -188,4 +207,33 @@ int lvwc_stock_run(struct lvwc_ctx *ctx, const char *const *args, char **output)
 	for (const char *rest = errors; rc == 0 && next_line(&rest, line, sizeof(line));)
 		lvwc_warn(ctx, "lvm: %s", line);
 	return rc;
+}
+
+static bool program_contains(const char *word)
+{
+	LVWC_AUTO(lvwc_fd_release) int fd = open(LVWC_LVM_PATH, O_RDONLY | O_CLOEXEC);
+	struct stat status;
+	void *program;
+	bool found;
+
+	if (fd < 0 || fstat(fd, &status) < 0)
+		return false;
+	program = mmap(NULL, (size_t)status.st_size, PROT_READ, MAP_PRIVATE, fd, 0);
+	if (program == MAP_FAILED)
+		return false;
+	found = memmem(program, (size_t)status.st_size, word, strlen(word));
+	munmap(program, (size_t)status.st_size);
+	return found;
+}
+
+/*
+ * This is asked under a lock and for image files, where lvm cannot be run. A program that writes
+ * a key has its name in it. Without an answer the generic pair is used, which every lvm loads.
+ */
+bool lvwc_stock_has_newer_keys(struct lvwc_ctx *ctx)
+{
+	if (ctx->newer_keys == LVWC_NEWER_KEYS_UNKNOWN)
+		ctx->newer_keys = program_contains("pause_writeback") ? LVWC_NEWER_KEYS_PRESENT
+								      : LVWC_NEWER_KEYS_ABSENT;
+	return ctx->newer_keys == LVWC_NEWER_KEYS_PRESENT;
 }

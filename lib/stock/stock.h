@@ -14,11 +14,8 @@
 int lvwc_stock_run(struct lvwc_ctx *ctx, const char *const *args, char **output);
 /* The same, but hands its standard error to the caller to free, and logs none of it. */
 int lvwc_stock_capture(struct lvwc_ctx *ctx, const char *const *args, char **output, char **errors);
-/*
- * The same for a JSON report that takes no lock. lvm sleeps for tens of milliseconds after its last
- * line, while the kernel takes down its asynchronous I/O, and this does not wait for that.
- */
-int lvwc_stock_capture_json(struct lvwc_ctx *ctx, const char *const *args, char **output,
-			    char **errors);
+
+/* Whether the installed lvm has keys for pause_writeback and metadata_only. Does not run it. */
+bool lvwc_stock_has_newer_keys(struct lvwc_ctx *ctx);
 
 #endif

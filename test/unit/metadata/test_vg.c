@@ -245,10 +245,13 @@ static void names_that_do_not_fit_are_refused(void **state)
 
 	assert_ok(*state, lvwc_lv_rename(lv_of(vg, "cow"), "mirror_wcorig_rmeta_1"));
 	assert_int_equal(lvwc_layers_check_names(lv_of(vg, "mirror"), data), -EEXIST);
-	memset(name, 'x', 127 - strlen("vg-_wcorig"));
+	memset(name, 'x', 125 - strlen("vg_wcorig"));
+	assert_ok(*state, lvwc_lv_rename(data, name));
+	assert_int_equal(lvwc_layers_check_names(data, lv_of(vg, "fast")), -ENAMETOOLONG);
+	name[strlen(name) - 1] = '\0';
 	assert_ok(*state, lvwc_lv_rename(data, name));
 	assert_ok(*state, lvwc_layers_check_names(data, lv_of(vg, "fast")));
-	name[1] = '-';
+	name[1] = name[2] = name[3] = '-';
 	assert_ok(*state, lvwc_lv_rename(data, name));
 	assert_int_equal(lvwc_layers_check_names(data, lv_of(vg, "fast")), -ENAMETOOLONG);
 }

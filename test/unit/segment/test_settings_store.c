@@ -114,6 +114,7 @@ static void exports_import_back_and_survive_old_lvm_unless_warned(void **state)
 {
 	int warnings;
 
+	((struct lvwc_ctx *)*state)->newer_keys = LVWC_NEWER_KEYS_ABSENT;
 	lvwc_ctx_set_log(*state, count_warning, &warnings);
 	for (int round = 0; round < ROUNDS; round++) {
 		LVWC_AUTO(volume_release) struct volume volume;
@@ -141,11 +142,33 @@ static void exports_import_back_and_survive_old_lvm_unless_warned(void **state)
 	}
 }
 
+static void a_newer_lvm_gets_its_own_keys_in_place_of_the_pair(void **state)
+{
+	LVWC_AUTO(volume_release) struct volume volume;
+	const struct lvwc_settings settings =
+		settings_of(*state, "pause_writeback=7 metadata_only");
+	struct lvwc_ctx *ctx = *state;
+	int warnings = 0;
+	uint64_t value;
+
+	ctx->newer_keys = LVWC_NEWER_KEYS_PRESENT;
+	lvwc_ctx_set_log(ctx, count_warning, &warnings);
+	volume_init(&volume, ctx, SIZED PAIR("pause_writeback", "100"));
+	lvwc_settings_warn_portability(ctx, "vg/data", &settings);
+	assert_int_equal(warnings, 0);
+	assert_int_equal(lvwc_settings_export(&volume.lv, &settings), 0);
+	assert_null(lvwc_node_get(lvwc_lv_segment(&volume.lv), "writecache_setting_key"));
+	assert_true(lvwc_node_u64(lvwc_lv_segment(&volume.lv), "metadata_only", &value));
+	assert_true(lvwc_node_u64(lvwc_lv_segment(&volume.lv), "pause_writeback", &value));
+	assert_int_equal(value, 7);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		WITH_CONTEXT(import_gives_what_the_kernel_gets),
 		WITH_CONTEXT(damage_is_named),
+		WITH_CONTEXT(a_newer_lvm_gets_its_own_keys_in_place_of_the_pair),
 		WITH_CONTEXT(a_pair_that_cannot_load_can_be_mended),
 		WITH_CONTEXT(exports_import_back_and_survive_old_lvm_unless_warned),
 	};
