@@ -2,6 +2,7 @@
 #include "activate/dm.h"
 
 #include <fcntl.h>
+#include <inttypes.h>
 #include <string.h>
 #include <sys/sysmacros.h>
 #include <unistd.h>
@@ -196,12 +197,39 @@ int lvwc_dm_target_version(struct lvwc_ctx *ctx, struct lvwc_target_version *out
 			 "\"modprobe dm-writecache\" says, or boot a kernel that has it");
 }
 
+/* Stock LVM starts a new instance only with another table, so the table tells them apart. */
+static void describe_instance(const struct lvwc_instance *instance, char text[LVWC_TABLE_LINE_SIZE])
+{
+	lvwc_settings_describe(&instance->line.settings, text, LVWC_TABLE_LINE_SIZE);
+	lvwc_append(text, LVWC_TABLE_LINE_SIZE, " sectors=%" PRIu64, instance->sectors);
+}
+
+int lvwc_instance_note_draining(struct lvwc_ctx *ctx, const struct lvwc_instance *instance)
+{
+	struct lvwc_dm_device origin;
+	char table[LVWC_TABLE_LINE_SIZE];
+	int rc = lvwc_dm_find_number(ctx, instance->line.origin, &origin);
+
+	describe_instance(instance, table);
+	return rc < 0 ? rc : lvwc_note_set(ctx, LVWC_NOTE_DRAINING, &origin, table);
+}
+
 bool lvwc_instance_is_draining(struct lvwc_ctx *ctx, const struct lvwc_instance *instance)
 {
 	struct lvwc_dm_device origin;
+	char table[LVWC_TABLE_LINE_SIZE];
 
 	if (instance->line.settings.given[LVWC_SETTING_CLEANER])
 		return true;
+	describe_instance(instance, table);
 	return lvwc_dm_find_number(ctx, instance->line.origin, &origin) == 0 &&
-	       lvwc_note_is_set(LVWC_NOTE_DRAINING, &origin);
+	       lvwc_note_get(LVWC_NOTE_DRAINING, &origin, table) != LVWC_NOTE_UNSET;
+}
+
+bool lvwc_instance_keeps_nothing(const struct lvwc_instance *instance)
+{
+	const struct lvwc_settings *settings = &instance->line.settings;
+
+	return settings->given[LVWC_SETTING_HIGH_WATERMARK] &&
+	       settings->value[LVWC_SETTING_HIGH_WATERMARK] == 0;
 }

@@ -78,5 +78,8 @@ uint64_t lvwc_used_blocks(const struct lvwc_status_line *status);
 
 /* Whether the instance has stopped caching, by its table or by a message of ours. */
 bool lvwc_instance_is_draining(struct lvwc_ctx *ctx, const struct lvwc_instance *instance);
+int lvwc_instance_note_draining(struct lvwc_ctx *ctx, const struct lvwc_instance *instance);
+/* Whether its watermarks make it write back every block at once. */
+bool lvwc_instance_keeps_nothing(const struct lvwc_instance *instance);
 
 #endif

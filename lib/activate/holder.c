@@ -111,13 +111,13 @@ bool lvwc_uuid_lv_id(const struct lvwc_vg *vg, const char *uuid, char id[LVWC_ID
 
 enum lvwc_role lvwc_holder_role(const struct lvwc_lv *lv)
 {
-	if (lvwc_lv_user(lv, "snapshot", "origin"))
+	if (lvwc_lv_user(lv, "snapshot", "origin") || lvwc_lv_user(lv, "thin", "external_origin"))
 		return LVWC_ROLE_REAL;
 	return lvwc_lv_user(lv, "thin-pool", "pool") ? LVWC_ROLE_POOL_DATA : LVWC_ROLE_TOP;
 }
 
 /* A killed lvm can leave a -real device beside a top one that does not use it. */
-static bool is_bypassed(const struct lvwc_lv *lv)
+static bool is_bypassed(const struct lvwc_lv *lv, const struct lvwc_dm_device *real)
 {
 	LVWC_AUTO(lvwc_dm_table_release) struct lvwc_dm_table table = { 0 };
 	struct lvwc_dm_device top;
@@ -126,7 +126,8 @@ static bool is_bypassed(const struct lvwc_lv *lv)
 	build_uuid(uuid, lv->vg, lv->id, LVWC_ROLE_TOP);
 	return lvwc_dm_find_uuid(lv->vg->ctx, uuid, &top) == 0 && top.live_table &&
 	       lvwc_dm_table_read(lv->vg->ctx, &top, LVWC_TABLE_LIVE, &table) == 0 &&
-	       !lvwc_starts_with(table.targets[0].type, "snapshot");
+	       !lvwc_starts_with(table.targets[0].type, "snapshot") &&
+	       !lvwc_dm_table_passes_through(&table, real->number);
 }
 
 int lvwc_holder_find(const struct lvwc_lv *lv, struct lvwc_dm_device *out)
@@ -145,7 +146,7 @@ int lvwc_holder_find(const struct lvwc_lv *lv, struct lvwc_dm_device *out)
 		rc = lvwc_dm_find_uuid(lv->vg->ctx, uuid, &found);
 		if (rc < 0)
 			return rc;
-		if (found.exists && innermost_first[i] == LVWC_ROLE_REAL && is_bypassed(lv))
+		if (found.exists && innermost_first[i] == LVWC_ROLE_REAL && is_bypassed(lv, &found))
 			continue;
 		if (found.live_table || (found.exists && !out->exists))
 			*out = found;

@@ -12,7 +12,7 @@
 enum lvwc_role {
 	LVWC_ROLE_TOP,       /* what users open */
 	LVWC_ROLE_TEMPORARY, /* the same, kept from udev's probing */
-	LVWC_ROLE_REAL,      /* under snapshots */
+	LVWC_ROLE_REAL,      /* under snapshots, or thin volumes that have it as their origin */
 	LVWC_ROLE_POOL_DATA,
 	LVWC_ROLE_ORIGIN,
 	LVWC_ROLE_CACHEVOL,

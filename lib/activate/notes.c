@@ -3,6 +3,7 @@
 
 #include <fcntl.h>
 #include <limits.h>
+#include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -23,36 +24,39 @@ static void stamp_of(const struct lvwc_dm_device *device, char stamp[STAMP_SIZE]
 		lvwc_sysfs_text(device->number, "diskseq", stamp, STAMP_SIZE);
 }
 
-int lvwc_note_set(struct lvwc_ctx *ctx, enum lvwc_note note, const char *uuid)
+int lvwc_note_set(struct lvwc_ctx *ctx, enum lvwc_note note, const struct lvwc_dm_device *device,
+		  const char *condition)
 {
 	LVWC_AUTO(lvwc_fd_release) int fd = -1;
-	struct lvwc_dm_device device;
 	char stamp[STAMP_SIZE];
 	char path[PATH_MAX];
-	int rc = lvwc_dm_find_uuid(ctx, uuid, &device);
 
-	if (rc < 0)
-		return rc;
-	stamp_of(&device, stamp);
-	note_path(note, uuid, path);
+	stamp_of(device, stamp);
+	note_path(note, device->uuid, path);
 	if (mkdir(LVWC_RUN_DIR, 0755) == 0 || errno == EEXIST)
 		fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW | O_CLOEXEC, 0644);
-	if (fd < 0 || write(fd, stamp, strlen(stamp)) < 0)
+	if (fd < 0 || dprintf(fd, "%s\n%s", stamp, condition) < 0)
 		return lvwc_fail_errno(ctx, "cannot write %s", path);
 	return 0;
 }
 
-bool lvwc_note_is_set(enum lvwc_note note, const struct lvwc_dm_device *device)
+enum lvwc_note_state lvwc_note_get(enum lvwc_note note, const struct lvwc_dm_device *device,
+				   const char *condition)
 {
-	char noted[STAMP_SIZE];
+	char text[STAMP_SIZE + LVWC_TABLE_LINE_SIZE];
 	char stamp[STAMP_SIZE];
 	char path[PATH_MAX];
+	char *rest = text;
 
 	note_path(note, device->uuid, path);
-	if (!device->exists || lvwc_read_text(path, noted, sizeof(noted)) < 0)
-		return false;
+	if (!device->exists || lvwc_read_text(path, text, sizeof(text)) < 0)
+		return LVWC_NOTE_UNSET;
 	stamp_of(device, stamp);
-	return !noted[0] || strcmp(noted, stamp) == 0;
+	if (strcmp(strsep(&rest, "\n"), stamp) != 0)
+		return LVWC_NOTE_UNSET;
+	if (!rest)
+		return LVWC_NOTE_UNQUALIFIED;
+	return strcmp(rest, condition) == 0 ? LVWC_NOTE_SET : LVWC_NOTE_UNSET;
 }
 
 void lvwc_note_clear(enum lvwc_note note, const char *uuid)

@@ -12,9 +12,17 @@ enum lvwc_note {
 	LVWC_NOTE_TEMPORARY, /* on a holder: it is active only because we needed it */
 };
 
-/* A note on a device that exists ends with that device; on one that does not, it waits for it. */
-int lvwc_note_set(struct lvwc_ctx *ctx, enum lvwc_note note, const char *uuid);
-bool lvwc_note_is_set(enum lvwc_note note, const struct lvwc_dm_device *device);
+enum lvwc_note_state {
+	LVWC_NOTE_UNSET,
+	LVWC_NOTE_SET,
+	LVWC_NOTE_UNQUALIFIED, /* set by lvwc 1.0, which stored no condition */
+};
+
+/* A note holds while its device exists and `condition`, a description of it, is still the same. */
+int lvwc_note_set(struct lvwc_ctx *ctx, enum lvwc_note note, const struct lvwc_dm_device *device,
+		  const char *condition);
+enum lvwc_note_state lvwc_note_get(enum lvwc_note note, const struct lvwc_dm_device *device,
+				   const char *condition);
 void lvwc_note_clear(enum lvwc_note note, const char *uuid);
 
 #endif

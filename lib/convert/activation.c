@@ -3,7 +3,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "activate/notes.h"
 #include "activate/policy.h"
 #include "convert/checks.h"
 #include "convert/empty.h"
@@ -93,8 +92,8 @@ static int plan_activate(struct lvwc_job *job)
 
 	if (rc < 0 || lvwc_rest_can_wait(job))
 		return rc;
-	if (!is_active_for_users(job) && lvwc_lv_has_flag(state->named, "ACTIVATION_SKIP") &&
-	    !job->options.ignore_skip) {
+	if ((!is_active_for_users(job) || state->temporary) &&
+	    lvwc_lv_has_flag(state->named, "ACTIVATION_SKIP") && !job->options.ignore_skip) {
 		lvwc_summarise(job,
 			       "stays inactive: it has the activation skip flag, which -K ignores",
 			       "tidied up, but inactive: it has the activation skip flag");
@@ -104,9 +103,12 @@ static int plan_activate(struct lvwc_job *job)
 	lvwc_plan_expect_active(job->plan, true);
 	if (!is_active_for_users(job))
 		return plan_first_activation(job);
-	/* It is wanted now, so the command that needed it for a while must leave it. */
-	if (!job->options.test)
-		lvwc_note_clear(LVWC_NOTE_TEMPORARY, state->holder.uuid);
+	if (state->temporary || state->maybe_temporary) {
+		rc = lvwc_policy_check_volume_list(state->named);
+		job->state.temporary = false;
+		job->state.promoting = true;
+		return rc < 0 ? rc : lvwc_plan_converge(job, &state->settings, true);
+	}
 	/* lvm may have left out settings that it does not know. */
 	if (state->cache_is_live && !job->ran_stock_activation)
 		return 0;

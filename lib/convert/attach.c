@@ -83,7 +83,7 @@ static int plan_activate_to_look(struct lvwc_job *job)
 		return 0;
 	rc = lvwc_add_lvm(job, args);
 	lvwc_last_step(job)->incidental = true;
-	lvwc_last_step(job)->mapping = lvwc_holder_mapping(state);
+	lvwc_last_step(job)->succeeded = &job->activated_to_look;
 	return rc;
 }
 

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "activate/policy.h"
+#include "activate/verify.h"
 #include "convert/checks.h"
 #include "convert/tidy.h"
 #include "image/past.h"
@@ -135,6 +136,8 @@ int lvwc_check_cachevol_contents(struct lvwc_job *job, const struct lvwc_cachevo
 	rc = lvwc_check_cachevol_extents(job, lv);
 	if (rc == 0)
 		rc = lvwc_state_find_device(state, lv, &device);
+	if (rc == 0 && !job->preview)
+		rc = lvwc_verify_extents(lv, &device);
 	if (rc == 0 && !job->preview && lvwc_dm_is_in_use(job->ctx, &device))
 		rc = lvwc_fail(job->ctx, -EBUSY,
 			       "%s is open, so it cannot be erased to become a cache; is it the "

@@ -32,7 +32,7 @@ static int plan_rejoin(struct lvwc_job *job, const struct lvwc_stack *stack)
 		rc = lvwc_plan_drain(job, false);
 	if (rc == 0)
 		rc = lvwc_plan_map_layer(job, state->cachevol, &stack->cachevol);
-	if (rc == 0 && !state->running)
+	if (rc == 0 && !state->running && !state->passes_through)
 		rc = lvwc_plan_origin_from_holder(job, stack);
 	return rc;
 }

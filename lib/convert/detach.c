@@ -99,13 +99,20 @@ static void plan_stop(struct lvwc_job *job, const struct lvwc_mapping *holder)
 	lvwc_end_round(job);
 }
 
+/*
+ * Stock LVM makes any table that it finds loaded live, even in a pvmove. So while the metadata has
+ * the cache, the table that we load names the origin's device, which follows such a move, and not
+ * its extents. A RAID table names its legs' devices anyway.
+ */
 static int plan_switch(struct lvwc_job *job, const struct lvwc_mapping *holder)
 {
-	const struct lvwc_dm_device *origin = &job->state.origin_device;
-	struct lvwc_step *step =
-		lvwc_add_step(job, LVWC_DO_LOAD_PLAIN, "load the table of %s into %s", origin->name,
-			      holder->name);
+	const struct lvwc_state *state = &job->state;
+	const struct lvwc_dm_device *origin = &state->origin_device;
+	struct lvwc_step *step = lvwc_add_step(
+		job, LVWC_DO_LOAD_PLAIN, "load a table without the cache into %s", holder->name);
 
+	step->through = state->cached && lvwc_lv_is_plain(state->origin);
+	job->state.passes_through = step->through;
 	lvwc_format(step->source, sizeof(step->source), "%s", origin->uuid);
 	lvwc_add_switch(job, holder,
 			"write back the rest, prove the cache empty, switch to that table");
@@ -147,6 +154,8 @@ static int plan_removal(struct lvwc_job *job, const struct lvwc_mapping *holder)
 	char freed[LVWC_NAME_SIZE];
 	int rc;
 
+	if (state->passes_through)
+		lvwc_plan_leave_origin_device(job);
 	if (state->active)
 		lvwc_plan_follow_origin(job, state->origin_device.uuid, holder, true);
 	for (size_t i = 0; state->active && i < LVWC_COUNT(layers); i++) {
@@ -188,6 +197,7 @@ static int plan_detach(struct lvwc_job *job)
 	struct lvwc_mapping holder = lvwc_holder_mapping(state);
 	bool giving_up = false;
 	bool lost = false;
+	bool stopping;
 	int rc = lvwc_check_no_other_cache(job);
 
 	lvwc_summarise(job, "already has no writecache", "without a cache, and the cachevol %s",
@@ -196,7 +206,10 @@ static int plan_detach(struct lvwc_job *job)
 	if (rc == 0)
 		rc = decide(job, &lost, &giving_up);
 	/* A cache that is to be given up may be past getting to run again. */
-	if (rc == 0 && !(giving_up && state->running))
+	stopping = state->running &&
+		   (giving_up || (state->instance.status.error && lvwc_can_copy_ourselves(job)));
+	job->copy_ourselves |= stopping && !giving_up;
+	if (rc == 0 && !stopping)
 		rc = lvwc_plan_tidy(job);
 	if (rc < 0 || lvwc_rest_can_wait(job))
 		return rc;
@@ -206,9 +219,9 @@ static int plan_detach(struct lvwc_job *job)
 	rc = lvwc_lv_check_changeable(state->lv);
 	if (rc == 0)
 		rc = giving_up ? plan_giving_up(job, lost) : lvwc_check_detached_sector_size(job);
-	if (rc == 0 && !giving_up)
+	if (rc == 0 && !giving_up && !stopping)
 		rc = lvwc_plan_empty(job, true);
-	if (rc == 0 && state->running && giving_up)
+	if (rc == 0 && stopping)
 		plan_stop(job, &holder);
 	else if (rc == 0 && state->running)
 		rc = plan_switch(job, &holder);
@@ -220,7 +233,9 @@ static int plan_detach(struct lvwc_job *job)
 int lvwc_detach(struct lvwc_ctx *ctx, const char *volume, const struct lvwc_change_options *options,
 		struct lvwc_plan **plan)
 {
-	static const struct lvwc_operation detach = { .name = "detach", .plan = plan_detach };
+	static const struct lvwc_operation detach = { .name = "detach",
+						      .plan = plan_detach,
+						      .drains = true };
 
 	return lvwc_job_perform(ctx, &detach, volume, options, plan);
 }

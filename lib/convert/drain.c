@@ -102,7 +102,10 @@ int lvwc_plan_drain(struct lvwc_job *job, bool lasting)
 		step->stack.settings = state->settings;
 		lvwc_setting_set(&step->stack.settings, LVWC_SETTING_CLEANER, 1);
 	}
-	rc = plan_stop_caching(job);
+	/* Unlike cleaner, such watermarks leave no suspend with the whole cache to write back. */
+	if (!must_wait || !state->temporary || instance->status.error ||
+	    !lvwc_instance_keeps_nothing(instance))
+		rc = plan_stop_caching(job);
 	if (rc < 0 || !must_wait)
 		return rc < 0 ? rc : lvwc_check_pause(job, used);
 	lvwc_add_step(job, LVWC_DO_DRAIN,

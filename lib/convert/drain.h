@@ -18,6 +18,9 @@ uint64_t lvwc_blocks_to_suspend(const struct lvwc_instance *instance);
 /* In milliseconds; UINT64_MAX when the origin is completing no writes. */
 uint64_t lvwc_estimate_pause(struct lvwc_job *job, uint64_t blocks);
 
+/* Writeback that is still in flight after an error may never end, nor a suspend that waits for it.
+ */
+bool lvwc_is_failing(const struct lvwc_instance *instance);
 /* When --timeout runs out, counted from the first call; 0 for never. */
 uint64_t lvwc_deadline(struct lvwc_job *job);
 /* Adds to the error what state the volume is in, and the ways on from there. */

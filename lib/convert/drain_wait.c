@@ -3,7 +3,9 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "activate/flush_pass.h"
 #include "convert/drain.h"
+#include "convert/empty.h"
 
 #define FIRST_POLL_MS 4
 #define SLOWEST_POLL_MS 50
@@ -91,12 +93,14 @@ static int watch_drain(struct lvwc_job *job, struct watch *watch)
 		int rc = lvwc_dm_instance(job->ctx, &job->state.holder, &now);
 
 		/* Another command moved, replaced or removed the cache: the next round sees how. */
-		if (rc <= 0 || !lvwc_instance_is_draining(job->ctx, &now) ||
+		if (rc <= 0 ||
+		    !(lvwc_instance_is_draining(job->ctx, &now) ||
+		      lvwc_instance_keeps_nothing(&now)) ||
 		    now.sectors != job->state.instance.sectors)
 			return LVWC_MIN(rc, 0);
-		/* With its device gone, the next round can offer to give the cache up. */
+		/* The next round can give up a cache that is gone, or copy one that is not. */
 		if (now.status.error && job->options.force && job->state.cached &&
-		    lvwc_lv_absent_pv(job->state.cachevol))
+		    (lvwc_lv_absent_pv(job->state.cachevol) || lvwc_can_copy_ourselves(job)))
 			return 0;
 		if (now.status.error)
 			return lvwc_fail(job->ctx, -EIO,
@@ -127,6 +131,53 @@ int lvwc_do_drain(struct lvwc_job *job, const struct lvwc_step *step)
 	lvwc_udev_wait(&job->udev);
 	lvwc_vg_unlock(job->state.vg);
 	rc = watch_drain(job, &watch);
+	lvwc_meter_finish(job->ctx, &watch.meter);
+	return rc;
+}
+
+bool lvwc_is_failing(const struct lvwc_instance *instance)
+{
+	return instance->status.error && instance->status.writeback_blocks;
+}
+
+static int watch_writeback_end(struct lvwc_job *job, struct watch *watch)
+{
+	const struct lvwc_dm_device *holder = &job->state.holder;
+	struct lvwc_instance now;
+	int rc;
+
+	do {
+		lvwc_sleep_ms(4 * SLOWEST_POLL_MS);
+		rc = lvwc_dm_instance(job->ctx, holder, &now);
+		if (rc <= 0 || !(lvwc_is_failing(&now) || lvwc_flush_pass_is_running(holder)))
+			return LVWC_MIN(rc, 0);
+		if (now.status.writeback_blocks != watch->lowest_used)
+			watch->moved_ms = lvwc_now_ms();
+		watch->lowest_used = now.status.writeback_blocks;
+		if (now.status.error &&
+		    lvwc_now_ms() - watch->moved_ms >
+			    (lvwc_is_failing(&now) ? 5 : 1) * LVWC_STUCK_AFTER_MS)
+			return lvwc_fail(job->ctx, -ENOTRECOVERABLE,
+					 "the kernel's writeback of %s is stuck after a write "
+					 "error. " LVWC_STUCK_REMEDY,
+					 job->volume);
+		lvwc_meter_show(job->ctx, &watch->meter,
+				now.status.writeback_blocks * now.line.settings.block_size);
+		rc = check_patience(job, watch);
+	} while (rc == 0);
+	return rc;
+}
+
+int lvwc_do_wait(struct lvwc_job *job, const struct lvwc_step *step)
+{
+	struct watch watch = { .meter.progress.volume = job->volume, .lowest_used = UINT64_MAX };
+	int rc;
+
+	(void)step;
+	lvwc_notice(job->ctx, "%s: waiting for the kernel to end a flush or its failed writeback",
+		    job->volume);
+	lvwc_vg_unlock(job->state.vg);
+	rc = watch_writeback_end(job, &watch);
 	lvwc_meter_finish(job->ctx, &watch.meter);
 	return rc;
 }
@@ -163,6 +214,12 @@ void lvwc_explain_stopped_drain(struct lvwc_job *job)
 	else
 		lvwc_append(error, LVWC_MESSAGE_SIZE,
 			    "\nTo finish:          the same command again");
+	if (now.status.error)
+		lvwc_append(
+			error, LVWC_MESSAGE_SIZE,
+			"\nIf it is the cache device that takes no writes, close the volume, and "
+			"this copies every block off it:\n  lvwc lvconvert --splitcache --force %s",
+			job->volume);
 	lvwc_append(error, LVWC_MESSAGE_SIZE,
 		    "\nTo resume caching:  lvwc lvchange --cachesettings cleaner=0 %s",
 		    job->volume);

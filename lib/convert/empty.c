@@ -2,6 +2,7 @@
 #include "convert/empty.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 #include "activate/policy.h"
 #include "convert/drain.h"
@@ -37,6 +38,14 @@ int lvwc_check_failed_cache_is_readable(struct lvwc_job *job)
 	if (!state->cache_is_live || !state->instance.status.error || job->preview)
 		return 0;
 	return lvwc_count_dirty(job, &dirty);
+}
+
+bool lvwc_can_copy_ourselves(struct lvwc_job *job)
+{
+	const struct lvwc_state *state = &job->state;
+
+	return job->options.force && strcmp(job->operation->name, "detach") == 0 &&
+	       state->cache_is_live && !lvwc_dm_is_in_use(job->ctx, &state->holder);
 }
 
 int lvwc_check_cachevol_closed(struct lvwc_job *job)
@@ -104,7 +113,8 @@ int lvwc_plan_write_back(struct lvwc_job *job, uint64_t blocks)
 	lvwc_add_step(job, LVWC_DO_WRITE_BACK, "write %s to the origin, and sync it", amount)
 		->discard = job->options.discard_cached_writes;
 	/* Left there, the blocks would one day be replayed over newer data. */
-	lvwc_add_erase(job, state->cachevol, state->cachevol->name, &state->settings);
+	lvwc_add_erase(job, state->cachevol, state->cachevol->name, &state->settings)->may_fail =
+		job->copy_ourselves;
 	return rc;
 }
 
@@ -116,8 +126,12 @@ static int plan_drain_inactive(struct lvwc_job *job, uint64_t dirty)
 	int rc = lvwc_stack_as_stored(job, &state->settings, &stack);
 
 	if (state->role == LVWC_ROLE_TOP)
-		lvwc_mapping_of(&stack.holder, state->lv, LVWC_ROLE_TEMPORARY);
-	stack.holder.read_only = stack.origin.read_only = stack.cachevol.read_only = false;
+		stack.holder.udev_flags = LVWC_UDEV_UNPROBED | DM_SUBSYSTEM_UDEV_FLAG0;
+	/* lvm activates a live device anew only if its permission is wrong. That ends our claim. */
+	stack.holder.read_only = !stack.holder.read_only;
+	stack.origin.read_only = stack.cachevol.read_only = false;
+	lvwc_setting_set(&stack.settings, LVWC_SETTING_HIGH_WATERMARK, 0);
+	lvwc_setting_set(&stack.settings, LVWC_SETTING_LOW_WATERMARK, 0);
 	job->incidental = true;
 	if (rc == 0)
 		rc = lvwc_plan_start(job, &stack);
@@ -151,7 +165,7 @@ static int plan_empty_inactive(struct lvwc_job *job)
 				 " blocks for an origin that lacks "
 				 "its PV %s; bring that back first",
 				 job->volume, dirty, absent->name);
-	if (state->kernel && state->mode != LVWC_MODE_UNKNOWN &&
+	if (state->kernel && state->mode != LVWC_MODE_UNKNOWN && !job->copy_ourselves &&
 	    lvwc_dm_target_version(job->ctx, &version) == 0)
 		return plan_drain_inactive(job, dirty);
 	return lvwc_plan_write_back(job, dirty);

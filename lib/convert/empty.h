@@ -7,6 +7,8 @@
 
 /* Plans until the cache is empty on its device or, if it runs, ready for the switch's proof. */
 int lvwc_plan_empty(struct lvwc_job *job, bool lasting);
+/* Whether --force lets us deactivate a volume whose writeback failed, and copy its blocks. */
+bool lvwc_can_copy_ourselves(struct lvwc_job *job);
 /* Plans copying an inactive cache's blocks to the origin, and then erasing it. */
 int lvwc_plan_write_back(struct lvwc_job *job, uint64_t blocks);
 /* For an inactive volume, whose cache is about to be changed. */

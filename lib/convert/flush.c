@@ -7,10 +7,10 @@
 #include <unistd.h>
 
 #include "activate/control.h"
+#include "activate/flush_pass.h"
 #include "convert/drain.h"
 
 #define POLL_MS 50
-#define RESULT_FD 3
 
 /* 1 when the volume runs a cache: under its snapshots, as a thin pool's data, or by itself. */
 static int find_running(struct lvwc_job *job, struct dm_pool *pool)
@@ -29,44 +29,21 @@ static int find_running(struct lvwc_job *job, struct dm_pool *pool)
 		if (!lvwc_format(name, sizeof(name), "%s%s", base, suffixes[i]))
 			continue;
 		rc = lvwc_dm_find_name(job->ctx, name, &state->holder);
-		if (rc == 0 && state->holder.live_table)
+		if (rc == 0 && state->holder.live_table &&
+		    lvwc_starts_with(state->holder.uuid, "LVM-"))
 			rc = lvwc_dm_instance(job->ctx, &state->holder, &state->instance);
 	}
 	return rc;
 }
 
-/* Not even SIGKILL ends the kernel's pass, so a process that holds nothing waits for it. */
-static void send_flush_and_exit(struct lvwc_job *job, int result_fd)
+static int start_pass(struct lvwc_job *job)
 {
 	int rc;
 
-	dm_lib_release();
-	setsid();
-	if (fork() == 0 && dup2(result_fd, RESULT_FD) == RESULT_FD) {
-		closefrom(RESULT_FD + 1);
-		for (int fd = 0; fd < RESULT_FD; fd++)
-			close(fd);
-		rc = lvwc_dm_message(job->ctx, &job->state.holder, "flush");
-		_exit(write(RESULT_FD, &rc, sizeof(rc)) < 0);
-	}
-	_exit(0);
-}
-
-static int start_pass(struct lvwc_job *job)
-{
-	int ends[2];
-	pid_t child;
-
-	if (pipe2(ends, O_CLOEXEC) < 0)
-		return lvwc_fail_errno(job->ctx, "cannot flush %s", job->volume);
-	child = fork();
-	if (child == 0)
-		send_flush_and_exit(job, ends[1]);
-	close(ends[1]);
-	/* Had the fork failed, the pipe reads as empty, which counts as a failed pass. */
-	while (child > 0 && waitpid(child, NULL, 0) < 0 && errno == EINTR)
-		;
-	return ends[0];
+	while ((rc = lvwc_flush_pass_start(job->ctx, &job->state.holder)) == -EAGAIN &&
+	       lvwc_check_interrupt(job->ctx) == 0)
+		lvwc_sleep_ms(POLL_MS);
+	return rc;
 }
 
 static int fail_pass(struct lvwc_job *job, int code)
@@ -74,6 +51,12 @@ static int fail_pass(struct lvwc_job *job, int code)
 	if (code == -EBUSY)
 		return lvwc_fail(job->ctx, code, "%s is suspended, so it cannot be flushed now",
 				 job->volume);
+	if (lvwc_flush_pass_is_running(&job->state.holder))
+		return lvwc_fail(
+			job->ctx, -EIO,
+			"writeback of %s failed, and the kernel's flush has not ended. Unless "
+			"\"lvwc status %s\" soon stops saying so, it is stuck. " LVWC_STUCK_REMEDY,
+			job->volume, job->volume);
 	return lvwc_fail(
 		job->ctx, -EIO,
 		"writeback of %s failed; the cache keeps its data. Repair the disk that the "
@@ -87,6 +70,7 @@ static int run_pass(struct lvwc_job *job, struct lvwc_meter *meter)
 	struct pollfd done = { .fd = result, .events = POLLIN };
 	struct lvwc_instance *now = &job->state.instance;
 	uint64_t deadline = lvwc_deadline(job);
+	uint64_t healthy_ms = lvwc_now_ms();
 	int rc;
 
 	if (result < 0)
@@ -98,6 +82,10 @@ static int run_pass(struct lvwc_job *job, struct lvwc_meter *meter)
 			lvwc_meter_show(job->ctx, meter,
 					now->status.writeback_blocks *
 						now->line.settings.block_size);
+		if (!now->status.error)
+			healthy_ms = lvwc_now_ms();
+		else if (lvwc_now_ms() - healthy_ms > LVWC_STUCK_AFTER_MS)
+			return fail_pass(job, -EIO);
 		if (interrupted || (deadline && lvwc_now_ms() >= deadline))
 			return lvwc_fail(
 				job->ctx, interrupted ? -EINTR : -ETIMEDOUT,

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "activate/flush_pass.h"
 #include "config/config.h"
 #include "convert/drain.h"
 #include "convert/tidy.h"
@@ -100,6 +101,8 @@ int lvwc_job_look(struct lvwc_job *job)
 	lvwc_format(job->lv_id, sizeof(job->lv_id), "%s", state->lv->id);
 	lvwc_format(job->volume, sizeof(job->volume), "%s", lvwc_full_name(state->named));
 	lvwc_format(job->plan->volume, sizeof(job->plan->volume), "%s", job->volume);
+	state->temporary |= state->active && (job->activated_to_look ||
+					      (state->maybe_temporary && job->operation->drains));
 	if (state->kernel)
 		lvwc_udev_init(&job->udev, job->ctx);
 	return 0;
@@ -161,8 +164,32 @@ static bool commits(const struct lvwc_job *job)
 	return false;
 }
 
+/* Gives a descriptor that keeps lvwc from starting a pass, or plans to wait for the one there is.
+ */
+static int keep_clear_of_passes(struct lvwc_job *job, int *excluded)
+{
+	int rc = job->state.flush_pass ? -EAGAIN
+		 : job->options.test   ? 0
+				       : lvwc_flush_pass_exclude(job->ctx, &job->state.holder);
+
+	if (rc > 0)
+		*excluded = rc;
+	if (rc != -EAGAIN && !lvwc_is_failing(&job->state.instance))
+		return LVWC_MIN(rc, 0);
+	if (job->options.test && !job->state.instance.status.error)
+		return 0;
+	job->step_count = 0;
+	if (job->undoing)
+		return 0;
+	lvwc_add_step(job, LVWC_DO_WAIT, "wait, unlocked, for the kernel to end its writeback")
+		->incidental = true;
+	lvwc_end_round(job);
+	return 0;
+}
+
 static int run_round(struct lvwc_job *job, lvwc_planner planner)
 {
+	LVWC_AUTO(lvwc_fd_release) int passes_excluded = -1;
 	int rc = lvwc_job_look(job);
 
 	job->step_count = 0;
@@ -172,12 +199,17 @@ static int run_round(struct lvwc_job *job, lvwc_planner planner)
 	job->mapped_uuid[0] = '\0';
 	if (rc == 0)
 		rc = lvwc_vg_check_usable(job->state.vg);
+	if (rc == 0 && job->state.kernel)
+		rc = lvwc_state_verify(&job->state);
 	if (rc == 0)
 		rc = lvwc_plan_observe(job->plan, &job->state);
 	if (rc == 0)
 		rc = planner(job);
 	if (rc == 0 && job->renew_metadata && !commits(job))
-		lvwc_add_step(job, LVWC_DO_COMMIT, "bring every copy of the metadata up to date");
+		lvwc_add_step(job, LVWC_DO_COMMIT, "bring every copy of the metadata up to date")
+			->may_fail = true;
+	if (rc == 0 && job->step_count && job->state.running)
+		rc = keep_clear_of_passes(job, &passes_excluded);
 	if (rc == 0 && job->step_count > LVWC_MAX_STEPS)
 		rc = lvwc_fail(job->ctx, -E2BIG, "the plan for %s has too many steps", job->volume);
 	if (rc == 0 && job->step_count && !job->undoing && !job->operation->reads_only)
@@ -228,7 +260,8 @@ static void clean_up_after_failure(struct lvwc_job *job)
 	job->ctx->interrupted = 0;
 	job->undoing = true;
 	/* Reading the metadata again could hang on the very disk that made a drain stall. */
-	if ((!job->stopped_caching || job->made_cachevol || job->activated_cachevol[0]) &&
+	if ((!job->stopped_caching || job->reactivate || job->made_cachevol ||
+	     job->activated_cachevol[0]) &&
 	    run_rounds(job, lvwc_plan_undo) < 0)
 		lvwc_warn(job->ctx, "cannot clean up: %s", job->ctx->error);
 	job->ctx->interrupted |= interrupted;

@@ -22,6 +22,7 @@ struct lvwc_operation {
 	int (*instead_of_rounds)(struct lvwc_job *job); /* for one that needs no metadata */
 	bool reads_only;
 	bool only_activates; /* or deactivates: read-only locking allows that */
+	bool drains;         /* it may have activated the volume for that in an earlier run */
 	bool may_lack_lv;    /* plans with a state that has only its VG */
 };
 
@@ -60,6 +61,8 @@ struct lvwc_job {
 	bool ran_stock_activation;
 	char activated_cachevol[LVWC_ID_SIZE];
 	char erased_id[LVWC_ID_SIZE]; /* the LV whose superblock we zeroed last */
+	bool activated_to_look;       /* we had lvm activate the volume */
+	bool copy_ourselves;          /* the kernel failed to write the cache back */
 	bool made_cachevol;
 	bool made_origin;
 	bool reactivate;              /* we deactivated the volume to give up its cache */

@@ -160,6 +160,11 @@ int lvwc_plan_undo(struct lvwc_job *job)
 
 	if (rc < 0 || job->preview)
 		return rc;
+	if (job->reactivate && state->lv && !state->active) {
+		job->reactivate = false;
+		return lvwc_add_lvm(job,
+				    (const char *[]){ "lvchange", "-ay", "-K", job->volume, NULL });
+	}
 	made = job->made_cachevol ? lvwc_find_tagged(job, LVWC_TAG_NEW) : NULL;
 	if (made)
 		return lvwc_add_lvremove(job, made->name);

@@ -202,7 +202,9 @@ static int plan_replace(struct lvwc_job *job)
 int lvwc_replace(struct lvwc_ctx *ctx, const char *volume,
 		 const struct lvwc_change_options *options, struct lvwc_plan **plan)
 {
-	static const struct lvwc_operation replace = { .name = "replace", .plan = plan_replace };
+	static const struct lvwc_operation replace = { .name = "replace",
+						       .plan = plan_replace,
+						       .drains = true };
 
 	return lvwc_job_perform(ctx, &replace, volume, options, plan);
 }

@@ -30,7 +30,7 @@ static int plan_reach(struct lvwc_job *job, const char *instead)
 			rc = cachevol.device_count ? lvwc_is_cache_lost(job, &lost)
 						   : lvwc_check_cache_present(job);
 	}
-	return rc < 0 ? rc : lvwc_plan_reach_cachevol(job);
+	return rc < 0 || job->operation->reads_only ? rc : lvwc_plan_reach_cachevol(job);
 }
 
 /* For layers that were mapped only to be read, in this round or the last. */
@@ -82,7 +82,6 @@ static int plan_check(struct lvwc_job *job)
 	if (rc < 0)
 		return rc;
 	lvwc_add_step(job, LVWC_DO_CHECK, "read the cache")->incidental = true;
-	plan_unmap_layers(job);
 	return 0;
 }
 

@@ -105,6 +105,18 @@ static struct lvwc_text index_size(const struct lvwc_cachevol *cachevol, uint32_
 	return lvwc_format_size(lvwc_index_bytes(blocks, cachevol->mode));
 }
 
+static void announce_growth(struct lvwc_job *job, const struct lvwc_cachevol *cachevol,
+			    uint32_t size, const char *reason)
+{
+	unsigned now = lvwc_sector_size_now(&job->state);
+
+	if (size != now && !job->made_origin && (cachevol->lv || job->options.test))
+		lvwc_remark(job, LVWC_LOG_NOTICE,
+			    "the sector size of %s changes from %u to %u bytes, because %s. The "
+			    "cache takes %s of RAM",
+			    job->volume, now, size, reason, index_size(cachevol, size).text);
+}
+
 int lvwc_choose_block_size(struct lvwc_job *job, const struct lvwc_cachevol *cachevol,
 			   const struct lvwc_contents *contents, struct lvwc_settings *settings)
 {
@@ -113,11 +125,19 @@ int lvwc_choose_block_size(struct lvwc_job *job, const struct lvwc_cachevol *cac
 	const char *reason;
 	bool could = false;
 
-	if (settings->block_size)
-		return check_requested(job, contents, settings->block_size);
+	if (settings->block_size) {
+		int rc = check_requested(job, contents, settings->block_size);
+
+		if (rc == 0)
+			announce_growth(job, cachevol, settings->block_size,
+					"block_size asks for that");
+		return rc;
+	}
 	reason = now < LARGE_BLOCK ? keeps_sectors_because(job, contents, &could) : NULL;
 	settings->block_size = reason ? now : LARGE_BLOCK;
-	if (!reason || !cachevol->lv)
+	if (!reason)
+		announce_growth(job, cachevol, LARGE_BLOCK, "nothing on it needs smaller ones");
+	if (!reason || !(cachevol->lv || job->options.test))
 		return 0;
 	if (could)
 		lvwc_format(saving, sizeof(saving),

@@ -21,12 +21,12 @@ struct lvwc_mapping lvwc_holder_mapping(const struct lvwc_state *state)
 	if (role == LVWC_ROLE_TOP && state->temporary)
 		role = LVWC_ROLE_TEMPORARY;
 	lvwc_mapping_of(&mapping, state->lv, role);
-	if (!state->active) {
-		mapping.read_only |= lvwc_policy_read_only(state->named);
+	mapping.read_only |= lvwc_policy_read_only(state->named);
+	if (!state->active)
 		return mapping;
-	}
 	lvwc_format(mapping.uuid, sizeof(mapping.uuid), "%s", state->holder.uuid);
-	mapping.read_only = state->holder.read_only;
+	if (!state->promoting)
+		mapping.read_only = state->holder.read_only;
 	mapping.read_ahead = DM_READ_AHEAD_AUTO;
 	return mapping;
 }
@@ -171,6 +171,17 @@ int lvwc_plan_origin_from_holder(struct lvwc_job *job, const struct lvwc_stack *
 				 "\"lvm lvchange --refresh %s\" first",
 				 job->volume, job->volume);
 	return rc;
+}
+
+void lvwc_plan_leave_origin_device(struct lvwc_job *job)
+{
+	const struct lvwc_dm_device *origin = &job->state.origin_device;
+	struct lvwc_mapping holder = lvwc_holder_mapping(&job->state);
+	struct lvwc_step *step = lvwc_add_step(
+		job, LVWC_DO_LOAD_PLAIN, "load the table of %s into %s", origin->name, holder.name);
+
+	lvwc_format(step->source, sizeof(step->source), "%s", origin->uuid);
+	lvwc_add_switch(job, &holder, "switch to that table");
 }
 
 void lvwc_plan_follow_origin(struct lvwc_job *job, const char *from_uuid,

@@ -28,6 +28,8 @@ struct lvwc_step *lvwc_add_erase(struct lvwc_job *job, struct lvwc_lv *cachevol,
 void lvwc_add_unmap(struct lvwc_job *job, const struct lvwc_mapping *mapping);
 /* The holder's live table goes to the origin device too, ready for the switch. */
 int lvwc_plan_origin_from_holder(struct lvwc_job *job, const struct lvwc_stack *stack);
+/* Once the metadata has no cache: gives the holder the origin's table in place of its device. */
+void lvwc_plan_leave_origin_device(struct lvwc_job *job);
 /* After the origin's table has moved between two devices: sub-LVs' names, and dmeventd. */
 void lvwc_plan_follow_origin(struct lvwc_job *job, const char *from_uuid,
 			     const struct lvwc_mapping *to, bool moving);

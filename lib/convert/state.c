@@ -6,8 +6,12 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "activate/flush_pass.h"
 #include "activate/notes.h"
+#include "activate/table.h"
 #include "activate/udev.h"
+#include "activate/verify.h"
+#include "image/raid1.h"
 
 static bool is_image_of(const struct lvwc_vg *vg, const char *path)
 {
@@ -88,9 +92,24 @@ static int read_origin_device(struct lvwc_state *state)
 	return rc;
 }
 
+const char *lvwc_permission_name(bool read_only)
+{
+	return read_only ? "read-only" : "writable";
+}
+
+static int read_passing_through(struct lvwc_state *state)
+{
+	LVWC_AUTO(lvwc_dm_table_release) struct lvwc_dm_table table = { 0 };
+	int rc = lvwc_dm_table_read(state->vg->ctx, &state->holder, LVWC_TABLE_LIVE, &table);
+
+	state->passes_through = lvwc_dm_table_passes_through(&table, state->origin_device.number);
+	return rc;
+}
+
 static int read_kernel(struct lvwc_state *state)
 {
 	struct lvwc_ctx *ctx = state->vg->ctx;
+	enum lvwc_note_state temporary;
 	int rc = lvwc_holder_find(state->lv, &state->holder);
 
 	state->active = state->holder.live_table;
@@ -102,9 +121,17 @@ static int read_kernel(struct lvwc_state *state)
 	/* Stock LVM stores cleaner and sends the message, of which there is no other trace. */
 	state->draining = state->running && (state->settings.given[LVWC_SETTING_CLEANER] ||
 					     lvwc_instance_is_draining(ctx, &state->instance));
-	state->temporary = lvwc_note_is_set(LVWC_NOTE_TEMPORARY, &state->holder);
-
+	temporary = lvwc_note_get(LVWC_NOTE_TEMPORARY, &state->holder,
+				  lvwc_permission_name(state->holder.read_only));
+	state->temporary = temporary == LVWC_NOTE_SET;
+	state->maybe_temporary = temporary == LVWC_NOTE_UNQUALIFIED;
+	state->flush_pass =
+		state->running &&
+		(state->instance.status.error || state->instance.status.writeback_blocks) &&
+		lvwc_flush_pass_is_running(&state->holder);
 	rc = read_origin_device(state);
+	if (rc == 0 && state->active && !state->running && state->origin_device.exists)
+		rc = read_passing_through(state);
 	if (rc == 0 && state->cached)
 		rc = read_layer(state->cachevol, LVWC_ROLE_CACHEVOL, &state->cache_device);
 	state->cache_is_live = state->running && state->cache_device.exists &&
@@ -137,6 +164,54 @@ int lvwc_state_read(struct lvwc_state *state, struct lvwc_lv *lv)
 	return state->kernel ? read_kernel(state) : check_unmapped(state);
 }
 
+static bool has_visible_pv(const struct lvwc_lv *lv)
+{
+	for (size_t i = 0; i < lv->vg->pv_count; i++)
+		if (lv->vg->pvs[i].device && lvwc_lv_uses_pv(lv, &lv->vg->pvs[i]))
+			return true;
+	return false;
+}
+
+/* A closed linear or striped device is mapped anew from the metadata before it is used. */
+static int verify_leftover(const struct lvwc_lv *lv, const struct lvwc_dm_device *device)
+{
+	return lvwc_lv_is_plain(lv) && device->open_count == 0 ? 0
+							       : lvwc_verify_extents(lv, device);
+}
+
+int lvwc_state_verify(const struct lvwc_state *state)
+{
+	const struct lvwc_lv *origin = state->cached ? state->origin : state->lv;
+	struct lvwc_ctx *ctx = state->vg->ctx;
+	int rc = lvwc_verify_sole_user(ctx, &state->cache_device, &state->holder);
+
+	if (rc == 0 && state->cached)
+		rc = verify_leftover(state->cachevol, &state->cache_device);
+	if (rc < 0 || !state->active)
+		return rc < 0 || !state->cached ? rc
+						: verify_leftover(origin, &state->origin_device);
+	if (!has_visible_pv(state->lv))
+		return lvwc_fail(
+			ctx, -ENODEV,
+			"%s is active, but none of its PVs can be seen, so it may belong to "
+			"another copy of %s; make them visible, or name them with --devices",
+			state->holder.name, state->vg->name);
+	if (state->running && !state->origin_device.exists)
+		return lvwc_fail(ctx, -ESTALE,
+				 "%s runs a cache whose origin is no LV, so LVM did not make it; "
+				 "see \"dmsetup table %s\"",
+				 state->holder.name, state->holder.name);
+	if (state->running && !state->cache_is_live)
+		rc = lvwc_verify_cache_device(state->vg, state->instance.line.cache);
+	/* Any other kind of LV is refused later, with a better reason. */
+	if (rc < 0 || !(state->cached || state->running || lvwc_lv_is_plain(origin) ||
+			lvwc_starts_with(lvwc_lv_type(origin), "raid")))
+		return rc;
+	return lvwc_verify_extents(origin, state->running || state->passes_through
+						   ? &state->origin_device
+						   : &state->holder);
+}
+
 int lvwc_state_find_device(const struct lvwc_state *state, const struct lvwc_lv *lv,
 			   struct lvwc_dm_device *out)
 {
@@ -159,6 +234,10 @@ int lvwc_state_open(const struct lvwc_state *state, const struct lvwc_lv *lv, bo
 	if (lvwc_lv_is_plain(lv))
 		return lvwc_volume_open_lv(lv, writable, out);
 	rc = lvwc_state_find_device(state, lv, &device);
+	if (rc == 0 && !writable && !device.live_table && strcmp(lvwc_lv_type(lv), "raid1") == 0) {
+		rc = lvwc_raid1_current_leg(lv, &lv);
+		return rc < 0 ? rc : lvwc_volume_open_lv(lv, false, out);
+	}
 	if (rc == 0 && (!device.live_table || device.suspended))
 		rc = lvwc_fail(ctx, -ENXIO,
 			       "%s/%s is of type %s, which only a running device-mapper device can "

@@ -25,8 +25,12 @@ struct lvwc_state {
 	struct lvwc_dm_device origin_device;
 	struct lvwc_dm_device cache_device; /* of the cachevol in the metadata */
 	bool active;
-	bool temporary; /* active only because we needed it */
-	bool running;   /* the live table is a writecache; the next three hold only then */
+	bool temporary;       /* active only because we needed it */
+	bool maybe_temporary; /* the same, unless lvm has been asked to activate it since */
+	bool promoting;       /* it was temporary, and is to be active for users */
+	bool passes_through;  /* a detach has switched it to its origin's device, and no further */
+	bool flush_pass;      /* the kernel is running one */
+	bool running;         /* the live table is a writecache; the next three hold only then */
 	struct lvwc_instance instance;
 	bool draining;
 	bool cache_is_live; /* it runs on the cachevol that the metadata names */
@@ -35,6 +39,10 @@ struct lvwc_state {
 /* Fills in the rest for a VG that is open and one of its LVs. */
 int lvwc_state_read(struct lvwc_state *state, struct lvwc_lv *lv);
 
+/* Refuses devices that are not where the metadata says, or in a shape that we do not know. */
+int lvwc_state_verify(const struct lvwc_state *state);
+/* Describes a device for the note that says that it is temporary. */
+const char *lvwc_permission_name(bool read_only);
 /* The LV's own device under whichever UUID suffix it has. */
 int lvwc_state_find_device(const struct lvwc_state *state, const struct lvwc_lv *lv,
 			   struct lvwc_dm_device *out);

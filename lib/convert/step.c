@@ -4,7 +4,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "activate/notes.h"
 #include "convert/drain.h"
 #include "probe/probe.h"
 #include "stock/stock.h"
@@ -100,23 +99,17 @@ static int do_lvm(struct lvwc_job *job, const struct lvwc_step *step)
 {
 	LVWC_AUTO(lvwc_free_release) char *output = NULL;
 	LVWC_AUTO(lvwc_free_release) char *errors = NULL;
-	const char *temporary = step->mapping.uuid;
+
 	int rc;
 
 	lvwc_udev_wait(&job->udev);
 	lvwc_vg_unlock(job->state.vg);
 	job->rescan = !lvwc_starts_with(step->argv[0], "lv");
-	if (temporary[0] && lvwc_note_set(job->ctx, LVWC_NOTE_TEMPORARY, temporary) < 0)
-		return -EIO;
 	/* Its warnings are about our own choice of options, such as not zeroing. */
 	rc = lvwc_stock_capture(job->ctx, step->argv, &output, &errors);
 	if (rc == 0 && errors && errors[0])
 		lvwc_verbose(job->ctx, "lvm %s said: %s", step->argv[0], errors);
-	if (temporary[0] && rc < 0)
-		lvwc_note_clear(LVWC_NOTE_TEMPORARY, temporary);
-	/* Now that the device exists, the note can be tied to it. */
-	return rc < 0 || !temporary[0] ? rc
-				       : lvwc_note_set(job->ctx, LVWC_NOTE_TEMPORARY, temporary);
+	return rc;
 }
 
 static const struct {
@@ -138,6 +131,7 @@ static const struct {
 	[LVWC_DO_MONITOR] = { "monitor", lvwc_do_monitor },
 	[LVWC_DO_STOP_CACHING] = { "stop_caching", lvwc_do_stop_caching },
 	[LVWC_DO_DRAIN] = { "drain", lvwc_do_drain },
+	[LVWC_DO_WAIT] = { "wait", lvwc_do_wait },
 	[LVWC_DO_WIPE] = { "wipe", do_wipe },
 	[LVWC_DO_ERASE] = { "erase", do_erase },
 	[LVWC_DO_WRITE_BACK] = { "write_back", do_write_back },

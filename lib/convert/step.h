@@ -24,12 +24,13 @@ enum lvwc_action {
 	LVWC_DO_MONITOR,    /* `mapping` in place of `source` */
 	LVWC_DO_STOP_CACHING,
 	LVWC_DO_DRAIN,
+	LVWC_DO_WAIT,  /* until a suspend cannot meet a flush pass or failing writeback */
 	LVWC_DO_WIPE,  /* the signatures on `lv` */
 	LVWC_DO_ERASE, /* the cache superblock on `lv` */
 	LVWC_DO_WRITE_BACK,
 	LVWC_DO_CHECK,
 	LVWC_DO_COMMIT, /* `edit` */
-	LVWC_DO_LVM,    /* `argv`; it activates `mapping`, if given, only for a while */
+	LVWC_DO_LVM,    /* `argv` */
 };
 
 /* A cached volume's devices and table, as they are to be. */
@@ -51,6 +52,7 @@ struct lvwc_step {
 	bool look_again;  /* plan anew afterwards; later steps are only a preview */
 	bool may_fail;    /* a failure is a warning */
 	bool deferred;    /* map: only load, for the switch. Trial: a later step takes the device */
+	bool through;     /* load plain: onto the device `source`, not a copy of its table */
 	bool discard;     /* write back: go on despite lost blocks */
 	bool need_closed; /* the sector size will grow, so plan anew if the volume was opened */
 
@@ -82,6 +84,7 @@ int lvwc_do_rename(struct lvwc_job *job, const struct lvwc_step *step);
 int lvwc_do_monitor(struct lvwc_job *job, const struct lvwc_step *step);
 int lvwc_do_stop_caching(struct lvwc_job *job, const struct lvwc_step *step);
 int lvwc_do_drain(struct lvwc_job *job, const struct lvwc_step *step);
+int lvwc_do_wait(struct lvwc_job *job, const struct lvwc_step *step);
 
 /* Whether a device beneath the volume still has a name that the metadata has changed. */
 bool lvwc_has_misnamed_devices(struct lvwc_job *job);

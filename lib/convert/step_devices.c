@@ -28,7 +28,7 @@ static int copy_table(struct lvwc_job *job, const char *uuid, struct lvwc_dm_dev
 
 int lvwc_do_stop_caching(struct lvwc_job *job, const struct lvwc_step *step)
 {
-	int rc = lvwc_note_set(job->ctx, LVWC_NOTE_DRAINING, job->state.origin_device.uuid);
+	int rc = lvwc_instance_note_draining(job->ctx, &job->state.instance);
 
 	(void)step;
 	job->stopped_caching = true;
@@ -166,6 +166,12 @@ int lvwc_do_load_plain(struct lvwc_job *job, const struct lvwc_step *step)
 	struct lvwc_dm_device origin;
 	int rc = copy_table(job, step->source, &origin, &table);
 
+	if (rc == 0 && step->through) {
+		uint64_t sectors = lvwc_dm_table_sectors(&table);
+
+		lvwc_dm_table_release(&table);
+		rc = lvwc_dm_table_pass_through(job->ctx, origin.number, sectors, &table);
+	}
 	if (rc == 0)
 		rc = arm_final_writeback(job, holder, 0);
 	return rc != 0 ? rc : lvwc_dm_load(job->ctx, holder, &table, holder->read_only);
@@ -181,14 +187,19 @@ int lvwc_do_switch(struct lvwc_job *job, const struct lvwc_step *step)
 		job->settled_blocks = 0;
 		return LVWC_LOOK_AGAIN;
 	}
+	if (rc == 0 && step->mapping.link[0] && !job->state.temporary)
+		lvwc_note_clear(LVWC_NOTE_TEMPORARY, step->mapping.uuid);
 	return rc;
 }
 
 int lvwc_do_start(struct lvwc_job *job, const struct lvwc_step *step)
 {
-	int rc = step->incidental ? lvwc_note_set(job->ctx, LVWC_NOTE_TEMPORARY, step->mapping.uuid)
-				  : 0;
+	struct lvwc_dm_device device;
+	int rc = need_device(job, step->mapping.uuid, &device);
 
+	if (rc == 0 && step->incidental)
+		rc = lvwc_note_set(job->ctx, LVWC_NOTE_TEMPORARY, &device,
+				   lvwc_permission_name(step->mapping.read_only));
 	if (rc == 0)
 		rc = lvwc_switch_start(&job->udev, &step->mapping);
 	if (rc == 0)

@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "activate/control.h"
-#include "activate/notes.h"
+
 #include "convert/stack.h"
 
 /* Leaves room in the round for the rest. Any more go in the next. */
@@ -65,25 +65,6 @@ static void plan_recover(struct lvwc_job *job, const struct lvwc_mapping *holder
 	lvwc_format(step->source, sizeof(step->source), "%s", state->origin_device.uuid);
 }
 
-static int check_single_instance(struct lvwc_job *job)
-{
-	const struct lvwc_state *state = &job->state;
-	struct lvwc_mapping real;
-	struct lvwc_dm_device twin;
-	int rc;
-
-	if (!state->running)
-		return 0;
-	lvwc_mapping_init(&real, state->vg, state->lv->name, state->lv->id, LVWC_ROLE_REAL);
-	rc = lvwc_dm_find_uuid(job->ctx, real.uuid, &twin);
-	if (rc < 0 || !twin.exists || twin.number == state->holder.number)
-		return rc;
-	return lvwc_fail(job->ctx, -EBUSY,
-			 "an interrupted snapshot command left %s, a second device on the cache of "
-			 "%s; remove it with \"dmsetup remove %s\"",
-			 twin.name, job->volume, twin.name);
-}
-
 static void plan_clear(struct lvwc_job *job, const struct lvwc_dm_device *device)
 {
 	lvwc_add_step(job, LVWC_DO_CLEAR, "drop the table left loaded in %s", device->name)
@@ -94,10 +75,7 @@ static int plan_tidy_devices(struct lvwc_job *job)
 {
 	const struct lvwc_state *state = &job->state;
 	struct lvwc_mapping holder;
-	int rc = check_single_instance(job);
-
-	if (rc < 0)
-		return rc;
+	int rc = 0;
 	if (state->holder.exists && !state->active) {
 		holder = lvwc_hidden_mapping(&state->holder);
 		lvwc_add_unmap(job, &holder);
@@ -109,6 +87,8 @@ static int plan_tidy_devices(struct lvwc_job *job)
 	} else if (state->running && state->origin_device.inactive_table) {
 		/* Of a killed pvmove, say. A switch would make it live. */
 		plan_clear(job, &state->origin_device);
+	} else if (state->passes_through && !state->cached) {
+		lvwc_plan_leave_origin_device(job);
 	} else {
 		rc = lvwc_dm_walk(job->ctx, plan_remove_stray, job);
 	}
@@ -174,9 +154,12 @@ int lvwc_plan_leave_inactive(struct lvwc_job *job)
 	if (state->active && lvwc_dm_is_in_use(job->ctx, &state->holder)) {
 		lvwc_remark(job, LVWC_LOG_NOTICE, "%s was opened meanwhile, so it stays active",
 			    job->volume);
-		if (!job->options.test)
-			lvwc_note_clear(LVWC_NOTE_TEMPORARY, state->holder.uuid);
-		return 0;
+		if (state->role != LVWC_ROLE_TOP || job->activated_to_look ||
+		    job->ran_stock_activation)
+			return 0;
+		job->ran_stock_activation = !job->preview;
+		return lvwc_add_lvm(job,
+				    (const char *[]){ "lvchange", "-ay", "-K", job->volume, NULL });
 	}
 	job->incidental = true;
 	lvwc_plan_unmap_all(job);

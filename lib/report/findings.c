@@ -2,6 +2,7 @@
 /* The states of a cache that call for action, in words. */
 #include <inttypes.h>
 
+#include "activate/flush_pass.h"
 #include "report/status.h"
 #include "report/text.h"
 
@@ -12,6 +13,7 @@ static const struct {
 	const char *code;
 	enum lvwc_severity severity;
 } conditions[LVWC_CONDITION_COUNT] = {
+	[LVWC_CONDITION_FLUSH_STUCK] = { "flush_stuck", LVWC_SEVERITY_CRITICAL },
 	[LVWC_CONDITION_ERROR] = { "error", LVWC_SEVERITY_CRITICAL },
 	[LVWC_CONDITION_DIMM_FAILED] = { "dimm_failed", LVWC_SEVERITY_CRITICAL },
 	[LVWC_CONDITION_DIMM_UNARMED] = { "dimm_unarmed", LVWC_SEVERITY_CRITICAL },
@@ -105,14 +107,21 @@ bool lvwc_cache_status_judge(struct lvwc_cache_status *cache, struct dm_pool *po
 	struct judge judge = { cache, true };
 	const char *volume = cache->volume;
 
+	if (cache->flush_stuck)
+		find(&judge, LVWC_CONDITION_FLUSH_STUCK,
+		     "the kernel's flush has not ended after a write error, and may be stuck",
+		     LVWC_STUCK_REMEDY);
 	if (cache->facts.status.error)
 		find(&judge, LVWC_CONDITION_ERROR,
 		     "the cache met an I/O error and refuses all writes",
-		     lvwc_pool_printf(pool,
-				      "the kernel log names the cause; repair it, then run lvwc "
-				      "lvchange --refresh %s",
-				      volume));
-	if (cache->suspended)
+		     cache->flush_stuck
+			     ? "the kernel log names the cause"
+			     : lvwc_pool_printf(
+				       pool,
+				       "the kernel log names the cause; repair it, then run lvwc "
+				       "lvchange --refresh %s",
+				       volume));
+	if (cache->suspended && !cache->flush_stuck)
 		find(&judge, LVWC_CONDITION_SUSPENDED, "the volume is suspended, so its I/O waits",
 		     lvwc_pool_printf(
 			     pool, "if no command is at work on it, run lvwc lvchange --refresh %s",

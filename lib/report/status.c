@@ -4,6 +4,7 @@
 
 #include <string.h>
 
+#include "activate/flush_pass.h"
 #include "report/targets.h"
 #include "report/text.h"
 
@@ -106,6 +107,7 @@ static int visit_mapping(const char *dm_name, dev_t number, void *data)
 	cache->name = name;
 	cache->cache_device = instance.line.cache;
 	cache->suspended = device.suspended;
+	cache->flush_stuck = instance.status.error && lvwc_flush_pass_is_running(&device);
 	lvwc_facts_from_instance(search->ctx, &instance, &cache->facts);
 	lvwc_activity_read(number, &instance, &cache->totals);
 	return 0;

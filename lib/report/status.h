@@ -11,6 +11,7 @@
 
 /* From the gravest down. */
 enum lvwc_condition {
+	LVWC_CONDITION_FLUSH_STUCK,
 	LVWC_CONDITION_ERROR,
 	LVWC_CONDITION_DIMM_FAILED,
 	LVWC_CONDITION_DIMM_UNARMED,
@@ -42,6 +43,7 @@ struct lvwc_cache_status {
 	const char *device; /* the name of the mapping that holds the cache */
 	dev_t cache_device;
 	bool suspended;
+	bool flush_stuck; /* a flush pass has not ended after a write error */
 	struct lvwc_cache_facts facts;
 	struct lvwc_cache_hardware hardware;
 	struct lvwc_activity totals;

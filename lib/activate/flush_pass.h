@@ -1,0 +1,32 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/*
+ * The kernel's answer to the "flush" message is one pass over the cache. It cannot be interrupted,
+ * a suspend that meets it holds all I/O until it ends, and after a write error it may never end.
+ */
+#ifndef LVWC_ACTIVATE_FLUSH_PASS_H
+#define LVWC_ACTIVATE_FLUSH_PASS_H
+
+#include "activate/dm.h"
+
+/* How long after its last write a failed pass may take to end before we call it stuck. */
+#define LVWC_STUCK_AFTER_MS 3000
+
+/* What is safe once a pass is stuck. */
+#define LVWC_STUCK_REMEDY                                                                          \
+	"Nothing is lost and reads work, but only a reboot ends this. Do not refresh, resize, "    \
+	"snapshot or deactivate the volume, which would hang reads too. Stop its users, repair "   \
+	"the disk and reboot, with \"reboot -f\" if the shutdown hangs"
+
+/*
+ * Starts a pass in a process of its own. Gives a descriptor from which its result can be read as
+ * an int, or -EAGAIN while another lvwc is changing the device.
+ */
+int lvwc_flush_pass_start(struct lvwc_ctx *ctx, const struct lvwc_dm_device *device);
+
+/* Whether a pass of any program is running. */
+bool lvwc_flush_pass_is_running(const struct lvwc_dm_device *device);
+
+/* Keeps lvwc from starting one until the descriptor is closed. -EAGAIN if it has started one. */
+int lvwc_flush_pass_exclude(struct lvwc_ctx *ctx, const struct lvwc_dm_device *device);
+
+#endif
