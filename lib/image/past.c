@@ -130,10 +130,16 @@ static const struct lvwc_lv *find_volume_cached_at(const struct lvwc_vg *vg, str
 
 struct removal {
 	struct position at;
-	struct dm_hash_table *later_ids; /* of the LVs in all newer versions */
+	struct dm_hash_table *later_ids; /* of the LVs in the newer versions */
 	struct lvwc_removed_volume *out;
 	bool shown;
 };
+
+static bool is_of_removal(const struct lvwc_archive_entry *entry)
+{
+	return entry->path &&
+	       (strstr(entry->description, "lvremove") || strstr(entry->description, "vgremove"));
+}
 
 static bool find_removal(const struct lvwc_archive_entry *entry, void *data)
 {
@@ -143,6 +149,9 @@ static bool find_removal(const struct lvwc_archive_entry *entry, void *data)
 	if (!entry->vg) /* it may have shown a later cache there */
 		return true;
 	volume = find_volume_cached_at(entry->vg, removal->at);
+	/* lvremove detaches first, and archives each of its steps. */
+	if (!volume && is_of_removal(entry))
+		return false;
 	if (!volume) {
 		lvwc_vg_foreach_lv(lv, entry->vg)
 			if (!dm_hash_insert(removal->later_ids, lv->id, removal))
@@ -150,9 +159,7 @@ static bool find_removal(const struct lvwc_archive_entry *entry, void *data)
 		return false;
 	}
 	/* The command matters too: after a forced detach, a gap in the archive would look alike. */
-	removal->shown = (strstr(entry->description, "lvremove") ||
-			  strstr(entry->description, "vgremove")) &&
-			 !dm_hash_lookup(removal->later_ids, volume->id) &&
+	removal->shown = is_of_removal(entry) && !dm_hash_lookup(removal->later_ids, volume->id) &&
 			 !(removal->at.lv && lvwc_vg_find_lv_by_id(entry->vg, removal->at.lv->id));
 	lvwc_format(removal->out->name, sizeof(removal->out->name), "%s/%s", entry->vg->name,
 		    volume->name);

@@ -72,10 +72,10 @@ def test_a_cache_in_something_closed_is_not_gone(guest, kind):
     guest.run(make)
     writer = make_dirty(guest, cache)
     guest.run(f"udevadm settle; {close}")
-    result = guest.lvwc(*FORCED, "--devices", SLOW, check=None)
+    result = guest.lvwc(*FORCED, "--devices", SLOW, check=False)
     guest.run(f"{reopen}; udevadm settle")
     assert named in result.stderr
-    assert "lost" not in result.stderr
+    assert result.returncode == 5
     guest.stock("lvchange", "-ay", "vg/data")
     assert writer.verify() == writer.blocks
 
