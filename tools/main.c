@@ -1,10 +1,15 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* The dispatcher: finds the command, runs it, and turns its outcome into an exit code. */
+/* Finds the command, runs it, and turns its outcome into an exit code. */
 #include <fcntl.h>
 #include <string.h>
 #include <unistd.h>
 
-#include "dispatch.h"
+#include "cli/complete.h"
+#include "cli/help.h"
+#include "cli/messages.h"
+#include "cli/parse.h"
+#include "cli/signals.h"
+#include "cmd/commands.h"
 
 static int print_version(void)
 {
@@ -12,31 +17,20 @@ static int print_version(void)
 	return 0;
 }
 
-/* By the path of lvm itself, so that our links in PATH cannot lead back here. */
+/* This runs lvm by its full path, because a drop-in link in PATH would lead back here. */
 static int exec_stock(struct cli *cli)
 {
-	size_t count = 0;
-	char **argv;
+	struct cli_words argv = { 0 };
 
 	if (cli_interrupted())
 		return cli_fail(cli, -EINTR, "interrupted");
-	while (cli->words[count])
-		count++;
-	argv = cli_alloc(cli, count + 2, sizeof(*argv));
-	argv[0] = cli_format(cli, "%s", cli->command->name);
-	memcpy(argv + 1, cli->words, count * sizeof(*argv));
+	cli_add_word(cli, &argv, cli->command->name);
+	for (char **word = cli->words; *word; word++)
+		cli_add_word(cli, &argv, *word);
 	fflush(stdout);
-	execv(LVWC_LVM_PATH, argv);
+	execv(LVWC_LVM_PATH, (char *const *)argv.items);
 	return cli_fail(cli, -ENOEXEC, "cannot run %s: %s; install lvm2", LVWC_LVM_PATH,
 			strerror(errno));
-}
-
-static const struct cli_option *option_to_list(const struct cli *cli)
-{
-	for (size_t i = 0; i < cli->given_count; i++)
-		if (cli->given[i].option->list && strcmp(cli->given[i].value, "help") == 0)
-			return cli->given[i].option;
-	return NULL;
 }
 
 static int run_command(struct cli *cli)
@@ -58,9 +52,10 @@ static int run_command(struct cli *cli)
 	if (rc < 0)
 		return rc;
 
-	cli_connect_terminal(cli);
-	if (option_to_list(cli))
-		return option_to_list(cli)->list(cli);
+	cli_set_callbacks(cli);
+	for (size_t i = 0; i < cli->given_count; i++)
+		if (cli->given[i].option->list && strcmp(cli->given[i].value, "help") == 0)
+			return cli->given[i].option->list(cli);
 	rc = cli_check_arg_count(cli);
 	if (rc < 0)
 		return rc;
@@ -71,18 +66,17 @@ static int run_command(struct cli *cli)
 
 static int choose_command(struct cli *cli, const char *name)
 {
-	const char *names[32];
+	struct cli_words names = { 0 };
 	const char *near;
-	size_t count = 0;
 
-	cli->command = cli_find_command(name);
+	cli->command = cli_find_command(cli, name);
 	if (cli->command)
 		return 0;
 	if (name[0] == '-')
 		return cli_fail(cli, -EINVAL, "put the command before %s; see lvwc --help", name);
-	for (; count < CLI_COUNT(names) && cli_commands[count]; count++)
-		names[count] = cli_commands[count]->name;
-	near = lvwc_suggest(name, names, count);
+	for (size_t i = 0; cli->commands[i]; i++)
+		cli_add_word(cli, &names, cli->commands[i]->name);
+	near = lvwc_suggest(name, names.items, names.count);
 	if (near)
 		return cli_fail(cli, -EINVAL, "there is no command \"%s\"; did you mean %s?", name,
 				near);
@@ -96,13 +90,13 @@ static int run_help(struct cli *cli, const char *name)
 	if (cli->command)
 		cli_print_help(cli);
 	else if (!name)
-		cli_print_overview(stdout);
+		cli_print_overview(cli, stdout);
 	return rc;
 }
 
 static int dispatch(struct cli *cli, const char *program, char **words)
 {
-	const struct cli_command *linked = cli_find_command(basename(program));
+	const struct cli_command *linked = cli_find_command(cli, basename(program));
 	int rc;
 
 	if (linked && linked->claims) {
@@ -112,7 +106,7 @@ static int dispatch(struct cli *cli, const char *program, char **words)
 		return run_command(cli);
 	}
 	if (!words[0]) {
-		cli_print_overview(stderr);
+		cli_print_overview(cli, stderr);
 		return CLI_EXIT_USAGE;
 	}
 	if (!strcmp(words[0], "help") || !strcmp(words[0], "--help") || !strcmp(words[0], "-h"))
@@ -133,7 +127,7 @@ static int exit_code(struct cli *cli, int rc)
 	if ((fflush(stdout) != 0 || ferror(stdout)) && rc >= 0) {
 		const char *cause = strerror(errno);
 
-		/* What was changed stays changed, and the exit code must go on saying so. */
+		/* The change has been made, so the exit code must still report success. */
 		if (cli->command && cli->command->changes_state)
 			cli_log(cli, LVWC_LOG_WARNING, "cannot write the output: %s", cause);
 		else
@@ -158,7 +152,7 @@ static bool fill_standard_descriptors(void)
 
 int main(int argc, char **argv)
 {
-	struct cli cli = { 0 };
+	struct cli cli = { .commands = cli_commands };
 	int code;
 
 	if (argc < 1 || !fill_standard_descriptors() || lvwc_ctx_new(&cli.ctx) < 0) {

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* A command line, one word a line: parsed, and each value read in every way. Nothing is run. */
-#include "../../tools/dispatch.h"
+#include "cli/parse.h"
+#include "cmd/commands.h"
 #include "config/config.h"
 #include "config/device_list.h"
 #include "fuzz.h"
@@ -39,12 +40,12 @@ static void read_values(struct cli *cli)
 void fuzz(struct lvwc_ctx *ctx, char *data, size_t size)
 {
 	char *words[MAX_WORDS + 1] = { 0 };
-	struct cli cli = { .ctx = ctx, .words = words + 1 };
+	struct cli cli = { .ctx = ctx, .commands = cli_commands, .words = words + 1 };
 
 	(void)size;
 	for (size_t i = 0; data && i < MAX_WORDS; i++)
 		words[i] = strsep(&data, "\n");
-	cli.command = words[0] ? cli_find_command(words[0]) : NULL;
+	cli.command = words[0] ? cli_find_command(&cli, words[0]) : NULL;
 	if (!cli.command)
 		return;
 	if (cli_parse(&cli) < 0 || cli_check_arg_count(&cli) < 0)

@@ -1,0 +1,21 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Runs an operation that changes a cache, and prints its plan. */
+#ifndef LVWC_TOOLS_CHANGE_H
+#define LVWC_TOOLS_CHANGE_H
+
+#include "cli/change_options.h"
+
+typedef int (*cli_change_fn)(struct lvwc_ctx *ctx, const char *volume,
+			     const struct lvwc_change_options *options, struct lvwc_plan **plan);
+
+/* Prints the outcome and, under --test, the steps and the table. */
+void cli_print_plan(struct cli *cli, const struct lvwc_plan *plan);
+/* Changes one volume. A command's run function can return the result as it is. */
+int cli_run_change(struct cli *cli, cli_change_fn change, const char *volume,
+		   const struct lvwc_change_options *options);
+/* Changes the volume in the first argument, with the options as they were given. */
+int cli_change_argument(struct cli *cli, cli_change_fn change);
+/* Tells whether any volume that the arguments and --select stand for has a writecache. */
+bool cli_names_writecache(struct cli *cli);
+
+#endif

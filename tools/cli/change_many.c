@@ -1,0 +1,202 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#include "cli/change_many.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "cli/messages.h"
+
+struct batch {
+	struct cli *cli;
+	struct lvwc_change_options options;
+	bool tunes;
+	cli_change_fn activation;
+
+	struct cli_words cached; /* the volumes with a writecache */
+	struct cli_words others;
+	bool has_dm_cache;
+	const char *named_other; /* one of the others that was asked for by name */
+
+	struct cli_words plans; /* as JSON */
+	bool changed;
+	int rc; /* of the first failure */
+};
+
+static int check_settings(struct cli *cli)
+{
+	char *settings = NULL;
+	int rc = lvwc_settings_normalize(cli->ctx, cli_values(cli, "cachesettings"), &settings);
+
+	free(settings);
+	return rc;
+}
+
+/* For one action on one named volume, --json prints a bare plan and not a list. */
+static bool is_single(const struct batch *batch)
+{
+	const struct cli *cli = batch->cli;
+	const char *slash = cli->arg_count == 1 ? strrchr(cli->args[0], '/') : NULL;
+
+	return slash && slash[1] && cli->args[0][0] != '@' && !cli_has(cli, "select") &&
+	       !(batch->tunes && batch->activation) &&
+	       strcmp(cli->args[0], cli_format(batch->cli, "/dev%s", slash)) != 0;
+}
+
+static int add_volume(const struct lvwc_listed_volume *volume, void *data)
+{
+	struct batch *batch = data;
+	const bool cached = volume->cache == LVWC_CACHE_WRITECACHE;
+	const char *name = cli_format(batch->cli, "%s", volume->name);
+
+	cli_add_word(batch->cli, cached ? &batch->cached : &batch->others, name);
+	batch->has_dm_cache |= volume->cache == LVWC_CACHE_OTHER;
+	if (volume->named && !cached)
+		batch->named_other = name;
+	return 0;
+}
+
+/* A failure does not stop the batch, unless it is an interrupt. */
+static int record(struct batch *batch, int rc)
+{
+	if (rc < 0)
+		cli_print_error(batch->cli);
+	if (rc < 0 && (batch->rc == 0 || rc == -EINTR))
+		batch->rc = rc;
+	return rc;
+}
+
+static int change_one(struct batch *batch, cli_change_fn change, const char *volume)
+{
+	struct cli *cli = batch->cli;
+	struct lvwc_plan *plan = NULL;
+	int rc = change(cli->ctx, volume, &batch->options, &plan);
+
+	if (plan && cli_has(cli, "json"))
+		cli_add_word(cli, &batch->plans, cli_format(cli, "%s", lvwc_plan_json(plan)));
+	else if (plan)
+		cli_print_plan(cli, plan);
+	batch->changed |= plan && lvwc_plan_changed(plan);
+	lvwc_plan_free(plan);
+	return record(batch, rc);
+}
+
+/* Returns a selection of the other volumes that uses only the fields of stock lvm. */
+static const char *select_others(struct batch *batch)
+{
+	bool by_exclusion = !cli_has(batch->cli, "select");
+	const struct cli_words *names = by_exclusion ? &batch->cached : &batch->others;
+	const char *selection;
+	char *text = NULL;
+	size_t size;
+	FILE *stream = open_memstream(&text, &size);
+
+	if (!stream)
+		return NULL;
+	/* Without this, lvm would also try to deactivate the hidden sub-LVs of a cached volume. */
+	fputs(by_exclusion ? "lv_parent=\"\"&&lv_name!~\"_cvol|_wcorig\"" : "lv_name=\"\"", stream);
+	for (size_t i = 0; i < names->count; i++)
+		fprintf(stream, by_exclusion ? "&&lv_full_name!=\"%s\"" : "||lv_full_name=\"%s\"",
+			names->items[i]);
+	selection = fclose(stream) == 0 ? cli_format(batch->cli, "%s", text) : NULL;
+	free(text);
+	return selection;
+}
+
+/* lvm gets the same arguments, so that it applies its usual rules for a VG or a tag. */
+static int change_others(struct batch *batch)
+{
+	static const char *const passed_on[] = { "refresh", "ignoreactivationskip", "test", "yes",
+						 "force" };
+	struct cli *cli = batch->cli;
+	struct cli_words args = { 0 };
+	const char *selection;
+
+	if (!batch->activation || !batch->others.count || batch->rc == -EINTR)
+		return 0;
+	selection = select_others(batch);
+	if (!selection)
+		return cli_fail(cli, -ENOMEM, "out of memory");
+	cli_add_word(cli, &args, "lvchange");
+	for (size_t i = 0; i < CLI_COUNT(passed_on); i++)
+		if (cli_has(cli, passed_on[i]))
+			cli_add_word(cli, &args, cli_format(cli, "--%s", passed_on[i]));
+	if (batch->activation != lvwc_refresh)
+		cli_add_word(cli, &args, batch->activation == lvwc_activate ? "-ay" : "-an");
+	cli_add_word(cli, &args, "--select");
+	cli_add_word(cli, &args, selection);
+	for (size_t i = 0; i < cli->arg_count; i++)
+		cli_add_word(cli, &args, cli->args[i]);
+	return lvwc_run_lvm(cli->ctx, args.items);
+}
+
+static int change_all(struct batch *batch)
+{
+	/* Thin volumes may lie on a cached pool: they are deactivated first and activated last. */
+	if (batch->activation == lvwc_deactivate)
+		record(batch, change_others(batch));
+	for (size_t i = 0; i < batch->cached.count && batch->rc != -EINTR; i++) {
+		int rc = batch->tunes ? change_one(batch, lvwc_tune, batch->cached.items[i]) : 0;
+
+		if (rc == 0 && batch->activation)
+			change_one(batch, batch->activation, batch->cached.items[i]);
+	}
+	if (batch->activation != lvwc_deactivate)
+		record(batch, change_others(batch));
+
+	if (cli_has(batch->cli, "json")) {
+		printf("{\"changed\": %s, \"plans\": [", batch->changed ? "true" : "false");
+		for (size_t i = 0; i < batch->plans.count; i++)
+			printf("%s%s", i ? ", " : "", batch->plans.items[i]);
+		puts("]}");
+	}
+	if (batch->rc == 0)
+		return 0;
+	return batch->rc == -EINVAL ? CLI_EXIT_USAGE : CLI_EXIT_FAILURE;
+}
+
+/* This runs after the volumes are listed, because settings for a dm-cache must reach lvm. */
+static int check_tuning(struct batch *batch, int listing_rc)
+{
+	struct cli *cli = batch->cli;
+	const char *listing_error = cli_format(cli, "%s", lvwc_ctx_error(cli->ctx));
+	int rc = check_settings(cli);
+
+	if (rc < 0)
+		return rc;
+	if (listing_rc < 0)
+		return cli_fail(cli, listing_rc, "%s", listing_error);
+	if (batch->named_other)
+		return cli_fail(cli, -ENODATA, "%s has no writecache to tune; nothing was changed",
+				batch->named_other);
+	if (!batch->cached.count)
+		return cli_fail(cli, -ENODATA, "none of those volumes has a writecache to tune");
+	return 0;
+}
+
+int cli_change_many(struct cli *cli, bool tunes, cli_change_fn activation)
+{
+	struct batch batch = { .cli = cli, .tunes = tunes, .activation = activation };
+	int rc = cli_read_change_options(cli, &batch.options);
+
+	if (rc < 0)
+		return rc;
+	if (tunes && is_single(&batch) && check_settings(cli) == 0)
+		return cli_run_change(cli, lvwc_tune, cli->args[0], &batch.options);
+
+	rc = lvwc_volumes_walk(cli->ctx, cli->args, cli_selection(cli), add_volume, &batch);
+	if (rc == 0 && !batch.cached.count && (!tunes || batch.has_dm_cache) &&
+	    !cli_has_own_option(cli))
+		return CLI_RUN_STOCK;
+	if (tunes)
+		rc = check_tuning(&batch, rc);
+	if (rc < 0)
+		return rc;
+	if (activation && batch.others.count && cli_has(cli, "json"))
+		return cli_fail(cli, -EINVAL,
+				"%s has no writecache, so lvm would change it, and --json cannot "
+				"show that; name only cached volumes, or leave out --json",
+				batch.others.items[0]);
+	if (!tunes && is_single(&batch) && !batch.others.count)
+		return cli_run_change(cli, activation, cli->args[0], &batch.options);
+	return change_all(&batch);
+}

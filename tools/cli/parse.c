@@ -1,0 +1,250 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/*
+ * As in LVM, options may stand anywhere, and long names may be abbreviated and have extra hyphens.
+ * getopt_long() would reject those hyphens, and could not suggest the option that was meant.
+ */
+#include "cli/parse.h"
+
+#include <string.h>
+
+/* Every command has these. */
+static const struct cli_option basic_options[] = {
+	{ .name = "quiet", .letter = 'q', .help = "print only warnings, errors and reports" },
+	{ .name = "verbose", .letter = 'v', .help = "say what is being done" },
+	{ .name = "debug", .letter = 'd', .help = "say it in more detail" },
+	{ .name = "help", .letter = 'h', .synonym = "longhelp", .help = "show this text" },
+	{ .name = "version", .help = "show the version" },
+	{ 0 },
+};
+
+struct parser {
+	struct cli *cli;
+	const struct cli_option **options;
+	char **next;
+	int rc;
+};
+
+/* Only the first mistake is reported: the others may follow from it. */
+#define note_mistake(parser, ...)                                                                  \
+	((parser)->rc = (parser)->rc ? (parser)->rc : cli_fail((parser)->cli, -EINVAL, __VA_ARGS__))
+
+static bool is_hidden(const struct cli_option **earlier, const struct cli_option *option)
+{
+	for (; *earlier; earlier++)
+		if (strcmp((*earlier)->name, option->name) == 0 ||
+		    ((*earlier)->synonym && strcmp((*earlier)->synonym, option->name) == 0))
+			return true;
+	return false;
+}
+
+const struct cli_option **cli_options_of(struct cli *cli)
+{
+	const struct cli_option *const *groups = cli->command->options;
+	const struct cli_option **list;
+	size_t room = CLI_COUNT(basic_options);
+	size_t count = 0;
+
+	for (size_t i = 0; groups[i]; i++)
+		for (const struct cli_option *option = groups[i]; option->name; option++)
+			room++;
+	list = cli_alloc(cli, room, sizeof(void *));
+	for (size_t i = 0; groups[i]; i++)
+		for (const struct cli_option *option = groups[i]; option->name; option++)
+			if (!is_hidden(list, option))
+				list[count++] = option;
+	for (const struct cli_option *option = basic_options; option->name; option++)
+		list[count++] = option;
+	return list;
+}
+
+enum match {
+	MATCH_NONE,
+	MATCH_START,
+	MATCH_WHOLE
+};
+
+static enum match match_name(const char *typed, const char *name)
+{
+	if (!name || !typed[strspn(typed, "-")])
+		return MATCH_NONE;
+	for (;; typed++, name++) {
+		typed += strspn(typed, "-");
+		name += strspn(name, "-");
+		if (!*typed)
+			return *name ? MATCH_START : MATCH_WHOLE;
+		if (*typed != *name)
+			return MATCH_NONE;
+	}
+}
+
+static void note_unknown(struct parser *parser, const char *typed)
+{
+	const char *command = parser->cli->command->name;
+	struct cli_words names = { 0 };
+	const char *near;
+
+	for (const struct cli_option **option = parser->options; *option; option++)
+		if (!(*option)->refusal)
+			cli_add_word(parser->cli, &names, (*option)->name);
+	near = lvwc_suggest(typed, names.items, names.count);
+	if (near)
+		note_mistake(parser, "%s has no option --%s; did you mean --%s?", command, typed,
+			     near);
+	else
+		note_mistake(parser, "%s has no option --%s; see lvwc %s --help", command, typed,
+			     command);
+}
+
+static const struct cli_option *find_long(struct parser *parser, const char *typed)
+{
+	const struct cli_option *found = NULL;
+	const char *candidates = NULL;
+
+	for (const struct cli_option **option = parser->options; *option; option++) {
+		enum match by_name = match_name(typed, (*option)->name);
+		enum match by_synonym = match_name(typed, (*option)->synonym);
+
+		if (by_name == MATCH_WHOLE || by_synonym == MATCH_WHOLE)
+			return *option;
+		if ((!by_name && !by_synonym) || (*option)->in_full)
+			continue;
+		if (found)
+			candidates =
+				cli_format(parser->cli, "%s or --%s",
+					   candidates ? candidates : found->name, (*option)->name);
+		found = *option;
+	}
+	if (!found)
+		note_unknown(parser, typed);
+	if (!candidates)
+		return found;
+	note_mistake(parser, "--%s is ambiguous: it could be --%s", typed, candidates);
+	return NULL;
+}
+
+static void record(struct parser *parser, const struct cli_option *option, const char *value)
+{
+	struct cli *cli = parser->cli;
+	const char *earlier =
+		option->value && !option->repeats ? cli_value(cli, option->name) : NULL;
+
+	if (option->value && !value && *parser->next)
+		value = *parser->next++;
+	if (option->refusal)
+		note_mistake(parser, "--%s is not supported: %s", option->name, option->refusal);
+	if (option->value && !value) {
+		note_mistake(parser, "--%s needs a value: %s", option->name, option->value);
+		return;
+	}
+	if (!option->value && value)
+		note_mistake(parser, "--%s takes no value", option->name);
+	else if (earlier && value && strcmp(earlier, value) != 0)
+		note_mistake(parser, "--%s is given twice, as \"%s\" and \"%s\"", option->name,
+			     earlier, value);
+	cli->given[cli->given_count++] = (struct cli_given){ option, value };
+}
+
+static void read_long(struct parser *parser, const char *word)
+{
+	size_t length = strcspn(word, "=");
+	const struct cli_option *option =
+		find_long(parser, cli_format(parser->cli, "%.*s", (int)length, word));
+
+	if (option)
+		record(parser, option, word[length] ? word + length + 1 : NULL);
+}
+
+static void read_letters(struct parser *parser, const char *letters)
+{
+	const char *command = parser->cli->command->name;
+
+	for (; *letters; letters++) {
+		const struct cli_option **option = parser->options;
+
+		while (*option && (*option)->letter != *letters)
+			option++;
+		if (!*option) {
+			note_mistake(parser, "%s has no option -%c; see lvwc %s --help", command,
+				     *letters, command);
+			return;
+		}
+		record(parser, *option, (*option)->value && letters[1] ? letters + 1 : NULL);
+		if ((*option)->value)
+			return;
+	}
+}
+
+int cli_parse(struct cli *cli)
+{
+	struct parser parser = { .cli = cli, .next = cli->words };
+	bool options_ended = false;
+	size_t most = 1;
+
+	parser.options = cli_options_of(cli);
+	/* Each byte could be an option of its own. */
+	for (char **word = cli->words; *word; word++)
+		most += strlen(*word) + 1;
+	cli->given = cli_alloc(cli, most, sizeof(*cli->given));
+	cli->args = cli_alloc(cli, most, sizeof(*cli->args));
+
+	while (*parser.next) {
+		const char *word = *parser.next++;
+
+		if (options_ended || word[0] != '-' || !word[1])
+			cli->args[cli->arg_count++] = word;
+		else if (strcmp(word, "--") == 0)
+			options_ended = true;
+		else if (word[1] == '-')
+			read_long(&parser, word + 2);
+		else
+			read_letters(&parser, word + 1);
+	}
+	return parser.rc;
+}
+
+int cli_check_arg_count(struct cli *cli)
+{
+	const struct cli_command *command = cli->command;
+
+	if (cli->arg_count > command->max_args)
+		return cli_fail(
+			cli, -EINVAL, "\"%s\" is one argument too many%s; see lvwc %s --help",
+			cli->args[command->max_args],
+			cli_has(cli, "cachesettings") ? " (put several settings in quotes)" : "",
+			command->name);
+	if (cli->arg_count < command->min_args)
+		return cli_fail(cli, -EINVAL, "an argument is missing; usage: lvwc %s %s",
+				command->name, command->usage[0]);
+	return 0;
+}
+
+static const struct {
+	const char *name;
+	enum lvwc_option option;
+} context_options[] = {
+	{ "devices", LVWC_OPTION_DEVICES },
+	{ "devicesfile", LVWC_OPTION_DEVICESFILE },
+	{ "config", LVWC_OPTION_CONFIG },
+	{ "commandprofile", LVWC_OPTION_COMMANDPROFILE },
+	{ "profile", LVWC_OPTION_COMMANDPROFILE },
+	{ "nohints", LVWC_OPTION_NOHINTS },
+	{ "driverloaded", LVWC_OPTION_DRIVERLOADED },
+	{ "autobackup", LVWC_OPTION_AUTOBACKUP },
+	{ "noudevsync", LVWC_OPTION_NOUDEVSYNC },
+};
+
+int cli_configure_context(struct cli *cli)
+{
+	for (const struct cli_given *given = cli->given; given < cli->given + cli->given_count;
+	     given++)
+		for (size_t i = 0; i < CLI_COUNT(context_options); i++) {
+			int rc = 0;
+
+			if (strcmp(given->option->name, context_options[i].name) == 0)
+				rc = lvwc_ctx_set_option(cli->ctx, context_options[i].option,
+							 given->value);
+			if (rc < 0)
+				return rc;
+		}
+	return 0;
+}

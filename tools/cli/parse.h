@@ -1,0 +1,16 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Reads a command line against the command's tables of options. */
+#ifndef LVWC_TOOLS_PARSE_H
+#define LVWC_TOOLS_PARSE_H
+
+#include "cli/cli.h"
+
+/* Lists the command's options, without those that an earlier one hides. It ends with NULL. */
+const struct cli_option **cli_options_of(struct cli *cli);
+/* Reads cli->words. It goes on after a mistake, and reports the first one. */
+int cli_parse(struct cli *cli);
+int cli_check_arg_count(struct cli *cli);
+/* Passes the options that LVM also has, such as --devices, to the library. */
+int cli_configure_context(struct cli *cli);
+
+#endif

@@ -1,0 +1,59 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#include "cmd/commands.h"
+
+#include "cli/complete.h"
+#include "cli/messages.h"
+#include "cli/options.h"
+#include "ui/screen.h"
+
+static const struct cli_option options[] = {
+	{ .name = "duration", .value = "TIME", .help = "watch for this long (10s)" },
+	{ 0 },
+};
+
+static void print(const struct lvwc_advice *advice)
+{
+	const char *command = lvwc_advice_command(advice);
+	struct screen screen;
+
+	screen_init(&screen);
+	screen_paragraph(&screen, SCREEN_BOLD, "", "%s", lvwc_advice_summary(advice));
+	for (size_t i = 0; lvwc_advice_reason(advice, i); i++)
+		screen_paragraph(&screen, SCREEN_PLAIN, "  - ", "%s",
+				 lvwc_advice_reason(advice, i));
+	/* The command is never wrapped, so that it can be pasted. */
+	if (command)
+		printf("To act on this:\n  %s\n", command);
+}
+
+static int run(struct cli *cli)
+{
+	struct lvwc_advise_options watch = { .struct_size = sizeof(watch) };
+	struct lvwc_advice *advice = NULL;
+	int rc = cli_duration(cli, "duration", &watch.duration_ms);
+
+	if (rc == 0 && cli_has(cli, "duration") && watch.duration_ms == 0)
+		rc = cli_fail(cli, -EINVAL, "--duration must be above 0, such as 30s");
+	if (rc == 0)
+		rc = lvwc_advise(cli->ctx, cli->args[0], &watch, &advice);
+	if (rc < 0)
+		return rc;
+	if (cli_has(cli, "json"))
+		rc = cli_print_json(cli, lvwc_advice_json(advice));
+	else
+		print(advice);
+	lvwc_advice_free(advice);
+	return rc;
+}
+
+const struct cli_command cli_command_advise = {
+	.name = "advise",
+	.summary = "watch a volume's load and say whether a cache helps",
+	.usage = CLI_USAGE("[--duration TIME] [--json] VG/LV"),
+	.options = CLI_GROUPS(options, cli_json_options, cli_lvm_options),
+	.min_args = 1,
+	.max_args = 1,
+	.complete = cli_complete_volumes,
+	.catches_signals = true,
+	.run = run,
+};

@@ -1,0 +1,113 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#include "cmd/commands.h"
+
+#include <inttypes.h>
+
+#include "cli/messages.h"
+#include "cli/options.h"
+#include "ui/screen.h"
+
+#define LABEL_FORMAT "  %-14s"
+
+static const char *or_unknown(const char *text)
+{
+	return text ? text : "unknown";
+}
+
+static const char *number(struct cli *cli, int64_t value, const char *unit)
+{
+	return value < 0 ? "unknown" : cli_format(cli, "%" PRId64 "%s", value, unit);
+}
+
+static const char *joined(struct cli *cli, const char *const *names)
+{
+	const char *text = names && names[0] ? names[0] : "none";
+
+	if (!names)
+		return "unknown";
+	for (size_t i = 1; names[0] && names[i]; i++)
+		text = cli_format(cli, "%s, %s", text, names[i]);
+	return text;
+}
+
+static void print_field(struct screen *screen, const char *label, const char *text)
+{
+	char lead[32];
+
+	snprintf(lead, sizeof(lead), LABEL_FORMAT, label);
+	screen_paragraph(screen, SCREEN_PLAIN, lead, "%s", text);
+}
+
+static void print_pmem(struct cli *cli, struct screen *screen, const struct lvwc_pmem *pmem)
+{
+	printf("%s%s%s\n", pmem->name, pmem->device ? " is " : "",
+	       pmem->device ? pmem->device : "");
+	print_field(screen, "mode", pmem->enabled ? or_unknown(pmem->mode) : "disabled");
+	print_field(screen, "size",
+		    pmem->size_bytes < 0 ? "unknown"
+					 : lvwc_format_size((uint64_t)pmem->size_bytes).text);
+	print_field(screen, "NUMA node", number(cli, pmem->numa_node, ""));
+	print_field(screen, "persistence", or_unknown(pmem->persistence_domain));
+	print_field(screen, "bad blocks", number(cli, pmem->bad_blocks, ""));
+	print_field(screen, "health", lvwc_pmem_health_name(pmem->health));
+	for (const struct lvwc_dimm *const *dimm = pmem->dimms; *dimm; dimm++)
+		print_field(screen, (*dimm)->name,
+			    cli_format(cli,
+				       "health %s, life used %s, spares %s, dirty shutdowns %s",
+				       lvwc_pmem_health_name((*dimm)->health),
+				       number(cli, (*dimm)->life_used_percent, "%"),
+				       number(cli, (*dimm)->spares_percent, "%"),
+				       number(cli, (*dimm)->dirty_shutdowns, "")));
+	print_field(screen, "volume group", joined(cli, pmem->vgs));
+	print_field(screen, "caches", joined(cli, pmem->caches));
+
+	for (const struct lvwc_pmem_problem *const *problem = pmem->problems; *problem; problem++) {
+		const char *command = (*problem)->command;
+
+		print_field(screen, "problem", (*problem)->text);
+		/* The command is never wrapped, so that it can be pasted. */
+		if (command)
+			printf(LABEL_FORMAT "%s\n", "fix", command);
+		if ((*problem)->erases_data)
+			print_field(screen, "", "WARNING: this command erases data");
+	}
+}
+
+static void print_list(struct cli *cli, const struct lvwc_pmem_list *list)
+{
+	const struct lvwc_pmem *pmem;
+	struct screen screen;
+
+	screen_init(&screen);
+	if (!lvwc_pmem_get(list, 0))
+		puts("No NVDIMM or other persistent memory was found. An SSD can hold a cache "
+		     "too.");
+	for (size_t i = 0; (pmem = lvwc_pmem_get(list, i)); i++) {
+		if (i > 0)
+			putchar('\n');
+		print_pmem(cli, &screen, pmem);
+	}
+}
+
+static int run(struct cli *cli)
+{
+	struct lvwc_pmem_list *list;
+	int rc = lvwc_pmem_list(cli->ctx, LVWC_PMEM_USERS, &list);
+
+	if (rc < 0)
+		return rc;
+	if (cli_has(cli, "json"))
+		rc = cli_print_json(cli, lvwc_pmem_list_json(list));
+	else
+		print_list(cli, list);
+	lvwc_pmem_list_free(list);
+	return rc;
+}
+
+const struct cli_command cli_command_devices = {
+	.name = "devices",
+	.summary = "list persistent memory, its health and what to fix",
+	.usage = CLI_USAGE("[--json]"),
+	.options = CLI_GROUPS(cli_json_options, cli_lvm_options),
+	.run = run,
+};

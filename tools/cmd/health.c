@@ -1,0 +1,112 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#include "cmd/commands.h"
+
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/time.h>
+#include <unistd.h>
+
+#include "cli/complete.h"
+
+#define EXIT_UNKNOWN 3
+#define UNKNOWN_PREFIX "LVWC UNKNOWN: "
+#define DEFAULT_TIMEOUT_MS 10000
+
+static const struct cli_option options[] = {
+	{ .name = "expect",
+	  .value = "VG/LV",
+	  .repeats = true,
+	  .complete = cli_complete_cached_volumes,
+	  .help = "critical unless this volume's cache is running" },
+	{ .name = "timeout",
+	  .letter = 't',
+	  .value = "TIME",
+	  .help = "give up after this long (10s)" },
+	{ 0 },
+};
+
+static void give_up(int number)
+{
+	static const char line[] = UNKNOWN_PREFIX "the kernel did not answer within the timeout\n";
+	const ssize_t written = write(STDOUT_FILENO, line, sizeof(line) - 1);
+
+	(void)number, (void)written;
+	_exit(EXIT_UNKNOWN);
+}
+
+static void set_timer(uint64_t ms)
+{
+	const struct itimerval timer = { .it_value = { (time_t)(ms / 1000),
+						       (suseconds_t)(ms % 1000 * 1000) } };
+
+	sigaction(SIGALRM, &(struct sigaction){ .sa_handler = give_up }, NULL);
+	setitimer(ITIMER_REAL, &timer, NULL);
+}
+
+/* A monitoring system may pass a whole list of volumes as one value. */
+static const char *const *expected_volumes(struct cli *cli)
+{
+	struct cli_words volumes = { 0 };
+
+	for (const char *const *value = cli_values(cli, "expect"); value && *value; value++)
+		for (char *rest = cli_format(cli, "%s", *value), *name;
+		     (name = strsep(&rest, ", \t\r\n"));)
+			if (name[0])
+				cli_add_word(cli, &volumes, name);
+	/* An unset variable must not turn the check off: the library refuses an empty name. */
+	if (volumes.count == 0 && cli_has(cli, "expect"))
+		cli_add_word(cli, &volumes, "");
+	return volumes.items;
+}
+
+static int run(struct cli *cli)
+{
+	const struct lvwc_status_options reading = {
+		.struct_size = sizeof(reading),
+		.volumes = cli->args,
+		.expected = expected_volumes(cli),
+		.ask_dimms = true,
+	};
+	uint64_t timeout_ms = DEFAULT_TIMEOUT_MS;
+	struct lvwc_status *status = NULL;
+	enum lvwc_severity severity = LVWC_SEVERITY_OK;
+	char *line = NULL;
+	int rc = cli_duration(cli, "timeout", &timeout_ms);
+
+	if (rc < 0)
+		return rc;
+	set_timer(timeout_ms);
+	rc = lvwc_status_read(cli->ctx, &reading, &status);
+	set_timer(0);
+	if (rc == 0)
+		rc = lvwc_status_health(cli->ctx, status, &severity, &line);
+	lvwc_status_free(status);
+	if (rc != 0)
+		return rc;
+	fputs(line, stdout);
+	free(line);
+	return (int)severity;
+}
+
+/* A monitoring system reads one line of stdout, and takes what follows a | as figures. */
+static int report_failure(struct cli *cli, int rc, const char *message)
+{
+	(void)cli, (void)rc;
+	fputs(UNKNOWN_PREFIX, stdout);
+	for (; *message; message++)
+		putchar(*message == '\n' || *message == '|' ? ' ' : *message);
+	putchar('\n');
+	return EXIT_UNKNOWN;
+}
+
+const struct cli_command cli_command_health = {
+	.name = "health",
+	.summary = "check the running caches, as a Nagios or Icinga plugin",
+	.usage = CLI_USAGE("[--expect VG/LV]... [--timeout TIME] [VG|VG/LV]..."),
+	.options = CLI_GROUPS(options),
+	.max_args = CLI_ANY_NUMBER,
+	.complete = cli_complete_cached_volumes,
+	.run = run,
+	.report_failure = report_failure,
+};

@@ -1,0 +1,145 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#include "cmd/commands.h"
+
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "cli/complete.h"
+#include "cli/messages.h"
+#include "cli/options.h"
+
+static void complete_fields(struct cli *cli)
+{
+	(void)cli;
+	for (size_t i = 0; lvwc_report_field_name(i); i++)
+		cli_offer(lvwc_report_field_name(i));
+}
+
+static const struct cli_option options[] = {
+	{ .name = "options",
+	  .letter = 'o',
+	  .value = "FIELDS",
+	  .repeats = true,
+	  .complete = complete_fields,
+	  .help = "show these; +adds, -removes; \"help\" lists them" },
+	{ .name = "select",
+	  .letter = 'S',
+	  .value = "EXPR",
+	  .repeats = true,
+	  .complete = complete_fields,
+	  .help = "show only the rows that match" },
+	{ .name = "sort",
+	  .letter = 'O',
+	  .value = "FIELDS",
+	  .repeats = true,
+	  .complete = complete_fields,
+	  .help = "sort by these; -field reverses" },
+	{ .name = "all", .letter = 'a', .help = "show hidden volumes too" },
+	{ .name = "units", .value = "UNIT", .help = "show sizes in this unit, such as b, m or G" },
+	{ .name = "nosuffix", .help = "leave the unit off sizes" },
+	{ .name = "noheadings", .help = "leave out the line of headings" },
+	{ .name = "separator", .value = "TEXT", .help = "put this between columns" },
+	{ .name = "aligned", .help = "keep columns aligned with --separator" },
+	{ .name = "nameprefixes", .help = "print LVM2_FIELD='value'" },
+	{ .name = "unquoted", .help = "leave the quotes out of --nameprefixes" },
+	{ .name = "rows", .help = "print a line for each field" },
+	{ .name = "unbuffered", .help = "neither sort nor measure the columns" },
+	{ .name = "reportformat", .value = "basic|json", .help = "print columns, or JSON" },
+	{ 0 },
+};
+
+static const struct cli_option applied_by_stock[] = {
+	{ .name = "segments", .help = "show a row for each segment" },
+	{ .name = "history", .letter = 'H', .help = "show removed thin volumes too" },
+	{ .name = "binary", .help = "show stock's yes-or-no fields as 1 and 0" },
+	{ .name = "foreign", .help = "show the volume groups of other hosts too" },
+	{ .name = "shared", .help = "show shared volume groups too" },
+	{ 0 },
+};
+
+static const struct cli_option only_for_stock[] = {
+	{ .name = "readonly", .help = "with stock's fields alone: take no lock" },
+	{ .name = "nolocking", .help = "with stock's fields alone: turn locking off" },
+	{ .name = "ignorelockingfailure", .help = "with stock's fields alone: go on unlocked" },
+	{ .name = "logonly", .help = "with stock's fields alone: show only the log" },
+	{ .name = "configreport",
+	  .value = "NAME",
+	  .repeats = true,
+	  .help = "with stock's fields alone: choose a subreport" },
+	{ 0 },
+};
+
+static bool claims(struct cli *cli)
+{
+	for (const struct cli_given *given = cli->given; given < cli->given + cli->given_count;
+	     given++)
+		if (given->option->complete == complete_fields && given->value &&
+		    lvwc_report_mentions_field(given->value))
+			return true;
+	return false;
+}
+
+static const char *const *stock_args(struct cli *cli)
+{
+	struct cli_words args = { 0 };
+
+	for (const struct cli_option *option = applied_by_stock; option->name; option++)
+		if (cli_has(cli, option->name))
+			cli_add_word(cli, &args, cli_format(cli, "--%s", option->name));
+	return args.items;
+}
+
+static int run(struct cli *cli)
+{
+	const struct lvwc_report_options report = {
+		.struct_size = sizeof(report),
+		.volumes = cli->args,
+		.fields = cli_values(cli, "options"),
+		.select = cli_value(cli, "select"),
+		.sort = cli_value(cli, "sort"),
+		.units = cli_value(cli, "units"),
+		.separator = cli_value(cli, "separator"),
+		.format = cli_value(cli, "reportformat"),
+		.stock_args = stock_args(cli),
+		.all = cli_has(cli, "all"),
+		.aligned = cli_has(cli, "aligned"),
+		.nameprefixes = cli_has(cli, "nameprefixes"),
+		.noheadings = cli_has(cli, "noheadings"),
+		.nosuffix = cli_has(cli, "nosuffix"),
+		.rows = cli_has(cli, "rows"),
+		.unbuffered = cli_has(cli, "unbuffered"),
+		.unquoted = cli_has(cli, "unquoted"),
+		.verbose = cli_has(cli, "verbose"),
+		.as_stock = cli->through_link,
+	};
+	char *text;
+	int rc;
+
+	if (!lvwc_report_is_ours(cli->ctx, &report))
+		return CLI_RUN_STOCK;
+	for (const struct cli_option *option = only_for_stock; option->name; option++)
+		if (cli_has(cli, option->name))
+			return cli_fail(cli, -EINVAL,
+					"--%s works only with -o and stock's fields; lvwc status "
+					"takes no lock",
+					option->name);
+	rc = lvwc_report_lvs(cli->ctx, &report, &text);
+	if (text)
+		fputs(text, stdout);
+	if (rc == 0 && text && !text[0] && !report.fields && !report.select &&
+	    isatty(STDOUT_FILENO))
+		cli_log(cli, LVWC_LOG_NOTICE, "no volume has a writecache");
+	free(text);
+	return rc;
+}
+
+const struct cli_command cli_command_lvs = {
+	.name = "lvs",
+	.summary = "list cached volumes, with any mix of lvs and writecache fields",
+	.usage = CLI_USAGE("[-o FIELDS] [-S EXPR] [-O FIELDS] [VG|VG/LV|@TAG]..."),
+	.options = CLI_GROUPS(options, applied_by_stock, only_for_stock, cli_lvm_options),
+	.max_args = CLI_ANY_NUMBER,
+	.complete = cli_complete_volumes,
+	.run = run,
+	.claims = claims,
+};

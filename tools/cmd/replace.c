@@ -1,0 +1,34 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#include "cmd/commands.h"
+
+#include "cli/change.h"
+#include "cli/complete.h"
+
+static const struct cli_option own_options[] = {
+	{ .name = "keep-cachevol", .help = "keep the old cachevol, as --cachevol does" },
+	{ 0 },
+};
+
+static int run(struct cli *cli)
+{
+	if (!cli_has(cli, "cachevol") && !cli_has(cli, "cachedevice") && !cli_has(cli, "cachesize"))
+		return cli_fail(cli, -EINVAL,
+				"name the new cache with --cachevol LV, --cachedevice PV or "
+				"--cachesize SIZE");
+	return cli_change_argument(cli, lvwc_replace);
+}
+
+const struct cli_command cli_command_replace = {
+	.name = "replace",
+	.summary = "move or resize a cache while the volume is in use",
+	.usage = CLI_USAGE("--cachevol LV VG/LV", "--cachedevice PV [--cachesize SIZE] VG/LV",
+			   "--cachesize SIZE VG/LV"),
+	.options = CLI_GROUPS(cli_cachevol_options, own_options, cli_settings_options,
+			      cli_timeout_options, cli_discard_options, cli_commit_options,
+			      cli_plan_options, cli_lvm_options),
+	.min_args = 1,
+	.max_args = 1,
+	.complete = cli_complete_cached_volumes,
+	.changes_state = true,
+	.run = run,
+};

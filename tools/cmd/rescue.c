@@ -1,0 +1,23 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#include "cmd/commands.h"
+
+#include "cli/change.h"
+#include "cli/complete.h"
+
+static int run(struct cli *cli)
+{
+	return cli_change_argument(cli, lvwc_rescue);
+}
+
+const struct cli_command cli_command_rescue = {
+	.name = "rescue",
+	.summary = "write a cache back to its origin without the kernel target",
+	.usage = CLI_USAGE("[--timeout TIME] VG/LV"),
+	.options = CLI_GROUPS(cli_timeout_options, cli_discard_options, cli_plan_options,
+			      cli_lvm_options),
+	.min_args = 1,
+	.max_args = 1,
+	.complete = cli_complete_cached_volumes,
+	.changes_state = true,
+	.run = run,
+};
