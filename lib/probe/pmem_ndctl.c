@@ -1,11 +1,11 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Namespaces, regions and DIMMs as libndctl describes them. */
-#include "probe/ndctl.h"
 #include "probe/pmem.h"
 #include "probe/probe.h"
 #include "probe/stack.h"
 
 #include <limits.h>
+#include <ndctl/libndctl.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -27,24 +27,23 @@ static enum lvwc_pmem_health health_of(unsigned bits)
 
 static void read_smart(struct ndctl_dimm *source, struct lvwc_dimm *dimm)
 {
-	struct ndctl_cmd *command = lvwc_ndctl.dimm_cmd_new_smart(source);
+	struct ndctl_cmd *command = ndctl_dimm_cmd_new_smart(source);
 	unsigned valid;
 
 	if (!command)
 		return;
-	valid = lvwc_ndctl.cmd_submit_xlat(command) < 0 ? 0
-							: lvwc_ndctl.cmd_smart_get_flags(command);
-	if (valid == UINT_MAX) /* the getter's way to fail */
+	valid = ndctl_cmd_submit_xlat(command) < 0 ? 0 : ndctl_cmd_smart_get_flags(command);
+	if (valid == UINT_MAX) /* This is how the getter fails. */
 		valid = 0;
 	if (valid & ND_SMART_HEALTH_VALID)
-		dimm->health = health_of(lvwc_ndctl.cmd_smart_get_health(command));
+		dimm->health = health_of(ndctl_cmd_smart_get_health(command));
 	if (valid & ND_SMART_USED_VALID)
-		dimm->life_used_percent = (int)lvwc_ndctl.cmd_smart_get_life_used(command);
+		dimm->life_used_percent = (int)ndctl_cmd_smart_get_life_used(command);
 	if (valid & ND_SMART_SPARES_VALID)
-		dimm->spares_percent = (int)lvwc_ndctl.cmd_smart_get_spares(command);
+		dimm->spares_percent = (int)ndctl_cmd_smart_get_spares(command);
 	if (valid & ND_SMART_SHUTDOWN_COUNT_VALID)
-		dimm->dirty_shutdowns = lvwc_ndctl.cmd_smart_get_shutdown_count(command);
-	lvwc_ndctl.cmd_unref(command);
+		dimm->dirty_shutdowns = ndctl_cmd_smart_get_shutdown_count(command);
+	ndctl_cmd_unref(command);
 }
 
 static const char *copy_name(struct lvwc_pmem_list *list, const char *name)
@@ -58,22 +57,22 @@ static const struct lvwc_dimm *describe_dimm(struct lvwc_pmem_list *list, struct
 		const char *name;
 		int (*failed)(struct ndctl_dimm *dimm);
 	} flags[] = {
-		{ "save", lvwc_ndctl.dimm_failed_save },
-		{ "restore", lvwc_ndctl.dimm_failed_restore },
-		{ "flush", lvwc_ndctl.dimm_failed_flush },
-		{ "map", lvwc_ndctl.dimm_failed_map },
+		{ "save", ndctl_dimm_failed_save },
+		{ "restore", ndctl_dimm_failed_restore },
+		{ "flush", ndctl_dimm_failed_flush },
+		{ "map", ndctl_dimm_failed_map },
 	};
 	struct lvwc_dimm *dimm = lvwc_pmem_alloc(list, sizeof(*dimm));
-	long long shutdowns = lvwc_ndctl.dimm_get_dirty_shutdown(source);
+	long long shutdowns = ndctl_dimm_get_dirty_shutdown(source);
 	bool failed = false;
 
 	if (!dimm)
 		return NULL;
 	*dimm = (struct lvwc_dimm){
-		.name = copy_name(list, lvwc_ndctl.dimm_get_devname(source)),
-		.id = copy_name(list, lvwc_ndctl.dimm_get_unique_id(source)),
+		.name = copy_name(list, ndctl_dimm_get_devname(source)),
+		.id = copy_name(list, ndctl_dimm_get_unique_id(source)),
 		.health = LVWC_PMEM_UNKNOWN,
-		.unarmed = lvwc_ndctl.dimm_failed_arm(source),
+		.unarmed = ndctl_dimm_failed_arm(source),
 		.failures = lvwc_pmem_extend(list, NULL, NULL),
 		.life_used_percent = -1,
 		.spares_percent = -1,
@@ -105,27 +104,25 @@ static const char *domain_name(enum ndctl_persistence_domain domain)
 	}
 }
 
-/* What a region's namespaces have in common. */
+/* Returns the facts that all namespaces of the region share. */
 static struct lvwc_pmem describe_region(struct lvwc_pmem_list *list, struct ndctl_region *region)
 {
-	unsigned long long size = lvwc_ndctl.region_get_size(region);
-	int node = lvwc_ndctl.region_get_numa_node(region);
+	unsigned long long size = ndctl_region_get_size(region);
+	int node = ndctl_region_get_numa_node(region);
 	struct lvwc_pmem facts = {
-		.region = copy_name(list, lvwc_ndctl.region_get_devname(region)),
-		.enabled = lvwc_ndctl.region_is_enabled(region),
+		.region = copy_name(list, ndctl_region_get_devname(region)),
+		.enabled = ndctl_region_is_enabled(region),
 		.size_bytes = size > INT64_MAX ? -1 : (int64_t)size,
 		.numa_node = LVWC_MAX(node, -1),
-		.persistence_domain = domain_name(lvwc_ndctl.region_get_persistence_domain(region)),
+		.persistence_domain = domain_name(ndctl_region_get_persistence_domain(region)),
 		.bad_blocks = -1,
-		.health =
-			lvwc_ndctl.region_get_first_dimm(region) ? LVWC_PMEM_OK : LVWC_PMEM_UNKNOWN,
+		.health = ndctl_region_get_first_dimm(region) ? LVWC_PMEM_OK : LVWC_PMEM_UNKNOWN,
 		.dimms = lvwc_pmem_extend(list, NULL, NULL),
 	};
 	struct ndctl_dimm *source;
 
 	facts.name = facts.region;
-	for (source = lvwc_ndctl.region_get_first_dimm(region); source;
-	     source = lvwc_ndctl.region_get_next_dimm(region, source)) {
+	ndctl_dimm_foreach_in_region(region, source) {
 		const struct lvwc_dimm *dimm = describe_dimm(list, source);
 
 		if (!dimm)
@@ -152,18 +149,17 @@ static const char *mode_name(enum ndctl_namespace_mode mode)
 /* Sector and devdax namespaces keep no list of their own: take their share of the region's. */
 static int64_t bad_blocks_by_region(struct ndctl_namespace *space)
 {
-	struct ndctl_region *region = lvwc_ndctl.namespace_get_region(space);
-	unsigned long long region_at = lvwc_ndctl.region_get_resource(region);
-	unsigned long long space_at = lvwc_ndctl.namespace_get_resource(space);
+	struct ndctl_region *region = ndctl_namespace_get_region(space);
+	unsigned long long region_at = ndctl_region_get_resource(region);
+	unsigned long long space_at = ndctl_namespace_get_resource(space);
 	uint64_t first = (space_at - region_at) / LVWC_SECTOR;
-	uint64_t end = first + lvwc_ndctl.namespace_get_size(space) / LVWC_SECTOR;
+	uint64_t end = first + ndctl_namespace_get_size(space) / LVWC_SECTOR;
 	const struct badblock *bad;
 	int64_t count = 0;
 
-	if (region_at == ULLONG_MAX || space_at == ULLONG_MAX) /* only root may know */
+	if (region_at == ULLONG_MAX || space_at == ULLONG_MAX) /* Only root may read them. */
 		return -1;
-	for (bad = lvwc_ndctl.region_get_first_badblock(region); bad;
-	     bad = lvwc_ndctl.region_get_next_badblock(region)) {
+	ndctl_region_badblock_foreach(region, bad) {
 		uint64_t from = LVWC_MAX(bad->offset, first);
 		uint64_t to = LVWC_MIN(bad->offset + bad->len, end);
 
@@ -191,15 +187,15 @@ static void describe_disk(struct lvwc_pmem_list *list, const char *disk, struct 
 static void describe_namespace(struct lvwc_pmem_list *list, struct ndctl_namespace *space,
 			       struct lvwc_pmem *facts)
 {
-	struct ndctl_pfn *pfn = lvwc_ndctl.namespace_get_pfn(space);
-	struct ndctl_btt *btt = lvwc_ndctl.namespace_get_btt(space);
-	struct ndctl_dax *dax = lvwc_ndctl.namespace_get_dax(space);
-	unsigned long long size = lvwc_ndctl.namespace_get_size(space);
-	int node = lvwc_ndctl.namespace_get_numa_node(space);
+	struct ndctl_pfn *pfn = ndctl_namespace_get_pfn(space);
+	struct ndctl_btt *btt = ndctl_namespace_get_btt(space);
+	struct ndctl_dax *dax = ndctl_namespace_get_dax(space);
+	unsigned long long size = ndctl_namespace_get_size(space);
+	int node = ndctl_namespace_get_numa_node(space);
 	const char *disk = NULL;
 
-	facts->name = copy_name(list, lvwc_ndctl.namespace_get_devname(space));
-	facts->enabled = lvwc_ndctl.namespace_is_active(space);
+	facts->name = copy_name(list, ndctl_namespace_get_devname(space));
+	facts->enabled = ndctl_namespace_is_active(space);
 	if (node >= 0)
 		facts->numa_node = node;
 	facts->size_bytes = (int64_t)size;
@@ -207,17 +203,17 @@ static void describe_namespace(struct lvwc_pmem_list *list, struct ndctl_namespa
 	if (!facts->enabled)
 		return;
 
-	facts->mode = mode_name(lvwc_ndctl.namespace_get_mode(space));
+	facts->mode = mode_name(ndctl_namespace_get_mode(space));
 	if (pfn) {
-		size = lvwc_ndctl.pfn_get_size(pfn);
-		disk = lvwc_ndctl.pfn_get_block_device(pfn);
+		size = ndctl_pfn_get_size(pfn);
+		disk = ndctl_pfn_get_block_device(pfn);
 	} else if (btt) {
-		size = lvwc_ndctl.btt_get_size(btt);
-		disk = lvwc_ndctl.btt_get_block_device(btt);
+		size = ndctl_btt_get_size(btt);
+		disk = ndctl_btt_get_block_device(btt);
 	} else if (dax) {
-		size = lvwc_ndctl.dax_get_size(dax);
+		size = ndctl_dax_get_size(dax);
 	} else {
-		disk = lvwc_ndctl.namespace_get_block_device(space);
+		disk = ndctl_namespace_get_block_device(space);
 	}
 	facts->size_bytes = size > INT64_MAX ? -1 : (int64_t)size;
 	if (disk && disk[0])
@@ -228,7 +224,7 @@ static void describe_namespace(struct lvwc_pmem_list *list, struct ndctl_namespa
 		facts->bad_blocks = (int64_t)lvwc_probe_bad_sectors(facts->number, 0, UINT64_MAX);
 }
 
-/* In the order of their names, where libndctl has that of a directory listing. */
+/* The list is kept sorted by name, because libndctl returns them in no particular order. */
 static void add_item(struct lvwc_pmem_list *list, const struct lvwc_pmem *facts, bool is_region)
 {
 	struct lvwc_pmem_item *item = lvwc_pmem_alloc(list, sizeof(*item));
@@ -248,12 +244,11 @@ static void add_region(struct lvwc_pmem_list *list, struct ndctl_region *region)
 	struct ndctl_namespace *space;
 	bool has_namespace = false;
 
-	for (space = lvwc_ndctl.namespace_get_first(region); space;
-	     space = lvwc_ndctl.namespace_get_next(space)) {
-		unsigned long long size = lvwc_ndctl.namespace_get_size(space);
+	ndctl_namespace_foreach(region, space) {
+		unsigned long long size = ndctl_namespace_get_size(space);
 		struct lvwc_pmem facts = common;
 
-		if (size == 0 || size == ULLONG_MAX) /* a seed for the next namespace */
+		if (size == 0 || size == ULLONG_MAX) /* It is only a seed for the next one. */
 			continue;
 		describe_namespace(list, space, &facts);
 		add_item(list, &facts, false);
@@ -272,17 +267,13 @@ int lvwc_pmem_enumerate(struct lvwc_pmem_list *list)
 
 	if (access("/sys/class/nd", F_OK) < 0)
 		return 0;
-	rc = lvwc_ndctl_load(list->ctx);
-	if (rc < 0)
-		return rc;
-	rc = lvwc_ndctl.new(&ndctl);
+	rc = ndctl_new(&ndctl);
 	if (rc < 0)
 		return lvwc_fail(list->ctx, -EIO, "libndctl cannot start: %s", strerror(-rc));
-	lvwc_ndctl.set_log_fn(ndctl, stay_silent);
-	for (bus = lvwc_ndctl.bus_get_first(ndctl); bus; bus = lvwc_ndctl.bus_get_next(bus))
-		for (region = lvwc_ndctl.region_get_first(bus); region;
-		     region = lvwc_ndctl.region_get_next(region))
+	ndctl_set_log_fn(ndctl, stay_silent);
+	ndctl_bus_foreach(ndctl, bus)
+		ndctl_region_foreach(bus, region)
 			add_region(list, region);
-	lvwc_ndctl.unref(ndctl);
+	ndctl_unref(ndctl);
 	return 0;
 }
