@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Committed entries in memory: 20 bytes each, and never a second copy while growing or sorting. */
+/* A list of a cache's committed entries. Each takes 20 bytes, and twice that during a sort. */
 #ifndef LVWC_IMAGE_ENTRY_LIST_H
 #define LVWC_IMAGE_ENTRY_LIST_H
 
@@ -20,9 +20,9 @@ struct lvwc_entry_list {
 	size_t capacity;
 };
 
-/* False when out of memory. */
+/* Returns false when memory runs out. */
 bool lvwc_entry_list_add(struct lvwc_entry_list *list, struct lvwc_entry entry);
-/* By block, then by sequence. */
+/* Sorts by block, then by sequence number. */
 void lvwc_entry_list_sort(struct lvwc_entry_list *list);
 void lvwc_entry_list_release(struct lvwc_entry_list *list);
 
