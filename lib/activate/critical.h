@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* The time in which a device is suspended. It may be the root volume, or swap. */
+/* Protects the process while a device is suspended, which may be the root volume or swap. */
 #ifndef LVWC_ACTIVATE_CRITICAL_H
 #define LVWC_ACTIVATE_CRITICAL_H
 
@@ -8,11 +8,9 @@
 struct lvwc_critical {
 	struct lvwc_ctx *ctx;
 	sigset_t signals;
-	char oom_score[16];
-	bool unlock_memory;
 };
 
-/* Holds signals and messages, locks memory, and steps out of the OOM killer's reach. */
+/* Holds signals and messages, locks memory, and exempts the process from the OOM killer. */
 void lvwc_critical_enter(struct lvwc_critical *critical, struct lvwc_ctx *ctx);
 void lvwc_critical_leave(struct lvwc_critical *critical);
 
