@@ -87,6 +87,24 @@ static char *below(char *path, const char *folder)
 	return lvwc_starts_with(path, folder) && path[length] == '/' ? path + length + 1 : NULL;
 }
 
+static char *below_dev_dir(struct lvwc_ctx *ctx, char *path)
+{
+	char folder[PATH_SIZE] = "";
+
+	tidy(lvwc_config_string(ctx, "devices/dir", "/dev"), folder);
+	return below(path, folder) ? below(path, folder) : below(path, "/dev");
+}
+
+bool lvwc_vg_name_parse(struct lvwc_ctx *ctx, const char *text, char vg[LVWC_NAME_SIZE])
+{
+	char path[PATH_SIZE] = "";
+	const char *name = tidy(text, path) ? path : NULL;
+
+	if (name && path[0] == '/')
+		name = below_dev_dir(ctx, path);
+	return name && *name && !strchr(name, '/') && lvwc_format(vg, LVWC_NAME_SIZE, "%s", name);
+}
+
 /* "vg--a-lv--b" becomes "vg-a/lv-b". */
 static void undo_mapper_name(char *name)
 {
@@ -104,15 +122,13 @@ static void undo_mapper_name(char *name)
 int lvwc_volume_name_parse(struct lvwc_ctx *ctx, const char *text, const char *default_vg,
 			   struct lvwc_volume_name *out)
 {
-	char folder[PATH_SIZE] = "";
 	char path[PATH_SIZE] = "";
 	char *name = tidy(text, path) ? path : NULL;
 	const char *vg = default_vg ? default_vg : getenv("LVM_VG_NAME");
 	char *slash;
 
 	if (name && path[0] == '/') {
-		tidy(lvwc_config_string(ctx, "devices/dir", "/dev"), folder);
-		name = below(path, folder) ? below(path, folder) : below(path, "/dev");
+		name = below_dev_dir(ctx, path);
 		if (name && below(name, "mapper")) {
 			name = below(name, "mapper");
 			undo_mapper_name(name);

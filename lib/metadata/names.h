@@ -16,6 +16,8 @@ struct lvwc_volume_name {
  */
 int lvwc_volume_name_parse(struct lvwc_ctx *ctx, const char *text, const char *default_vg,
 			   struct lvwc_volume_name *out);
+/* Reads "vg", "vg/" or "/dev/vg" in the same way. Returns false for anything else. */
+bool lvwc_vg_name_parse(struct lvwc_ctx *ctx, const char *text, char vg[LVWC_NAME_SIZE]);
 
 #define LVWC_ID_TEXT_SIZE 39 /* a UUID with its six dashes and NUL */
 

@@ -42,7 +42,7 @@ static int read_facts(const struct reader *reader, const struct lvwc_lv *lv,
 	}
 	if (rc == 0)
 		rc = lvwc_settings_import(lv, &facts->settings);
-	/* DAX and other devices mixed: there is no mode, which is no reason to show nothing. */
+	/* A cachevol that mixes DAX and other devices has no mode. Its other fields still show. */
 	if (rc == 0 && lvwc_cachevol_mode(lvwc_cached_cachevol(lv), &facts->mode) < 0)
 		facts->mode = LVWC_MODE_UNKNOWN;
 	return rc;
@@ -85,45 +85,18 @@ static int list_layers(struct reader *reader, struct lvwc_lv *lv,
 	return rc < 0 ? rc : list_lv(reader, lvwc_cached_cachevol(bearer), NULL);
 }
 
-enum interest {
-	UNWANTED,
-	COVERED,
-	VG_NAMED,
-	NAMED
-};
-
-static enum interest interest_in(const struct reader *reader, const struct lvwc_lv *lv)
-{
-	enum interest most = reader->targets.count ? UNWANTED : COVERED;
-
-	for (size_t i = 0; i < reader->targets.count; i++) {
-		const struct lvwc_target *target = &reader->targets.items[i];
-
-		if (target->tag) {
-			if (lvwc_node_lists(lv->node, "tags", target->tag) ||
-			    lvwc_node_lists(lv->vg->node, "tags", target->tag))
-				most = LVWC_MAX(most, COVERED);
-		} else if (strcmp(target->name.vg, lv->vg->name) == 0) {
-			if (strcmp(target->name.lv, lv->name) == 0)
-				return NAMED;
-			most = target->name.lv[0] ? most : VG_NAMED;
-		}
-	}
-	return most;
-}
-
 static bool is_listed(const struct reader *reader, const struct lvwc_lv *lv,
 		      const struct lvwc_cache_facts *cache, bool vg_is_ours)
 {
-	const enum interest interest = interest_in(reader, lv);
+	const enum lvwc_match match = lvwc_targets_match(&reader->targets, lv);
 
-	if (interest == UNWANTED || interest == NAMED)
-		return interest == NAMED;
+	if (match == LVWC_MATCH_NONE || match == LVWC_MATCH_LV)
+		return match == LVWC_MATCH_LV;
 	if (!reader->request->caches_only)
 		return reader->request->options.all || lvwc_lv_has_flag(lv, "VISIBLE");
 	/* A thin pool stands for its data LV. */
 	return cache && !lvwc_ends_with(lv->name, "_tdata") &&
-	       (vg_is_ours || interest == VG_NAMED || cache->running);
+	       (vg_is_ours || match == LVWC_MATCH_VG || cache->running);
 }
 
 static int read_lv(struct reader *reader, struct lvwc_lv *lv, bool vg_is_ours)
@@ -133,7 +106,7 @@ static int read_lv(struct reader *reader, struct lvwc_lv *lv, bool vg_is_ours)
 	struct lvwc_cache_facts *cache = NULL;
 	int rc = 0;
 
-	/* This one only ties an old-style snapshot to its origin. */
+	/* An LV of this type only ties an old-style snapshot to its origin. */
 	if (strcmp(lvwc_lv_type(lv), "snapshot") == 0) {
 		reader->inventory->differs_from_stock = true;
 		return 0;

@@ -41,16 +41,10 @@ bool lvwc_volume_of_mapping(const char *dm_name, struct lvwc_volume_name *out)
 	return out->vg[0] && out->lv[0];
 }
 
-static bool covers(const struct lvwc_target *target, const struct lvwc_volume_name *name)
-{
-	return strcmp(target->name.vg, name->vg) == 0 &&
-	       (!target->name.lv[0] || strcmp(target->name.lv, name->lv) == 0);
-}
-
 static bool any_covers(const struct lvwc_targets *targets, const struct lvwc_volume_name *name)
 {
 	for (size_t i = 0; i < targets->count; i++)
-		if (covers(&targets->items[i], name))
+		if (lvwc_target_names(&targets->items[i], name->vg, name->lv))
 			return true;
 	return false;
 }
@@ -149,7 +143,8 @@ static struct lvwc_cache_status *find_cache(const struct lvwc_status *status,
 static bool is_running(const struct lvwc_status *status, const struct lvwc_target *target)
 {
 	for (size_t i = 0; i < status->cache_count; i++)
-		if (covers(target, &status->caches[i]->name))
+		if (lvwc_target_names(target, status->caches[i]->name.vg,
+				      status->caches[i]->name.lv))
 			return true;
 	return false;
 }

@@ -3,20 +3,22 @@
 
 #include <string.h>
 
+#include "config/config.h"
+
 static int parse_target(struct lvwc_ctx *ctx, const char *text, struct lvwc_target *target)
 {
-	const char *vg = lvwc_starts_with(text, "/dev/") ? text + strlen("/dev/") : text;
-	const size_t length = strcspn(vg, "/");
-	const char *lv = vg + length + strspn(vg + length, "/");
+	int rc = 0;
 
 	if (text[0] == '@') {
 		target->tag = text + 1;
-		return 0;
+		return text[1] ? 0 : lvwc_fail(ctx, -EINVAL, "a tag must follow the @");
 	}
-	if (length == 0 || length >= sizeof(target->name.vg) || *lv)
-		return lvwc_volume_name_parse(ctx, text, NULL, &target->name);
-	memcpy(target->name.vg, vg, length);
-	return 0;
+	/* Only such a path needs devices/dir. Otherwise lvwc status must not wait for a disk. */
+	if (text[0] == '/' && !lvwc_starts_with(text, "/dev/"))
+		rc = lvwc_config_load(ctx);
+	if (rc < 0 || lvwc_vg_name_parse(ctx, text, target->name.vg))
+		return rc;
+	return lvwc_volume_name_parse(ctx, text, NULL, &target->name);
 }
 
 int lvwc_targets_parse(struct lvwc_ctx *ctx, struct dm_pool *pool, const char *const *texts,
@@ -37,4 +39,26 @@ int lvwc_targets_parse(struct lvwc_ctx *ctx, struct dm_pool *pool, const char *c
 			out->tag = out->items[i].tag;
 	}
 	return 0;
+}
+
+bool lvwc_target_names(const struct lvwc_target *target, const char *vg, const char *lv)
+{
+	return strcmp(target->name.vg, vg) == 0 &&
+	       (!target->name.lv[0] || strcmp(target->name.lv, lv) == 0);
+}
+
+enum lvwc_match lvwc_targets_match(const struct lvwc_targets *targets, const struct lvwc_lv *lv)
+{
+	enum lvwc_match best = targets->count ? LVWC_MATCH_NONE : LVWC_MATCH_INCLUDED;
+
+	for (size_t i = 0; i < targets->count; i++) {
+		const struct lvwc_target *target = &targets->items[i];
+
+		if (lvwc_target_names(target, lv->vg->name, lv->name))
+			best = LVWC_MAX(best, target->name.lv[0] ? LVWC_MATCH_LV : LVWC_MATCH_VG);
+		else if (target->tag && (lvwc_node_lists(lv->node, "tags", target->tag) ||
+					 lvwc_node_lists(lv->vg->node, "tags", target->tag)))
+			best = LVWC_MAX(best, LVWC_MATCH_INCLUDED);
+	}
+	return best;
 }

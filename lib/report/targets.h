@@ -1,25 +1,35 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* The arguments of a report: tags, VGs and volumes. */
+/* The tags, VGs and volumes that a command is given as arguments. */
 #ifndef LVWC_REPORT_TARGETS_H
 #define LVWC_REPORT_TARGETS_H
 
-#include <libdevmapper.h>
-
 #include "metadata/names.h"
+#include "metadata/vg.h"
 
 struct lvwc_target {
 	const char *tag;              /* or NULL */
-	struct lvwc_volume_name name; /* no LV for a whole VG */
+	struct lvwc_volume_name name; /* the LV is "" for a whole VG */
 };
 
 struct lvwc_targets {
 	struct lvwc_target *items;
 	size_t count;
-	const char *tag; /* one of those among them, or NULL */
+	const char *tag; /* any one of their tags, or NULL */
 };
 
-/* `texts` ends with NULL, or is NULL. Does no I/O. */
+/* How directly the targets ask for an LV. */
+enum lvwc_match {
+	LVWC_MATCH_NONE,
+	LVWC_MATCH_INCLUDED, /* by a tag, or because there are no targets */
+	LVWC_MATCH_VG,
+	LVWC_MATCH_LV,
+};
+
+/* `texts` ends with NULL, or is NULL. This takes no lock. */
 int lvwc_targets_parse(struct lvwc_ctx *ctx, struct dm_pool *pool, const char *const *texts,
 		       struct lvwc_targets *out);
+/* Tells whether the target is this volume or its VG. */
+bool lvwc_target_names(const struct lvwc_target *target, const char *vg, const char *lv);
+enum lvwc_match lvwc_targets_match(const struct lvwc_targets *targets, const struct lvwc_lv *lv);
 
 #endif

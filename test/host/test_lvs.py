@@ -7,7 +7,7 @@ import shlex
 from pathlib import Path
 
 import pytest
-from lvm_image import MIB, Pv, Vg
+from lvm_image import MIB, Pv, Vg, make_vg
 
 MAN = Path(__file__).parents[2] / "man"
 
@@ -178,3 +178,14 @@ def test_health_says_unknown_on_standard_output(lvwc, arguments):
 
 def test_advise_has_nothing_to_watch_in_image_files(lvwc, vg):
     assert "not active" in lvwc("advise", "vg/data", on=vg, check=5).stderr
+
+
+def test_names_under_another_device_dir_are_understood(lvwc, tmp_path):
+    vg = make_vg(tmp_path, cached={})
+    (lvwc.system_dir / "lvm.conf").write_text('devices { dir = "/srv/nodes" }')
+    for name in ("/srv/nodes/vg", "/srv/nodes/vg/", "/srv/nodes/vg/data", "/dev/vg"):
+        assert lvwc("lvs", "--noheadings", name, on=vg).stdout.split()[:2] == ["data", "vg"]
+        assert lvwc("lvchange", "--cachesettings", "max_age=1s", name, on=vg).stdout
+    # Which error follows depends on this machine's kernel, but it is not one about the name.
+    assert "does not name a volume" not in lvwc("status", "/srv/nodes/vg/data", check=5).stderr
+    assert "does not name a volume" in lvwc("status", "/srv/other/vg/data", check=3).stderr
