@@ -52,7 +52,7 @@ void lvwc_activity_add_since(struct lvwc_activity *sum, const struct lvwc_activi
 	if (!before->has_counters || !after->has_counters)
 		return;
 	sum->has_counters = true;
-	/* They begin again all together, with each new table. */
+	/* The kernel resets all counters together when a new table is loaded. */
 	for (size_t i = 0; i < LVWC_COUNTER_COUNT; i++)
 		reset |= after->counters[i] < before->counters[i];
 	for (size_t i = 0; i < LVWC_COUNTER_COUNT; i++)

@@ -20,15 +20,15 @@ struct lvwc_activity {
 /* `instance` is NULL for a volume without a cache, whose origin then stays at zero. */
 void lvwc_activity_read(dev_t volume, const struct lvwc_instance *instance,
 			struct lvwc_activity *out);
-/* Adds what happened in between. Counters that began again count from their zero. */
+/* Adds what happened in between. A counter that was reset counts from zero. */
 void lvwc_activity_add_since(struct lvwc_activity *sum, const struct lvwc_activity *before,
 			     const struct lvwc_activity *after);
 
-/* A mapped device counts each flush as a write. Only a cache tells how many to take off. */
+/* A mapped device counts each flush as a write. Only a cache's counter lets us subtract them. */
 uint64_t lvwc_activity_data_writes(const struct lvwc_activity *activity);
-/* Of a difference. False when it is unknown. */
+/* Computes a rate from a difference of two readings. Returns false when it is unknown. */
 bool lvwc_activity_rate(const struct lvwc_activity *activity, enum lvwc_rate rate, double *value);
-/* Its name in JSON. */
+/* Returns the rate's key in JSON. */
 const char *lvwc_rate_key(enum lvwc_rate rate);
 
 #endif

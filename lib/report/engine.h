@@ -5,11 +5,11 @@
 
 #include "report/request.h"
 
-/* Every term in it has a field. */
+/* Every term here must be a field that we can fill in. */
 struct lvwc_table_spec {
 	const struct lvwc_terms *columns;
 	const struct lvwc_terms *keys;
-	const char *selection; /* over those and the request's selected fields; NULL for all rows */
+	const char *selection; /* NULL for all rows */
 };
 
 /* Lays out a list of lvwc_row. The caller frees the text. */

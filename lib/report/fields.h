@@ -52,7 +52,7 @@ struct lvwc_field {
 	char id[DM_REPORT_FIELD_TYPE_ID_LEN];
 	char heading[DM_REPORT_FIELD_TYPE_HEADING_LEN];
 	const char *help;
-	/* False when the value is unknown. */
+	/* Returns false when the value is unknown. */
 	bool (*get)(const struct lvwc_row *row, unsigned index, struct lvwc_value *value);
 	unsigned index;
 	enum lvwc_field_type type;
@@ -65,7 +65,7 @@ struct lvwc_field {
 	bool images_only; /* on real devices, stock is asked */
 };
 
-/* The writecache_ fields, and those of stock's that we can fill in. NULL past the last. */
+/* These list the writecache_ fields, and those of stock lvs that we can fill in, until NULL. */
 const struct lvwc_field *lvwc_cache_field(size_t index);
 const struct lvwc_field *lvwc_volume_field(size_t index);
 
@@ -74,7 +74,7 @@ bool lvwc_field_is_named(const char *id, const char *name, size_t length);
 const struct lvwc_field *lvwc_cache_field_find(const char *name, size_t length);
 const struct lvwc_field *lvwc_field_find(const char *name, size_t length);
 
-/* Its id without the prefix. */
+/* Returns the id without "writecache_". */
 const char *lvwc_field_key(const struct lvwc_field *field);
 bool lvwc_field_of_cache(const struct lvwc_field *field, const struct lvwc_cache_facts *cache,
 			 struct lvwc_value *value);

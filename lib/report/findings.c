@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* The states of a cache that call for action, in words. */
+/* Describes each state of a cache that calls for action, and its remedy. */
 #include <inttypes.h>
 
 #include "activate/flush_pass.h"

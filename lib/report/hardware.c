@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* The memory under each cache. */
+/* Examines the devices under each running cache. */
 #include "probe/probe.h"
 #include "report/status.h"
 
@@ -33,7 +33,7 @@ static int look_under(struct lvwc_ctx *ctx, struct lvwc_status *status,
 
 	if (rc == 0 && !note_media(status->pool, &media, cache))
 		return lvwc_fail_memory(ctx);
-	/* Nothing else would tell: LVM does not have dmeventd watch a cachevol. */
+	/* dmeventd does not monitor a cachevol, so nothing else reports a failed leg. */
 	if (rc == 0 && cache->facts.mode == LVWC_MODE_SSD)
 		rc = lvwc_dm_failed_legs(ctx, cache->cache_device, &cache->hardware.failed_legs);
 	if (rc == 0)
@@ -41,7 +41,7 @@ static int look_under(struct lvwc_ctx *ctx, struct lvwc_status *status,
 	/* The cache may have been detached this instant. */
 	if (lvwc_dm_find_number(ctx, cache->cache_device, &device) == 0 && !device.exists)
 		return 0;
-	/* Whoever asks after the hardware must not be told that all is well. */
+	/* A caller that asked about the hardware must not be told that all is well. */
 	if (status->asked_dimms)
 		return rc;
 	lvwc_warn(ctx, "%s", lvwc_ctx_error(ctx));

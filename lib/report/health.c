@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* A reading as the one line of a monitoring plugin. */
+/* Formats a status reading as the one line of a monitoring plugin. */
 #include <ctype.h>
 #include <inttypes.h>
 #include <string.h>
@@ -7,7 +7,7 @@
 #include "report/status.h"
 #include "report/text.h"
 
-/* The line ends up in a page or a text message. */
+/* The line must stay short, because it ends up on a pager or in a text message. */
 #define MOST_PROBLEMS_NAMED 5
 
 static const char *const severity_names[] = {
@@ -16,7 +16,7 @@ static const char *const severity_names[] = {
 	[LVWC_SEVERITY_CRITICAL] = "CRITICAL",
 };
 
-/* These would split the line. LVM allows none in a name, but a mapping can be renamed. */
+/* Some characters would split the line. LVM allows none in a name, but a mapping can be renamed. */
 static void print_name(FILE *out, const char *name)
 {
 	for (; *name; name++)

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* The lvs report: made here when every field is one that we can fill in, else with stock's help. */
+/* Makes the lvs report. Stock lvs is run only for what we cannot fill in ourselves. */
 #include <ctype.h>
 #include <string.h>
 
@@ -135,7 +135,7 @@ bool lvwc_report_is_ours(struct lvwc_ctx *ctx, const struct lvwc_report_options 
 {
 	LVWC_AUTO(lvwc_request_release) struct lvwc_request *request = NULL;
 
-	/* What we cannot parse, we explain. */
+	/* A request that cannot be parsed counts as ours, so that the user sees our error. */
 	return lvwc_request_new(ctx, options, &request) < 0 || request->on_images ||
 	       request->caches_only || request->wants_help ||
 	       lvwc_request_find(request, is_only_ours);

@@ -13,7 +13,7 @@
 #include "report/stock_table.h"
 #include "report/text.h"
 
-/* Follows a name such as lv_all, to show where its fields end. No such group has this pair. */
+/* This field is asked for twice after a group such as lv_all, to mark where the group ends. */
 #define END_MARK "vg_seqno"
 
 struct merge {
@@ -112,7 +112,7 @@ static bool is_group(const struct lvwc_term *term)
 	return length >= 3 && strcasecmp(term->name + length - 3, "all") == 0;
 }
 
-/* The UUID, then the sort keys that we must compare, then the columns. */
+/* Stock lvs is asked for the UUID, then the sort keys that we must compare, then the columns. */
 static int list_cells(struct merge *merge, char **text)
 {
 	const struct lvwc_request *request = merge->request;
@@ -255,7 +255,7 @@ static int choose_columns(struct merge *merge)
 	return rc;
 }
 
-/* The overview has the rows of our own list, of which stock's selection keeps some. */
+/* Adds our fields to stock's rows. The list of caches drops the rows that we did not list. */
 static int join_rows(struct merge *merge)
 {
 	struct dm_hash_table *listed = NULL;
@@ -301,7 +301,7 @@ static int ask_stock(struct merge *merge)
 					      &merge->table);
 }
 
-/* libdevmapper fills in a column named "selected" itself, so it must come to stock's answer. */
+/* libdevmapper fills in a column named "selected" itself, so it needs a selection as well. */
 static int repeat_selection(struct merge *merge, struct lvwc_table_spec *spec)
 {
 	for (size_t i = 0; i < merge->table.field_count; i++) {

@@ -5,7 +5,7 @@
 
 #include "report/rows.h"
 
-/* As lvwc_report_lvs(). */
+/* The result and the text are those of lvwc_report_lvs(). */
 int lvwc_merge_with_stock(struct lvwc_request *request, const struct lvwc_inventory *inventory,
 			  char **text);
 

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* A reading in Prometheus's text format. */
+/* Formats a status reading in Prometheus's text format. */
 #include <ctype.h>
 #include <fcntl.h>
 #include <inttypes.h>
@@ -33,7 +33,7 @@ static void print_label(FILE *out, const char *before, const char *value)
 	fputc('"', out);
 }
 
-/* Up to the value. `label` is a third one, or NULL. */
+/* Prints a sample's name and labels. `label` is added to vg and lv, unless it is NULL. */
 static void print_series(FILE *out, const char *name, const struct lvwc_cache_status *cache,
 			 const char *label, const char *value)
 {

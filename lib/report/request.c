@@ -63,7 +63,7 @@ const struct lvwc_term *lvwc_request_find(const struct lvwc_request *request,
 	return NULL;
 }
 
-/* A name that is ours but for a slip would otherwise get stock's list of 200 other fields. */
+/* For a misspelt writecache field, stock lvs would only list its own 200 fields. */
 static int refuse_near_miss(struct lvwc_request *request, const char *name)
 {
 	const char *ids[MAX_CACHE_FIELDS];
@@ -118,7 +118,7 @@ static int add_name(struct lvwc_request *request, struct lvwc_terms *terms, cons
 	return rc < 0 ? rc : lvwc_terms_add(request->ctx, terms, term);
 }
 
-/* The next name in a list, or NULL. */
+/* Returns the next name in a list, or NULL. */
 static const char *next_name(const char **cursor, size_t *length)
 {
 	const char *name = *cursor + strspn(*cursor, "," BLANKS);
@@ -300,7 +300,7 @@ static int read_layout(struct lvwc_request *request)
 				 "--units \"%s\" is not one of r, h, b, s, k, m, g, t, p and e, or "
 				 "of their capitals",
 				 units);
-	/* A size in units of its own choosing means nothing without them. */
+	/* With these, the unit varies from size to size, so it must be shown. */
 	if (strchr("rRhH", layout->unit_type))
 		layout->suffix = true;
 	if (strcasecmp(format, "json") == 0)

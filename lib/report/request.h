@@ -37,7 +37,7 @@ struct lvwc_request {
 	struct dm_pool *pool;
 	struct lvwc_report_options options;
 	bool on_images;
-	bool caches_only; /* the overview, which stock has not */
+	bool caches_only; /* the default list of caches, which stock lvs lacks */
 	bool wants_help;
 	const char *selection; /* NULL for all rows */
 	struct lvwc_terms columns;

@@ -8,7 +8,7 @@
 struct lvwc_inventory {
 	struct dm_list rows;     /* of lvwc_row: what the request lists */
 	struct dm_list caches;   /* of lvwc_row: every LV with a cache in the VGs that were read */
-	bool differs_from_stock; /* stock lists these VGs by rules that we leave to it */
+	bool differs_from_stock; /* stock lvs has special rules for something in these VGs */
 	int failure;             /* about a VG or a name; the others were still read */
 	char failures[LVWC_MESSAGE_SIZE];
 	struct lvwc_vg **vgs;

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Finding the comparisons in a -S expression. libdevmapper or stock lvs judges them. */
+/* Finding the comparisons in a -S expression. libdevmapper or stock lvs evaluates them. */
 #ifndef LVWC_REPORT_SELECTION_H
 #define LVWC_REPORT_SELECTION_H
 
@@ -17,9 +17,9 @@ struct lvwc_comparison {
 	size_t length;
 };
 
-/* The next one from *cursor on. False at the end, or where the expression makes no sense. */
+/* Finds the next comparison. Returns false at the end, or where the expression is malformed. */
 bool lvwc_selection_next(const char **cursor, struct lvwc_comparison *out);
-/* How deep its parentheses go. */
+/* Returns how deeply the parentheses are nested. */
 size_t lvwc_selection_depth(const char *selection);
 
 #endif

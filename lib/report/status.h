@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* The inside of a reading of the kernel. */
+/* What a status reading holds: the kernel's view of the running caches at one moment. */
 #ifndef LVWC_REPORT_STATUS_H
 #define LVWC_REPORT_STATUS_H
 
@@ -9,7 +9,7 @@
 #include "report/activity.h"
 #include "report/fields.h"
 
-/* From the gravest down. */
+/* The most severe comes first. */
 enum lvwc_condition {
 	LVWC_CONDITION_FLUSH_STUCK,
 	LVWC_CONDITION_ERROR,
@@ -64,9 +64,9 @@ struct lvwc_status {
 /* The volume that a mapping belongs to: without the -real of snapshots or a pool's _tdata. */
 bool lvwc_volume_of_mapping(const char *dm_name, struct lvwc_volume_name *out);
 
-/* Looks under each cache. */
+/* Examines the devices under each cache. */
 int lvwc_status_read_hardware(struct lvwc_ctx *ctx, struct lvwc_status *status);
-/* Works out the findings from the rest. False when memory runs out. */
+/* Derives the findings from the other members. Returns false when memory runs out. */
 bool lvwc_cache_status_judge(struct lvwc_cache_status *cache, struct dm_pool *pool);
 const char *lvwc_condition_code(enum lvwc_condition condition);
 enum lvwc_severity lvwc_cache_status_severity(const struct lvwc_cache_status *cache);

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* A reading as JSON, on one line. */
+/* Formats a status reading as one line of JSON. */
 #include "report/json.h"
 #include "report/status.h"
 

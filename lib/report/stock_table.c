@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /*
  * Stock is asked for headings, name prefixes and alignment at once. Each cell then reads
- * LVM2_NAME=value with its padding, which tells the field's true name, its width and its side.
+ * LVM2_NAME=value with its padding, which tells the field's true name, width and alignment.
  */
 #include "report/stock_table.h"
 
@@ -146,7 +146,7 @@ static const char **add_words(const char **at, const char *const *words)
 	return at;
 }
 
-/* Stock names the field after listing all that it has, which would bury the reason. */
+/* Stock lvs lists all its fields before it names the unknown one, which buries the reason. */
 static int explain_failure(struct lvwc_ctx *ctx, int code, const char *errors)
 {
 	const char *line = errors ? strstr(errors, "Unrecognised ") : NULL;

@@ -8,9 +8,9 @@
 
 #include "core/context.h"
 
-/* NULL when memory runs out. */
+/* Returns NULL when memory runs out. */
 char *lvwc_pool_printf(struct dm_pool *pool, const char *format, ...) LVWC_PRINTF(2, 3);
-/* False when memory runs out, or ran out for `list` or `text` and left them NULL. */
+/* Returns false when memory runs out, or when `list` or `text` is NULL because it did. */
 bool lvwc_list_add(struct dm_pool *pool, struct dm_list *list, const char *text);
 
 struct lvwc_stream {
@@ -24,7 +24,7 @@ int lvwc_stream_open(struct lvwc_ctx *ctx, struct lvwc_stream *stream);
 int lvwc_stream_take(struct lvwc_ctx *ctx, struct lvwc_stream *stream, char **text);
 void lvwc_stream_release(struct lvwc_stream *stream);
 
-/* Numbers with a decimal point, whatever the caller's locale. Not for negative ones. */
+/* Formats a number that is not negative with a decimal point, whatever the caller's locale. */
 struct lvwc_text lvwc_decimal(double number, unsigned most_digits);
 
 #endif
