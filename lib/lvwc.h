@@ -8,14 +8,6 @@
 #ifndef LVWC_H
 #define LVWC_H
 
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
-
-#ifdef __cplusplus
-extern "C" {
-#endif
-
 #include <lvwc/advise.h>
 #include <lvwc/change.h>
 #include <lvwc/check.h>
@@ -24,9 +16,5 @@ extern "C" {
 #include <lvwc/report.h>
 #include <lvwc/settings.h>
 #include <lvwc/volumes.h>
-
-#ifdef __cplusplus
-}
-#endif
 
 #endif

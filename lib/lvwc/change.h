@@ -1,11 +1,11 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /*
  * Operations that change a cache. Each works out a plan from the state it finds and applies it,
- * so calling one again finishes an interrupted call, and asking for what holds changes nothing.
+ * so calling one again finishes an interrupted call, and a call with nothing to do writes nothing.
  *
  * A volume is "vg/lv", "/dev/vg/lv" or "/dev/mapper/vg-lv". `options` and `plan` may be NULL.
  * A plan is handed back on failure too, with the steps that were taken; free it either way.
- * -EMEDIUMTYPE means that the volume has another kind of cache, which is lvm's business.
+ * -EMEDIUMTYPE means that the volume has another kind of cache, which lvm must manage.
  */
 #ifndef LVWC_PUBLIC_CHANGE_H
 #define LVWC_PUBLIC_CHANGE_H
@@ -18,18 +18,17 @@ struct lvwc_plan;
 struct lvwc_change_options {
 	size_t struct_size; /* sizeof(struct lvwc_change_options) */
 
-	bool test;                  /* plan only */
-	bool force;                 /* never discards data that can be read */
-	bool discard_cached_writes; /* does */
+	bool test;                  /* make the plan, and change nothing */
+	bool force;                 /* override a refusal; never discards readable data */
+	bool discard_cached_writes; /* allow cached data to be thrown away */
 	bool remove_cachevol;       /* detach: remove the cachevol afterwards */
 	bool keep_cachevol;         /* replace: keep the old cachevol, as naming a new one does */
 	bool ignore_skip;           /* activate: ignore the activation skip flag */
 	uint64_t timeout_ms;        /* longest wait for writeback; 0 for no limit */
-	uint64_t max_pause_ms;      /* longest estimated hold on I/O; 0 for no limit */
+	uint64_t max_pause_ms;      /* longest estimated suspend; 0 for no limit */
 
 	const char *preset;
-	const char *const
-		*settings; /* texts as for --cachesettings; "" clears all that is stored */
+	const char *const *settings;  /* as for --cachesettings; "" clears all stored ones */
 	const char *metadata_profile; /* attach, create: its settings apply when none is given */
 
 	const char *cachevol;            /* "lv" or "vg/lv" */

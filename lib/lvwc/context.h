@@ -7,7 +7,11 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#ifdef __cplusplus
+#define LVWC_EXPORT extern "C" __attribute__((visibility("default")))
+#else
 #define LVWC_EXPORT __attribute__((visibility("default")))
+#endif
 
 struct lvwc_ctx;
 
@@ -65,6 +69,8 @@ LVWC_EXPORT void lvwc_ctx_set_progress(struct lvwc_ctx *ctx, lvwc_progress_fn fn
 LVWC_EXPORT void lvwc_ctx_interrupt(struct lvwc_ctx *ctx);
 /* The list of PVs is read once and kept. Call this when devices have come or gone. */
 LVWC_EXPORT void lvwc_ctx_rescan(struct lvwc_ctx *ctx);
+
+/* The rest are helpers of the lvwc program, for front ends that want to read and write alike. */
 
 /* "90", "1.5s", "250 ms", "5min", "2h": a bare number counts seconds. `what` names it in errors. */
 LVWC_EXPORT int lvwc_parse_duration(struct lvwc_ctx *ctx, const char *what, const char *text,

@@ -34,8 +34,8 @@ struct lvwc_dimm {
 struct lvwc_pmem_problem {
 	const char *kind; /* a stable word; see lvwc-devices(8) */
 	const char *text;
-	const char *command; /* that fixes it, or NULL */
-	bool erases_data;    /* the command does */
+	const char *command; /* the command that fixes it, or NULL */
+	bool erases_data;    /* running the command erases data */
 };
 
 /* A namespace, or a region that has none to show. */

@@ -29,6 +29,8 @@ struct lvwc_report_options {
 	bool verbose;
 	/* Stock's rows and columns even without `fields`, in place of the list of caches. */
 	bool as_stock;
+	/* This was padding in 1.0, so it may hold anything. New members go after it. */
+	char unused[sizeof(void *) - 2];
 };
 
 /*
@@ -77,7 +79,10 @@ struct lvwc_status_options {
 	const struct lvwc_status *previous;
 };
 
-/* Takes no lock, reads no disk and runs no program. `options` may be NULL. */
+/*
+ * Takes no lock and runs no program. It reads no disk, except for lvm.conf if a volume is named
+ * by a path outside /dev. `options` may be NULL.
+ */
 LVWC_EXPORT int lvwc_status_read(struct lvwc_ctx *ctx, const struct lvwc_status_options *options,
 				 struct lvwc_status **out);
 LVWC_EXPORT void lvwc_status_free(struct lvwc_status *status);
