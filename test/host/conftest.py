@@ -1,8 +1,6 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
 """Runs the installed lvwc on image files, with an LVM configuration folder for each test."""
 
-import subprocess
-
 import installed
 import pytest
 
@@ -11,30 +9,17 @@ class Lvwc:
     def __init__(self, system_dir):
         self.system_dir = system_dir
         self.program = installed.folder("sbindir") / "lvwc"
-        self.env = installed.environment({"LVM_SYSTEM_DIR": str(system_dir)})
+        self.env = {"LVM_SYSTEM_DIR": str(system_dir)}
 
     def start(self, *args, on=None, env=None, **options):
         """`on` is an lvm_image.Vg, whose files become --devices. Other options are Popen's."""
         devices = ["--devices", on.devices] if on else []
-        pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
-        return subprocess.Popen(
-            [str(word) for word in (self.program, *args, *devices)],
-            env=self.env | (env or {}),
-            text=True,
-            errors="replace",
-            **pipes | options,
-        )
+        argv = [self.program, *args, *devices]
+        return installed.start(argv, env=self.env | (env or {}), **options)
 
-    def __call__(self, *args, check=0, timeout=30, **options):
-        """Run to the end, and assert the exit code unless `check` is None."""
-        with self.start(*args, **options) as process:
-            try:
-                output = process.communicate(timeout=timeout)
-            finally:
-                process.kill()
-        result = subprocess.CompletedProcess(process.args, process.returncode, *output)
-        assert check in (None, result.returncode), result
-        return result
+    def __call__(self, *args, check=True, timeout=30, **options):
+        """Run to the end. `check` is as for installed.run()."""
+        return installed.finish(self.start(*args, **options), check, timeout)
 
 
 @pytest.fixture

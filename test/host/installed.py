@@ -1,5 +1,8 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
-"""The build under test, installed in a scratch folder, and a way to run it there."""
+"""The build under test, installed in a scratch folder, and a way to run programs there.
+
+Tests run lvwc itself through the `lvwc` fixture of conftest.py.
+"""
 
 import atexit
 import functools
@@ -10,6 +13,7 @@ import tempfile
 import time
 from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import Any, cast
 
 from harness.cache import host, locked
 from harness.initrd import build_dir
@@ -52,19 +56,28 @@ def environment(extra: Mapping[str, str] | None = None) -> dict[str, str]:
     }
 
 
-def run(
-    argv: Sequence[object], *, check: Check = True, env: Mapping[str, str] | None = None
-) -> Result:
-    """`check` is True for exit code 0, another expected code, or False for any."""
+def start(
+    argv: Sequence[object], *, env: Mapping[str, str] | None = None, **options: Any
+) -> "subprocess.Popen[str]":
+    """Start any program in that environment. The other options are Popen's."""
+    pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
     words = [str(word) for word in argv]
-    variables = environment(env)
-    start = time.monotonic()
-    done = subprocess.run(
-        words, env=variables, stdin=subprocess.DEVNULL, capture_output=True, timeout=60
+    return subprocess.Popen(
+        words, env=environment(env), text=True, errors="replace", **pipes | options
     )
-    outcome = (done.returncode, done.stdout, done.stderr, time.monotonic() - start)
-    return Result.of(words, outcome).expect(check)
 
 
-def lvwc(*arguments: object, check: Check = True, env: Mapping[str, str] | None = None) -> Result:
-    return run(["lvwc", *arguments], check=check, env=env)
+def finish(process: "subprocess.Popen[str]", check: Check, timeout: float) -> Result:
+    started = time.monotonic()
+    with process:
+        try:
+            out, err = process.communicate(timeout=timeout)
+        finally:
+            process.kill()
+    words = cast(list[str], process.args)
+    return Result(words, process.returncode, out, err, time.monotonic() - started).expect(check)
+
+
+def run(argv: Sequence[object], *, check: Check = True, **options: Any) -> Result:
+    """`check` is True for exit code 0, another expected code, or False for any."""
+    return finish(start(argv, **options), check, 60)

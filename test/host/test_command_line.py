@@ -6,10 +6,9 @@ import pty
 import random
 import shlex
 import signal
-import subprocess
 
 import pytest
-from installed import environment, folder, lvwc, run
+from installed import environment, folder, run
 from lvm_image import MIB, make_vg
 
 from harness import wait_until
@@ -32,9 +31,13 @@ def segment(vg, name="data"):
     return vg.read()["logical_volumes"][name]["segment1"]
 
 
-def on(vg, line, **options):
-    words = shlex.split(line) if isinstance(line, str) else line
-    return lvwc(words[0], "--devices", vg.devices, *words[1:], **options)
+@pytest.fixture
+def on(lvwc):
+    def run_line(vg, line, **options):
+        words = shlex.split(line) if isinstance(line, str) else line
+        return lvwc(words[0], "--devices", vg.devices, *words[1:], **options)
+
+    return run_line
 
 
 @pytest.mark.parametrize(
@@ -45,7 +48,7 @@ def on(vg, line, **options):
         "lvconvert --type WriteCache --cache-vol fast -yy -An -- /dev/mapper/vg-data",
     ],
 )
-def test_lvms_habits(plain, line):
+def test_lvms_habits(on, plain, line):
     on(plain, line, env={"POSIXLY_CORRECT": "1"})
     assert segment(plain)["writecache"] == "fast_cvol"
 
@@ -92,7 +95,7 @@ def test_lvms_habits(plain, line):
         (f"{CREATE} -L 1g -n other/new vg", "not in volume group vg"),
     ],
 )
-def test_a_bad_line_is_explained_and_changes_nothing(cached, line, said):
+def test_a_bad_line_is_explained_and_changes_nothing(on, cached, line, said):
     before = cached.fingerprint()
     result = on(cached, line, check=3)
     assert said in result.stderr
@@ -100,12 +103,12 @@ def test_a_bad_line_is_explained_and_changes_nothing(cached, line, said):
     assert cached.fingerprint() == before
 
 
-def test_other_failures_exit_5(cached):
+def test_other_failures_exit_5(on, cached):
     assert "did you mean" in on(cached, "table vg/date", check=5).stderr
     assert "vg/date" in on(cached, "lvchange --preset redo-log vg/data vg/date", check=5).stderr
 
 
-def test_random_lines_never_crash_or_write_under_test(cached):
+def test_random_lines_never_crash_or_write_under_test(on, cached):
     words = "-t --json -q -v -y -f -a y n -- - --cachesettings max_age=1 = '' --preset help vg"
     words += " vg/data @ --type writecache --cachevol fast --uncache --splitcache --t -n -L 8 /"
     generator, before = random.Random(1), cached.fingerprint()
@@ -117,7 +120,7 @@ def test_random_lines_never_crash_or_write_under_test(cached):
     assert cached.fingerprint() == before
 
 
-def test_a_question_needs_a_terminal_or_yes(plain):
+def test_a_question_needs_a_terminal_or_yes(on, plain):
     assert "add -y" in on(plain, ATTACH, check=5).stderr
     assert segment(plain)["type"] == "striped"
 
@@ -132,10 +135,9 @@ def test_a_question_needs_a_terminal_or_yes(plain):
     ],
     ids=["yes", "no", "end of input", "interrupt"],
 )
-def test_a_question_on_a_terminal(plain, typed, code, kind):
+def test_a_question_on_a_terminal(lvwc, plain, typed, code, kind):
     ours, theirs = pty.openpty()
-    argv = ["lvwc", *ATTACH, "--devices", plain.devices]
-    with subprocess.Popen(argv, env=environment(), stdin=theirs, stderr=theirs) as child:
+    with lvwc.start(*ATTACH, on=plain, stdin=theirs, stderr=theirs) as child:
         os.close(theirs)
         shown = b""
         while b"[y/N]" not in shown:
@@ -151,7 +153,7 @@ def test_a_question_on_a_terminal(plain, typed, code, kind):
     assert (child.returncode, segment(plain)["type"]) == (code, kind)
 
 
-def test_the_test_flag_prints_steps_and_table(plain):
+def test_the_test_flag_prints_steps_and_table(on, plain):
     before = plain.fingerprint()
     shown = on(plain, [*ATTACH, "-t", "--preset", "redo-log"]).stdout
     assert shown.startswith(" 1. ")
@@ -160,13 +162,13 @@ def test_the_test_flag_prints_steps_and_table(plain):
     assert plain.fingerprint() == before
 
 
-def test_json_is_alone_on_stdout(plain):
+def test_json_is_alone_on_stdout(on, plain):
     first, second = (on(plain, [*ATTACH, "-yv", "--json"]).json() for _ in range(2))
     assert (first["changed"], second["changed"]) == (True, False)
     assert (first["before"]["cached"], first["after"]["cached"]) == (False, True)
 
 
-def test_quiet_prints_nothing(cached):
+def test_quiet_prints_nothing(on, cached):
     assert not on(cached, "lvchange -q --preset redo-log vg/data").output
     assert "already" in on(cached, "lvchange --preset redo-log vg/data").stdout
 
@@ -192,7 +194,7 @@ def test_a_report_that_cannot_be_written_fails(cached):
         ("vg/log @db /dev/vg/log", ["log"]),
     ],
 )
-def test_tuning_several(cached, targets, tuned):
+def test_tuning_several(on, cached, targets, tuned):
     cached.linear("log", 8 * MIB, tags=["db"])
     cached.linear("plain", 8 * MIB, tags=["db"])
     cached.linear("second", 8 * MIB, 1)
@@ -204,7 +206,7 @@ def test_tuning_several(cached, targets, tuned):
     assert [name for name in ("data", "log") if "max_age" in segment(cached, name)] == tuned
 
 
-def test_a_named_volume_without_a_cache_stops_all_tuning(cached):
+def test_a_named_volume_without_a_cache_stops_all_tuning(on, cached):
     cached.linear("plain", 8 * MIB)
     before = cached.commit().fingerprint()
     assert "vg/plain" in on(cached, "lvchange --preset redo-log vg/data vg/plain", check=5).stderr
@@ -212,12 +214,12 @@ def test_a_named_volume_without_a_cache_stops_all_tuning(cached):
 
 
 @pytest.mark.parametrize(("criteria", "code"), [("=50", 0), (">50", 5), ("=~=", 3)])
-def test_selecting_by_a_setting(cached, criteria, code):
+def test_selecting_by_a_setting(on, cached, criteria, code):
     on(cached, f"lvchange --preset redo-log -S writecache_high_watermark{criteria}", check=code)
     assert ("high_watermark" in segment(cached)) == (code == 0)
 
 
-def test_a_tag_that_matches_nothing_is_no_success(cached):
+def test_a_tag_that_matches_nothing_is_no_success(on, cached):
     assert "none of" in on(cached, "lvchange --preset redo-log @typo", check=5).stderr
 
 

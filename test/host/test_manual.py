@@ -6,7 +6,7 @@ import re
 import shlex
 
 import pytest
-from installed import folder, lvwc, make_variable, root, run
+from installed import folder, make_variable, root, run
 from lvm_image import make_vg
 
 OPTION = re.compile(r"(?<![\w-])(--[a-z][a-z-]*|-[a-zA-Z]\b)")
@@ -37,49 +37,55 @@ def documented_options(name):
     return {option for tag in tags(part(name, "OPTIONS")) for option in OPTION.findall(tag)}
 
 
-@functools.cache
-def commands():
+def commands(lvwc):
     return dict(re.findall(r"^  (\w+) +(.*)", lvwc("--help").stdout, re.M))
 
 
-@functools.cache
-def help_text(command):
+def help_text(lvwc, command):
     return lvwc(command, "--help").stdout
 
 
-def options(command):
-    rows = re.findall(r"^  (?:(-\w), |    )(--[a-z-]+)", help_text(command), re.M)
+def options(lvwc, command):
+    rows = re.findall(r"^  (?:(-\w), |    )(--[a-z-]+)", help_text(lvwc, command), re.M)
     return {option for row in rows for option in row if option}
 
 
-def offered(*words):
+def offered(lvwc, *words):
     return lvwc("--complete", *words).stdout.split()
 
 
-def test_the_overview_lists_every_command():
-    assert len(commands()) >= 14
-    assert sorted(tags(part("lvwc.8", "COMMANDS"))) == sorted(commands()) == sorted(offered(""))
+def test_the_overview_lists_every_command(lvwc):
+    assert len(commands(lvwc)) >= 14
+    assert (
+        sorted(tags(part("lvwc.8", "COMMANDS")))
+        == sorted(commands(lvwc))
+        == sorted(offered(lvwc, ""))
+    )
     pages = {path.name for path in (folder("mandir") / "man8").iterdir()}
-    assert pages == {"lvwc.8", *(f"lvwc-{command}.8" for command in commands())}
+    assert pages == {"lvwc.8", *(f"lvwc-{command}.8" for command in commands(lvwc))}
 
 
-def test_each_page_has_its_commands_summary_and_options():
+def test_each_page_has_its_commands_summary_and_options(lvwc):
     shared = documented_options("lvwc.8")
-    assert shared <= set().union(*map(options, commands()))
-    for command, summary in commands().items():
+    assert shared <= set().union(*(options(lvwc, name) for name in commands(lvwc)))
+    for command, summary in commands(lvwc).items():
         name = f"lvwc-{command}.8"
         assert part(name, "NAME").strip() == f"lvwc-{command} - {summary}"
-        assert not options(command) - shared - documented_options(name), f"not in {name}"
-        assert not documented_options(name) - options(command), f"only in {name}"
+        assert not options(lvwc, command) - shared - documented_options(name), f"not in {name}"
+        assert not documented_options(name) - options(lvwc, command), f"only in {name}"
 
 
-def test_help_fits_a_terminal():
+def test_help_fits_a_terminal(lvwc):
     lists = [lvwc("lvchange", option, "help").stdout for option in ("--preset", "--cachesettings")]
-    for text in (lvwc("--help").stdout, *map(help_text, commands()), *lists):
+    for text in (
+        lvwc("--help").stdout,
+        *(help_text(lvwc, name) for name in commands(lvwc)),
+        *lists,
+    ):
         assert not [line for line in text.splitlines() if len(line) > 80]
 
 
-def test_examples_use_options_that_exist():
+def test_examples_use_options_that_exist(lvwc):
     lines = []
     for path in folder("mandir").glob("man*/*"):
         source = page(path.name).replace("\\\n", "")
@@ -87,7 +93,7 @@ def test_examples_use_options_that_exist():
             lines += re.findall(r"^[#$ ]*lvwc (\w+)([^|&\n]*)", example, re.M)
     assert len(lines) > 15
     for command, rest in lines:
-        assert set(re.findall(r" (--[a-z-]+)", rest)) <= options(command), f"{command}{rest}"
+        assert set(re.findall(r" (--[a-z-]+)", rest)) <= options(lvwc, command), f"{command}{rest}"
 
 
 def test_pages_refer_to_pages_that_exist():
@@ -97,16 +103,16 @@ def test_pages_refer_to_pages_that_exist():
         assert {f"{title}.{number}" for title, number in referred} <= names, name
 
 
-def test_every_setting_is_described_with_its_range():
+def test_every_setting_is_described_with_its_range(lvwc):
     described = dict(tag.split(None, 1) for tag in tags(part("lvwritecache.7", "SETTINGS")))
-    keys = [word.rstrip("=") for word in offered("lvchange", "--cachesettings", "")]
+    keys = [word.rstrip("=") for word in offered(lvwc, "lvchange", "--cachesettings", "")]
     assert sorted(described) == sorted(keys)
     listing = lvwc("lvchange", "--cachesettings", "help").stdout
     for key, span in described.items():
         assert re.search(rf"^{key} +{span.strip('()')}$", listing, re.M), key
 
 
-def test_every_preset_is_described_with_its_settings():
+def test_every_preset_is_described_with_its_settings(lvwc):
     described = dict(tag.split(None, 1) for tag in tags(part("lvwritecache.7", "PRESETS")))
     listed = re.findall(r"^(\S+) +(.*)\n +\S", lvwc("lvchange", "--preset", "help").stdout, re.M)
     assert described == {name: f"({settings})" for name, settings in listed}

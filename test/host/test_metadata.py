@@ -6,7 +6,6 @@ import fcntl
 import os
 import shutil
 import signal
-import subprocess
 import tempfile
 from pathlib import Path
 
@@ -36,9 +35,8 @@ def cached_vg(slow, fast, *others):
 
 
 def pvck(*args):
-    env = installed.environment({"LVM_SUPPRESS_FD_WARNINGS": "1"})
     command = [installed.make_variable("LVM"), "pvck", "--dump", *map(str, args)]
-    done = subprocess.run(command, env=env, capture_output=True, text=True, check=True)
+    done = installed.run(command, env={"LVM_SUPPRESS_FD_WARNINGS": "1"})
     assert "CHECK" not in done.stdout + done.stderr, done
     return done.stdout
 

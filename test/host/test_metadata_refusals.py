@@ -126,7 +126,7 @@ def test_a_damaged_newest_text_does_not_let_an_older_one_win(lvwc, tmp_path):
 def test_an_image_cut_short_is_named(lvwc, tmp_path, size):
     vg = make_vg(tmp_path, cached={})
     os.truncate(vg.pvs[0].path, size)
-    assert "slow.img" in refusal(lvwc, vg, *READ, check=None)
+    assert "slow.img" in refusal(lvwc, vg, *READ, check=False)
 
 
 def test_random_damage_never_crashes_or_writes(lvwc, tmp_path):
@@ -139,7 +139,7 @@ def test_random_damage_never_crashes_or_writes(lvwc, tmp_path):
         for area in vg.areas:
             area.write_text(text[:at] + rng.choice([b"", b"9", b'"', b"{", b"}"]) + text[at + 1 :])
         before = vg.fingerprint()
-        code = lvwc("lvconvert", "--splitcache", "vg/data", on=vg, check=None).returncode
+        code = lvwc("lvconvert", "--splitcache", "vg/data", on=vg, check=False).returncode
         assert code == 0 or (code, vg.fingerprint()) == (5, before)
         codes.add(code)
     assert codes == {0, 5}

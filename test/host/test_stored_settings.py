@@ -2,7 +2,7 @@
 """Settings from the command line, presets and LVM's configuration, as they reach the metadata."""
 
 import pytest
-from installed import folder, lvwc
+from installed import folder
 from lvm_image import make_vg
 
 ATTACH = ["lvconvert", "-y", "--type", "writecache", "--cachevol", "fast"]
@@ -30,18 +30,14 @@ def pair(key, value):
 
 
 @pytest.fixture
-def system(tmp_path):
-    (tmp_path / "lvm/profile").mkdir(parents=True)
-    return tmp_path / "lvm"
+def system(lvwc):
+    (lvwc.system_dir / "profile").mkdir()
+    return lvwc.system_dir
 
 
 @pytest.fixture
-def change(system):
-    def run(vg, *arguments, **options):
-        env = {"LVM_SYSTEM_DIR": str(system)}
-        return lvwc(*arguments, "--devices", vg.devices, "vg/data", env=env, **options)
-
-    return run
+def change(lvwc):
+    return lambda vg, *arguments, **options: lvwc(*arguments, "vg/data", on=vg, **options)
 
 
 @pytest.mark.parametrize(
@@ -138,10 +134,10 @@ def test_every_shipped_preset_attaches(tmp_path, change):
     ],
     ids=["plain", "windows", "units"],
 )
-def test_an_administrators_own_preset(tmp_path, system, change, save):
+def test_an_administrators_own_preset(lvwc, tmp_path, system, change, save):
     (system / "profile/mail.profile").write_bytes(save("# Spools.\n" + section("max_age = 60000")))
     (system / "profile/thin.profile").write_text("activation { }")
-    listing = lvwc("lvchange", "--preset", "help", env={"LVM_SYSTEM_DIR": str(system)})
+    listing = lvwc("lvchange", "--preset", "help")
     assert "mail max_age=60000 Spools. redo-log" in " ".join(listing.stdout.split())
     assert "\nthin" not in listing.stdout
     assert not listing.stderr
