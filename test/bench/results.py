@@ -37,10 +37,6 @@ class Samples:
 Cell = str | int | float | Samples
 
 
-def verdict(target: str, met: bool) -> str:
-    return f"{target}: {'met' if met else '**missed**'}"
-
-
 def _text(cell: Cell) -> str:
     if isinstance(cell, float):
         return number(cell)

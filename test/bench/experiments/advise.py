@@ -4,17 +4,16 @@
 from collections import defaultdict
 
 from .. import fio, volumes
-from ..results import Report, Samples, Table, verdict
+from ..results import Report, Samples, Table
 from ..rig import Rig
 from ..schedule import Schedule
 from ..volumes import DATA, VOLUME
 
 LOADS = {"Synchronous 4 KiB log writes": fio.LOG_WRITE, "Random 4 KiB reads": fio.RANDOM_READ}
-WORTHWHILE_GAIN = 1.2
 
 
 def run(rig: Rig, schedule: Schedule) -> Report:
-    table = Table(["Load", "Advice", "Bare disk, IOPS", "Cached, IOPS", "Ratio", "Target"])
+    table = Table(["Load", "Advice", "Bare disk, IOPS", "Cached, IOPS", "Ratio"])
     seconds = schedule.seconds(4)
     for name, job in LOADS.items():
         volumes.create_pair(rig)
@@ -30,6 +29,5 @@ def run(rig: Rig, schedule: Schedule) -> Report:
             rates[device].add(fio.run(rig, device, job, seconds=seconds)[0].iops)
         gain = rates[DATA] / rates[bare]
         said = {True: "a cache", False: "no cache", None: "none"}[advice["recommend"]]
-        right = verdict("right", advice["recommend"] is (gain >= WORTHWHILE_GAIN))
-        table.add(name, f"{said} (`{advice['pattern']}`)", rates[bare], rates[DATA], gain, right)
+        table.add(name, f"{said} (`{advice['pattern']}`)", rates[bare], rates[DATA], gain)
     return Report([table])

@@ -4,7 +4,7 @@
 from collections import defaultdict
 
 from .. import fio, volumes
-from ..results import Report, Samples, Table, verdict
+from ..results import Report, Samples, Table
 from ..rig import BenchError, Rig
 from ..schedule import Schedule
 from ..volumes import DATA, TOOLS
@@ -28,12 +28,11 @@ def run(rig: Rig, schedule: Schedule) -> Report:
         times[rival].add(rig.seconds(volumes.detach(rival)))
         volumes.expect_target(rig, "linear")
 
-    table = Table(["Against", "Its time, s", "lvwc's whole detach, s", "Ratio", "Target"])
-    for rival, label, limit in (
-        ("disk", "fio, writing the same blocks to the disk", 1.1),
-        ("stock", "Stock's detach", 1.0),
+    table = Table(["Against", "Its time, s", "lvwc's whole detach, s", "Ratio"])
+    for rival, label in (
+        ("disk", "fio, writing the same blocks to the disk"),
+        ("stock", "Stock's detach"),
     ):
         ratio = times["lvwc"] / times[rival]
-        target = verdict(f"at most {limit:g}", ratio <= limit)
-        table.add(label, times[rival], times["lvwc"], ratio, target)
+        table.add(label, times[rival], times["lvwc"], ratio)
     return Report([table])

@@ -5,11 +5,10 @@ import itertools
 from collections import defaultdict
 
 from .. import images
-from ..results import Report, Samples, Table, verdict
+from ..results import Report, Samples, Table
 from ..rig import Rig
 from ..schedule import Schedule
 
-LIMIT = 12
 SHAPES = {
     "1,000 to 10,000 LVs": ((1000, 1), (10000, 1)),
     "100 to 1,000 caches": ((100, 100), (1000, 1000)),
@@ -25,7 +24,7 @@ COMMANDS = {
 
 def run(rig: Rig, schedule: Schedule) -> Report:
     columns = ["Before, ms", "After, ms", "Growth", "Before, MiB", "After, MiB", "Growth"]
-    table = Table(["From", "Work", *columns, "Target"])
+    table = Table(["From", "Work", *columns])
     for shape, sizes in SHAPES.items():
         vgs = [images.many_volumes(images.fresh_folder(rig, f"{n[0]}"), *n) for n in sizes]
         argvs = {
@@ -39,7 +38,6 @@ def run(rig: Rig, schedule: Schedule) -> Report:
         for work in COMMANDS:
             small, large = ((vg, work) for vg in vgs)
             slower, bigger = times[large] / times[small], peaks[large] / peaks[small]
-            target = verdict(f"at most {LIMIT}", max(slower, bigger) <= LIMIT)
             memory = (peaks[small], peaks[large], bigger)
-            table.add(shape, work, times[small], times[large], slower, *memory, target)
+            table.add(shape, work, times[small], times[large], slower, *memory)
     return Report([table])

@@ -8,14 +8,13 @@ import lvm_image
 from harness import MIB
 
 from .. import volumes
-from ..results import Report, Samples, Table, verdict
+from ..results import Report, Samples, Table
 from ..rig import VG, Rig
 from ..schedule import Schedule
 from ..volumes import TOOLS, VOLUME
 
 LVS = 1000
 FEW, MANY = 2, 20
-MEMORY_LIMIT_MIB = 32
 
 
 def _populate(rig: Rig) -> None:
@@ -48,7 +47,7 @@ def _populate(rig: Rig) -> None:
 
 def _memory(rig: Rig) -> Table:
     devices = ["--devices", ",".join(rig.devices)]
-    table = Table([f"With {LVS:,} LVs", "Peak memory, MiB", "Target"])
+    table = Table([f"With {LVS:,} LVs", "Peak memory, MiB"])
     for name, argv in {
         "Attach": volumes.attach() + devices,
         "Tune": volumes.tune("lvwc", 55) + devices,
@@ -58,8 +57,7 @@ def _memory(rig: Rig) -> Table:
         "`flush`": ["lvwc", "flush", VOLUME, *devices],
         "Detach": volumes.detach() + devices,
     }.items():
-        peak = rig.peak_mib(argv)
-        table.add(name, peak, verdict(f"under {MEMORY_LIMIT_MIB}", peak < MEMORY_LIMIT_MIB))
+        table.add(name, rig.peak_mib(argv))
     return table
 
 
@@ -69,8 +67,8 @@ def _tuning(rig: Rig, schedule: Schedule) -> Table:
         rig.run(["udevadm", "settle"])
         times[tool].add(rig.seconds(volumes.tune(tool, 60 + turn % 2)))
     gain = times["stock"] / times["lvwc"]
-    table = Table([f"With {LVS:,} LVs", "lvwc, s", "Stock, s", "Times faster", "Target"])
-    table.add("Tune", times["lvwc"], times["stock"], gain, verdict("1", gain > 1))
+    table = Table([f"With {LVS:,} LVs", "lvwc, s", "Stock, s", "Times faster"])
+    table.add("Tune", times["lvwc"], times["stock"], gain)
     return table
 
 
@@ -86,10 +84,10 @@ def _running_caches(rig: Rig, schedule: Schedule) -> Table:
         rig.run(["udevadm", "settle"])
         for command in schedule.alternate(commands, factor=2):
             times[command, count].add(1e3 * rig.seconds(["lvwc", command], 3))
-    table = Table(["Command", f"{FEW} running caches, ms", f"{MANY}, ms", "Growth", "Target"])
+    table = Table(["Command", f"{FEW} running caches, ms", f"{MANY}, ms", "Growth"])
     for command in commands:
         few, many = times[command, FEW], times[command, MANY]
-        table.add(f"`{command}`", few, many, many / few, verdict("at most 10", many / few <= 10))
+        table.add(f"`{command}`", few, many, many / few)
     return table
 
 

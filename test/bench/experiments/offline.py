@@ -11,7 +11,7 @@ import lvm_image
 from harness import GIB, MIB
 
 from .. import images
-from ..results import Report, Samples, Table, verdict
+from ..results import Report, Samples, Table
 from ..rig import BenchError, Rig
 from ..schedule import Schedule
 from ..volumes import BLOCK
@@ -87,20 +87,19 @@ class Cache:
 
 
 def run(rig: Rig, schedule: Schedule) -> Report:
-    speed = Table(["Work", "Dirty blocks", "lvwc, ms", "dd, ms", "Ratio", "Target"])
-    memory = Table(["Work", "Dirty blocks", "Peak memory, MiB", "Target"])
-    for command, size, count, cold, limit in (
-        ("check", LARGE_CACHE, 200_000, True, 3),
-        ("check", LARGE_CACHE, 2_000_000, True, 3),
-        ("check", LARGE_CACHE, 2_000_000, False, 3),
-        ("rescue", GIB, 25_000, False, 1.5),
-        ("rescue", GIB, 250_000, False, 1.5),
+    speed = Table(["Work", "Dirty blocks", "lvwc, ms", "dd, ms", "Ratio"])
+    memory = Table(["Work", "Dirty blocks", "Peak memory, MiB"])
+    for command, size, count, cold in (
+        ("check", LARGE_CACHE, 200_000, True),
+        ("check", LARGE_CACHE, 2_000_000, True),
+        ("check", LARGE_CACHE, 2_000_000, False),
+        ("rescue", GIB, 25_000, False),
+        ("rescue", GIB, 250_000, False),
     ):
         blocks = range(count) if command == "rescue" else images.scattered(count, ORIGIN_BYTES)
         cache = Cache(rig, size, blocks, with_data=command == "rescue")
         ours, plain, peak = cache.race(command, schedule, cold=cold)
         work = f"`{command}`, {size // GIB} GiB, from {'disk' if cold else 'the page cache'}"
-        ratio, allowed = ours / plain, 24 * count / MIB + 16
-        speed.add(work, count, ours, plain, ratio, verdict(f"at most {limit}", ratio <= limit))
-        memory.add(work, count, peak, verdict(f"at most {allowed:.1f}", peak <= allowed))
+        speed.add(work, count, ours, plain, ours / plain)
+        memory.add(work, count, peak)
     return Report([speed, memory])

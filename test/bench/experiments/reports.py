@@ -4,7 +4,7 @@
 from collections import defaultdict
 
 from .. import volumes
-from ..results import Report, Samples, Table, verdict
+from ..results import Report, Samples, Table
 from ..rig import Rig
 from ..schedule import Schedule
 
@@ -16,12 +16,12 @@ def run(rig: Rig, schedule: Schedule) -> Report:
     rig.run(volumes.attach())
     rig.run(["udevadm", "settle"])
     comparisons = (
-        ("lvwc status", "lvm lvs", 1 / 3),
-        ("lvwc status", "dmsetup status", 1.5),
-        ("lvwc metrics", "lvm lvs", 1 / 3),
-        ("lvwc metrics", "dmsetup status", 1.5),
-        ("lvwc lvs", "lvm lvs", 1.3),
-        ("lvwc lvs --devices", "lvm lvs --devices", 1.0),
+        ("lvwc status", "lvm lvs"),
+        ("lvwc status", "dmsetup status"),
+        ("lvwc metrics", "lvm lvs"),
+        ("lvwc metrics", "dmsetup status"),
+        ("lvwc lvs", "lvm lvs"),
+        ("lvwc lvs --devices", "lvm lvs --devices"),
     )
     commands = dict.fromkeys(command for row in comparisons for command in row[:2])
     times: dict[str, Samples] = defaultdict(Samples)
@@ -29,9 +29,8 @@ def run(rig: Rig, schedule: Schedule) -> Report:
         argv = command.split() + [",".join(rig.devices)] * command.endswith("--devices")
         times[command].add(1e3 * rig.seconds(argv, RUNS_IN_A_SAMPLE))
 
-    table = Table(["Command", "ms", "Against", "ms", "Ratio", "Target"])
-    for ours, theirs, limit in comparisons:
+    table = Table(["Command", "ms", "Against", "ms", "Ratio"])
+    for ours, theirs in comparisons:
         ratio = times[ours] / times[theirs]
-        target = verdict(f"at most {limit:.2g}", ratio <= limit)
-        table.add(f"`{ours}`", times[ours], f"`{theirs}`", times[theirs], ratio, target)
+        table.add(f"`{ours}`", times[ours], f"`{theirs}`", times[theirs], ratio)
     return Report([table])

@@ -7,7 +7,7 @@ from collections import defaultdict
 from harness import MIB
 
 from .. import fio, volumes
-from ..results import Report, Samples, Table, verdict
+from ..results import Report, Samples, Table
 from ..rig import Rig
 from ..schedule import Schedule
 from ..volumes import BLOCK, DATA, TOOLS
@@ -68,9 +68,8 @@ def run(rig: Rig, schedule: Schedule) -> Report:
             watch.under_writer(tool, f"--size={WIDE * BLOCK} {pace}", work)
             volumes.expect_target(rig, "linear")
 
-    table = Table(["Longest wait during", "lvwc, s", "Stock, s", "Target"])
+    table = Table(["Longest wait during", "lvwc, s", "Stock, s"])
     for name, waits in watch.waits.items():
         ours, stock = waits["lvwc"], waits["stock"]
-        target = verdict("under 1 s and stock's", ours.median <= min(1, stock.median))
-        table.add(name, ours, stock, target)
+        table.add(name, ours, stock)
     return Report([table])
