@@ -15,6 +15,7 @@ struct batch {
 	struct cli_words cached; /* the volumes with a writecache */
 	struct cli_words others;
 	bool has_dm_cache;
+	bool has_named;
 	const char *named_other; /* one of the others that was asked for by name */
 
 	struct cli_words plans; /* as JSON */
@@ -32,14 +33,19 @@ static int check_settings(struct cli *cli)
 }
 
 /* For one action on one named volume, --json prints a bare plan and not a list. */
-static bool is_single(const struct batch *batch)
+static bool is_one_action(const struct batch *batch)
 {
-	const struct cli *cli = batch->cli;
-	const char *slash = cli->arg_count == 1 ? strrchr(cli->args[0], '/') : NULL;
+	return batch->cli->arg_count == 1 && !cli_has(batch->cli, "select") &&
+	       !(batch->tunes && batch->activation);
+}
 
-	return slash && slash[1] && cli->args[0][0] != '@' && !cli_has(cli, "select") &&
-	       !(batch->tunes && batch->activation) &&
-	       strcmp(cli->args[0], cli_format(batch->cli, "/dev%s", slash)) != 0;
+/* A path outside /dev could also be a VG under devices/dir, which only the library can tell. */
+static bool is_surely_a_volume(const char *name)
+{
+	const char *vg = strncmp(name, "/dev/", 5) == 0 ? name + 5 : name;
+	const char *slash = strrchr(vg, '/');
+
+	return vg[0] != '/' && vg[0] != '@' && slash && slash[1];
 }
 
 static int add_volume(const struct lvwc_listed_volume *volume, void *data)
@@ -50,6 +56,7 @@ static int add_volume(const struct lvwc_listed_volume *volume, void *data)
 
 	cli_add_word(batch->cli, cached ? &batch->cached : &batch->others, name);
 	batch->has_dm_cache |= volume->cache == LVWC_CACHE_OTHER;
+	batch->has_named |= volume->named;
 	if (volume->named && !cached)
 		batch->named_other = name;
 	return 0;
@@ -180,7 +187,8 @@ int cli_change_many(struct cli *cli, bool tunes, cli_change_fn activation)
 
 	if (rc < 0)
 		return rc;
-	if (tunes && is_single(&batch) && check_settings(cli) == 0)
+	if (tunes && is_one_action(&batch) && is_surely_a_volume(cli->args[0]) &&
+	    check_settings(cli) == 0)
 		return cli_run_change(cli, lvwc_tune, cli->args[0], &batch.options);
 
 	rc = lvwc_volumes_walk(cli->ctx, cli->args, cli_selection(cli), add_volume, &batch);
@@ -196,7 +204,8 @@ int cli_change_many(struct cli *cli, bool tunes, cli_change_fn activation)
 				"%s has no writecache, so lvm would change it, and --json cannot "
 				"show that; name only cached volumes, or leave out --json",
 				batch.others.items[0]);
-	if (!tunes && is_single(&batch) && !batch.others.count)
-		return cli_run_change(cli, activation, cli->args[0], &batch.options);
+	if (is_one_action(&batch) && batch.has_named && !batch.others.count)
+		return cli_run_change(cli, tunes ? lvwc_tune : activation, cli->args[0],
+				      &batch.options);
 	return change_all(&batch);
 }
