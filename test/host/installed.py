@@ -60,11 +60,10 @@ def start(
     argv: Sequence[object], *, env: Mapping[str, str] | None = None, **options: Any
 ) -> "subprocess.Popen[str]":
     """Start any program in that environment. The other options are Popen's."""
-    pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+    defaults = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+    options = {**defaults, **options}
     words = [str(word) for word in argv]
-    return subprocess.Popen(
-        words, env=environment(env), text=True, errors="replace", **pipes | options
-    )
+    return subprocess.Popen(words, env=environment(env), text=True, errors="replace", **options)
 
 
 def finish(process: "subprocess.Popen[str]", check: Check, timeout: float) -> Result:
