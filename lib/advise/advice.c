@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Advice, as the caller sees it. */
+/* The public functions that read a piece of advice. */
 #include "advise/advice.h"
 
 #include "report/json.h"

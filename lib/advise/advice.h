@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* From a volume and its measured load to advice. */
+/* Turns the facts about a volume and its measured load into advice. */
 #ifndef LVWC_ADVISE_ADVICE_H
 #define LVWC_ADVISE_ADVICE_H
 
@@ -31,19 +31,19 @@ struct lvwc_load {
 	unsigned full_slices;    /* in which writes found no room in the cache */
 };
 
-/* The load as rates. Without a cache to count them, flushes pass for writes. */
+/* The load as rates. Without a cache to count them, flushes count as writes. */
 struct lvwc_figures {
 	double seconds;
 	double reads;  /* a second */
 	double writes; /* a second */
 	double write_bytes;
 	double write_request_bytes;
-	double read_ms; /* that one takes */
+	double read_ms; /* the mean time of one read */
 	double write_ms;
 	double read_depth; /* how many are under way, on average */
 	double write_depth;
 	double write_share;  /* of all waiting, from 0 to 1 */
-	double writing_time; /* the share of slices */
+	double writing_time; /* the share of slices with writes under way */
 };
 
 struct lvwc_advice {
@@ -65,7 +65,7 @@ struct lvwc_advice {
 /* Adds one slice, which is a difference of two readings. `status` is NULL without a cache. */
 void lvwc_load_add_slice(struct lvwc_load *load, const struct lvwc_activity *before,
 			 const struct lvwc_activity *after, const struct lvwc_status_line *status);
-/* Fills in all the rest from the subject and the load. */
+/* Fills in the figures and the advice from the subject and the load. */
 void lvwc_advice_decide(struct lvwc_advice *advice);
 
 #endif

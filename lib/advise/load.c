@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "advise/advice.h"
 
-/* A slice this short holds a request or two, which is no rate. */
+/* A shorter slice holds too few requests to give a rate. */
 #define SHORTEST_SLICE_MS 50
 
 void lvwc_load_add_slice(struct lvwc_load *load, const struct lvwc_activity *before,

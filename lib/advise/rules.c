@@ -8,10 +8,8 @@
 
 #define FEWEST_REQUESTS 50
 #define FEWEST_REQUESTS_A_SECOND 5
-#define LEAST_WRITE_SHARE                                                                          \
-	0.25 /* of waiting; of requests, once a cache has shortened the waits:                     \
-	      */
-#define LEAST_CACHED_WRITE_SHARE 0.10
+#define LEAST_WRITE_SHARE 0.25        /* of the time spent waiting */
+#define LEAST_CACHED_WRITE_SHARE 0.10 /* of the requests, since a cache shortens the waits */
 #define FAST_WRITE_MS 0.1
 #define LEAST_WRITE_DEPTH 0.05
 #define DEEPEST_SYNCHRONOUS_QUEUE 4
@@ -19,7 +17,7 @@
 #define ALL_THE_TIME 0.8
 #define LOG_HIGH_WATERMARK 10
 
-/* The cache holds a minute of the busiest writing, or ten once it no longer holds writers back. */
+/* A cache should hold a minute of the peak write rate, which attaching it may raise tenfold. */
 #define SECONDS_HELD 60
 #define SPEED_UP 10
 #define SMALLEST_CACHE (64 * LVWC_MIB)
@@ -56,7 +54,7 @@ static void conclude(struct lvwc_advice *advice, enum lvwc_verdict verdict, cons
 		    summary);
 }
 
-static void run(struct lvwc_advice *advice, const char *command)
+static void recommend(struct lvwc_advice *advice, const char *command)
 {
 	lvwc_format(advice->command, sizeof(advice->command), "lvwc %s %s", command,
 		    advice->subject.volume);
@@ -129,7 +127,7 @@ static uint64_t index_bytes(uint64_t cache_bytes, uint32_t block_size)
 	return cache_bytes / block_size * INDEX_BYTES_A_BLOCK;
 }
 
-/* The power of two that holds `wanted`, within what makes sense and what there is. */
+/* Rounds up to a power of two, within the volume's size, the RAM and the PV's free space. */
 static uint64_t choose_size(struct lvwc_advice *advice, uint64_t wanted, uint32_t block_size)
 {
 	const struct lvwc_subject *subject = &advice->subject;
@@ -187,7 +185,7 @@ static void propose_cache(struct lvwc_advice *advice)
 		    subject->pmem_pv[0] ? subject->pmem_pv : "PMEM",
 		    size_argument(advice->cache_bytes).text, advice->preset ? " --preset " : "",
 		    advice->preset ? advice->preset : "");
-	run(advice, command);
+	recommend(advice, command);
 }
 
 static bool speaks_against_a_cache(struct lvwc_advice *advice)
@@ -202,8 +200,7 @@ static bool speaks_against_a_cache(struct lvwc_advice *advice)
 		pattern = "read_bound";
 		because(advice,
 			"%s%% of the waiting is for reads. A writecache does not keep what is "
-			"read, "
-			"and each read must look in it first.",
+			"read, and each read must look in it first.",
 			PERCENT(1 - f->write_share));
 	} else if (f->write_ms < FAST_WRITE_MS) {
 		pattern = "fast_origin";
@@ -219,8 +216,7 @@ static bool speaks_against_a_cache(struct lvwc_advice *advice)
 		pattern = "streaming";
 		because(advice,
 			"Large writes stream in at %s/s, %s%% of the time. They would fill any "
-			"cache, "
-			"and then go at the disk's pace as they do now.",
+			"cache, and then go at the disk's pace as they do now.",
 			SIZE(f->write_bytes), PERCENT(f->writing_time));
 	} else {
 		return false;
@@ -246,21 +242,19 @@ static void advise_uncached(struct lvwc_advice *advice)
 		advice->preset = "redo-log";
 		because(advice,
 			"With a queue of %s, writers wait for each write, as a database does for "
-			"its "
-			"log. The preset redo-log writes back early and leaves room for bursts.",
+			"its log. The preset redo-log writes back early and leaves room for "
+			"bursts.",
 			NUMBER(depth));
 	} else {
 		because(advice,
 			"Writes come in a queue of %s. The default watermarks keep data long "
-			"enough "
-			"for neighbours to be merged and rewrites to be absorbed.",
+			"enough for neighbours to be merged and rewrites to be absorbed.",
 			NUMBER(depth));
 	}
 	if (f->writing_time >= ALL_THE_TIME)
 		because(advice,
 			"Writing went on %s%% of the time. Sequential or repeated writes stay "
-			"fast; "
-			"scattered ones slow to the disk's pace once the cache is full.",
+			"fast; scattered ones slow to the disk's pace once the cache is full.",
 			PERCENT(f->writing_time));
 	propose_cache(advice);
 }
@@ -307,7 +301,7 @@ static void advise_on_bursts(struct lvwc_advice *advice)
 			"Writeback starts at %" PRIu64 "%% full, so a burst can count on %" PRIu64
 			"%% of the cache. The preset redo-log makes that %d%%.",
 			high, 100 - high, 100 - LOG_HIGH_WATERMARK);
-		run(advice, "lvchange --preset redo-log");
+		recommend(advice, "lvchange --preset redo-log");
 		return;
 	}
 	because(advice, "Writing peaked at %s/s. Twice the cache, or a minute of that, is %s.",
@@ -321,7 +315,7 @@ static void advise_on_bursts(struct lvwc_advice *advice)
 	lvwc_format(command, sizeof(command), "replace%s%s --cachesize %s",
 		    advice->subject.pmem_pv[0] ? " --cachedevice " : "", advice->subject.pmem_pv,
 		    size_argument(bytes).text);
-	run(advice, command);
+	recommend(advice, command);
 }
 
 static void suggest_short_queue(struct lvwc_advice *advice)
@@ -374,7 +368,7 @@ static void advise_cached(struct lvwc_advice *advice)
 		if (load->total.has_counters)
 			because(advice, "The cache held %s%% of what was read.",
 				PERCENT(read_hits));
-		run(advice, "lvconvert --splitcache");
+		recommend(advice, "lvconvert --splitcache");
 		return;
 	}
 	describe_cache(advice);
@@ -402,12 +396,12 @@ static bool is_out_of_action(struct lvwc_advice *advice)
 			 "cannot tell, as the cache has failed");
 		because(advice, "It met an I/O error and refuses all writes. Repair the cause that "
 				"the kernel log names, then refresh the volume.");
-		run(advice, "lvchange --refresh");
+		recommend(advice, "lvchange --refresh");
 	} else if (cache->draining) {
 		conclude(advice, LVWC_VERDICT_UNKNOWN, "draining",
 			 "cannot tell, as the cache is draining");
 		because(advice, "It takes no new data. Let it cache again, or finish the detach.");
-		run(advice, "lvchange --cachesettings cleaner=0");
+		recommend(advice, "lvchange --cachesettings cleaner=0");
 	}
 	return cache->status.error || cache->draining;
 }

@@ -17,17 +17,6 @@ char *lvwc_pool_printf(struct dm_pool *pool, const char *format, ...)
 	return text ? dm_pool_strdup(pool, text) : NULL;
 }
 
-bool lvwc_list_add(struct dm_pool *pool, struct dm_list *list, const char *text)
-{
-	struct dm_str_list *item = list && text ? dm_pool_alloc(pool, sizeof(*item)) : NULL;
-
-	if (!item)
-		return false;
-	item->str = text;
-	dm_list_add(list, &item->list);
-	return true;
-}
-
 int lvwc_stream_open(struct lvwc_ctx *ctx, struct lvwc_stream *stream)
 {
 	stream->file = open_memstream(&stream->text, &stream->size);

@@ -10,8 +10,6 @@
 
 /* Returns NULL when memory runs out. */
 char *lvwc_pool_printf(struct dm_pool *pool, const char *format, ...) LVWC_PRINTF(2, 3);
-/* Returns false when memory runs out, or when `list` or `text` is NULL because it did. */
-bool lvwc_list_add(struct dm_pool *pool, struct dm_list *list, const char *text);
 
 struct lvwc_stream {
 	FILE *file;

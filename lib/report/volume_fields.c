@@ -15,22 +15,27 @@ enum owner {
 	OF_VG
 };
 
-static const char *marked_name(const struct lvwc_row *row, const struct lvwc_lv *lv)
-{
-	if (lvwc_lv_has_flag(lv, "VISIBLE") ||
-	    !lvwc_config_bool(lv->vg->ctx, "report/mark_hidden_devices", true))
-		return lv->name;
-	return lvwc_pool_printf(row->pool, "[%s]", lv->name);
-}
-
 static bool name_value(const struct lvwc_row *row, const struct lvwc_lv *lv,
 		       struct lvwc_value *value)
 {
 	if (!lv)
 		return false;
-	value->text = marked_name(row, lv);
-	value->bare = lv->name;
+	value->text = value->bare = lv->name;
+	if (!lvwc_lv_has_flag(lv, "VISIBLE") &&
+	    lvwc_config_bool(lv->vg->ctx, "report/mark_hidden_devices", true))
+		value->text = lvwc_pool_printf(row->pool, "[%s]", lv->name);
 	return true;
+}
+
+/* The list becomes NULL when memory runs out, which fails the report. */
+static void add_item(const struct lvwc_row *row, struct lvwc_value *value, const char *text)
+{
+	struct dm_str_list *item = dm_pool_alloc(row->pool, sizeof(*item));
+
+	if (value->list && item && (item->str = text))
+		dm_list_add(value->list, &item->list);
+	else
+		value->list = NULL;
 }
 
 static bool get_name(const struct lvwc_row *row, unsigned owner, struct lvwc_value *value)
@@ -82,9 +87,8 @@ static bool get_tags(const struct lvwc_row *row, unsigned owner, struct lvwc_val
 	const struct dm_config_node *tags = dm_config_find_node(node->child, "tags");
 
 	for (const struct dm_config_value *tag = tags ? tags->v : NULL; tag; tag = tag->next)
-		if (tag->type == DM_CFG_STRING &&
-		    !lvwc_list_add(row->pool, value->list, tag->v.str))
-			value->list = NULL;
+		if (tag->type == DM_CFG_STRING)
+			add_item(row, value, tag->v.str);
 	return true;
 }
 
@@ -133,7 +137,6 @@ static void add_device(const struct lvwc_row *row, const char *name, int64_t ext
 		       struct lvwc_value *value)
 {
 	const struct lvwc_vg *vg = row->lv->vg;
-	const char *text;
 
 	for (size_t i = 0; i < vg->pv_count; i++) {
 		if (strcmp(vg->pvs[i].node->key, name) == 0) {
@@ -141,9 +144,7 @@ static void add_device(const struct lvwc_row *row, const char *name, int64_t ext
 			break;
 		}
 	}
-	text = lvwc_pool_printf(row->pool, "%s(%" PRId64 ")", name, extent);
-	if (!lvwc_list_add(row->pool, value->list, text))
-		value->list = NULL;
+	add_item(row, value, lvwc_pool_printf(row->pool, "%s(%" PRId64 ")", name, extent));
 }
 
 static bool get_devices(const struct lvwc_row *row, unsigned index, struct lvwc_value *value)
@@ -177,10 +178,8 @@ static bool get_cache_settings(const struct lvwc_row *row, unsigned index, struc
 			if (strcmp(key->key, lvwc_setting_key(id)) != 0 || !key->v ||
 			    key->v->type != DM_CFG_INT)
 				continue;
-			if (!lvwc_list_add(row->pool, value->list,
-					   lvwc_pool_printf(row->pool, "%s=%" PRId64, key->key,
-							    key->v->v.i)))
-				value->list = NULL;
+			add_item(row, value,
+				 lvwc_pool_printf(row->pool, "%s=%" PRId64, key->key, key->v->v.i));
 		}
 	}
 	return true;
