@@ -6,23 +6,11 @@
 #include <sys/sysmacros.h>
 #include <unistd.h>
 
-#include "activate/task.h"
+#include "activate/query.h"
+#include "core/files.h"
+#include "device/dm_task.h"
 
 #define KERNEL_RECORD_SIZE 8192
-
-struct lvwc_mapping lvwc_hidden_mapping(const struct lvwc_dm_device *device)
-{
-	struct lvwc_mapping mapping = {
-		.udev_flags = LVWC_UDEV_HIDDEN,
-		.read_only = device->read_only,
-		.minor = -1,
-		.read_ahead = DM_READ_AHEAD_AUTO,
-	};
-
-	lvwc_format(mapping.name, sizeof(mapping.name), "%s", device->name);
-	lvwc_format(mapping.uuid, sizeof(mapping.uuid), "%s", device->uuid);
-	return mapping;
-}
 
 int lvwc_dm_create(struct lvwc_ctx *ctx, const struct lvwc_mapping *mapping,
 		   struct lvwc_dm_device *out)

@@ -1,9 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Device-mapper, as far as changing goes: one call each, with no policy. */
-#ifndef LVWC_ACTIVATE_CONTROL_H
-#define LVWC_ACTIVATE_CONTROL_H
+#pragma once
 
-#include "activate/table.h"
 #include "activate/udev.h"
 
 /* Finds the device, or creates it without a table. */
@@ -26,8 +24,3 @@ int lvwc_dm_remove(struct lvwc_udev *udev, const struct lvwc_dm_device *device,
 /* That, and then each device of the VG beneath it that nothing else holds. */
 int lvwc_dm_remove_stack(struct lvwc_udev *udev, const struct lvwc_vg *vg,
 			 const struct lvwc_dm_device *device, uint16_t udev_flags);
-
-/* The mapping of a hidden device as it is. */
-struct lvwc_mapping lvwc_hidden_mapping(const struct lvwc_dm_device *device);
-
-#endif

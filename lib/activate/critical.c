@@ -9,6 +9,9 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "core/files.h"
+#include "core/log.h"
+
 #define OOM_SCORE_PATH "/proc/self/oom_score_adj"
 
 struct range {

@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Protects the process while a device is suspended, which may be the root volume or swap. */
-#ifndef LVWC_ACTIVATE_CRITICAL_H
-#define LVWC_ACTIVATE_CRITICAL_H
+#pragma once
 
 #include "core/context.h"
 
@@ -13,5 +12,3 @@ struct lvwc_critical {
 /* Holds signals and messages, locks memory, and exempts the process from the OOM killer. */
 void lvwc_critical_enter(struct lvwc_critical *critical, struct lvwc_ctx *ctx);
 void lvwc_critical_leave(struct lvwc_critical *critical);
-
-#endif

@@ -15,7 +15,8 @@
 #include <unistd.h>
 
 #include "activate/control.h"
-#include "activate/notes.h"
+#include "activate/run_flags.h"
+#include "core/files.h"
 
 /* A pass locks the byte at its device's minor number for reading, and a change for writing. */
 #define LOCK_FILE LVWC_RUN_DIR "/passes"

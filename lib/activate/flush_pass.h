@@ -3,10 +3,10 @@
  * The kernel's answer to the "flush" message is one pass over the cache. It cannot be interrupted,
  * a suspend that meets it holds all I/O until it ends, and after a write error it may never end.
  */
-#ifndef LVWC_ACTIVATE_FLUSH_PASS_H
-#define LVWC_ACTIVATE_FLUSH_PASS_H
+#pragma once
 
-#include "activate/dm.h"
+#include "core/context.h"
+#include "device/device.h"
 
 /* How long after its last write a failed pass may take to end before we call it stuck. */
 #define LVWC_STUCK_AFTER_MS 3000
@@ -28,5 +28,3 @@ bool lvwc_flush_pass_is_running(const struct lvwc_dm_device *device);
 
 /* Keeps lvwc from starting one until the descriptor is closed. -EAGAIN if it has started one. */
 int lvwc_flush_pass_exclude(struct lvwc_ctx *ctx, const struct lvwc_dm_device *device);
-
-#endif

@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-#include "config/config.h"
+#include "lvm/config.h"
 
 static bool has_host_tag(struct lvwc_ctx *ctx, const struct dm_config_node *node)
 {
@@ -58,7 +58,7 @@ int lvwc_policy_check_volume_list(const struct lvwc_lv *lv)
 int lvwc_policy_check_activation_mode(const struct lvwc_lv *lv)
 {
 	struct lvwc_ctx *ctx = lv->vg->ctx;
-	const struct lvwc_pv *missing = lvwc_lv_missing_pv(lv);
+	const struct lvwc_pv *missing = lvwc_lv_unseen_or_flagged_pv(lv);
 	const char *mode = lvwc_config_string(ctx, "activation/activation_mode", "degraded");
 
 	if (!missing || strcmp(mode, "complete") != 0)

@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Whether LVM's configuration lets this host activate a volume, and how. */
-#ifndef LVWC_ACTIVATE_POLICY_H
-#define LVWC_ACTIVATE_POLICY_H
+#pragma once
 
 #include "metadata/vg.h"
 
@@ -11,5 +10,3 @@ int lvwc_policy_check_volume_list(const struct lvwc_lv *lv);
 int lvwc_policy_check_activation_mode(const struct lvwc_lv *lv);
 /* Whether activation/read_only_volume_list names it. */
 bool lvwc_policy_read_only(const struct lvwc_lv *lv);
-
-#endif

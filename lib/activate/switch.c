@@ -6,10 +6,15 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
+#include "activate/control.h"
 #include "activate/critical.h"
-#include "activate/notes.h"
+#include "activate/query.h"
+#include "activate/run_flags.h"
+#include "core/files.h"
+#include "core/log.h"
+#include "device/dm_task.h"
 
-/* One of the holder's two tables. */
+/* One of the device's two tables. */
 struct layout {
 	struct lvwc_dm_table table;
 	bool cached;
@@ -21,7 +26,7 @@ struct handover {
 	struct lvwc_ctx *ctx;
 	struct lvwc_udev *udev;
 	const struct lvwc_mapping *mapping;
-	struct lvwc_dm_device holder;
+	struct lvwc_dm_device device;
 	struct lvwc_dm_device origin;
 	int origin_fd;
 	struct layout live;
@@ -38,7 +43,7 @@ static void handover_release(struct handover *h)
 
 static int read_layout(struct handover *h, enum lvwc_table_kind kind, struct layout *out)
 {
-	int rc = lvwc_dm_table_read(h->ctx, &h->holder, kind, &out->table);
+	int rc = lvwc_dm_table_read(h->ctx, &h->device, kind, &out->table);
 
 	out->cached = rc == 0 && lvwc_dm_table_is_writecache(&out->table);
 	if (!out->cached)
@@ -55,8 +60,8 @@ static int gather(struct handover *h, struct lvwc_udev *udev, const struct lvwc_
 	h->ctx = udev->ctx;
 	h->udev = udev;
 	h->mapping = mapping;
-	rc = lvwc_dm_find_uuid(h->ctx, mapping->uuid, &h->holder);
-	if (rc == 0 && h->holder.live_table)
+	rc = lvwc_dm_find_uuid(h->ctx, mapping->uuid, &h->device);
+	if (rc == 0 && h->device.live_table)
 		rc = read_layout(h, LVWC_TABLE_LIVE, &h->live);
 	if (rc == 0 && with_next)
 		rc = read_layout(h, LVWC_TABLE_INACTIVE, &h->next);
@@ -68,7 +73,7 @@ static int gather(struct handover *h, struct lvwc_udev *udev, const struct lvwc_
 
 	rc = lvwc_dm_find_number(h->ctx, cached->line.origin, &h->origin);
 	if (rc == 0 && !h->origin.exists)
-		rc = lvwc_fail(h->ctx, -ENXIO, "the origin of %s is not an LV", h->holder.name);
+		rc = lvwc_fail(h->ctx, -ENXIO, "the origin of %s is not an LV", h->device.name);
 	if (rc < 0)
 		return rc;
 	h->origin_fd = lvwc_dm_open(h->ctx, &h->origin, false);
@@ -111,7 +116,7 @@ static int ready_origin(struct handover *h, const struct layout *layout)
 	/* The target drops writeback past the origin's end, and counts that as success. */
 	if (ioctl(h->origin_fd, BLKGETSIZE64, &bytes) < 0 || bytes < needed)
 		return lvwc_fail(h->ctx, -ENOSPC, "%s has %" PRIu64 " bytes, but %s needs %" PRIu64,
-				 h->origin.name, bytes, h->holder.name, needed);
+				 h->origin.name, bytes, h->device.name, needed);
 	return 0;
 }
 
@@ -123,7 +128,7 @@ static int flush_origin(struct handover *h)
 		return 0;
 	lvwc_set_errno_error(h->ctx, "cannot flush %s", h->origin.name);
 	/* In place of a failed instance, a new one is the lesser evil: it takes writes again. */
-	if (lvwc_dm_instance(h->ctx, &h->holder, &old) == 1 && old.status.error) {
+	if (lvwc_dm_instance(h->ctx, &h->device, &old) == 1 && old.status.error) {
 		lvwc_warn(h->ctx, "%s", h->ctx->error);
 		return 0;
 	}
@@ -145,16 +150,16 @@ static int stop_origin_copy(struct handover *h, const struct layout *plain)
 static int prove_empty(struct handover *h)
 {
 	struct lvwc_instance now;
-	int rc = lvwc_dm_instance(h->ctx, &h->holder, &now);
+	int rc = lvwc_dm_instance(h->ctx, &h->device, &now);
 
 	if (rc <= 0)
-		return rc < 0 ? rc : lvwc_fail(h->ctx, -EIO, "%s has no status", h->holder.name);
+		return rc < 0 ? rc : lvwc_fail(h->ctx, -EIO, "%s has no status", h->device.name);
 	if (now.status.error)
 		return lvwc_fail(h->ctx, -EIO, "writeback failed for %s; see the kernel log",
-				 h->holder.name);
+				 h->device.name);
 	if (lvwc_used_blocks(&now.status) || now.status.writeback_blocks)
 		return lvwc_fail(h->ctx, -EAGAIN, "%s still holds %" PRIu64 " blocks",
-				 h->holder.name, lvwc_used_blocks(&now.status));
+				 h->device.name, lvwc_used_blocks(&now.status));
 	return 0;
 }
 
@@ -162,26 +167,26 @@ static int prove_empty(struct handover *h)
  * An instance that cannot read its entries starts with the error flag and no blocks, and serves
  * the origin's stale data. One whose writeback has failed keeps at least that block.
  */
-static int resume_holder(struct handover *h)
+static int resume_device(struct handover *h)
 {
 	struct lvwc_instance now;
-	int rc = lvwc_dm_resume(h->udev, &h->holder, h->mapping);
+	int rc = lvwc_dm_resume(h->udev, &h->device, h->mapping);
 
-	if (rc < 0 || lvwc_dm_instance(h->ctx, &h->holder, &now) != 1 || !now.status.error ||
+	if (rc < 0 || lvwc_dm_instance(h->ctx, &h->device, &now) != 1 || !now.status.error ||
 	    lvwc_used_blocks(&now.status))
 		return rc;
-	lvwc_dm_suspend(h->ctx, &h->holder);
+	lvwc_dm_suspend(h->ctx, &h->device);
 	return lvwc_fail(
 		h->ctx, -EUCLEAN,
 		"the kernel cannot read the cache of %s, which \"lvwc rescue\" may still save",
-		h->holder.name);
+		h->device.name);
 }
 
 static int go_forward(struct handover *h)
 {
 	bool leaves_cache =
 		h->live.cached && !(h->next.cached && h->next.line.cache == h->live.line.cache);
-	int rc = lvwc_dm_suspend(h->ctx, &h->holder);
+	int rc = lvwc_dm_suspend(h->ctx, &h->device);
 
 	if (rc == 0 && leaves_cache)
 		rc = prove_empty(h);
@@ -189,17 +194,17 @@ static int go_forward(struct handover *h)
 		rc = h->next.cached ? ready_origin(h, &h->next) : stop_origin_copy(h, &h->next);
 	if (rc == 0 && h->next.cached)
 		rc = flush_origin(h);
-	return rc < 0 ? rc : resume_holder(h);
+	return rc < 0 ? rc : resume_device(h);
 }
 
 static int go_back(struct handover *h)
 {
 	struct lvwc_instance now;
-	int rc = lvwc_dm_clear(h->ctx, &h->holder);
+	int rc = lvwc_dm_clear(h->ctx, &h->device);
 
 	if (rc == 0)
-		rc = lvwc_dm_find_uuid(h->ctx, h->mapping->uuid, &h->holder);
-	if (rc < 0 || !h->holder.suspended)
+		rc = lvwc_dm_find_uuid(h->ctx, h->mapping->uuid, &h->device);
+	if (rc < 0 || !h->device.suspended)
 		return rc;
 
 	/*
@@ -207,12 +212,12 @@ static int go_back(struct handover *h)
 	 * data. A RAID set may have moved on in its other copy. And a resume that failed half way
 	 * may have left the other table live.
 	 */
-	h->renewed = lvwc_dm_instance(h->ctx, &h->holder, &now) != 1 || now.status.error ||
+	h->renewed = lvwc_dm_instance(h->ctx, &h->device, &now) != 1 || now.status.error ||
 		     !h->live.cached || now.line.cache != h->live.line.cache;
 	rc = h->live.cached ? ready_origin(h, &h->live) : stop_origin_copy(h, &h->live);
 	if (rc == 0 && h->renewed)
-		rc = lvwc_dm_load(h->ctx, &h->holder, &h->live.table, h->holder.read_only);
-	return rc < 0 ? rc : resume_holder(h);
+		rc = lvwc_dm_load(h->ctx, &h->device, &h->live.table, h->device.read_only);
+	return rc < 0 ? rc : resume_device(h);
 }
 
 static int fail_suspended(struct handover *h, const char *cause)
@@ -222,15 +227,15 @@ static int fail_suspended(struct handover *h, const char *cause)
 	return lvwc_fail(h->ctx, -ENOTRECOVERABLE,
 			 "%s%s%s. %s STAYS SUSPENDED, because running it now could serve stale "
 			 "data. Do not resume it by hand: fix the cause and run this command again",
-			 cause, cause[0] ? "; then: " : "", h->ctx->error, h->holder.name);
+			 cause, cause[0] ? "; then: " : "", h->ctx->error, h->device.name);
 }
 
-int lvwc_switch(struct lvwc_udev *udev, const struct lvwc_mapping *holder)
+int lvwc_switch(struct lvwc_udev *udev, const struct lvwc_mapping *mapping)
 {
 	LVWC_AUTO(handover_release) struct handover h = { .origin_fd = -1 };
 	struct lvwc_critical critical;
 	char cause[LVWC_MESSAGE_SIZE];
-	int rc = gather(&h, udev, holder, true);
+	int rc = gather(&h, udev, mapping, true);
 
 	if (rc < 0)
 		return rc;
@@ -243,19 +248,19 @@ int lvwc_switch(struct lvwc_udev *udev, const struct lvwc_mapping *holder)
 	}
 	lvwc_critical_leave(&critical);
 	/* A device that is open has kept the pages of udev's last visit. */
-	if (rc == 0 && h.holder.open_count == 0)
-		lvwc_udev_prime(udev, &h.holder, holder);
+	if (rc == 0 && h.device.open_count == 0)
+		lvwc_udev_prime(udev, &h.device, mapping);
 	if (rc == 0 || h.renewed)
-		lvwc_note_clear(LVWC_NOTE_DRAINING, h.origin.uuid);
+		lvwc_run_flag_clear(LVWC_RUN_FLAG_DRAINING, h.origin.uuid);
 	return rc;
 }
 
-int lvwc_switch_recover(struct lvwc_udev *udev, const struct lvwc_mapping *holder,
+int lvwc_switch_recover(struct lvwc_udev *udev, const struct lvwc_mapping *mapping,
 			const char *origin_uuid)
 {
 	LVWC_AUTO(handover_release) struct handover h = { .origin_fd = -1 };
 	struct lvwc_critical critical;
-	int rc = gather(&h, udev, holder, false);
+	int rc = gather(&h, udev, mapping, false);
 
 	if (rc == 0 && !h.live.cached && origin_uuid[0])
 		rc = lvwc_dm_find_uuid(h.ctx, origin_uuid, &h.origin);
@@ -266,31 +271,31 @@ int lvwc_switch_recover(struct lvwc_udev *udev, const struct lvwc_mapping *holde
 		rc = fail_suspended(&h, "");
 	lvwc_critical_leave(&critical);
 	if (h.renewed)
-		lvwc_note_clear(LVWC_NOTE_DRAINING, h.origin.uuid);
+		lvwc_run_flag_clear(LVWC_RUN_FLAG_DRAINING, h.origin.uuid);
 	return rc;
 }
 
-int lvwc_switch_start(struct lvwc_udev *udev, const struct lvwc_mapping *holder)
+int lvwc_switch_start(struct lvwc_udev *udev, const struct lvwc_mapping *mapping)
 {
 	LVWC_AUTO(handover_release) struct handover h = { .origin_fd = -1 };
 	char cause[LVWC_MESSAGE_SIZE];
-	int rc = gather(&h, udev, holder, true);
+	int rc = gather(&h, udev, mapping, true);
 
 	if (rc == 0)
 		rc = ready_origin(&h, &h.next);
 	if (rc == 0)
-		rc = resume_holder(&h);
+		rc = resume_device(&h);
 	/* udev may be reading it, and must be let through before it can go. */
 	if (rc == -EUCLEAN) {
 		lvwc_format(cause, sizeof(cause), "%s", h.ctx->error);
-		lvwc_dm_resume(udev, &h.holder, holder);
+		lvwc_dm_resume(udev, &h.device, mapping);
 		lvwc_udev_wait(udev);
-		lvwc_dm_remove(udev, &h.holder, holder->udev_flags);
+		lvwc_dm_remove(udev, &h.device, mapping->udev_flags);
 		return lvwc_fail(h.ctx, rc, "%s", cause);
 	}
 	if (rc < 0)
 		return rc;
-	lvwc_udev_prime(udev, &h.holder, holder);
-	lvwc_note_clear(LVWC_NOTE_DRAINING, h.origin.uuid);
+	lvwc_udev_prime(udev, &h.device, mapping);
+	lvwc_run_flag_clear(LVWC_RUN_FLAG_DRAINING, h.origin.uuid);
 	return 0;
 }

@@ -3,26 +3,23 @@
  * The only code that suspends a device. It reads both tables from the kernel and applies the
  * safeguards that the pair calls for, so that no plan can leave one out.
  */
-#ifndef LVWC_ACTIVATE_SWITCH_H
-#define LVWC_ACTIVATE_SWITCH_H
+#pragma once
 
-#include "activate/control.h"
+#include "activate/udev.h"
 
 /*
- * Makes the holder's loaded table live. A cache that it leaves behind must prove empty while
+ * Makes the device's loaded table live. A cache that it leaves behind must prove empty while
  * suspended. On failure the old layout runs again, or the message says that it
  * does not. -EAGAIN: the cache is sound, but was not empty yet.
  */
-int lvwc_switch(struct lvwc_udev *udev, const struct lvwc_mapping *holder);
+int lvwc_switch(struct lvwc_udev *udev, const struct lvwc_mapping *mapping);
 
 /*
- * Gets a suspended holder running on the layout of its live table. `origin_uuid` names the device
+ * Gets a suspended device running on the layout of its live table. `origin_uuid` names the device
  * that may be running a second copy of that table.
  */
-int lvwc_switch_recover(struct lvwc_udev *udev, const struct lvwc_mapping *holder,
+int lvwc_switch_recover(struct lvwc_udev *udev, const struct lvwc_mapping *mapping,
 			const char *origin_uuid);
 
-/* Starts a holder that has a loaded writecache table and no live one. */
-int lvwc_switch_start(struct lvwc_udev *udev, const struct lvwc_mapping *holder);
-
-#endif
+/* Starts a device that has a loaded writecache table and no live one. */
+int lvwc_switch_start(struct lvwc_udev *udev, const struct lvwc_mapping *mapping);

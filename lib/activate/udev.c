@@ -11,8 +11,12 @@
 #include <sys/sysmacros.h>
 #include <unistd.h>
 
-#include "config/config.h"
+#include "activate/query.h"
+#include "core/clock.h"
 #include "core/devmapper_log.h"
+#include "core/files.h"
+#include "core/log.h"
+#include "lvm/config.h"
 
 #define UDEV_VISIT_MS 3000
 #define UDEV_POLL_MS 20

@@ -1,9 +1,8 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Device nodes: udev's when it runs, ours when it does not. */
-#ifndef LVWC_ACTIVATE_UDEV_H
-#define LVWC_ACTIVATE_UDEV_H
+#pragma once
 
-#include "activate/holder.h"
+#include "activate/mapping.h"
 
 /* A series of changes that udev is waited for once. */
 struct lvwc_udev {
@@ -39,5 +38,3 @@ void lvwc_udev_unlink_node(struct lvwc_udev *udev, const struct lvwc_dm_device *
 bool lvwc_dm_is_in_use(struct lvwc_ctx *ctx, const struct lvwc_dm_device *device);
 /* A descriptor for the device, for direct I/O, whether or not udev has made its node yet. */
 int lvwc_dm_open(struct lvwc_ctx *ctx, const struct lvwc_dm_device *device, bool writable);
-
-#endif

@@ -7,9 +7,11 @@
 #include <string.h>
 #include <sys/sysmacros.h>
 
-#include "activate/holder.h"
-#include "activate/table.h"
-#include "probe/stack.h"
+#include "activate/mapping.h"
+#include "activate/query.h"
+#include "device/dm_task.h"
+#include "device/stack.h"
+#include "device/sysfs.h"
 
 #define SIDE_SIZE 512
 
@@ -39,7 +41,7 @@ static void describe_target(const struct lvwc_dm_target *target, char side[SIDE_
 			lvwc_append(side, SIDE_SIZE, " %s", word);
 }
 
-static void describe_segment(const struct lvwc_run *segment, char side[SIDE_SIZE])
+static void describe_segment(const struct lvwc_segment *segment, char side[SIDE_SIZE])
 {
 	lvwc_format(side, SIDE_SIZE, "%" PRIu64 " %" PRIu64 " %s", segment->start, segment->length,
 		    segment->chunk ? "striped" : "linear");
@@ -82,7 +84,7 @@ static bool has_vanished(dev_t number)
 	return lvwc_sysfs_u64(number, "size", &sectors) == -ENOENT;
 }
 
-static bool lacks_a_pv(const struct lvwc_run *segment)
+static bool lacks_a_pv(const struct lvwc_segment *segment)
 {
 	for (size_t i = 0; i < segment->stripe_count; i++)
 		if (segment->stripes[i].pv->missing)
@@ -91,7 +93,8 @@ static bool lacks_a_pv(const struct lvwc_run *segment)
 }
 
 /* Whether the target and the segment send the sector `at`, and those after it, to one place. */
-static bool agree(const struct lvwc_dm_target *target, const struct lvwc_run *segment, uint64_t at)
+static bool agree(const struct lvwc_dm_target *target, const struct lvwc_segment *segment,
+		  uint64_t at)
 {
 	LVWC_AUTO(lvwc_free_release) char *words = strdup(target->arguments);
 	char *rest = words;
@@ -131,10 +134,10 @@ static int verify_segments(const struct lvwc_lv *lv, const struct lvwc_dm_device
 			   const struct lvwc_dm_table *table)
 {
 	const struct lvwc_dm_target *target = table->targets;
-	const struct lvwc_run *segment;
+	const struct lvwc_segment *segment;
 	char side[SIDE_SIZE] = "the LV ends before this";
 	size_t segments_left;
-	int rc = lvwc_lv_runs(lv, &segment, &segments_left);
+	int rc = lvwc_lv_segments(lv, &segment, &segments_left);
 
 	while (rc == 0 && target < table->targets + table->count) {
 		uint64_t target_end = target->start + target->sectors;
@@ -215,7 +218,7 @@ static int verify(const struct lvwc_lv *lv, const struct lvwc_dm_device *device)
 	LVWC_AUTO(lvwc_dm_table_release) struct lvwc_dm_table table = { 0 };
 	int rc = lvwc_dm_table_read(lv->vg->ctx, device, LVWC_TABLE_LIVE, &table);
 
-	if (rc == 0 && lvwc_lv_is_plain(lv))
+	if (rc == 0 && lvwc_lv_is_linear_or_striped(lv))
 		return verify_segments(lv, device, &table);
 	for (size_t i = 0; rc == 0 && i < table.count; i++)
 		rc = verify_target(lv, device, &table.targets[i]);

@@ -1,10 +1,8 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Whether running devices are what the metadata describes. A name or a UUID alone proves nothing.
  */
-#ifndef LVWC_ACTIVATE_VERIFY_H
-#define LVWC_ACTIVATE_VERIFY_H
+#pragma once
 
-#include "activate/dm.h"
 #include "metadata/vg.h"
 
 /*
@@ -19,5 +17,3 @@ int lvwc_verify_cache_device(const struct lvwc_vg *vg, dev_t number);
 /* Refuses a cachevol's device that has any user but `upper`, which need not exist. */
 int lvwc_verify_sole_user(struct lvwc_ctx *ctx, const struct lvwc_dm_device *cache,
 			  const struct lvwc_dm_device *upper);
-
-#endif

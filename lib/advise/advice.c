@@ -1,8 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The public functions that read a piece of advice. */
-#include "advise/advice.h"
-
-#include "report/json.h"
+#include "advise/rules.h"
+#include "core/json.h"
 
 void lvwc_advice_free(struct lvwc_advice *advice)
 {

@@ -2,11 +2,17 @@
 /* Finds the volume, and watches its counters. */
 #include <string.h>
 
-#include "activate/holder.h"
-#include "advise/advice.h"
-#include "config/config.h"
+#include "activate/query.h"
+#include "advise/rules.h"
+#include "core/clock.h"
+#include "core/log.h"
+#include "device/media.h"
+#include "device/ram.h"
+#include "lvm/config_load.h"
+#include "metadata/import.h"
+#include "metadata/label_scan.h"
 #include "metadata/names.h"
-#include "probe/probe.h"
+#include "metadata/open.h"
 #include "segment/layers.h"
 
 #define DEFAULT_DURATION_MS 10000
@@ -48,7 +54,7 @@ static void find_pmem(const struct lvwc_vg *vg, struct lvwc_subject *subject)
 	}
 }
 
-static int describe(struct lvwc_lv *lv, struct lvwc_subject *subject, struct lvwc_dm_device *holder)
+static int describe(struct lvwc_lv *lv, struct lvwc_subject *subject, struct lvwc_dm_device *device)
 {
 	const struct lvwc_lv *bearer = lvwc_lv_cache_bearer(lv);
 	struct lvwc_ctx *ctx = lv->vg->ctx;
@@ -56,19 +62,19 @@ static int describe(struct lvwc_lv *lv, struct lvwc_subject *subject, struct lvw
 	struct lvwc_memory memory;
 	int rc = check_type(bearer, subject->volume);
 
-	*holder = (struct lvwc_dm_device){ 0 };
+	*device = (struct lvwc_dm_device){ 0 };
 	if (rc == 0 && lvwc_dm_available(ctx) > 0)
-		rc = lvwc_holder_find(bearer, holder);
+		rc = lvwc_find_volume_device(bearer, device);
 	if (rc < 0)
 		return rc;
-	if (!holder->live_table)
+	if (!device->live_table)
 		return lvwc_fail(ctx, -ENODEV, "%s is not active, so it has no load to watch",
 				 subject->volume);
-	(void)lvwc_sysfs_u64(holder->number, "queue/logical_block_size", &sector_size);
+	(void)lvwc_sysfs_u64(device->number, "queue/logical_block_size", &sector_size);
 	subject->sector_size = (uint32_t)sector_size;
 	subject->bytes = lvwc_lv_sectors(bearer) * LVWC_SECTOR;
 	subject->cached = lvwc_lv_is_cached(bearer);
-	subject->on_pmem = lvwc_device_is_dax(holder->number);
+	subject->on_pmem = lvwc_device_is_dax(device->number);
 	if (lvwc_probe_memory(ctx, &memory) == 0)
 		subject->memory_bytes = memory.total_bytes;
 	find_pmem(lv->vg, subject);
@@ -76,7 +82,7 @@ static int describe(struct lvwc_lv *lv, struct lvwc_subject *subject, struct lvw
 }
 
 static int find_subject(struct lvwc_ctx *ctx, const char *volume, struct lvwc_subject *subject,
-			struct lvwc_dm_device *holder)
+			struct lvwc_dm_device *device)
 {
 	LVWC_AUTO(lvwc_vg_release) struct lvwc_vg *vg = NULL;
 	struct lvwc_volume_name name;
@@ -90,18 +96,18 @@ static int find_subject(struct lvwc_ctx *ctx, const char *volume, struct lvwc_su
 	    (rc = lvwc_vg_need_lv(vg, name.lv, &lv)) < 0)
 		return rc;
 	lvwc_format(subject->volume, sizeof(subject->volume), "%s/%s", name.vg, name.lv);
-	return describe(lv, subject, holder);
+	return describe(lv, subject, device);
 }
 
-static int take_reading(struct lvwc_ctx *ctx, const struct lvwc_dm_device *holder,
+static int take_reading(struct lvwc_ctx *ctx, const struct lvwc_dm_device *device,
 			struct lvwc_subject *subject, struct lvwc_activity *reading)
 {
 	struct lvwc_instance instance;
-	int cached = lvwc_dm_instance(ctx, holder, &instance);
+	int cached = lvwc_dm_instance(ctx, device, &instance);
 
 	if (cached < 0)
 		return cached;
-	lvwc_activity_read(holder->number, cached ? &instance : NULL, reading);
+	lvwc_activity_read(device->number, cached ? &instance : NULL, reading);
 	if (!reading->has_io || cached != subject->cached)
 		return lvwc_fail(ctx, -EAGAIN,
 				 "%s was deactivated, or a cache came or went, during the watch; "
@@ -112,20 +118,20 @@ static int take_reading(struct lvwc_ctx *ctx, const struct lvwc_dm_device *holde
 	return 0;
 }
 
-static int watch(struct lvwc_ctx *ctx, const struct lvwc_dm_device *holder, uint64_t duration_ms,
+static int watch(struct lvwc_ctx *ctx, const struct lvwc_dm_device *device, uint64_t duration_ms,
 		 struct lvwc_advice *advice)
 {
 	struct lvwc_subject *subject = &advice->subject;
 	struct lvwc_activity before;
 	struct lvwc_activity after;
-	int rc = take_reading(ctx, holder, subject, &before);
+	int rc = take_reading(ctx, device, subject, &before);
 
 	if (rc == 0)
 		lvwc_notice(ctx, "watching %s for %s", subject->volume,
 			    lvwc_format_duration(duration_ms).text);
 	while (rc == 0 && advice->load.total.ms < duration_ms && !ctx->interrupted) {
 		lvwc_sleep_ms(LVWC_MIN(SLICE_MS, duration_ms - advice->load.total.ms));
-		rc = take_reading(ctx, holder, subject, &after);
+		rc = take_reading(ctx, device, subject, &after);
 		if (rc < 0)
 			break;
 		lvwc_load_add_slice(&advice->load, &before, &after,
@@ -140,14 +146,14 @@ int lvwc_advise(struct lvwc_ctx *ctx, const char *volume, const struct lvwc_advi
 {
 	LVWC_AUTO(lvwc_free_release) struct lvwc_advice *advice = calloc(1, sizeof(*advice));
 	struct lvwc_advise_options ours;
-	struct lvwc_dm_device holder;
+	struct lvwc_dm_device device;
 	int rc = advice ? lvwc_copy_options(ctx, &ours, sizeof(ours), options)
 			: lvwc_fail_memory(ctx);
 
 	if (rc == 0)
-		rc = find_subject(ctx, volume, &advice->subject, &holder);
+		rc = find_subject(ctx, volume, &advice->subject, &device);
 	if (rc == 0)
-		rc = watch(ctx, &holder, ours.duration_ms ? ours.duration_ms : DEFAULT_DURATION_MS,
+		rc = watch(ctx, &device, ours.duration_ms ? ours.duration_ms : DEFAULT_DURATION_MS,
 			   advice);
 	if (rc < 0)
 		return rc;

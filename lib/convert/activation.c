@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "activate/policy.h"
+#include "activate/query.h"
 #include "convert/checks.h"
 #include "convert/empty.h"
 #include "convert/stack.h"
@@ -26,8 +27,8 @@ static int plan_start_of_job(struct lvwc_job *job)
 /* Snapshots, pools and RAID have mappings and monitoring that are lvm's to set up. */
 static bool is_ours_alone(const struct lvwc_state *state)
 {
-	return state->role == LVWC_ROLE_TOP && lvwc_lv_is_plain(state->origin) &&
-	       lvwc_lv_is_plain(state->cachevol);
+	return state->role == LVWC_ROLE_TOP && lvwc_lv_is_linear_or_striped(state->origin) &&
+	       lvwc_lv_is_linear_or_striped(state->cachevol);
 }
 
 static bool is_active_for_users(struct lvwc_job *job)
@@ -56,7 +57,7 @@ static int plan_through_lvm(struct lvwc_job *job, const char *option, const char
 static int plan_first_activation(struct lvwc_job *job)
 {
 	const struct lvwc_state *state = &job->state;
-	const struct lvwc_pv *absent = lvwc_lv_absent_pv(state->origin);
+	const struct lvwc_pv *absent = lvwc_lv_unseen_pv(state->origin);
 	struct lvwc_stack stack;
 	int rc = lvwc_policy_check_volume_list(state->named);
 
@@ -64,7 +65,7 @@ static int plan_first_activation(struct lvwc_job *job)
 		rc = lvwc_check_cache_present(job);
 	if (rc == 0)
 		rc = lvwc_policy_check_activation_mode(state->named);
-	if (rc == 0 && absent && lvwc_lv_is_plain(state->origin))
+	if (rc == 0 && absent && lvwc_lv_is_linear_or_striped(state->origin))
 		rc = lvwc_fail(job->ctx, -ENODEV, "%s lacks its PV %s; bring that back first",
 			       job->volume, absent->name);
 	if (rc == 0)
@@ -77,10 +78,10 @@ static int plan_first_activation(struct lvwc_job *job)
 	if (is_ours_alone(state))
 		return lvwc_plan_start(job, &stack);
 	/* lvm refuses a cached volume with a degraded RAID set, but will map the set by itself. */
-	if (state->role != LVWC_ROLE_TOP || !lvwc_lv_missing_pv(state->lv))
+	if (state->role != LVWC_ROLE_TOP || !lvwc_lv_unseen_or_flagged_pv(state->lv))
 		return plan_through_lvm(job, "-ay", "-K");
 	lvwc_remark(job, LVWC_LOG_WARNING, "%s is degraded: its PV %s is missing", job->volume,
-		    lvwc_lv_missing_pv(state->lv)->name);
+		    lvwc_lv_unseen_or_flagged_pv(state->lv)->name);
 	rc = lvwc_plan_start(job, &stack);
 	return rc < 0 ? rc : lvwc_add_monitoring(job);
 }

@@ -6,6 +6,10 @@
 #include "convert/order.h"
 #include "convert/stack.h"
 #include "convert/tidy.h"
+#include "metadata/edit.h"
+#include "segment/layers.h"
+#include "segment/layers_edit.h"
+#include "segment/presets.h"
 
 struct attachment {
 	struct lvwc_cachevol cachevol;
@@ -79,7 +83,7 @@ static int plan_activate_to_look(struct lvwc_job *job)
 	int rc;
 
 	if (state->active || !state->kernel || state->role != LVWC_ROLE_TOP ||
-	    lvwc_lv_is_plain(state->lv))
+	    lvwc_lv_is_linear_or_striped(state->lv))
 		return 0;
 	rc = lvwc_add_lvm(job, args);
 	lvwc_last_step(job)->incidental = true;

@@ -1,10 +1,9 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The parts of an attach that create and replace share. */
-#ifndef LVWC_CONVERT_ATTACH_H
-#define LVWC_CONVERT_ATTACH_H
+#pragma once
 
 #include "convert/job.h"
-#include "probe/probe.h"
+#include "device/findings.h"
 
 int lvwc_plan_attach(struct lvwc_job *job);
 /* The settings that a new cache starts with. */
@@ -27,5 +26,3 @@ void lvwc_expect_cached(struct lvwc_job *job, const struct lvwc_cachevol *cachev
 			const struct lvwc_settings *settings);
 /* For a volume that has the right cachevol: applies the job's settings, and finishes up. */
 int lvwc_plan_keep_cachevol(struct lvwc_job *job);
-
-#endif

@@ -2,6 +2,7 @@
 #include "convert/bridge.h"
 
 #include "convert/tidy.h"
+#include "device/sysfs.h"
 
 #define TAG_BRIDGE "lvwc_bridge"
 #define TAG_HOME "lvwc_home="
@@ -35,13 +36,13 @@ int lvwc_order_same_devices(struct lvwc_job *job, struct lvwc_order *order)
 	bool bridge = lvwc_is_bridge(cachevol);
 	int rc = 0;
 
-	if (!lvwc_lv_is_plain(cachevol))
+	if (!lvwc_lv_is_linear_or_striped(cachevol))
 		return lvwc_fail(job->ctx, -EOPNOTSUPP,
 				 "the cache of %s is mirrored; make a mirror of the new size with "
 				 "lvcreate, and name it with --cachevol",
 				 job->volume);
-	order->stripes =
-		(unsigned)dm_config_find_int(lvwc_lv_segment(cachevol)->child, "stripe_count", 1);
+	order->stripes = (unsigned)dm_config_find_int(lvwc_lv_first_segment(cachevol)->child,
+						      "stripe_count", 1);
 	for (size_t i = 0; rc == 0 && i < vg->pv_count; i++)
 		if (bridge ? lvwc_node_lists(cachevol->node, "tags", home_tag(&vg->pvs[i]).text)
 			   : lvwc_lv_uses_pv(cachevol, &vg->pvs[i]))

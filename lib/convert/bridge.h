@@ -3,8 +3,7 @@
  * A new cachevol may need the extents of the old one. The cache then moves twice: first to a
  * bridge of one extent, which keeps its settings and sector size in place meanwhile.
  */
-#ifndef LVWC_CONVERT_BRIDGE_H
-#define LVWC_CONVERT_BRIDGE_H
+#pragma once
 
 #include "convert/order.h"
 
@@ -14,5 +13,3 @@ int lvwc_order_same_devices(struct lvwc_job *job, struct lvwc_order *order);
 /* Plans making a bridge towards `final`. */
 int lvwc_plan_bridge(struct lvwc_job *job, const struct lvwc_order *final,
 		     const struct lvwc_settings *settings);
-
-#endif

@@ -1,9 +1,8 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Making a checked LV ready to be a cache. */
+#include "activate/query.h"
 #include "convert/attach.h"
-#include "convert/checks.h"
 #include "convert/stack.h"
-#include "convert/tidy.h"
 
 void lvwc_warn_of_signatures(struct lvwc_job *job, const struct lvwc_cachevol *cachevol,
 			     const struct lvwc_contents *contents)
@@ -19,7 +18,7 @@ int lvwc_plan_prepare_cachevol(struct lvwc_job *job, const struct lvwc_cachevol 
 {
 	const struct lvwc_state *state = &job->state;
 	struct lvwc_lv *lv = cachevol->lv;
-	bool plain = !lv || lvwc_lv_is_plain(lv);
+	bool plain = !lv || lvwc_lv_is_linear_or_striped(lv);
 	struct lvwc_dm_device device = { 0 };
 	struct lvwc_mapping visible = { 0 };
 	struct lvwc_step *step;

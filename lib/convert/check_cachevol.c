@@ -5,9 +5,12 @@
 
 #include "activate/policy.h"
 #include "activate/verify.h"
+#include "cache_format/check.h"
+#include "cache_format/history.h"
+#include "contents/signatures.h"
 #include "convert/checks.h"
-#include "convert/tidy.h"
-#include "image/past.h"
+#include "metadata/refusals.h"
+#include "segment/layers.h"
 
 static int find_named(struct lvwc_job *job, struct lvwc_lv **out)
 {
@@ -48,7 +51,7 @@ static const char *unfit_because(const struct lvwc_state *state, const struct lv
 	    lvwc_lv_user(lv, "snapshot", "merging_store") ||
 	    lvwc_lv_user(lv, "thin", "external_origin"))
 		return "is a snapshot or has snapshots, so it cannot be a cache";
-	if (!lvwc_lv_is_plain(lv) && strcmp(lvwc_lv_type(lv), "raid1") != 0)
+	if (!lvwc_lv_is_linear_or_striped(lv) && strcmp(lvwc_lv_type(lv), "raid1") != 0)
 		return "is not linear, striped or raid1, as a cachevol must be";
 	if (!lvwc_lv_has_flag(lv, "WRITE"))
 		return "is read-only; \"lvchange -prw\" changes that";
@@ -150,7 +153,7 @@ int lvwc_check_cachevol_contents(struct lvwc_job *job, const struct lvwc_cachevo
 	if (!ours)
 		lvwc_ask(job, "Erase all data on %s and make it the cache of %s?", image.name,
 			 job->volume);
-	if (!lvwc_lv_is_plain(lv) && !device.live_table && state->kernel)
+	if (!lvwc_lv_is_linear_or_striped(lv) && !device.live_table && state->kernel)
 		return plan_activate(job, lv);
 
 	rc = lvwc_state_open(state, lv, false, &image.cache);

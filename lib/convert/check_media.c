@@ -1,22 +1,17 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Whether the devices under a cachevol, the kernel and the RAM can carry the cache. */
 #include <inttypes.h>
-#include <string.h>
-#include <unistd.h>
 
+#include "activate/query.h"
+#include "boot/boot_volume.h"
+#include "boot/grub.h"
+#include "cache_format/layout.h"
+#include "cache_format/stray_cache.h"
 #include "convert/checks.h"
-#include "probe/boot.h"
-#include "probe/grub.h"
-#include "probe/stray_cache.h"
-
-/* For each block, on x86-64: the kernel's index entry, and in ssd mode a copy of the disk's. */
-#define INDEX_ENTRY_BYTES 72
-#define DISK_ENTRY_BYTES 16
-
-uint64_t lvwc_index_bytes(uint64_t blocks, enum lvwc_mode mode)
-{
-	return blocks * (INDEX_ENTRY_BYTES + (mode == LVWC_MODE_PMEM ? 0 : DISK_ENTRY_BYTES));
-}
+#include "device/bad_sectors.h"
+#include "device/media.h"
+#include "device/ram.h"
+#include "device/sysfs.h"
 
 int lvwc_check_settings(struct lvwc_job *job, const struct lvwc_settings *settings,
 			enum lvwc_mode mode, bool needs_target)
@@ -114,15 +109,15 @@ static int check_device(struct lvwc_job *job, const struct lvwc_cachevol *cachev
 			device->path);
 	if (media.slow_mode[0])
 		warn_slow_mode(job, device, &media);
-	if (media.dax && cachevol->lv && !lvwc_lv_is_plain(cachevol->lv))
+	if (media.dax && cachevol->lv && !lvwc_lv_is_linear_or_striped(cachevol->lv))
 		lvwc_remark(job, LVWC_LOG_WARNING,
 			    "%s is mirrored, and RAID has no DAX, so the cache runs in ssd mode",
 			    lvwc_full_name(cachevol->lv));
 	return 0;
 }
 
-static int check_stripe(struct lvwc_job *job, const struct lvwc_lv *lv, const struct lvwc_run *run,
-			const struct lvwc_stripe *stripe)
+static int check_stripe(struct lvwc_job *job, const struct lvwc_lv *lv,
+			const struct lvwc_segment *run, const struct lvwc_stripe *stripe)
 {
 	const uint64_t page_sectors = (uint64_t)getpagesize() / LVWC_SECTOR;
 	const struct lvwc_device *device = stripe->pv->device;
@@ -146,9 +141,9 @@ static int check_stripe(struct lvwc_job *job, const struct lvwc_lv *lv, const st
 
 static int check_extents(const struct lvwc_lv *lv, void *job)
 {
-	const struct lvwc_run *runs;
+	const struct lvwc_segment *runs;
 	size_t count = 0;
-	int rc = lvwc_lv_is_plain(lv) ? lvwc_lv_runs(lv, &runs, &count) : 0;
+	int rc = lvwc_lv_is_linear_or_striped(lv) ? lvwc_lv_segments(lv, &runs, &count) : 0;
 
 	for (size_t i = 0; rc == 0 && i < count; i++)
 		for (size_t j = 0; rc == 0 && j < runs[i].stripe_count; j++)
@@ -168,7 +163,7 @@ static void warn_unmirrored(struct lvwc_job *job, const struct lvwc_cachevol *ca
 	const char *type = origin ? lvwc_lv_type(origin) : "";
 
 	if (lvwc_starts_with(type, "raid") && !lvwc_starts_with(type, "raid0") &&
-	    (!cachevol->lv || lvwc_lv_is_plain(cachevol->lv)))
+	    (!cachevol->lv || lvwc_lv_is_linear_or_striped(cachevol->lv)))
 		lvwc_remark(
 			job, LVWC_LOG_WARNING,
 			"%s is redundant (%s) but its cache is not: one failed cache device loses "

@@ -3,8 +3,10 @@
 #include <string.h>
 
 #include "activate/policy.h"
-#include "activate/table.h"
 #include "convert/checks.h"
+#include "device/dm_task.h"
+#include "device/sysfs.h"
+#include "metadata/refusals.h"
 
 int lvwc_check_no_other_cache(struct lvwc_job *job)
 {
@@ -57,7 +59,7 @@ static const char *unfit_because(const struct lvwc_state *state)
 		return "is an old-style mirror; run \"lvconvert --type raid1\" on it first";
 	if (lvwc_lv_walk(lv, has_integrity, NULL))
 		return "is RAID with integrity, over which LVM 2.03.16 has no writecache";
-	if (!lvwc_lv_is_plain(lv) && !lvwc_starts_with(type, "raid"))
+	if (!lvwc_lv_is_linear_or_striped(lv) && !lvwc_starts_with(type, "raid"))
 		return "is not a linear, striped or RAID volume, nor a thin pool on one";
 	if (state->running)
 		return "still runs a cache that a killed command detached; finish that with "
@@ -77,7 +79,7 @@ int lvwc_check_origin(struct lvwc_job *job)
 	if (rc == 0 && reason)
 		rc = lvwc_fail(job->ctx, -EOPNOTSUPP, "%s %s", job->volume, reason);
 	if (rc == 0)
-		rc = lvwc_vg_check_writable(state->vg, false);
+		rc = lvwc_state_check_writable(&job->state, false);
 	if (rc < 0 || state->vg->on_images)
 		return rc;
 	return state->active ? lvwc_check_table_movable(job, &state->holder)

@@ -1,13 +1,9 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* What is checked before a cache is attached, replaced or detached. Nothing here writes. */
-#ifndef LVWC_CONVERT_CHECKS_H
-#define LVWC_CONVERT_CHECKS_H
+#pragma once
 
 #include "convert/job.h"
-#include "probe/probe.h"
-
-/* The RAM that the kernel takes for a cache of so many blocks. */
-uint64_t lvwc_index_bytes(uint64_t blocks, enum lvwc_mode mode);
+#include "device/findings.h"
 
 /* Refuses a volume without a writecache; -EMEDIUMTYPE when it has another kind of cache. */
 int lvwc_check_cached(struct lvwc_job *job);
@@ -45,5 +41,3 @@ int lvwc_merge_settings(struct lvwc_job *job, struct lvwc_settings *wanted);
 /* Against the mode and, if there is one, the kernel. */
 int lvwc_check_settings(struct lvwc_job *job, const struct lvwc_settings *settings,
 			enum lvwc_mode mode, bool needs_target);
-
-#endif

@@ -1,13 +1,15 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Bringing a cached volume's metadata and table to the same settings. */
-#include "convert/checks.h"
 #include "convert/drain.h"
 #include "convert/empty.h"
 #include "convert/stack.h"
+#include "lvm/command.h"
+#include "segment/settings_store.h"
 
 int lvwc_edit_settings(struct lvwc_job *job, const struct lvwc_step *step)
 {
-	return lvwc_settings_export(job->state.lv, &step->stack.settings);
+	return lvwc_settings_export(job->state.lv, &step->stack.settings,
+				    lvwc_stock_has_newer_keys(job->state.lv->vg->ctx));
 }
 
 static bool runs_as(const struct lvwc_state *state, const struct lvwc_stack *stack)
@@ -51,7 +53,7 @@ static int plan_reload(struct lvwc_job *job, const struct lvwc_stack *stack, boo
 	else
 		rc = lvwc_check_pause(job, lvwc_blocks_to_suspend(instance));
 	if (rc == 0 && (new_instance || instance->sectors != stack->sectors) &&
-	    lvwc_lv_is_plain(state->origin) && !lvwc_lv_absent_pv(state->origin)) {
+	    lvwc_lv_is_linear_or_striped(state->origin) && !lvwc_lv_unseen_pv(state->origin)) {
 		rc = lvwc_plan_map_layer(job, state->origin, &stack->origin);
 		lvwc_last_step(job)->deferred = true;
 	}
@@ -68,9 +70,9 @@ static int plan_store(struct lvwc_job *job, const struct lvwc_settings *wanted)
 			     text[0] ? text : "none");
 	step->edit = lvwc_edit_settings;
 	step->stack.settings = *wanted;
-	return lvwc_vg_check_writable(job->state.vg,
-				      wanted->given[LVWC_SETTING_CLEANER] !=
-					      job->state.settings.given[LVWC_SETTING_CLEANER]);
+	return lvwc_state_check_writable(&job->state,
+					 wanted->given[LVWC_SETTING_CLEANER] !=
+						 job->state.settings.given[LVWC_SETTING_CLEANER]);
 }
 
 /* A command killed between a header and its flush leaves metadata that a power cut would undo. */
@@ -79,7 +81,7 @@ static bool may_rest_on_unflushed_commit(struct lvwc_job *job)
 	const struct lvwc_state *state = &job->state;
 
 	return !job->committed && (!state->cache_is_live || state->draining) &&
-	       lvwc_vg_check_writable(state->vg, true) == 0;
+	       lvwc_state_check_writable(&job->state, true) == 0;
 }
 
 int lvwc_plan_converge(struct lvwc_job *job, const struct lvwc_settings *wanted, bool new_instance)

@@ -2,10 +2,13 @@
 /* A new cached volume: lvm makes the volume, and the rest is an attach. */
 #include <string.h>
 
+#include "activate/query.h"
 #include "convert/attach.h"
 #include "convert/checks.h"
 #include "convert/order.h"
 #include "convert/tidy.h"
+#include "device/sysfs.h"
+#include "segment/layers.h"
 
 #define FIXED_ARGS 12
 
@@ -141,7 +144,7 @@ static int plan_new_volume(struct lvwc_job *job)
 		rc = lvwc_fail(job->ctx, -EOPNOTSUPP,
 			       "only lvm allocates extents, and it does not work on image files");
 	if (rc == 0)
-		rc = lvwc_vg_check_writable(state->vg, false);
+		rc = lvwc_state_check_writable(&job->state, false);
 	if (rc == 0)
 		rc = lvwc_layers_check_origin_name(state->vg, job->name.lv);
 	if (rc == 0)

@@ -2,12 +2,14 @@
 /* Detaching a cache: only once it is empty, unless it is gone or the user gives it up. */
 #include <string.h>
 
-#include "activate/control.h"
 #include "convert/checks.h"
 #include "convert/empty.h"
 #include "convert/stack.h"
 #include "convert/tidy.h"
 #include "metadata/edit.h"
+#include "metadata/refusals.h"
+#include "segment/layers.h"
+#include "segment/layers_edit.h"
 
 /* Stock LVM detaches in two commits. Between them the old layers are there, but used by nothing. */
 static struct lvwc_lv *find_leftover_origin(const struct lvwc_state *state)
@@ -63,7 +65,7 @@ static int plan_giving_up(struct lvwc_job *job, bool lost)
 				 job->volume);
 	if (lost)
 		lvwc_remark(job, LVWC_LOG_WARNING, "the cache device of %s, %s, is gone",
-			    job->volume, lvwc_lv_absent_pv(state->cachevol)->name);
+			    job->volume, lvwc_lv_unseen_pv(state->cachevol)->name);
 	lvwc_remark(
 		job, LVWC_LOG_WARNING,
 		"every write to %s that was only in its cache is lost by this detach. Check its "
@@ -111,7 +113,7 @@ static int plan_switch(struct lvwc_job *job, const struct lvwc_mapping *holder)
 	struct lvwc_step *step = lvwc_add_step(
 		job, LVWC_DO_LOAD_PLAIN, "load a table without the cache into %s", holder->name);
 
-	step->through = state->cached && lvwc_lv_is_plain(state->origin);
+	step->through = state->cached && lvwc_lv_is_linear_or_striped(state->origin);
 	job->state.passes_through = step->through;
 	lvwc_format(step->source, sizeof(step->source), "%s", origin->uuid);
 	lvwc_add_switch(job, holder,
@@ -134,7 +136,8 @@ static int plan_commit(struct lvwc_job *job, struct lvwc_lv *leftover, bool lost
 		step->lv = leftover;
 	} else if (state->cached) {
 		if (!lost &&
-		    (lvwc_lv_is_plain(state->cachevol) || state->cache_device.live_table) &&
+		    (lvwc_lv_is_linear_or_striped(state->cachevol) ||
+		     state->cache_device.live_table) &&
 		    (!job->step_count || lvwc_last_step(job)->action != LVWC_DO_ERASE))
 			lvwc_add_erase(job, state->cachevol, state->cachevol->name,
 				       &state->settings)
@@ -144,7 +147,7 @@ static int plan_commit(struct lvwc_job *job, struct lvwc_lv *leftover, bool lost
 		step->edit = edit_detach;
 		step->lv = state->cachevol;
 	}
-	return lvwc_vg_check_writable(state->vg, true);
+	return lvwc_state_check_writable(&job->state, true);
 }
 
 static int plan_removal(struct lvwc_job *job, const struct lvwc_mapping *holder)

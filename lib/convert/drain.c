@@ -2,10 +2,10 @@
 /* Planning the drain of a running cache. */
 #include "convert/drain.h"
 
-#include "convert/checks.h"
+#include "activate/query.h"
 #include "convert/empty.h"
 #include "convert/stack.h"
-#include "probe/probe.h"
+#include "device/ram.h"
 
 /* The minor version of the target that brought "cleaner". */
 #define CLEANER_SINCE 3

@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Emptying a running cache while I/O goes on, and what a suspend would cost. */
-#ifndef LVWC_CONVERT_DRAIN_H
-#define LVWC_CONVERT_DRAIN_H
+#pragma once
 
 #include "convert/job.h"
 
@@ -35,5 +34,3 @@ struct lvwc_meter {
 
 void lvwc_meter_show(struct lvwc_ctx *ctx, struct lvwc_meter *meter, uint64_t left_bytes);
 void lvwc_meter_finish(struct lvwc_ctx *ctx, struct lvwc_meter *meter);
-
-#endif

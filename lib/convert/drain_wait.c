@@ -4,8 +4,12 @@
 #include <string.h>
 
 #include "activate/flush_pass.h"
+#include "activate/query.h"
 #include "convert/drain.h"
 #include "convert/empty.h"
+#include "core/clock.h"
+#include "device/sysfs.h"
+#include "metadata/import.h"
 
 #define FIRST_POLL_MS 4
 #define SLOWEST_POLL_MS 50
@@ -100,7 +104,7 @@ static int watch_drain(struct lvwc_job *job, struct watch *watch)
 			return LVWC_MIN(rc, 0);
 		/* The next round can give up a cache that is gone, or copy one that is not. */
 		if (now.status.error && job->options.force && job->state.cached &&
-		    (lvwc_lv_absent_pv(job->state.cachevol) || lvwc_can_copy_ourselves(job)))
+		    (lvwc_lv_unseen_pv(job->state.cachevol) || lvwc_can_copy_ourselves(job)))
 			return 0;
 		if (now.status.error)
 			return lvwc_fail(job->ctx, -EIO,

@@ -5,6 +5,8 @@
 #include <string.h>
 
 #include "activate/policy.h"
+#include "activate/query.h"
+#include "cache_format/check.h"
 #include "convert/drain.h"
 #include "convert/stack.h"
 
@@ -65,7 +67,7 @@ int lvwc_plan_reach_cachevol(struct lvwc_job *job)
 	size_t before = job->step_count;
 	int rc;
 
-	if (lvwc_lv_is_plain(state->cachevol) || !state->kernel)
+	if (lvwc_lv_is_linear_or_striped(state->cachevol) || !state->kernel)
 		return 0;
 	lvwc_mapping_of(&mapping, state->cachevol, LVWC_ROLE_CACHEVOL);
 	job->incidental = true;
@@ -101,7 +103,7 @@ int lvwc_plan_write_back(struct lvwc_job *job, uint64_t blocks)
 	struct lvwc_mapping origin;
 	int rc = 0;
 
-	if (!lvwc_lv_is_plain(state->origin) && state->kernel) {
+	if (!lvwc_lv_is_linear_or_striped(state->origin) && state->kernel) {
 		lvwc_mapping_of(&origin, state->origin, LVWC_ROLE_ORIGIN);
 		origin.read_only = false;
 		job->incidental = true;
@@ -145,7 +147,7 @@ static int plan_drain_inactive(struct lvwc_job *job, uint64_t dirty)
 static int plan_empty_inactive(struct lvwc_job *job)
 {
 	const struct lvwc_state *state = &job->state;
-	const struct lvwc_pv *absent = lvwc_lv_absent_pv(state->origin);
+	const struct lvwc_pv *absent = lvwc_lv_unseen_pv(state->origin);
 	struct lvwc_target_version version;
 	uint64_t dirty = 0;
 	int rc = state->vg->on_images ? 0 : lvwc_policy_check_volume_list(state->named);
@@ -154,12 +156,12 @@ static int plan_empty_inactive(struct lvwc_job *job)
 		rc = lvwc_check_cachevol_closed(job);
 	if (rc == 0)
 		rc = lvwc_plan_reach_cachevol(job);
-	if (rc < 0 || (job->preview && !lvwc_lv_is_plain(state->cachevol)))
+	if (rc < 0 || (job->preview && !lvwc_lv_is_linear_or_striped(state->cachevol)))
 		return rc;
 	rc = lvwc_count_dirty(job, &dirty);
 	if (rc < 0 || dirty == 0)
 		return rc;
-	if (absent && lvwc_lv_is_plain(state->origin))
+	if (absent && lvwc_lv_is_linear_or_striped(state->origin))
 		return lvwc_fail(job->ctx, -ENODEV,
 				 "the cache of %s holds %" PRIu64
 				 " blocks for an origin that lacks "

@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Getting a cache empty, active or not, and knowing when it is out of reach. */
-#ifndef LVWC_CONVERT_EMPTY_H
-#define LVWC_CONVERT_EMPTY_H
+#pragma once
 
 #include "convert/job.h"
 
@@ -29,5 +28,3 @@ int lvwc_is_cache_lost(struct lvwc_job *job, bool *lost);
 
 /* Refuses when part of a lost cache can still be read, and may hold blocks. */
 int lvwc_check_nothing_to_rescue(struct lvwc_job *job);
-
-#endif

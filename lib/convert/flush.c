@@ -6,9 +6,11 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "activate/control.h"
 #include "activate/flush_pass.h"
+#include "activate/query.h"
 #include "convert/drain.h"
+#include "core/clock.h"
+#include "core/files.h"
 
 #define POLL_MS 50
 

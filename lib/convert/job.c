@@ -6,9 +6,18 @@
 #include <string.h>
 
 #include "activate/flush_pass.h"
-#include "config/config.h"
 #include "convert/drain.h"
 #include "convert/tidy.h"
+#include "core/clock.h"
+#include "core/files.h"
+#include "lvm/config.h"
+#include "lvm/config_load.h"
+#include "metadata/backup.h"
+#include "metadata/commit.h"
+#include "metadata/import.h"
+#include "metadata/open.h"
+#include "metadata/refusals.h"
+#include "segment/presets.h"
 
 /* Far more than any job needs: only another command undoing our steps gets here. */
 #define MAX_ROUNDS 40
@@ -213,7 +222,8 @@ static int run_round(struct lvwc_job *job, lvwc_planner planner)
 	if (rc == 0 && job->step_count > LVWC_MAX_STEPS)
 		rc = lvwc_fail(job->ctx, -E2BIG, "the plan for %s has too many steps", job->volume);
 	if (rc == 0 && job->step_count && !job->undoing && !job->operation->reads_only)
-		rc = lvwc_vg_check_ready(job->state.vg, job->operation->only_activates);
+		rc = lvwc_vg_check_ready(job->state.vg, job->operation->only_activates,
+					 job->state.found_writable);
 
 	for (size_t i = 0; rc == 0 && job->options.test && i < job->step_count; i++)
 		rc = record(job, &job->steps[i]);

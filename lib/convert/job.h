@@ -3,12 +3,13 @@
  * One operation on one volume. It goes in rounds: lock, take a snapshot, plan, apply. A step that
  * lets go of the lock ends its round, and the next round plans from whatever it then finds.
  */
-#ifndef LVWC_CONVERT_JOB_H
-#define LVWC_CONVERT_JOB_H
+#pragma once
 
 #include "activate/udev.h"
 #include "convert/plan.h"
 #include "convert/step.h"
+#include "core/log.h"
+#include "metadata/names.h"
 
 #define LVWC_MAX_STEPS 32
 #define LVWC_MAX_REMARKS 32
@@ -110,7 +111,3 @@ void lvwc_ask(struct lvwc_job *job, const char *format, ...) LVWC_PRINTF(2, 3);
 /* What the job will have done; or `already` if it turns out to change nothing. */
 void lvwc_summarise(struct lvwc_job *job, const char *already, const char *format, ...)
 	LVWC_PRINTF(3, 4);
-/* "vg/lv", until the round ends. */
-const char *lvwc_full_name(const struct lvwc_lv *lv);
-
-#endif

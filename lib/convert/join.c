@@ -5,11 +5,13 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "config/config.h"
+#include "cache_format/history.h"
+#include "cache_format/stray_cache.h"
+#include "contents/signatures.h"
 #include "convert/order.h"
-#include "image/past.h"
-#include "probe/probe.h"
-#include "probe/stray_cache.h"
+#include "device/sysfs.h"
+#include "lvm/config.h"
+#include "metadata/label_scan.h"
 
 /* What lvm keeps for the label and the metadata, by default. */
 #define PV_OVERHEAD LVWC_MIB

@@ -2,20 +2,20 @@
 /* Telling a cache device that is gone from one that is only out of sight. */
 #include <string.h>
 
+#include "cache_format/superblock.h"
 #include "convert/empty.h"
-#include "image/superblock.h"
-#include "probe/hidden_pv.h"
+#include "hidden_pv/search.h"
 
 static int is_whole_leg(const struct lvwc_lv *lv, void *data)
 {
 	(void)data;
-	return strstr(lv->name, "_rimage_") && !lvwc_lv_absent_pv(lv);
+	return strstr(lv->name, "_rimage_") && !lvwc_lv_unseen_pv(lv);
 }
 
 static bool has_whole_copy(const struct lvwc_lv *cachevol)
 {
-	return !lvwc_lv_absent_pv(cachevol) ||
-	       (!lvwc_lv_is_plain(cachevol) && lvwc_lv_walk(cachevol, is_whole_leg, NULL));
+	return !lvwc_lv_unseen_pv(cachevol) || (!lvwc_lv_is_linear_or_striped(cachevol) &&
+						lvwc_lv_walk(cachevol, is_whole_leg, NULL));
 }
 
 static int fail_hidden(struct lvwc_job *job, const struct lvwc_pv *pv,
@@ -79,7 +79,7 @@ int lvwc_check_nothing_to_rescue(struct lvwc_job *job)
 
 	if (rc < 0)
 		return rc;
-	if (!lvwc_lv_is_plain(state->cachevol) ||
+	if (!lvwc_lv_is_linear_or_striped(state->cachevol) ||
 	    lvwc_state_open_image(state, job->volume, false, &image) < 0 ||
 	    lvwc_superblock_read(job->ctx, &image, &superblock) < 0 ||
 	    superblock.state != LVWC_IMAGE_FORMATTED ||
@@ -90,7 +90,7 @@ int lvwc_check_nothing_to_rescue(struct lvwc_job *job)
 		"the cache of %s lacks its PV %s, but the rest can be read. Bring that "
 		"device back; if it is gone for good, deactivate the volume and run \"lvwc "
 		"rescue --discard-cached-writes %s\" before you detach",
-		job->volume, lvwc_lv_absent_pv(state->cachevol)->name, job->volume);
+		job->volume, lvwc_lv_unseen_pv(state->cachevol)->name, job->volume);
 }
 
 int lvwc_check_cache_present(struct lvwc_job *job)
@@ -107,5 +107,5 @@ int lvwc_check_cache_present(struct lvwc_job *job)
 		"the cache of %s is on the missing PV %s, and may hold its newest data. "
 		"Bring that device back; if it is gone for good, \"lvwc lvconvert --uncache "
 		"--force %s\" gives that data up",
-		job->volume, lvwc_lv_absent_pv(job->state.cachevol)->name, job->volume);
+		job->volume, lvwc_lv_unseen_pv(job->state.cachevol)->name, job->volume);
 }

@@ -2,10 +2,12 @@
 /* The LVs that we make and remove through lvm, and the tags that keep track of them. */
 #include <string.h>
 
+#include "cache_format/check.h"
+#include "contents/signatures.h"
 #include "convert/stack.h"
 #include "convert/tidy.h"
 #include "metadata/edit.h"
-#include "probe/probe.h"
+#include "metadata/node_edit.h"
 
 struct lvwc_tag lvwc_tag_for(const struct lvwc_job *job, const char *prefix)
 {
@@ -77,7 +79,7 @@ static bool was_put_to_use(struct lvwc_job *job, const struct lvwc_lv *lv)
 	if (lvwc_state_find_device(&job->state, lv, &device) < 0 ||
 	    (!job->preview && lvwc_dm_is_in_use(job->ctx, &device)))
 		return true;
-	if (lvwc_lv_absent_pv(lv))
+	if (lvwc_lv_unseen_pv(lv))
 		return false;
 	return lvwc_state_open(&job->state, lv, false, &image.cache) < 0 ||
 	       lvwc_probe_contents(job->ctx, image.cache, LVWC_SECTOR, &contents) < 0 ||

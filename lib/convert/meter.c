@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Progress of writeback. */
 #include "convert/drain.h"
+#include "core/clock.h"
 
 #define RATE_WINDOW_MS 1000
 

@@ -6,6 +6,8 @@
 #include <sys/stat.h>
 
 #include "convert/tidy.h"
+#include "device/sysfs.h"
+#include "segment/layers.h"
 
 int lvwc_check_cache_options(struct lvwc_ctx *ctx, const struct lvwc_change_options *options,
 			     bool size_alone_will_do)
@@ -30,9 +32,9 @@ struct pv_use {
 static int count_use(const struct lvwc_lv *lv, void *data)
 {
 	struct pv_use *use = data;
-	const struct lvwc_run *runs;
+	const struct lvwc_segment *runs;
 	size_t count = 0;
-	int rc = lvwc_lv_is_plain(lv) ? lvwc_lv_runs(lv, &runs, &count) : 0;
+	int rc = lvwc_lv_is_linear_or_striped(lv) ? lvwc_lv_segments(lv, &runs, &count) : 0;
 
 	for (size_t i = 0; rc == 0 && i < count; i++)
 		for (size_t j = 0; j < runs[i].stripe_count; j++)
@@ -142,8 +144,8 @@ bool lvwc_order_matches(const struct lvwc_order *order, const struct lvwc_lv *lv
 	for (size_t i = 0; i < order->count; i++)
 		used_and_named += order->sources[i].pv && lvwc_lv_uses_pv(lv, order->sources[i].pv);
 	if (used != used_and_named ||
-	    (order->stripes && dm_config_find_int(lvwc_lv_segment(lv)->child, "stripe_count", 1) !=
-				       (int)order->stripes))
+	    (order->stripes && dm_config_find_int(lvwc_lv_first_segment(lv)->child, "stripe_count",
+						  1) != (int)order->stripes))
 		return false;
 	if (order->extents)
 		return lvwc_lv_sectors(lv) == order->extents * vg->extent_sectors;

@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* A cachevol that lvm is to make for us, from --cachedevice and --cachesize. */
-#ifndef LVWC_CONVERT_ORDER_H
-#define LVWC_CONVERT_ORDER_H
+#pragma once
 
 #include "convert/job.h"
 
@@ -40,5 +39,3 @@ int lvwc_plan_order(struct lvwc_job *job, const struct lvwc_order *order,
 /* A device that is not in the VG, if it may join. */
 int lvwc_outside_device(struct lvwc_job *job, const char *path, struct lvwc_source *out);
 int lvwc_plan_join(struct lvwc_job *job, const struct lvwc_device *device);
-
-#endif

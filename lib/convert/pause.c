@@ -2,7 +2,10 @@
 /* How long a suspend would hold the volume's I/O. */
 #include <inttypes.h>
 
+#include "activate/query.h"
 #include "convert/drain.h"
+#include "core/clock.h"
+#include "device/sysfs.h"
 
 #define LONG_PAUSE_MS 2000
 /* Writeback moves in bursts. A shorter look will do only once all that matters has gone. */

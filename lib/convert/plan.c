@@ -2,29 +2,8 @@
 #include "convert/plan.h"
 
 #include <stdlib.h>
-#include <string.h>
 
-#include "image/json_fields.h"
-
-int lvwc_cachevol_describe(struct lvwc_lv *lv, struct lvwc_cachevol *out)
-{
-	const struct lvwc_vg *vg = lv->vg;
-	size_t length = strlen(lv->name);
-
-	if (lvwc_ends_with(lv->name, LVWC_CACHEVOL_SUFFIX))
-		length -= strlen(LVWC_CACHEVOL_SUFFIX);
-	*out = (struct lvwc_cachevol){ .lv = lv, .sectors = lvwc_lv_sectors(lv) };
-	lvwc_format(out->name, sizeof(out->name), "%.*s", (int)length, lv->name);
-	out->devices = dm_pool_alloc(vg->pool, (vg->pv_count + 1) * sizeof(void *));
-	if (!out->devices)
-		return lvwc_fail_memory(vg->ctx);
-	for (size_t i = 0; i < vg->pv_count; i++)
-		if (vg->pvs[i].device && lvwc_lv_uses_pv(lv, &vg->pvs[i]))
-			out->devices[out->device_count++] = vg->pvs[i].device;
-	if (lvwc_cachevol_mode(lv, &out->mode) < 0)
-		out->mode = LVWC_MODE_UNKNOWN;
-	return 0;
-}
+#include "core/json.h"
 
 int lvwc_plan_new(struct lvwc_ctx *ctx, struct lvwc_plan **out)
 {

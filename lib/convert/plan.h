@@ -1,23 +1,11 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The record of a job: its steps, and the volume before and after. */
-#ifndef LVWC_CONVERT_PLAN_H
-#define LVWC_CONVERT_PLAN_H
+#pragma once
 
 #include <json.h>
 
 #include "convert/state.h"
-
-/* A cachevol, which may exist only as an intention. */
-struct lvwc_cachevol {
-	struct lvwc_lv *lv;        /* NULL until lvm has made it */
-	char name[LVWC_NAME_SIZE]; /* without the suffix that it has while attached */
-	uint64_t sectors;
-	const struct lvwc_device **devices;
-	size_t device_count;
-	enum lvwc_mode mode;
-};
-
-int lvwc_cachevol_describe(struct lvwc_lv *lv, struct lvwc_cachevol *out);
+#include "segment/cachevol.h"
 
 struct lvwc_plan {
 	char volume[2 * LVWC_NAME_SIZE];
@@ -42,5 +30,3 @@ int lvwc_plan_observe(struct lvwc_plan *plan, const struct lvwc_state *state);
 void lvwc_plan_expect(struct lvwc_plan *plan, bool active, const struct lvwc_cachevol *cachevol,
 		      const struct lvwc_settings *settings);
 void lvwc_plan_expect_active(struct lvwc_plan *plan, bool active);
-
-#endif

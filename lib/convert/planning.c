@@ -112,12 +112,3 @@ void lvwc_summarise(struct lvwc_job *job, const char *already, const char *forma
 	lvwc_format(plan->summary_unchanged, sizeof(plan->summary_unchanged), "%s %s%s",
 		    job->volume, already ? already : "is already ", already ? "" : text);
 }
-
-const char *lvwc_full_name(const struct lvwc_lv *lv)
-{
-	size_t size = strlen(lv->vg->name) + strlen(lv->name) + 2;
-	char *name = dm_pool_alloc(lv->vg->pool, size);
-
-	/* lvm refuses the empty name, where a bare LV name could mean a whole VG. */
-	return name && lvwc_format(name, size, "%s/%s", lv->vg->name, lv->name) ? name : "";
-}

@@ -8,6 +8,9 @@
 #include "convert/empty.h"
 #include "convert/stack.h"
 #include "convert/tidy.h"
+#include "metadata/refusals.h"
+#include "segment/layers.h"
+#include "segment/layers_edit.h"
 
 struct replacement {
 	bool done; /* the volume has the cachevol that was asked for */
@@ -125,13 +128,13 @@ static int check_all(struct lvwc_job *job, struct replacement *r)
 	if (rc == 0)
 		rc = lvwc_lv_check_changeable(state->lv);
 	if (rc == 0)
-		rc = lvwc_vg_check_writable(state->vg, true);
+		rc = lvwc_state_check_writable(&job->state, true);
 	if (rc == 0 && r->cachevol.lv)
 		rc = lvwc_layers_check_cachevol_name(state->vg, r->cachevol.lv->name);
-	if (rc == 0 && r->cachevol.lv && lvwc_lv_missing_pv(r->cachevol.lv))
+	if (rc == 0 && r->cachevol.lv && lvwc_lv_unseen_or_flagged_pv(r->cachevol.lv))
 		rc = lvwc_fail(job->ctx, -ENODEV, "%s lacks its PV %s",
 			       lvwc_full_name(r->cachevol.lv),
-			       lvwc_lv_missing_pv(r->cachevol.lv)->name);
+			       lvwc_lv_unseen_or_flagged_pv(r->cachevol.lv)->name);
 	if (rc == 0)
 		rc = lvwc_merge_settings(job, &r->settings);
 	if (rc == 0)

@@ -3,7 +3,6 @@
 #include "activate/policy.h"
 #include "convert/checks.h"
 #include "convert/empty.h"
-#include "convert/stack.h"
 #include "convert/tidy.h"
 
 static int plan_reach(struct lvwc_job *job, const char *instead)
@@ -21,7 +20,7 @@ static int plan_reach(struct lvwc_job *job, const char *instead)
 	if (rc == 0 && !job->operation->reads_only)
 		rc = lvwc_check_cachevol_closed(job);
 	/* Of a cachevol on several PVs, the part that is left is worth reading. */
-	if (rc == 0 && lvwc_lv_absent_pv(state->cachevol)) {
+	if (rc == 0 && lvwc_lv_unseen_pv(state->cachevol)) {
 		struct lvwc_cachevol cachevol;
 		bool lost;
 
@@ -38,7 +37,8 @@ static void plan_unmap_layers(struct lvwc_job *job)
 {
 	const struct lvwc_state *state = &job->state;
 
-	if (!lvwc_lv_is_plain(state->cachevol) || !lvwc_lv_is_plain(state->origin))
+	if (!lvwc_lv_is_linear_or_striped(state->cachevol) ||
+	    !lvwc_lv_is_linear_or_striped(state->origin))
 		lvwc_plan_leave_inactive(job);
 }
 

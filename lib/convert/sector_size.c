@@ -1,6 +1,9 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* A cache's block size becomes the volume's sector size, on which its contents may depend. */
+#include "cache_format/layout.h"
+#include "contents/signatures.h"
 #include "convert/checks.h"
+#include "device/sysfs.h"
 
 #define LARGE_BLOCK 4096U
 
@@ -24,7 +27,7 @@ int lvwc_probe_volume(struct lvwc_job *job, struct lvwc_contents *contents)
 	/* A pool's data is the chunks of many volumes, in no order. */
 	if (state->role == LVWC_ROLE_POOL_DATA || state->holder.suspended ||
 	    (state->running && state->origin_device.suspended) ||
-	    (!state->active && !lvwc_lv_is_plain(lv)))
+	    (!state->active && !lvwc_lv_is_linear_or_striped(lv)))
 		return 0;
 	if (state->active) {
 		rc = lvwc_dm_open(job->ctx, &state->holder, false);

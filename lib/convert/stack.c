@@ -4,10 +4,12 @@
 #include <inttypes.h>
 #include <sys/sysmacros.h>
 
-#include "activate/control.h"
-#include "activate/monitor.h"
+#include "activate/dmeventd.h"
 #include "activate/policy.h"
-#include "config/config.h"
+#include "activate/query.h"
+#include "device/dm_task.h"
+#include "lvm/config.h"
+#include "segment/layers.h"
 
 struct lvwc_mapping lvwc_holder_mapping(const struct lvwc_state *state)
 {
@@ -190,7 +192,7 @@ void lvwc_plan_follow_origin(struct lvwc_job *job, const char *from_uuid,
 	const struct lvwc_state *state = &job->state;
 	struct lvwc_step *step;
 
-	if (lvwc_lv_is_plain(state->cached ? state->origin : state->lv))
+	if (lvwc_lv_is_linear_or_striped(state->cached ? state->origin : state->lv))
 		return;
 	if (moving || lvwc_has_misnamed_devices(job))
 		lvwc_add_step(job, LVWC_DO_RENAME, "rename the devices of the RAID legs");
@@ -220,7 +222,7 @@ int lvwc_plan_map_layer(struct lvwc_job *job, struct lvwc_lv *lv,
 	struct lvwc_step *step;
 	int rc;
 
-	if (lvwc_lv_is_plain(lv)) {
+	if (lvwc_lv_is_linear_or_striped(lv)) {
 		step = lvwc_add_step(job, LVWC_DO_MAP, "map %s", mapping->name);
 		step->mapping = *mapping;
 		step->lv = lv;

@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Planning the kernel's side of a cached volume: building it, and bringing it into line. */
-#ifndef LVWC_CONVERT_STACK_H
-#define LVWC_CONVERT_STACK_H
+#pragma once
 
 #include "convert/job.h"
 
@@ -45,5 +44,3 @@ int lvwc_plan_converge(struct lvwc_job *job, const struct lvwc_settings *wanted,
 
 /* A commit's edit: stores step->stack.settings. */
 int lvwc_edit_settings(struct lvwc_job *job, const struct lvwc_step *step);
-
-#endif

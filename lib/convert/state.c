@@ -7,11 +7,17 @@
 #include <sys/stat.h>
 
 #include "activate/flush_pass.h"
-#include "activate/notes.h"
-#include "activate/table.h"
+#include "activate/query.h"
+#include "activate/run_flags.h"
 #include "activate/udev.h"
 #include "activate/verify.h"
-#include "image/raid1.h"
+#include "contents/raid1.h"
+#include "core/files.h"
+#include "device/dm_task.h"
+#include "metadata/refusals.h"
+#include "segment/cachevol.h"
+#include "segment/layers.h"
+#include "segment/settings_store.h"
 
 static bool is_image_of(const struct lvwc_vg *vg, const char *path)
 {
@@ -109,8 +115,8 @@ static int read_passing_through(struct lvwc_state *state)
 static int read_kernel(struct lvwc_state *state)
 {
 	struct lvwc_ctx *ctx = state->vg->ctx;
-	enum lvwc_note_state temporary;
-	int rc = lvwc_holder_find(state->lv, &state->holder);
+	enum lvwc_run_flag_state temporary;
+	int rc = lvwc_find_volume_device(state->lv, &state->holder);
 
 	state->active = state->holder.live_table;
 	if (rc == 0 && state->active)
@@ -121,10 +127,10 @@ static int read_kernel(struct lvwc_state *state)
 	/* Stock LVM stores cleaner and sends the message, of which there is no other trace. */
 	state->draining = state->running && (state->settings.given[LVWC_SETTING_CLEANER] ||
 					     lvwc_instance_is_draining(ctx, &state->instance));
-	temporary = lvwc_note_get(LVWC_NOTE_TEMPORARY, &state->holder,
-				  lvwc_permission_name(state->holder.read_only));
-	state->temporary = temporary == LVWC_NOTE_SET;
-	state->maybe_temporary = temporary == LVWC_NOTE_UNQUALIFIED;
+	temporary = lvwc_run_flag_get(LVWC_RUN_FLAG_TEMPORARY, &state->holder,
+				      lvwc_permission_name(state->holder.read_only));
+	state->temporary = temporary == LVWC_RUN_FLAG_SET;
+	state->maybe_temporary = temporary == LVWC_RUN_FLAG_UNQUALIFIED;
 	state->flush_pass =
 		state->running &&
 		(state->instance.status.error || state->instance.status.writeback_blocks) &&
@@ -146,7 +152,7 @@ int lvwc_state_read(struct lvwc_state *state, struct lvwc_lv *lv)
 
 	state->named = pool ? pool : lv;
 	state->lv = lvwc_lv_cache_bearer(lv);
-	state->role = lvwc_holder_role(state->lv);
+	state->role = lvwc_volume_role(state->lv);
 	state->cached = lvwc_lv_is_cached(state->lv);
 	if (state->cached) {
 		state->origin = lvwc_cached_origin(state->lv);
@@ -175,8 +181,9 @@ static bool has_visible_pv(const struct lvwc_lv *lv)
 /* A closed linear or striped device is mapped anew from the metadata before it is used. */
 static int verify_leftover(const struct lvwc_lv *lv, const struct lvwc_dm_device *device)
 {
-	return lvwc_lv_is_plain(lv) && device->open_count == 0 ? 0
-							       : lvwc_verify_extents(lv, device);
+	return lvwc_lv_is_linear_or_striped(lv) && device->open_count == 0
+		       ? 0
+		       : lvwc_verify_extents(lv, device);
 }
 
 int lvwc_state_verify(const struct lvwc_state *state)
@@ -204,7 +211,7 @@ int lvwc_state_verify(const struct lvwc_state *state)
 	if (state->running && !state->cache_is_live)
 		rc = lvwc_verify_cache_device(state->vg, state->instance.line.cache);
 	/* Any other kind of LV is refused later, with a better reason. */
-	if (rc < 0 || !(state->cached || state->running || lvwc_lv_is_plain(origin) ||
+	if (rc < 0 || !(state->cached || state->running || lvwc_lv_is_linear_or_striped(origin) ||
 			lvwc_starts_with(lvwc_lv_type(origin), "raid")))
 		return rc;
 	return lvwc_verify_extents(origin, state->running || state->passes_through
@@ -220,7 +227,7 @@ int lvwc_state_find_device(const struct lvwc_state *state, const struct lvwc_lv 
 	memset(out, 0, sizeof(*out));
 	if (!state->kernel)
 		return 0;
-	rc = lvwc_holder_find(lv, out);
+	rc = lvwc_find_volume_device(lv, out);
 	return rc < 0 || out->exists ? rc : read_layer(lv, LVWC_ROLE_CACHEVOL, out);
 }
 
@@ -231,7 +238,7 @@ int lvwc_state_open(const struct lvwc_state *state, const struct lvwc_lv *lv, bo
 	struct lvwc_dm_device device;
 	int rc;
 
-	if (lvwc_lv_is_plain(lv))
+	if (lvwc_lv_is_linear_or_striped(lv))
 		return lvwc_volume_open_lv(lv, writable, out);
 	rc = lvwc_state_find_device(state, lv, &device);
 	if (rc == 0 && !writable && !device.live_table && strcmp(lvwc_lv_type(lv), "raid1") == 0) {
@@ -267,23 +274,10 @@ void lvwc_image_release(struct lvwc_image *image)
 	lvwc_volume_release(&image->cache);
 }
 
-const struct lvwc_pv *lvwc_lv_absent_pv(const struct lvwc_lv *lv)
+int lvwc_state_check_writable(struct lvwc_state *state, bool allow_missing_pvs)
 {
-	for (size_t i = 0; i < lv->vg->pv_count; i++)
-		if (!lv->vg->pvs[i].device && lvwc_lv_uses_pv(lv, &lv->vg->pvs[i]))
-			return &lv->vg->pvs[i];
-	return NULL;
-}
-
-unsigned lvwc_lv_sector_size(const struct lvwc_lv *lv)
-{
-	unsigned size = LVWC_SECTOR;
-
-	for (size_t i = 0; i < lv->vg->pv_count; i++) {
-		const struct lvwc_pv *pv = &lv->vg->pvs[i];
-
-		if (pv->device && pv->device->sector_size > size && lvwc_lv_uses_pv(lv, pv))
-			size = pv->device->sector_size;
-	}
-	return size;
+	state->tolerant = allow_missing_pvs;
+	LVWC_TRY(lvwc_vg_check_writable(state->vg, allow_missing_pvs));
+	state->found_writable = true;
+	return 0;
 }

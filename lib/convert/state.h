@@ -1,12 +1,10 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* A snapshot of one volume, in the metadata and in the kernel, taken under its VG's lock. */
-#ifndef LVWC_CONVERT_STATE_H
-#define LVWC_CONVERT_STATE_H
+#pragma once
 
-#include "activate/holder.h"
-#include "image/cache.h"
-#include "metadata/names.h"
-#include "segment/layers.h"
+#include "activate/mapping.h"
+#include "cache_format/image.h"
+#include "segment/status_line.h"
 
 struct lvwc_state {
 	struct lvwc_vg *vg;
@@ -15,6 +13,8 @@ struct lvwc_state {
 	enum lvwc_role role;
 	bool kernel; /* device-mapper is there, and these are no image files */
 
+	bool tolerant; /* a commit may go on without a PV */
+	bool found_writable;
 	bool cached; /* says the metadata; the next four hold only then */
 	struct lvwc_lv *origin;
 	struct lvwc_lv *cachevol;
@@ -54,9 +54,5 @@ int lvwc_state_open_image(const struct lvwc_state *state, const char *volume, bo
 			  struct lvwc_image *image);
 void lvwc_image_release(struct lvwc_image *image);
 
-/* The first PV of the LV that no visible device has, or NULL. */
-const struct lvwc_pv *lvwc_lv_absent_pv(const struct lvwc_lv *lv);
-/* The largest logical sector among the LV's PVs. */
-unsigned lvwc_lv_sector_size(const struct lvwc_lv *lv);
-
-#endif
+/* lvwc_vg_check_writable(), remembered for the commit. */
+int lvwc_state_check_writable(struct lvwc_state *state, bool allow_missing_pvs);

@@ -1,12 +1,19 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The table of actions, and those that work on disks or through lvm. */
+#include "convert/step.h"
+
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "cache_format/check.h"
+#include "cache_format/superblock.h"
+#include "cache_format/write_back.h"
+#include "contents/signatures.h"
 #include "convert/drain.h"
-#include "probe/probe.h"
-#include "stock/stock.h"
+#include "lvm/command.h"
+#include "metadata/commit.h"
+#include "metadata/import.h"
 
 /* Best through the LV's hidden device: a PV that was opened for writing is probed by udev. */
 static int open_to_erase(struct lvwc_job *job, const struct lvwc_lv *lv, struct lvwc_volume **out)
@@ -89,8 +96,8 @@ static int do_commit(struct lvwc_job *job, const struct lvwc_step *step)
 	lvwc_format(description, sizeof(description), "lvwc %s %s", job->operation->name,
 		    job->volume);
 	if (rc == 0)
-		rc = step->edit ? lvwc_vg_commit(job->state.vg, description)
-				: lvwc_vg_rewrite(job->state.vg, description);
+		rc = step->edit ? lvwc_vg_commit(job->state.vg, description, job->state.tolerant)
+				: lvwc_vg_rewrite(job->state.vg, description, job->state.tolerant);
 	job->committed |= rc == 0;
 	return rc;
 }

@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The steps that plans are made of. Each prefix of a plan leaves a state that stock LVM can use. */
-#ifndef LVWC_CONVERT_STEP_H
-#define LVWC_CONVERT_STEP_H
+#pragma once
 
-#include "convert/state.h"
+#include "activate/mapping.h"
+#include "segment/settings.h"
 
 /* What a step gives when the snapshot no longer holds, and the rest must be planned anew. */
 #define LVWC_LOOK_AGAIN 1
@@ -88,5 +88,3 @@ int lvwc_do_wait(struct lvwc_job *job, const struct lvwc_step *step);
 
 /* Whether a device beneath the volume still has a name that the metadata has changed. */
 bool lvwc_has_misnamed_devices(struct lvwc_job *job);
-
-#endif

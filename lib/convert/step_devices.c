@@ -3,10 +3,15 @@
 #include <string.h>
 #include <sys/sysmacros.h>
 
-#include "activate/monitor.h"
-#include "activate/notes.h"
+#include "activate/control.h"
+#include "activate/dmeventd.h"
+#include "activate/query.h"
+#include "activate/run_flags.h"
 #include "activate/switch.h"
 #include "convert/job.h"
+#include "device/dm_task.h"
+#include "device/sysfs.h"
+#include "segment/layers.h"
 
 static int need_device(struct lvwc_job *job, const char *uuid, struct lvwc_dm_device *out)
 {
@@ -28,7 +33,7 @@ static int copy_table(struct lvwc_job *job, const char *uuid, struct lvwc_dm_dev
 
 int lvwc_do_stop_caching(struct lvwc_job *job, const struct lvwc_step *step)
 {
-	int rc = lvwc_instance_note_draining(job->ctx, &job->state.instance);
+	int rc = lvwc_instance_flag_draining(job->ctx, &job->state.instance);
 
 	(void)step;
 	job->stopped_caching = true;
@@ -82,8 +87,8 @@ int lvwc_do_unmap(struct lvwc_job *job, const struct lvwc_step *step)
 	if (rc < 0)
 		return rc;
 	lvwc_udev_link(&job->udev, &step->mapping, false);
-	lvwc_note_clear(LVWC_NOTE_TEMPORARY, device.uuid);
-	lvwc_note_clear(LVWC_NOTE_DRAINING, device.uuid);
+	lvwc_run_flag_clear(LVWC_RUN_FLAG_TEMPORARY, device.uuid);
+	lvwc_run_flag_clear(LVWC_RUN_FLAG_DRAINING, device.uuid);
 	return 0;
 }
 
@@ -188,7 +193,7 @@ int lvwc_do_switch(struct lvwc_job *job, const struct lvwc_step *step)
 		return LVWC_LOOK_AGAIN;
 	}
 	if (rc == 0 && step->mapping.link[0] && !job->state.temporary)
-		lvwc_note_clear(LVWC_NOTE_TEMPORARY, step->mapping.uuid);
+		lvwc_run_flag_clear(LVWC_RUN_FLAG_TEMPORARY, step->mapping.uuid);
 	return rc;
 }
 
@@ -198,8 +203,8 @@ int lvwc_do_start(struct lvwc_job *job, const struct lvwc_step *step)
 	int rc = need_device(job, step->mapping.uuid, &device);
 
 	if (rc == 0 && step->incidental)
-		rc = lvwc_note_set(job->ctx, LVWC_NOTE_TEMPORARY, &device,
-				   lvwc_permission_name(step->mapping.read_only));
+		rc = lvwc_run_flag_set(job->ctx, LVWC_RUN_FLAG_TEMPORARY, &device,
+				       lvwc_permission_name(step->mapping.read_only));
 	if (rc == 0)
 		rc = lvwc_switch_start(&job->udev, &step->mapping);
 	if (rc == 0)
@@ -223,7 +228,7 @@ static int rename_device(const struct lvwc_lv *lv, void *data)
 	if (lv == job->state.lv || lvwc_lv_has_flag(lv, "CACHE_VOL") ||
 	    lvwc_ends_with(lv->name, LVWC_ORIGIN_SUFFIX))
 		return 0;
-	rc = lvwc_holder_find(lv, &device);
+	rc = lvwc_find_volume_device(lv, &device);
 	lvwc_mapping_init(&mapping, lv->vg, lv->name, lv->id, LVWC_ROLE_SUB_LV);
 	if (rc < 0 || !device.exists || strcmp(device.name, mapping.name) == 0)
 		return rc;

@@ -3,9 +3,9 @@
 
 #include <string.h>
 
-#include "activate/control.h"
-
+#include "activate/query.h"
 #include "convert/stack.h"
+#include "segment/layers.h"
 
 /* Leaves room in the round for the rest. Any more go in the next. */
 #define MOST_STRAYS (LVWC_MAX_STEPS / 4)
@@ -104,7 +104,7 @@ int lvwc_plan_tidy(struct lvwc_job *job)
 		lvwc_end_round(job);
 	/* A kill between two headers. If the newer one's PV went, the older would rule. */
 	if (rc == 0 && vg->has_older_copies && !job->undoing &&
-	    lvwc_vg_check_writable(vg, false) == 0)
+	    lvwc_state_check_writable(&job->state, false) == 0)
 		job->renew_metadata = true;
 	return rc;
 }

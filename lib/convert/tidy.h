@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Planning away what killed or failed commands left, and what we set up only for a while. */
-#ifndef LVWC_CONVERT_TIDY_H
-#define LVWC_CONVERT_TIDY_H
+#pragma once
 
 #include "convert/job.h"
 
@@ -35,5 +34,3 @@ int lvwc_mark_for_removal(struct lvwc_job *job, struct lvwc_lv *lv);
 int lvwc_add_lvremove(struct lvwc_job *job, const char *name);
 /* Removes the cachevol that an earlier round or run marked for that. */
 int lvwc_plan_remove_marked(struct lvwc_job *job);
-
-#endif

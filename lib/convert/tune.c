@@ -4,6 +4,9 @@
 #include "convert/checks.h"
 #include "convert/stack.h"
 #include "convert/tidy.h"
+#include "lvm/command.h"
+#include "metadata/refusals.h"
+#include "segment/settings_store.h"
 
 int lvwc_merge_settings(struct lvwc_job *job, struct lvwc_settings *wanted)
 {
@@ -28,9 +31,12 @@ int lvwc_merge_settings(struct lvwc_job *job, struct lvwc_settings *wanted)
 void lvwc_warn_of_portability(struct lvwc_job *job, const struct lvwc_settings *settings)
 {
 	if (!job->warned_of_portability && !job->state.cached)
-		lvwc_settings_warn_start_sector(job->ctx, job->volume, settings);
+		lvwc_settings_warn_start_sector(job->volume, settings, job->ctx->log,
+						job->ctx->log_data);
 	if (!job->warned_of_portability)
-		lvwc_settings_warn_portability(job->ctx, job->volume, settings);
+		lvwc_settings_warn_portability(job->volume, settings,
+					       lvwc_stock_has_newer_keys(job->ctx), job->ctx->log,
+					       job->ctx->log_data);
 	job->warned_of_portability = true;
 }
 

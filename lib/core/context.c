@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "core/context.h"
 
+#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -151,4 +152,38 @@ int lvwc_copy_options(struct lvwc_ctx *ctx, void *ours, size_t our_size, const v
 					 PACKAGE_VERSION);
 	memcpy(ours, theirs, LVWC_MIN(our_size, their_size));
 	return 0;
+}
+
+const char *lvwc_ctx_error(const struct lvwc_ctx *ctx)
+{
+	return ctx->error;
+}
+
+LVWC_PRINTF(2, 0) static void store_error(struct lvwc_ctx *ctx, const char *format, va_list args)
+{
+	char message[LVWC_MESSAGE_SIZE];
+
+	(void)vsnprintf(message, sizeof(message), format, args);
+	lvwc_format(ctx->error, sizeof(ctx->error), "%s", message);
+}
+
+void lvwc_set_error(struct lvwc_ctx *ctx, const char *format, ...)
+{
+	va_list args;
+
+	va_start(args, format);
+	store_error(ctx, format, args);
+	va_end(args);
+}
+
+int lvwc_set_errno_error(struct lvwc_ctx *ctx, const char *format, ...)
+{
+	int cause = errno;
+	va_list args;
+
+	va_start(args, format);
+	store_error(ctx, format, args);
+	va_end(args);
+	lvwc_append(ctx->error, sizeof(ctx->error), ": %s", strerror(cause));
+	return cause == EINVAL ? -EIO : -cause;
 }

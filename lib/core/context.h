@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* The inside of the context, and how the library speaks. */
-#ifndef LVWC_CORE_CONTEXT_H
-#define LVWC_CORE_CONTEXT_H
+/* The inside of the context, and how a failure is recorded in it. */
+#pragma once
 
 #include <errno.h>
 #include <lvwc.h>
@@ -63,20 +62,6 @@ static inline int lvwc_negative(int code)
 }
 #define lvwc_fail_errno(ctx, ...) lvwc_negative(lvwc_set_errno_error(ctx, __VA_ARGS__))
 
-void lvwc_log(struct lvwc_ctx *ctx, enum lvwc_log_level level, const char *format, ...)
-	LVWC_PRINTF(3, 4);
-#define lvwc_warn(ctx, ...) lvwc_log(ctx, LVWC_LOG_WARNING, __VA_ARGS__)
-#define lvwc_notice(ctx, ...) lvwc_log(ctx, LVWC_LOG_NOTICE, __VA_ARGS__)
-#define lvwc_verbose(ctx, ...) lvwc_log(ctx, LVWC_LOG_VERBOSE, __VA_ARGS__)
-#define lvwc_debug(ctx, ...) lvwc_log(ctx, LVWC_LOG_DEBUG, __VA_ARGS__)
-
-void lvwc_hold_messages(struct lvwc_ctx *ctx);
-void lvwc_release_messages(struct lvwc_ctx *ctx);
-
-/* 0 for yes, else -ECANCELED with a message. */
-int lvwc_confirm(struct lvwc_ctx *ctx, const char *question);
-/* Fills in seconds_left from the rate, and tells the caller. */
-void lvwc_report_progress(struct lvwc_ctx *ctx, struct lvwc_progress *progress);
 /* -EINTR with a message once lvwc_ctx_interrupt() was called. */
 int lvwc_check_interrupt(struct lvwc_ctx *ctx);
 
@@ -86,14 +71,3 @@ bool lvwc_option_has_value(enum lvwc_option option);
 
 /* Copies a caller's options struct, older or newer than ours, that starts with its size. */
 int lvwc_copy_options(struct lvwc_ctx *ctx, void *ours, size_t our_size, const void *theirs);
-
-/* Units that may follow a number; the list ends with a NULL name, whose factor is the default. */
-struct lvwc_unit {
-	const char *name;
-	uint64_t factor;
-};
-
-/* "1.5 GiB" and the like, ignoring case. -ERANGE on overflow, else -EINVAL; sets no message. */
-int lvwc_parse_quantity(const char *text, const struct lvwc_unit *units, uint64_t *value);
-
-#endif

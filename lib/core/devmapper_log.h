@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* libdevmapper prints through one handler for the whole process. Ours keeps the text instead. */
-#ifndef LVWC_CORE_DEVMAPPER_LOG_H
-#define LVWC_CORE_DEVMAPPER_LOG_H
+#pragma once
 
 #include <stdarg.h>
 
@@ -13,5 +12,3 @@ const char *lvwc_devmapper_said(void);
 /* Hands every message of this thread, of any level, to `listener` instead. NULL ends that. */
 typedef void (*lvwc_devmapper_fn)(void *data, int level, const char *format, va_list args);
 void lvwc_devmapper_listen(lvwc_devmapper_fn listener, void *data);
-
-#endif

@@ -1,11 +1,12 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Sizes and durations, as people type and read them. */
-#include "core/context.h"
+#include "core/quantity.h"
 
 #include <ctype.h>
 #include <inttypes.h>
 #include <string.h>
 #include <strings.h>
+
+#include "core/context.h"
 
 #define SIZE_UNIT(letter, shift)                                                                   \
 	{ letter, 1ULL << (shift) }, { letter "b", 1ULL << (shift) },                              \

@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* "Did you mean": the nearest word by edit distance. */
-#include "core/context.h"
-
 #include <ctype.h>
 #include <string.h>
+
+#include "core/context.h"
 
 #define LONGEST_WORD 128
 

@@ -6,7 +6,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "config/config.h"
+#include "core/files.h"
+#include "lvm/config.h"
+#include "metadata/import.h"
 #include "metadata/store.h"
 
 #define DIGITS "0123456789"

@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The earlier versions of a VG's metadata, from LVM's archive and backup files. */
-#ifndef LVWC_METADATA_ARCHIVE_H
-#define LVWC_METADATA_ARCHIVE_H
+#pragma once
 
 #include "metadata/vg.h"
 
@@ -36,5 +35,3 @@ struct lvwc_archive_entry {
 int lvwc_archive_walk(const struct lvwc_vg *vg,
 		      bool (*visit)(const struct lvwc_archive_entry *entry, void *data),
 		      void *data);
-
-#endif

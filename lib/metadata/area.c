@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "metadata/area.h"
 
+#include <errno.h>
 #include <stdlib.h>
 
 #include "metadata/bytes.h"

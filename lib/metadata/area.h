@@ -1,9 +1,8 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* A metadata area: a header sector, and after it a ring that holds the committed text. */
-#ifndef LVWC_METADATA_AREA_H
-#define LVWC_METADATA_AREA_H
+#pragma once
 
-#include "metadata/disk.h"
+#include "device/direct_io.h"
 #include "metadata/label.h"
 
 struct lvwc_slot {
@@ -30,5 +29,3 @@ bool lvwc_area_place(const struct lvwc_area *area, uint64_t size, uint64_t *offs
 /* Across the ring's end. Negative errno and no message. */
 int lvwc_area_read_text(struct lvwc_disk *disk, const struct lvwc_area *area, char *text);
 int lvwc_area_write_text(struct lvwc_disk *disk, const struct lvwc_area *area, const char *text);
-
-#endif

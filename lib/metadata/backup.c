@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* LVM's archive and backup files, from which vgcfgrestore works. */
+#include "metadata/backup.h"
+
 #include <fcntl.h>
 #include <limits.h>
 #include <stdlib.h>
@@ -7,9 +8,10 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "config/config.h"
+#include "core/files.h"
+#include "core/log.h"
+#include "lvm/config.h"
 #include "metadata/archive.h"
-#include "metadata/folder.h"
 #include "metadata/store.h"
 
 #define SECONDS_A_DAY 86400

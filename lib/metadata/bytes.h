@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The integers and the checksum of LVM's on-disk structures. */
-#ifndef LVWC_METADATA_BYTES_H
-#define LVWC_METADATA_BYTES_H
+#pragma once
 
 #include <endian.h>
 #include <stdint.h>
@@ -33,5 +32,3 @@ static inline void lvwc_put_le64(uint8_t *at, uint64_t value)
 	lvwc_put_le32(at, (uint32_t)value);
 	lvwc_put_le32(at + 4, (uint32_t)(value >> 32));
 }
-
-#endif

@@ -3,11 +3,18 @@
  * Writes the text beside the committed one in every area, flushes, and only then points the
  * headers at it. Wherever that stops, each area holds a whole text, and the newest one wins.
  */
-#include <stdlib.h>
+#include "metadata/commit.h"
 
-#include "config/syntax.h"
+#include <stdlib.h>
+#include <string.h>
+
+#include "core/log.h"
+#include "lvm/syntax.h"
+#include "metadata/backup.h"
 #include "metadata/bytes.h"
-#include "metadata/edit.h"
+#include "metadata/node_edit.h"
+#include "metadata/refusals.h"
+#include "metadata/relink.h"
 #include "metadata/store.h"
 
 struct update {
@@ -15,7 +22,7 @@ struct update {
 	char *text;
 	size_t size;
 	struct target {
-		struct lvwc_holding *holding;
+		struct lvwc_open_pv *open_pv;
 		struct lvwc_area areas[LVWC_MAX_AREAS]; /* as they will be */
 		size_t area_count;
 		int error;
@@ -79,18 +86,18 @@ static int place(struct update *update)
 	struct lvwc_slot slot = { .size = update->size,
 				  .crc = lvwc_crc(update->text, update->size) };
 
-	update->targets = calloc(vg->store->holding_count + 1, sizeof(*update->targets));
+	update->targets = calloc(vg->store->open_pv_count + 1, sizeof(*update->targets));
 	if (!update->targets)
 		return lvwc_fail_memory(vg->ctx);
-	for (size_t i = 0; i < vg->store->holding_count; i++) {
+	for (size_t i = 0; i < vg->store->open_pv_count; i++) {
 		struct target *target = &update->targets[update->count];
-		const struct lvwc_member *member = &vg->store->holdings[i].member;
+		const struct lvwc_pv_on_disk *on_disk = &vg->store->open_pvs[i].on_disk;
 
-		target->holding = &vg->store->holdings[i];
+		target->open_pv = &vg->store->open_pvs[i];
 		for (size_t n = 0; n < LVWC_MAX_AREAS; n++) {
-			const struct lvwc_area *area = &member->areas[n].area;
+			const struct lvwc_area *area = &on_disk->areas[n].area;
 
-			if (!member->areas[n].usable)
+			if (!on_disk->areas[n].usable)
 				continue;
 			if (!lvwc_area_place(area, slot.size, &slot.offset))
 				return lvwc_fail(
@@ -99,7 +106,7 @@ static int place(struct update *update)
 					"the metadata area of %s (room for %s); remove some LVs "
 					"or tags, or run pvchange --metadataignore y on that PV",
 					vg->name, lvwc_format_size(slot.size).text,
-					member->device.path,
+					on_disk->device.path,
 					lvwc_format_size(lvwc_area_capacity(area)).text);
 			target->areas[target->area_count++] =
 				(struct lvwc_area){ area->span, slot, false };
@@ -112,21 +119,22 @@ static int place(struct update *update)
 
 static int open_writer(const struct update *update, struct target *target)
 {
-	struct lvwc_holding *holding = target->holding;
+	struct lvwc_open_pv *open_pv = target->open_pv;
 	int rc;
 
 	(void)update;
 	/* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): every counted target has one */
-	if (holding->writer.fd >= 0)
+	if (open_pv->writer.fd >= 0)
 		return 0;
-	rc = lvwc_disk_open(&holding->writer, holding->member.device.path, true);
-	if (rc == 0 && lvwc_compare_identity(&holding->writer.status, &holding->member.status) != 0)
+	rc = lvwc_disk_open(&open_pv->writer, open_pv->on_disk.device.path, true);
+	if (rc == 0 &&
+	    lvwc_compare_identity(&open_pv->writer.status, &open_pv->on_disk.status) != 0)
 		rc = -ESTALE;
 	if (rc < 0)
-		lvwc_disk_release(&holding->writer);
-	else if (holding->member.device.partition)
-		lvwc_disk_narrow(&holding->writer, holding->member.device.start_bytes,
-				 holding->member.device.size_bytes);
+		lvwc_disk_release(&open_pv->writer);
+	else if (open_pv->on_disk.device.partition)
+		lvwc_disk_narrow(&open_pv->writer, open_pv->on_disk.device.start_bytes,
+				 open_pv->on_disk.device.size_bytes);
 	return rc;
 }
 
@@ -135,7 +143,7 @@ static int write_texts(const struct update *update, struct target *target)
 	int rc = 0;
 
 	for (size_t i = 0; rc == 0 && i < target->area_count; i++)
-		rc = lvwc_area_write_text(&target->holding->writer, &target->areas[i],
+		rc = lvwc_area_write_text(&target->open_pv->writer, &target->areas[i],
 					  update->text);
 	return rc;
 }
@@ -148,7 +156,7 @@ static int write_headers(const struct update *update, struct target *target)
 	(void)update;
 	for (size_t i = 0; rc == 0 && i < target->area_count; i++) {
 		lvwc_area_format_header(&target->areas[i], header);
-		rc = lvwc_disk_write(&target->holding->writer, target->areas[i].span.start, header,
+		rc = lvwc_disk_write(&target->open_pv->writer, target->areas[i].span.start, header,
 				     sizeof(header));
 	}
 	return rc;
@@ -157,7 +165,7 @@ static int write_headers(const struct update *update, struct target *target)
 static int flush(const struct update *update, struct target *target)
 {
 	(void)update;
-	return lvwc_disk_flush(&target->holding->writer);
+	return lvwc_disk_flush(&target->open_pv->writer);
 }
 
 /* Takes the step on each device that has not failed yet. Gives how many are left. */
@@ -183,7 +191,7 @@ static int fail_update(const struct update *update, const char *outcome)
 	for (size_t i = 0; i < update->count; i++)
 		if (update->targets[i].error)
 			lvwc_append(vg->ctx->error, sizeof(vg->ctx->error), "; %s: %s",
-				    update->targets[i].holding->member.device.path,
+				    update->targets[i].open_pv->on_disk.device.path,
 				    strerror(-update->targets[i].error));
 	return lvwc_fail(vg->ctx, -EIO, "%s; %s", lvwc_ctx_error(vg->ctx), outcome);
 }
@@ -206,19 +214,19 @@ static void record(struct update *update)
 	struct lvwc_vg *vg = update->vg;
 
 	for (struct target *at = update->targets; at < update->targets + update->count; at++) {
-		struct lvwc_member *member = &at->holding->member;
+		struct lvwc_pv_on_disk *on_disk = &at->open_pv->on_disk;
 		const struct lvwc_area *written = at->areas;
 
 		if (at->error)
 			lvwc_warn(vg->ctx,
 				  "cannot write the metadata to %s: %s; the other PVs have it, and "
 				  "vgck --updatemetadata %s will repair this one",
-				  member->device.path, strerror(-at->error), vg->name);
+				  on_disk->device.path, strerror(-at->error), vg->name);
 		for (size_t i = 0; i < LVWC_MAX_AREAS; i++) {
-			if (member->areas[i].usable)
-				member->areas[i].area = *written++;
+			if (on_disk->areas[i].usable)
+				on_disk->areas[i].area = *written++;
 			/* After an error, nobody knows which text its header points at. */
-			member->areas[i].usable &= at->error == 0;
+			on_disk->areas[i].usable &= at->error == 0;
 		}
 	}
 	vg->seqno++;
@@ -228,7 +236,7 @@ static void record(struct update *update)
 	update->text = NULL;
 }
 
-int lvwc_vg_rewrite(struct lvwc_vg *vg, const char *description)
+int lvwc_vg_rewrite(struct lvwc_vg *vg, const char *description, bool tolerant)
 {
 	LVWC_AUTO(update_release) struct update update = { .vg = vg };
 	struct lvwc_vg_store *store = vg->store;
@@ -238,7 +246,7 @@ int lvwc_vg_rewrite(struct lvwc_vg *vg, const char *description)
 	if (!store->committable)
 		return lvwc_fail(vg->ctx, -ENOLCK, "volume group %s is not locked for changes",
 				 vg->name);
-	rc = lvwc_vg_check_writable(vg, store->tolerant);
+	rc = lvwc_vg_check_writable(vg, tolerant);
 	if (rc == 0)
 		rc = print(&update, description);
 	if (rc == 0)
@@ -248,7 +256,7 @@ int lvwc_vg_rewrite(struct lvwc_vg *vg, const char *description)
 	if (rc != 0)
 		return rc;
 
-	needed = store->tolerant ? 1 : update.count;
+	needed = tolerant ? 1 : update.count;
 	if (on_each(&update, open_writer) < needed || on_each(&update, write_texts) < needed ||
 	    on_each(&update, flush) < needed)
 		return fail_update(&update, "the metadata stays as it was");
@@ -278,9 +286,16 @@ static int mark_missing_pvs(struct lvwc_vg *vg)
 	return rc;
 }
 
-int lvwc_vg_commit(struct lvwc_vg *vg, const char *description)
+int lvwc_vg_commit(struct lvwc_vg *vg, const char *description, bool tolerant)
 {
 	int rc = mark_missing_pvs(vg);
 
-	return rc < 0 ? rc : lvwc_vg_rewrite(vg, description);
+	return rc < 0 ? rc : lvwc_vg_rewrite(vg, description, tolerant);
+}
+
+int lvwc_vg_check_ready(struct lvwc_vg *vg, bool only_activating, bool will_commit)
+{
+	if (!only_activating)
+		LVWC_TRY(lvwc_vg_check_locking_type(vg));
+	return will_commit ? lvwc_vg_check_archive(vg) : 0;
 }

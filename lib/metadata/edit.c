@@ -1,12 +1,17 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Adds, renames and drops LVs. */
 #include "metadata/edit.h"
 
+#include <string.h>
+#include <sys/random.h>
 #include <sys/utsname.h>
 #include <time.h>
 
+#include "metadata/import.h"
 #include "metadata/names.h"
+#include "metadata/node_edit.h"
 #include "metadata/store.h"
+
+#define LETTERS_AND_DIGITS "0123456789abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
 
 static int describe_new_lv(struct lvwc_vg *vg, struct dm_config_node *node, const char *id)
 {
@@ -123,4 +128,16 @@ void lvwc_lv_drop(struct lvwc_lv *lv)
 	for (const struct lvwc_ref *ref = lv->facts->refs; ref; ref = ref->next)
 		if (ref->beneath && !lvwc_lv_has_flag(ref->lv, "VISIBLE"))
 			lvwc_lv_drop(ref->lv);
+}
+
+int lvwc_id_generate(struct lvwc_ctx *ctx, char id[LVWC_ID_SIZE])
+{
+	uint32_t random[LVWC_ID_SIZE - 1];
+
+	if (getentropy(random, sizeof(random)) < 0)
+		return lvwc_fail_errno(ctx, "cannot get random bytes for a UUID");
+	for (size_t i = 0; i < LVWC_ID_SIZE - 1; i++)
+		id[i] = LETTERS_AND_DIGITS[random[i] % strlen(LETTERS_AND_DIGITS)];
+	id[LVWC_ID_SIZE - 1] = '\0';
+	return 0;
 }

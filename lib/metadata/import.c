@@ -1,54 +1,13 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Makes a VG from its text: the VG's own keys, its PVs, and an index of its LVs. */
-#include <inttypes.h>
-#include <stdarg.h>
+#include "metadata/import.h"
+
 #include <stdlib.h>
 #include <string.h>
 
-#include "config/syntax.h"
-#include "metadata/edit.h"
+#include "lvm/syntax.h"
 #include "metadata/names.h"
+#include "metadata/relink.h"
 #include "metadata/store.h"
-
-void lvwc_vg_set_damaged(const struct lvwc_vg *vg, const char *format, ...)
-{
-	char damage[LVWC_MESSAGE_SIZE / 2];
-	va_list args;
-
-	va_start(args, format);
-	(void)vsnprintf(damage, sizeof(damage), format, args);
-	va_end(args);
-	lvwc_set_error(vg->ctx, "the metadata %s is damaged: %s; vgcfgrestore can restore a backup",
-		       vg->store->source, damage);
-}
-
-static int bad_key(const struct lvwc_vg *vg, const struct dm_config_node *node, const char *key,
-		   const char *expected)
-{
-	bool is_segment =
-		node->parent && node->parent->parent && node->parent->parent->parent == vg->node;
-
-	return lvwc_vg_damaged(vg, "%s of %.128s%s%.128s %s%s", key,
-			       is_segment ? node->parent->key : "", is_segment ? "/" : "",
-			       node->key, lvwc_node_get(node, key) ? "is not " : "is missing",
-			       lvwc_node_get(node, key) ? expected : "");
-}
-
-int lvwc_vg_need_number(const struct lvwc_vg *vg, const struct dm_config_node *node,
-			const char *key, uint64_t least, uint64_t most, uint64_t *value)
-{
-	char expected[80];
-
-	*value = least;
-	if (lvwc_node_u64(node, key, value) && *value >= least && *value <= most)
-		return 0;
-	if (least == most)
-		lvwc_format(expected, sizeof(expected), "%" PRIu64, least);
-	else
-		lvwc_format(expected, sizeof(expected), "a number from %" PRIu64 " to %" PRIu64,
-			    least, most);
-	return bad_key(vg, node, key, expected);
-}
 
 static bool is_word_list(const struct dm_config_node *node)
 {
@@ -66,12 +25,12 @@ static int read_common(const struct lvwc_vg *vg, const struct dm_config_node *no
 	const char *text = lvwc_node_string(node, "id");
 
 	if (!text || !lvwc_id_parse(text, strlen(text), id))
-		return bad_key(vg, node, "id", "a UUID");
+		return lvwc_vg_bad_key(vg, node, "id", "a UUID");
 	for (size_t i = 0; i < LVWC_COUNT(lists); i++) {
 		const struct dm_config_node *list = lvwc_node_get(node, lists[i]);
 
 		if (list ? !is_word_list(list) : i == 0)
-			return bad_key(vg, node, lists[i], "a list of words");
+			return lvwc_vg_bad_key(vg, node, lists[i], "a list of words");
 	}
 	return 0;
 }
@@ -138,7 +97,7 @@ static int read_pvs(struct lvwc_vg *vg)
 	int rc = 0;
 
 	if (count == 0)
-		return bad_key(vg, vg->node, "physical_volumes", "a section with PVs");
+		return lvwc_vg_bad_key(vg, vg->node, "physical_volumes", "a section with PVs");
 	vg->store->pvs_by_key = dm_hash_create(count);
 	vg->pvs = dm_pool_zalloc(vg->pool, count * sizeof(*vg->pvs));
 	if (!ids || !vg->store->pvs_by_key || !vg->pvs)
@@ -174,7 +133,7 @@ static int read_lvs(struct lvwc_vg *vg)
 	struct lvwc_lv **end = &vg->lvs;
 
 	if (section && section->v)
-		return bad_key(vg, vg->node, "logical_volumes", "a section");
+		return lvwc_vg_bad_key(vg, vg->node, "logical_volumes", "a section");
 	vg->store->lvs_by_name = dm_hash_create(count_children(section));
 	vg->store->lvs_by_id = dm_hash_create(count_children(section));
 	if (!vg->store->lvs_by_name || !vg->store->lvs_by_id)
@@ -202,7 +161,7 @@ static int read_vg(struct lvwc_vg *vg)
 	vg->name = vg->node->key;
 	for (size_t i = 0; i < LVWC_COUNT(strings); i++)
 		if (lvwc_node_get(vg->node, strings[i]) && !lvwc_node_string(vg->node, strings[i]))
-			return bad_key(vg, vg->node, strings[i], "a string");
+			return lvwc_vg_bad_key(vg, vg->node, strings[i], "a string");
 	rc = read_common(vg, vg->node, vg->id);
 	if (rc == 0)
 		rc = lvwc_vg_need_number(vg, vg->node, "seqno", 0, UINT32_MAX, &vg->seqno);
@@ -247,8 +206,8 @@ int lvwc_vg_from_text(struct lvwc_ctx *ctx, const char *text, const char *source
 void lvwc_vg_unlock(struct lvwc_vg *vg)
 {
 	vg->store->committable = false;
-	for (size_t i = 0; i < vg->store->holding_count; i++)
-		lvwc_disk_release(&vg->store->holdings[i].writer);
+	for (size_t i = 0; i < vg->store->open_pv_count; i++)
+		lvwc_disk_release(&vg->store->open_pvs[i].writer);
 	lvwc_lock_release(&vg->store->lock);
 }
 

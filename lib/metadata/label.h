@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The label that makes a device a PV, and says where its metadata areas are. */
-#ifndef LVWC_METADATA_LABEL_H
-#define LVWC_METADATA_LABEL_H
+#pragma once
 
 #include "core/util.h"
 
@@ -23,5 +22,3 @@ struct lvwc_label {
 /* 1 for a label and 0 for none; -EBADMSG with *damage set to words that follow "the label". */
 int lvwc_label_parse(const uint8_t head[LVWC_LABEL_SPAN], struct lvwc_label *label,
 		     const char **damage);
-
-#endif

@@ -11,8 +11,10 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "config/config.h"
-#include "metadata/folder.h"
+#include "core/clock.h"
+#include "core/files.h"
+#include "core/log.h"
+#include "lvm/config.h"
 
 #define POLL_MS 100
 #define ANNOUNCE_AFTER_MS 1000

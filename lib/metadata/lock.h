@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* A VG's lock: LVM's own lock file, or the image files themselves. */
-#ifndef LVWC_METADATA_LOCK_H
-#define LVWC_METADATA_LOCK_H
+#pragma once
 
 #include "core/context.h"
 
@@ -13,5 +12,3 @@ int lvwc_lock_vg(struct lvwc_ctx *ctx, const char *name, bool exclusive, struct 
 int lvwc_lock_images(struct lvwc_ctx *ctx, const char *const *paths, size_t count, bool exclusive,
 		     struct lvwc_lock **out);
 void lvwc_lock_release(struct lvwc_lock **lock);
-
-#endif

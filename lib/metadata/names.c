@@ -3,11 +3,9 @@
 
 #include <stdlib.h>
 #include <string.h>
-#include <sys/random.h>
 
-#include "config/config.h"
+#include "lvm/config.h"
 
-#define LETTERS_AND_DIGITS "0123456789abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
 #define ID_LENGTH (LVWC_ID_SIZE - 1)
 #define PATH_SIZE 1024
 
@@ -49,18 +47,6 @@ void lvwc_id_format(const char *id, char text[LVWC_ID_TEXT_SIZE])
 {
 	lvwc_format(text, LVWC_ID_TEXT_SIZE, "%.6s-%.4s-%.4s-%.4s-%.4s-%.4s-%.6s", id, id + 6,
 		    id + 10, id + 14, id + 18, id + 22, id + 26);
-}
-
-int lvwc_id_generate(struct lvwc_ctx *ctx, char id[LVWC_ID_SIZE])
-{
-	uint32_t random[ID_LENGTH];
-
-	if (getentropy(random, sizeof(random)) < 0)
-		return lvwc_fail_errno(ctx, "cannot get random bytes for a UUID");
-	for (size_t i = 0; i < ID_LENGTH; i++)
-		id[i] = LETTERS_AND_DIGITS[random[i] % strlen(LETTERS_AND_DIGITS)];
-	id[ID_LENGTH] = '\0';
-	return 0;
 }
 
 /* Without blanks at either end, doubled slashes or a final slash. */

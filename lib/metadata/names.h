@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Names and identifiers of volumes. */
-#ifndef LVWC_METADATA_NAMES_H
-#define LVWC_METADATA_NAMES_H
+#pragma once
 
 #include "core/context.h"
 
@@ -27,7 +26,3 @@ bool lvwc_name_is_valid(const char *name);
 /* Reads a UUID with or without dashes; writes it with them. */
 bool lvwc_id_parse(const char *text, size_t length, char id[LVWC_ID_SIZE]);
 void lvwc_id_format(const char *id, char text[LVWC_ID_TEXT_SIZE]);
-/* A fresh random UUID in LVM's alphabet, without dashes. */
-int lvwc_id_generate(struct lvwc_ctx *ctx, char id[LVWC_ID_SIZE]);
-
-#endif

@@ -1,11 +1,11 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* The volume groups and volumes that we must leave alone. */
-#include <string.h>
-#include <unistd.h>
+#include "metadata/refusals.h"
 
-#include "config/config.h"
+#include <string.h>
+
+#include "lvm/config.h"
+#include "metadata/segment_types.h"
 #include "metadata/store.h"
-#include "metadata/survey.h"
 
 #define READ_ONLY_LOCKING 4
 
@@ -97,28 +97,19 @@ static int check_pvs_present(struct lvwc_vg *vg)
 	return 0;
 }
 
-static bool is_read_only(const struct lvwc_device *device)
-{
-	uint64_t flag = 0;
-
-	if (device->number)
-		return lvwc_sysfs_u64(device->number, "ro", &flag) == 0 && flag;
-	return access(device->path, W_OK) < 0;
-}
-
 static int check_areas(struct lvwc_vg *vg)
 {
 	bool any = false;
 
-	for (size_t i = 0; i < vg->store->holding_count; i++) {
-		const struct lvwc_member *member = &vg->store->holdings[i].member;
+	for (size_t i = 0; i < vg->store->open_pv_count; i++) {
+		const struct lvwc_pv_on_disk *on_disk = &vg->store->open_pvs[i].on_disk;
 
-		if (!member->areas[0].usable && !member->areas[1].usable)
+		if (!on_disk->areas[0].usable && !on_disk->areas[1].usable)
 			continue;
-		if (is_read_only(&member->device))
+		if (on_disk->device.read_only)
 			return lvwc_fail(vg->ctx, -EROFS,
 					 "volume group %s cannot be changed: %s is read-only%s",
-					 vg->name, member->device.path,
+					 vg->name, on_disk->device.path,
 					 vg->on_images ? "; work on a writable copy" : "");
 		any = true;
 	}
@@ -128,7 +119,7 @@ static int check_areas(struct lvwc_vg *vg)
 			       vg->name);
 }
 
-static int check_locking_type(struct lvwc_vg *vg)
+int lvwc_vg_check_locking_type(struct lvwc_vg *vg)
 {
 	if (lvwc_config_int(vg->ctx, "global/locking_type", 1) != READ_ONLY_LOCKING)
 		return 0;
@@ -143,7 +134,7 @@ int lvwc_vg_check_writable(struct lvwc_vg *vg, bool allow_missing_pvs)
 	int rc = lvwc_vg_check_usable(vg);
 
 	if (rc == 0)
-		rc = check_locking_type(vg);
+		rc = lvwc_vg_check_locking_type(vg);
 	if (rc < 0)
 		return rc;
 	if (!lvwc_node_lists(vg->node, "status", "WRITE") &&
@@ -160,19 +151,9 @@ int lvwc_vg_check_writable(struct lvwc_vg *vg, bool allow_missing_pvs)
 			vg->ctx, -ENOTSUP,
 			"volume group %s has the status %.64s, which lvwc does not know; use lvm",
 			vg->name, unknown_status(vg->node));
-	vg->store->tolerant = allow_missing_pvs;
-	rc = allow_missing_pvs ? 0 : check_pvs_present(vg);
-	if (rc == 0)
-		rc = check_areas(vg);
-	vg->store->found_writable |= rc == 0;
-	return rc;
-}
-
-int lvwc_vg_check_ready(struct lvwc_vg *vg, bool only_activating)
-{
-	int rc = only_activating ? 0 : check_locking_type(vg);
-
-	return rc == 0 && vg->store->found_writable ? lvwc_vg_check_archive(vg) : rc;
+	if (!allow_missing_pvs)
+		LVWC_TRY(check_pvs_present(vg));
+	return check_areas(vg);
 }
 
 static int check_layer(const struct lvwc_lv *lv, void *data)
@@ -209,4 +190,13 @@ static int check_layer(const struct lvwc_lv *lv, void *data)
 int lvwc_lv_check_changeable(const struct lvwc_lv *lv)
 {
 	return lvwc_lv_walk(lv, check_layer, NULL);
+}
+
+bool lvwc_system_id_allows(struct lvwc_ctx *ctx, const char *host_id, const char *vg_id)
+{
+	const struct dm_config_node *extra = lvwc_config_node(ctx, "local/extra_system_ids");
+
+	if (!vg_id || !*vg_id || strcmp(host_id, vg_id) == 0)
+		return true;
+	return *host_id && extra && lvwc_node_lists(extra->parent, extra->key, vg_id);
 }

@@ -1,10 +1,11 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Checks what no single LV shows: loops, shared cache parts, and extents given out twice. */
+#include "metadata/relink.h"
+
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "metadata/edit.h"
+#include "metadata/segment_types.h"
 #include "metadata/store.h"
 
 #define MAX_HEIGHT 32

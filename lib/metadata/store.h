@@ -1,11 +1,12 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The inside of an open volume group, shared by the files of this folder. */
-#ifndef LVWC_METADATA_STORE_H
-#define LVWC_METADATA_STORE_H
+#pragma once
 
 #include "metadata/lock.h"
-#include "metadata/member.h"
-#include "metadata/vg.h"
+#include "metadata/pv_read.h"
+
+struct lvwc_lv;
+struct lvwc_pv;
 
 #define LVWC_MAX_SECTORS (UINT64_C(1) << 54) /* so that bytes fit in 63 bits */
 
@@ -30,7 +31,7 @@ struct lvwc_lv_facts {
 	const char *unknown_type; /* of any of its segments */
 	uint64_t extents;
 	size_t segment_count;
-	bool plain;
+	bool linear_or_striped;
 	bool dropped;
 	unsigned height; /* levels from here down, and LVs that a walk visits; 0 until measured */
 	unsigned weight;
@@ -39,8 +40,8 @@ struct lvwc_lv_facts {
 };
 
 /* A device of the VG. */
-struct lvwc_holding {
-	struct lvwc_member member;
+struct lvwc_open_pv {
+	struct lvwc_pv_on_disk on_disk;
 	const struct lvwc_pv *pv;
 	struct lvwc_disk writer; /* open from the first commit on: each close wakes udev */
 };
@@ -54,34 +55,10 @@ struct lvwc_vg_store {
 	char *text;         /* as committed */
 
 	struct lvwc_lock *lock;
-	bool committable;    /* locked exclusively, and no commit has failed */
-	bool tolerant;       /* may go on without a PV */
-	bool found_writable; /* so a commit is likely to follow */
+	bool committable; /* locked exclusively, and no commit has failed */
 	bool archived;
 	const char *host_system_id;
 	const char *duplicate[2]; /* two paths with one PV */
-	struct lvwc_holding *holdings;
-	size_t holding_count;
+	struct lvwc_open_pv *open_pvs;
+	size_t open_pv_count;
 };
-
-/* -EBADMSG, with a message that says where the metadata is from. */
-void lvwc_vg_set_damaged(const struct lvwc_vg *vg, const char *format, ...) LVWC_PRINTF(2, 3);
-#define lvwc_vg_damaged(vg, ...) (lvwc_vg_set_damaged(vg, __VA_ARGS__), -EBADMSG)
-/* A number that `node` must have under `key`, within a range. */
-int lvwc_vg_need_number(const struct lvwc_vg *vg, const struct dm_config_node *node,
-			const char *key, uint64_t least, uint64_t most, uint64_t *value);
-/* Indexes an LV's section and adds it at *end, the end of vg->lvs. */
-int lvwc_vg_index_lv(struct lvwc_vg *vg, struct dm_config_node *node, struct lvwc_lv **end);
-
-/* Checks an LV's segments, and fills in its facts and the users of what they name. */
-int lvwc_lv_read_segments(struct lvwc_lv *lv);
-/* Whether LVM has this word for the status of a VG or LV, or as a suffix of a segment type. */
-bool lvwc_status_is_known(const char *word, size_t length);
-
-/* Saves the committed text as the next archive file, once; or as the backup file. */
-int lvwc_vg_archive(struct lvwc_vg *vg, const char *description);
-void lvwc_vg_back_up(struct lvwc_vg *vg, const char *description);
-/* Fails if lvwc_vg_archive() would, as far as that shows without leaving a file. */
-int lvwc_vg_check_archive(struct lvwc_vg *vg);
-
-#endif

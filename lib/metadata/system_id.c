@@ -1,14 +1,15 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Which host this is, as far as the owners of volume groups go. */
+#include "metadata/system_id.h"
+
 #include <limits.h>
 #include <string.h>
 #include <strings.h>
 #include <sys/utsname.h>
 
-#include "config/config.h"
-#include "metadata/survey.h"
-#include "metadata/vg.h"
-#include "stock/stock.h"
+#include "core/files.h"
+#include "lvm/command.h"
+#include "lvm/config.h"
+#include "lvm/devices_option.h"
 
 #define ID_LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._+-"
 
@@ -63,17 +64,8 @@ int lvwc_host_system_id(struct lvwc_ctx *ctx, char id[LVWC_NAME_SIZE + 1])
 		lvwc_format(path, sizeof(path), "%s/machine-id",
 			    lvwc_config_string(ctx, "global/etc", "/etc"));
 		take_file(path, id);
-	} else if (strcasecmp(source, "none") != 0 && *source && !lvwc_scan_is_images(ctx)) {
+	} else if (strcasecmp(source, "none") != 0 && *source && !lvwc_device_list_has_image(ctx)) {
 		return ask_lvm(ctx, id); /* appmachineid, and whatever comes later */
 	}
 	return 0;
-}
-
-bool lvwc_system_id_allows(struct lvwc_ctx *ctx, const char *host_id, const char *vg_id)
-{
-	const struct dm_config_node *extra = lvwc_config_node(ctx, "local/extra_system_ids");
-
-	if (!vg_id || !*vg_id || strcmp(host_id, vg_id) == 0)
-		return true;
-	return *host_id && extra && lvwc_node_lists(extra->parent, extra->key, vg_id);
 }

@@ -7,7 +7,7 @@
 #include <sys/utsname.h>
 #include <time.h>
 
-#include "config/syntax.h"
+#include "lvm/syntax.h"
 #include "metadata/names.h"
 
 #define DECIMALS 20

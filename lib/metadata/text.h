@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* A VG's metadata as text. */
-#ifndef LVWC_METADATA_TEXT_H
-#define LVWC_METADATA_TEXT_H
+#pragma once
 
 #include <libdevmapper.h>
 #include <stdio.h>
@@ -23,5 +22,3 @@ int lvwc_text_print(struct lvwc_ctx *ctx, const struct dm_config_node *root,
 		    const char *description, char **text, size_t *size);
 /* The same VG as a backup or archive file has it: described first, then indented. */
 void lvwc_text_write_file(FILE *file, const char *text, const char *description);
-
-#endif

@@ -3,15 +3,15 @@
  * A volume group: its newest metadata as a tree, read under its lock and checked so far that the
  * accessors here cannot fail on it. All pointers belong to the VG and end with it.
  */
-#ifndef LVWC_METADATA_VG_H
-#define LVWC_METADATA_VG_H
+#pragma once
 
 #include <libdevmapper.h>
 
 #include "core/context.h"
-#include "metadata/scan.h"
+#include "device/device.h"
 
 struct lvwc_vg_store; /* the lock, the metadata areas and the indexes */
+struct lvwc_lv_facts;
 
 struct lvwc_pv {
 	struct dm_config_node *node;
@@ -51,41 +51,6 @@ struct lvwc_vg {
 /* NOLINTNEXTLINE(bugprone-macro-parentheses): it declares `lv` */
 #define lvwc_vg_foreach_lv(lv, group) for (struct lvwc_lv *lv = (group)->lvs; lv; lv = lv->next)
 
-enum lvwc_vg_lock {
-	LVWC_VG_SHARED,
-	LVWC_VG_EXCLUSIVE
-};
-
-/* Scans if need be, locks, and reads. -ENOENT when there is no such VG. */
-int lvwc_vg_open(struct lvwc_ctx *ctx, const char *name, enum lvwc_vg_lock lock,
-		 struct lvwc_vg **out);
-/* A VG from its text alone, with no lock and no devices. `source` names the text in errors. */
-int lvwc_vg_from_text(struct lvwc_ctx *ctx, const char *text, const char *source,
-		      struct lvwc_vg **out);
-/* Lets go of the lock early. The tree can still be read, but no longer committed. */
-void lvwc_vg_unlock(struct lvwc_vg *vg);
-/* Unlocks, frees and sets *vg to NULL. Fits LVWC_AUTO. */
-void lvwc_vg_release(struct lvwc_vg **vg);
-
-/* Refuses a VG that this host must leave alone: shared, fenced, foreign, exported, duplicated. */
-int lvwc_vg_check_usable(struct lvwc_vg *vg);
-/* That, and one that is read-only, has no usable metadata area or, unless allowed, lacks a PV. */
-int lvwc_vg_check_writable(struct lvwc_vg *vg, bool allow_missing_pvs);
-/*
- * For just before the first step of a change. Refuses what read-only locking forbids and, if the
- * VG has passed lvwc_vg_check_writable(), an archive that could not be written. Changes nothing.
- */
-int lvwc_vg_check_ready(struct lvwc_vg *vg, bool only_activating);
-/*
- * Archives, writes the edited tree to every area that is present, and backs it up. A PV without a
- * device is marked MISSING. May be called again after further edits.
- */
-int lvwc_vg_commit(struct lvwc_vg *vg, const char *description);
-/* The same for a tree that was not edited. An absent PV misses nothing, and so is not marked. */
-int lvwc_vg_rewrite(struct lvwc_vg *vg, const char *description);
-/* Rewrites the backup file if a killed commit left it behind the metadata. */
-void lvwc_vg_renew_backup(struct lvwc_vg *vg);
-
 struct lvwc_lv *lvwc_vg_find_lv(const struct lvwc_vg *vg, const char *name);
 struct lvwc_lv *lvwc_vg_find_lv_by_id(const struct lvwc_vg *vg, const char *id);
 /* The same as lvwc_vg_find_lv(), or -ENOENT with a message that suggests a near name. */
@@ -96,6 +61,7 @@ uint64_t lvwc_pv_free_extents(const struct lvwc_vg *vg, const struct lvwc_pv *pv
 struct dm_config_node *lvwc_node_get(const struct dm_config_node *node, const char *key);
 const char *lvwc_node_string(const struct dm_config_node *node, const char *key);
 bool lvwc_node_u64(const struct dm_config_node *node, const char *key, uint64_t *value);
+bool lvwc_value_is_word(const struct dm_config_value *value, const char *word);
 /* Whether the list `key` ("tags", "status", "flags") of a VG, PV or LV node has the word. */
 bool lvwc_node_lists(const struct dm_config_node *node, const char *key, const char *word);
 
@@ -103,24 +69,22 @@ bool lvwc_node_lists(const struct dm_config_node *node, const char *key, const c
 bool lvwc_lv_has_flag(const struct lvwc_lv *lv, const char *flag);
 uint64_t lvwc_lv_sectors(const struct lvwc_lv *lv);
 /* Its first segment; that segment's type without "+FLAG"; the LV it names under `key`, or NULL. */
-struct dm_config_node *lvwc_lv_segment(const struct lvwc_lv *lv);
+struct dm_config_node *lvwc_lv_first_segment(const struct lvwc_lv *lv);
 const char *lvwc_lv_type(const struct lvwc_lv *lv);
 struct lvwc_lv *lvwc_lv_link(const struct lvwc_lv *lv, const char *key);
 /* The first LV whose segment of type `type` names this one under `key`, or NULL. */
 struct lvwc_lv *lvwc_lv_user(const struct lvwc_lv *lv, const char *type, const char *key);
-/* Refuses an LV with a segment type that we do not know, or under pvmove, in it or beneath it. */
-int lvwc_lv_check_changeable(const struct lvwc_lv *lv);
 
 /* Visits the LV, then each one beneath it, until a visit gives other than 0, and gives that. */
 int lvwc_lv_walk(const struct lvwc_lv *lv, int (*visit)(const struct lvwc_lv *lv, void *data),
 		 void *data);
 /* Whether the LV, or one beneath it, has extents on the PV. */
 bool lvwc_lv_uses_pv(const struct lvwc_lv *lv, const struct lvwc_pv *pv);
-/* The first missing PV that it uses, or NULL. */
-const struct lvwc_pv *lvwc_lv_missing_pv(const struct lvwc_lv *lv);
+/* The first PV that it uses which has no device or is flagged MISSING, or NULL. */
+const struct lvwc_pv *lvwc_lv_unseen_or_flagged_pv(const struct lvwc_lv *lv);
 
-/* A linear or striped stretch of an LV, in sectors. */
-struct lvwc_run {
+/* A linear or striped segment of an LV, in sectors. */
+struct lvwc_segment {
 	uint64_t start;
 	uint64_t length;
 	uint64_t chunk; /* 0 when linear */
@@ -132,8 +96,27 @@ struct lvwc_run {
 };
 
 /* Whether all its segments are linear or striped, directly on PVs. */
-bool lvwc_lv_is_plain(const struct lvwc_lv *lv);
-/* The runs of a plain LV, in order. */
-int lvwc_lv_runs(const struct lvwc_lv *lv, const struct lvwc_run **runs, size_t *count);
+bool lvwc_lv_is_linear_or_striped(const struct lvwc_lv *lv);
+/* The segments of a linear or striped LV, in order. */
+int lvwc_lv_segments(const struct lvwc_lv *lv, const struct lvwc_segment **segments, size_t *count);
 
-#endif
+/* -EBADMSG, with a message that says where the metadata is from. */
+void lvwc_vg_set_damaged(const struct lvwc_vg *vg, const char *format, ...) LVWC_PRINTF(2, 3);
+
+#define lvwc_vg_damaged(vg, ...) (lvwc_vg_set_damaged(vg, __VA_ARGS__), -EBADMSG)
+
+/* A number that `node` must have under `key`, within a range. */
+int lvwc_vg_need_number(const struct lvwc_vg *vg, const struct dm_config_node *node,
+			const char *key, uint64_t least, uint64_t most, uint64_t *value);
+/* The same failure for a key that is missing, or is not what `expected` describes. */
+int lvwc_vg_bad_key(const struct lvwc_vg *vg, const struct dm_config_node *node, const char *key,
+		    const char *expected);
+
+/* The first PV of the LV that no visible device has, or NULL. */
+const struct lvwc_pv *lvwc_lv_unseen_pv(const struct lvwc_lv *lv);
+
+/* The largest logical sector among the LV's PVs. */
+unsigned lvwc_lv_sector_size(const struct lvwc_lv *lv);
+
+/* "vg/lv", which lasts as long as the VG. */
+const char *lvwc_full_name(const struct lvwc_lv *lv);

@@ -3,6 +3,8 @@
 
 #include <string.h>
 
+#include "core/clock.h"
+
 void lvwc_activity_read(dev_t volume, const struct lvwc_instance *instance,
 			struct lvwc_activity *out)
 {

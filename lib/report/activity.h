@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* What a volume and its cache did between two readings. */
-#ifndef LVWC_REPORT_ACTIVITY_H
-#define LVWC_REPORT_ACTIVITY_H
+#pragma once
 
-#include "activate/dm.h"
+#include "device/sysfs.h"
+#include "segment/status_line.h"
 
 #define LVWC_RATE_COUNT (LVWC_RATE_WRITER_WAITS + 1)
 
@@ -30,5 +30,3 @@ uint64_t lvwc_activity_data_writes(const struct lvwc_activity *activity);
 bool lvwc_activity_rate(const struct lvwc_activity *activity, enum lvwc_rate rate, double *value);
 /* Returns the rate's key in JSON. */
 const char *lvwc_rate_key(enum lvwc_rate rate);
-
-#endif

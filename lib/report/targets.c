@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-#include "config/config.h"
+#include "lvm/config_load.h"
 
 static int parse_target(struct lvwc_ctx *ctx, const char *text, struct lvwc_target *target)
 {

@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The tags, VGs and volumes that a command is given as arguments. */
-#ifndef LVWC_REPORT_TARGETS_H
-#define LVWC_REPORT_TARGETS_H
+#pragma once
 
 #include "metadata/names.h"
 #include "metadata/vg.h"
@@ -31,5 +30,3 @@ int lvwc_targets_parse(struct lvwc_ctx *ctx, struct dm_pool *pool, const char *c
 /* Tells whether the target is this volume or its VG. */
 bool lvwc_target_names(const struct lvwc_target *target, const char *vg, const char *lv);
 enum lvwc_match lvwc_targets_match(const struct lvwc_targets *targets, const struct lvwc_lv *lv);
-
-#endif

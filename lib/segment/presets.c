@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Settings from files: presets, metadata profiles and lvm.conf, which share one syntax. */
-#include "segment/settings.h"
+#include "segment/presets.h"
 
 #include <ctype.h>
 #include <dirent.h>
@@ -8,7 +7,11 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "config/config.h"
+#include "core/files.h"
+#include "core/log.h"
+#include "lvm/config.h"
+#include "lvm/config_load.h"
+#include "segment/settings_parse.h"
 
 #define SECTION "allocation/cache_settings/writecache"
 #define SUFFIX ".profile"
@@ -251,4 +254,29 @@ int lvwc_settings_change_from_config(struct lvwc_ctx *ctx, const char *profile,
 		return 0;
 	return lvwc_settings_change_add_section(ctx, SECTION " in LVM's configuration", section,
 						out);
+}
+
+int lvwc_settings_change_parse(struct lvwc_ctx *ctx, const char *preset, const char *const *texts,
+			       struct lvwc_settings_change *out)
+{
+	int rc;
+
+	memset(out, 0, sizeof(*out));
+	rc = preset ? lvwc_settings_change_add_preset(ctx, preset, out) : 0;
+	for (; rc == 0 && texts && *texts; texts++)
+		rc = lvwc_settings_change_add_text(ctx, *texts, out);
+	return rc;
+}
+
+int lvwc_settings_normalize(struct lvwc_ctx *ctx, const char *const *texts, char **out)
+{
+	struct lvwc_settings_change change;
+	char text[LVWC_SETTINGS_TEXT_SIZE];
+	int rc = lvwc_settings_change_parse(ctx, NULL, texts, &change);
+
+	if (rc < 0)
+		return rc;
+	lvwc_settings_change_describe(&change, text, sizeof(text));
+	*out = strdup(text);
+	return *out ? 0 : lvwc_fail_memory(ctx);
 }

@@ -1,12 +1,12 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Settings as people type them, and as configuration files hold them. */
-#include "segment/settings.h"
+#include "segment/settings_parse.h"
 
 #include <ctype.h>
-#include <inttypes.h>
 #include <libdevmapper.h>
 #include <string.h>
 #include <strings.h>
+
+#include "core/quantity.h"
 
 #define LONGEST_TEXT 4096
 #define WORD_SIZE 64
@@ -172,7 +172,8 @@ static int take_value(struct lvwc_ctx *ctx, const char **at, size_t index, char 
 	return 0;
 }
 
-static int add_text(struct lvwc_ctx *ctx, const char *text, struct lvwc_settings_change *change)
+int lvwc_settings_change_add_text(struct lvwc_ctx *ctx, const char *text,
+				  struct lvwc_settings_change *change)
 {
 	bool turned_on[BLOCK_SIZE_INDEX + 1] = { false };
 
@@ -205,31 +206,6 @@ static int add_text(struct lvwc_ctx *ctx, const char *text, struct lvwc_settings
 		return lvwc_fail(ctx, -EINVAL,
 				 "fua and nofua exclude each other; give one of them");
 	return 0;
-}
-
-int lvwc_settings_change_parse(struct lvwc_ctx *ctx, const char *preset, const char *const *texts,
-			       struct lvwc_settings_change *out)
-{
-	int rc;
-
-	memset(out, 0, sizeof(*out));
-	rc = preset ? lvwc_settings_change_add_preset(ctx, preset, out) : 0;
-	for (; rc == 0 && texts && *texts; texts++)
-		rc = add_text(ctx, *texts, out);
-	return rc;
-}
-
-int lvwc_settings_normalize(struct lvwc_ctx *ctx, const char *const *texts, char **out)
-{
-	struct lvwc_settings_change change;
-	char text[LVWC_SETTINGS_TEXT_SIZE];
-	int rc = lvwc_settings_change_parse(ctx, NULL, texts, &change);
-
-	if (rc < 0)
-		return rc;
-	lvwc_settings_change_describe(&change, text, sizeof(text));
-	*out = strdup(text);
-	return *out ? 0 : lvwc_fail_memory(ctx);
 }
 
 static int add_node(struct lvwc_ctx *ctx, const struct dm_config_node *node,

@@ -3,14 +3,13 @@
  * Settings in the text metadata. Stock LVM has keys for most of them, and one generic pair of
  * strings that it hands to the kernel unread. The pair carries what a key would not.
  */
-#include "segment/settings.h"
+#include "segment/settings_store.h"
 
 #include <inttypes.h>
 #include <string.h>
 
-#include "metadata/edit.h"
+#include "metadata/node_edit.h"
 #include "segment/table_line.h"
-#include "stock/stock.h"
 
 #define BLOCK_SIZE_KEY "writecache_block_size"
 #define PAIR_KEY "writecache_setting_key"
@@ -27,7 +26,8 @@ static int fail_damaged(const struct lvwc_lv *lv, const char *key, const char *w
 /* 1 when the key is there, 0 when it is not. */
 static int read_number(const struct lvwc_lv *lv, const char *key, uint64_t *value)
 {
-	const struct dm_config_node *node = dm_config_find_node(lvwc_lv_segment(lv)->child, key);
+	const struct dm_config_node *node =
+		dm_config_find_node(lvwc_lv_first_segment(lv)->child, key);
 
 	if (!node)
 		return 0;
@@ -39,7 +39,8 @@ static int read_number(const struct lvwc_lv *lv, const char *key, uint64_t *valu
 
 static int read_word(const struct lvwc_lv *lv, const char *key, char *word, size_t size)
 {
-	const struct dm_config_node *node = dm_config_find_node(lvwc_lv_segment(lv)->child, key);
+	const struct dm_config_node *node =
+		dm_config_find_node(lvwc_lv_first_segment(lv)->child, key);
 
 	if (!node || !node->v || node->v->type != DM_CFG_STRING ||
 	    !lvwc_format(word, size, "%s", node->v->v.str))
@@ -53,7 +54,7 @@ static int import_pair(const struct lvwc_lv *lv, struct lvwc_settings *settings)
 	const char *const words[] = { settings->other_key, settings->other_value };
 	int rc;
 
-	if (!dm_config_find_node(lvwc_lv_segment(lv)->child, PAIR_KEY))
+	if (!dm_config_find_node(lvwc_lv_first_segment(lv)->child, PAIR_KEY))
 		return 0;
 	rc = read_word(lv, PAIR_KEY, settings->other_key, sizeof(settings->other_key));
 	if (rc == 0)
@@ -89,38 +90,41 @@ int lvwc_settings_import(const struct lvwc_lv *lv, struct lvwc_settings *out)
 	return import_pair(lv, out);
 }
 
-static bool lvm_has_key(struct lvwc_ctx *ctx, enum lvwc_setting_id id)
+static bool lvm_has_key(bool has_newer_keys, enum lvwc_setting_id id)
 {
 	enum lvwc_setting_storage storage = lvwc_setting_table[id].storage;
 
 	return storage == LVWC_KEY_IN_EVERY_LVM ||
-	       (storage == LVWC_KEY_SINCE_2_03_18 && lvwc_stock_has_newer_keys(ctx));
+	       (storage == LVWC_KEY_SINCE_2_03_18 && has_newer_keys);
 }
 
 /* The setting that the pair carries, or LVWC_SETTING_COUNT for none of ours. */
-static enum lvwc_setting_id pair_holder(struct lvwc_ctx *ctx, const struct lvwc_settings *settings)
+static enum lvwc_setting_id paired_setting(bool has_newer_keys,
+					   const struct lvwc_settings *settings)
 {
 	/* Without its start sector a cache could not be read at all. */
 	if (settings->given[LVWC_SETTING_START_SECTOR])
 		return LVWC_SETTING_START_SECTOR;
 	/* The pair comes last in the table, where it would overrule what lvm sets under a key. */
 	for (size_t id = 0; !settings->other_key[0] && id < LVWC_SETTING_COUNT; id++)
-		if (settings->given[id] && !lvm_has_key(ctx, id))
+		if (settings->given[id] && !lvm_has_key(has_newer_keys, id))
 			return id;
 	return LVWC_SETTING_COUNT;
 }
 
 static int export_pair(struct lvwc_lv *lv, const char *key, const char *value)
 {
-	int rc = lvwc_node_set_string(lv->vg, lvwc_lv_segment(lv), PAIR_KEY, key);
+	int rc = lvwc_node_set_string(lv->vg, lvwc_lv_first_segment(lv), PAIR_KEY, key);
 
-	return rc < 0 ? rc : lvwc_node_set_string(lv->vg, lvwc_lv_segment(lv), PAIR_VALUE, value);
+	return rc < 0 ? rc
+		      : lvwc_node_set_string(lv->vg, lvwc_lv_first_segment(lv), PAIR_VALUE, value);
 }
 
-int lvwc_settings_export(struct lvwc_lv *lv, const struct lvwc_settings *settings)
+int lvwc_settings_export(struct lvwc_lv *lv, const struct lvwc_settings *settings,
+			 bool has_newer_keys)
 {
-	struct dm_config_node *segment = lvwc_lv_segment(lv);
-	enum lvwc_setting_id holder = pair_holder(lv->vg->ctx, settings);
+	struct dm_config_node *segment = lvwc_lv_first_segment(lv);
+	enum lvwc_setting_id paired = paired_setting(has_newer_keys, settings);
 	char number[24];
 	int rc = lvwc_node_set_int(lv->vg, segment, BLOCK_SIZE_KEY, settings->block_size);
 
@@ -128,52 +132,63 @@ int lvwc_settings_export(struct lvwc_lv *lv, const struct lvwc_settings *setting
 	lvwc_node_unset(segment, PAIR_VALUE);
 	for (enum lvwc_setting_id id = 0; rc == 0 && id < LVWC_SETTING_COUNT; id++) {
 		lvwc_node_unset(segment, lvwc_setting_key(id));
-		if (settings->given[id] && id != holder)
+		if (settings->given[id] && id != paired)
 			rc = lvwc_node_set_int(lv->vg, segment, lvwc_setting_key(id),
 					       (int64_t)settings->value[id]);
 	}
 	if (rc < 0)
 		return rc;
 
-	if (holder == LVWC_SETTING_COUNT && !settings->other_key[0])
+	if (paired == LVWC_SETTING_COUNT && !settings->other_key[0])
 		return 0;
-	if (holder == LVWC_SETTING_COUNT)
+	if (paired == LVWC_SETTING_COUNT)
 		return export_pair(lv, settings->other_key, settings->other_value);
 	/* The pair is always two words, and the kernel does not mind reading a flag twice. */
-	if (lvwc_setting_is_flag(holder))
-		return export_pair(lv, lvwc_setting_key(holder), lvwc_setting_key(holder));
-	lvwc_format(number, sizeof(number), "%" PRIu64, settings->value[holder]);
-	return export_pair(lv, lvwc_setting_key(holder), number);
+	if (lvwc_setting_is_flag(paired))
+		return export_pair(lv, lvwc_setting_key(paired), lvwc_setting_key(paired));
+	lvwc_format(number, sizeof(number), "%" PRIu64, settings->value[paired]);
+	return export_pair(lv, lvwc_setting_key(paired), number);
 }
 
-void lvwc_settings_warn_portability(struct lvwc_ctx *ctx, const char *volume,
-				    const struct lvwc_settings *settings)
+LVWC_PRINTF(3, 4) static void warn(lvwc_log_fn sink, void *data, const char *format, ...)
 {
-	enum lvwc_setting_id holder = pair_holder(ctx, settings);
-	const char *holder_key =
-		holder == LVWC_SETTING_COUNT ? settings->other_key : lvwc_setting_key(holder);
+	char message[LVWC_MESSAGE_SIZE];
+	va_list args;
 
-	if (holder != LVWC_SETTING_COUNT && settings->other_key[0])
-		lvwc_warn(ctx, "%s: %s=%s is dropped, because %s needs its place in the metadata",
-			  volume, settings->other_key, settings->other_value, holder_key);
-	for (enum lvwc_setting_id id = 0; id < LVWC_SETTING_COUNT; id++)
-		if (settings->given[id] && id != holder && !lvm_has_key(ctx, id))
-			lvwc_warn(
-				ctx,
-				"%s: LVM before 2.03.18 cannot keep %s beside %s: it activates the "
-				"cache without it, and drops it at its next change to the volume "
-				"group",
-				volume, lvwc_setting_key(id), holder_key);
+	va_start(args, format);
+	(void)vsnprintf(message, sizeof(message), format, args);
+	va_end(args);
+	if (sink)
+		sink(data, LVWC_LOG_WARNING, message);
 }
 
-void lvwc_settings_warn_start_sector(struct lvwc_ctx *ctx, const char *volume,
-				     const struct lvwc_settings *settings)
+void lvwc_settings_warn_portability(const char *volume, const struct lvwc_settings *settings,
+				    bool has_newer_keys, lvwc_log_fn sink, void *data)
+{
+	enum lvwc_setting_id paired = paired_setting(has_newer_keys, settings);
+	const char *paired_key =
+		paired == LVWC_SETTING_COUNT ? settings->other_key : lvwc_setting_key(paired);
+
+	if (paired != LVWC_SETTING_COUNT && settings->other_key[0])
+		warn(sink, data, "%s: %s=%s is dropped, because %s needs its place in the metadata",
+		     volume, settings->other_key, settings->other_value, paired_key);
+	for (enum lvwc_setting_id id = 0; id < LVWC_SETTING_COUNT; id++)
+		if (settings->given[id] && id != paired && !lvm_has_key(has_newer_keys, id))
+			warn(sink, data,
+			     "%s: LVM before 2.03.18 cannot keep %s beside %s: it activates the "
+			     "cache without it, and drops it at its next change to the volume "
+			     "group",
+			     volume, lvwc_setting_key(id), paired_key);
+}
+
+void lvwc_settings_warn_start_sector(const char *volume, const struct lvwc_settings *settings,
+				     lvwc_log_fn sink, void *data)
 {
 	if (settings->value[LVWC_SETTING_START_SECTOR])
-		lvwc_warn(ctx,
-			  "%s: stock lvchange forgets start_sector when it clears the settings "
-			  "(--cachesettings '') or stores one that it does not know. It then loads "
-			  "the cache at sector 0, and the cached writes are lost; change this "
-			  "volume's settings with lvwc only",
-			  volume);
+		warn(sink, data,
+		     "%s: stock lvchange forgets start_sector when it clears the settings "
+		     "(--cachesettings '') or stores one that it does not know. It then loads "
+		     "the cache at sector 0, and the cached writes are lost; change this "
+		     "volume's settings with lvwc only",
+		     volume);
 }

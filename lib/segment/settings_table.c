@@ -1,9 +1,10 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* The settings that dm-writecache has. A new one is an enum value and a row here. */
-#include "segment/settings.h"
+#include "segment/settings_table.h"
 
 #include <inttypes.h>
 #include <strings.h>
+
+#include "core/context.h"
 
 const struct lvwc_setting_desc lvwc_setting_table[LVWC_SETTING_COUNT] = {
 	[LVWC_SETTING_START_SECTOR] = {

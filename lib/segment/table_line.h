@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The arguments of a writecache line in a device-mapper table: all that follows its name. */
-#ifndef LVWC_SEGMENT_TABLE_LINE_H
-#define LVWC_SEGMENT_TABLE_LINE_H
+#pragma once
 
 #include "segment/settings.h"
 
@@ -23,5 +22,3 @@ int lvwc_table_line_parse(struct lvwc_ctx *ctx, const char *line, struct lvwc_ta
 /* Reads optional words as the kernel does. Gives how many were read before one that it refuses. */
 size_t lvwc_table_words_read(const char *const *words, size_t count,
 			     struct lvwc_settings *settings);
-
-#endif

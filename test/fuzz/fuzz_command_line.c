@@ -2,9 +2,9 @@
 /* A command line, one word a line: parsed, and each value read in every way. Nothing is run. */
 #include "cli/parse.h"
 #include "cmd/commands.h"
-#include "config/config.h"
-#include "config/device_list.h"
 #include "fuzz.h"
+#include "lvm/config_load.h"
+#include "lvm/devices_option.h"
 #include "metadata/names.h"
 
 #define MAX_WORDS 64

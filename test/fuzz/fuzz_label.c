@@ -2,9 +2,13 @@
 /* The start of a PV: its label, the header of an area and the ring, through to a commit. */
 #include <unistd.h>
 
+#include "core/files.h"
 #include "fuzz.h"
 #include "metadata/bytes.h"
-#include "metadata/vg.h"
+#include "metadata/commit.h"
+#include "metadata/import.h"
+#include "metadata/label_scan.h"
+#include "metadata/open.h"
 
 #define HEADER_AT 4096
 #define IMAGE_SIZE (16 * LVWC_MIB)
@@ -42,7 +46,7 @@ void fuzz(struct lvwc_ctx *ctx, char *data, size_t size)
 	REQUIRE(ctx, lvwc_ctx_set_option(ctx, LVWC_OPTION_DEVICES, path) == 0);
 	if (!fuzz_accepts(ctx, lvwc_scan_vg_names(ctx, &names, &count)) ||
 	    !fuzz_accepts(ctx, lvwc_vg_open(ctx, names[0], LVWC_VG_EXCLUSIVE, &vg)) ||
-	    !fuzz_accepts(ctx, lvwc_vg_commit(vg, "fuzz")))
+	    !fuzz_accepts(ctx, lvwc_vg_commit(vg, "fuzz", false)))
 		return;
 	seqno = vg->seqno;
 	lvwc_vg_release(&vg);

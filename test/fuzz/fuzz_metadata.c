@@ -2,25 +2,31 @@
 /* A VG's text: whatever is accepted can be asked about, edited, printed and read again. */
 #include "fuzz.h"
 #include "metadata/edit.h"
+#include "metadata/import.h"
+#include "metadata/refusals.h"
+#include "metadata/relink.h"
 #include "metadata/text.h"
 #include "segment/layers.h"
+#include "segment/layers_edit.h"
+#include "segment/settings_store.h"
 
 static void ask_about(struct lvwc_lv *lv)
 {
 	struct lvwc_ctx *ctx = lv->vg->ctx;
 	struct lvwc_settings settings;
-	const struct lvwc_run *runs;
+	const struct lvwc_segment *segments;
 	size_t count;
 
 	REQUIRE(ctx, lvwc_vg_find_lv_by_id(lv->vg, lv->id) == lv);
-	REQUIRE(ctx, lvwc_lv_cache_bearer(lv) && lvwc_lv_segment(lv));
+	REQUIRE(ctx, lvwc_lv_cache_bearer(lv) && lvwc_lv_first_segment(lv));
 	fuzz_accepts(ctx, lvwc_lv_check_changeable(lv));
-	lvwc_lv_missing_pv(lv);
+	lvwc_lv_unseen_or_flagged_pv(lv);
 	lvwc_lv_user(lv, "snapshot", "origin");
 	if (lvwc_lv_is_cached(lv))
 		fuzz_accepts(ctx, lvwc_settings_import(lv, &settings));
-	if (fuzz_accepts(ctx, lvwc_lv_runs(lv, &runs, &count)))
-		REQUIRE(ctx, runs[count - 1].start + runs[count - 1].length == lvwc_lv_sectors(lv));
+	if (fuzz_accepts(ctx, lvwc_lv_segments(lv, &segments, &count)))
+		REQUIRE(ctx, segments[count - 1].start + segments[count - 1].length ==
+				     lvwc_lv_sectors(lv));
 }
 
 static void print_and_read_again(struct lvwc_vg *vg)

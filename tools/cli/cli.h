@@ -11,7 +11,7 @@
 #include <lvwc.h>
 #include <stdio.h>
 
-#include "macros.h"
+#include "util/macros.h"
 
 #define CLI_LIST(type, ...) ((type const[]){ __VA_ARGS__, NULL })
 #define CLI_USAGE(...) CLI_LIST(const char *, __VA_ARGS__)

@@ -6,7 +6,7 @@
 #include <lvwc.h>
 #include <stdio.h>
 
-#include "macros.h"
+#include "util/macros.h"
 
 #define SCREEN_MAX_COLUMNS 240
 

@@ -4,7 +4,7 @@
 
 #include <sys/wait.h>
 
-#include "stock/child.h"
+#include "core/child.h"
 
 static int status_of(struct lvwc_ctx *ctx, const char *script, const char *output)
 {

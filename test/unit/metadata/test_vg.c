@@ -3,10 +3,15 @@
 #include <limits.h>
 
 #include "../core/support.h"
-#include "config/syntax.h"
+#include "core/files.h"
 #include "metadata/edit.h"
-#include "metadata/store.h"
+#include "metadata/import.h"
+#include "metadata/node_edit.h"
+#include "metadata/refusals.h"
+#include "metadata/relink.h"
+#include "metadata/text.h"
 #include "segment/layers.h"
+#include "segment/layers_edit.h"
 
 #define TEXT_SIZE 16384
 #define EXTENT 8192
@@ -100,19 +105,19 @@ static void any_string_survives_the_area_and_the_backup_file(void **state)
 static void accessors_follow_the_stacks(void **state)
 {
 	AUTO_VG *vg = open_sample(*state);
-	const struct lvwc_run *runs;
+	const struct lvwc_segment *segments;
 	struct lvwc_lv *lv;
 	size_t count;
 
-	assert_ok(*state, lvwc_lv_runs(lv_of(vg, "data"), &runs, &count));
+	assert_ok(*state, lvwc_lv_segments(lv_of(vg, "data"), &segments, &count));
 	assert_int_equal(count, 2);
-	assert_int_equal(runs[0].chunk, 0);
-	assert_int_equal(runs[1].start, 2 * EXTENT);
-	assert_int_equal(runs[1].length, 4 * EXTENT);
-	assert_int_equal(runs[1].chunk, 128);
-	assert_int_equal(runs[1].stripes[0].offset, 2048 + 2 * EXTENT);
-	assert_ptr_equal(runs[1].stripes[1].pv, &vg->pvs[1]);
-	assert_false(lvwc_lv_is_plain(lv_of(vg, "mirror")));
+	assert_int_equal(segments[0].chunk, 0);
+	assert_int_equal(segments[1].start, 2 * EXTENT);
+	assert_int_equal(segments[1].length, 4 * EXTENT);
+	assert_int_equal(segments[1].chunk, 128);
+	assert_int_equal(segments[1].stripes[0].offset, 2048 + 2 * EXTENT);
+	assert_ptr_equal(segments[1].stripes[1].pv, &vg->pvs[1]);
+	assert_false(lvwc_lv_is_linear_or_striped(lv_of(vg, "mirror")));
 	assert_true(lvwc_lv_uses_pv(lv_of(vg, "thin"), &vg->pvs[0]));
 	assert_false(lvwc_lv_uses_pv(lv_of(vg, "thin"), &vg->pvs[1]));
 	assert_ptr_equal(lvwc_lv_cache_bearer(lv_of(vg, "pool")), lv_of(vg, "pool_tdata"));

@@ -3,6 +3,7 @@
 #define LVWC_TEST_REPORT_FIXTURE_H
 
 #include <json.h>
+#include <libdevmapper.h>
 #include <setjmp.h>
 #include <stdarg.h>
 #include <stdint.h>
@@ -11,7 +12,7 @@
 
 #include <cmocka.h>
 
-#include "report/text.h"
+#include "core/context.h"
 
 static struct lvwc_ctx *ctx;
 static struct dm_pool *pool;

@@ -1,7 +1,9 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Settings in a segment's text, as we and as stock LVM read them. */
 #include "fixture.h"
-#include "metadata/edit.h"
+#include "lvm/command.h"
+#include "metadata/node_edit.h"
+#include "segment/settings_store.h"
 
 struct volume {
 	struct dm_config_tree *tree;
@@ -103,7 +105,7 @@ static void count_warning(void *count, enum lvwc_log_level level, const char *me
 
 static void forget_keys_that_lvm_2_03_16_lacks(struct volume *volume)
 {
-	struct dm_config_node *segment = lvwc_lv_segment(&volume->lv);
+	struct dm_config_node *segment = lvwc_lv_first_segment(&volume->lv);
 
 	lvwc_node_unset(segment, "start_sector");
 	lvwc_node_unset(segment, "metadata_only");
@@ -115,7 +117,6 @@ static void exports_import_back_and_survive_old_lvm_unless_warned(void **state)
 	int warnings;
 
 	((struct lvwc_ctx *)*state)->newer_keys = LVWC_NEWER_KEYS_ABSENT;
-	lvwc_ctx_set_log(*state, count_warning, &warnings);
 	for (int round = 0; round < ROUNDS; round++) {
 		LVWC_AUTO(volume_release) struct volume volume;
 		const struct lvwc_settings before = random_settings();
@@ -127,13 +128,19 @@ static void exports_import_back_and_survive_old_lvm_unless_warned(void **state)
 			lvwc_format(settings.other_value, sizeof(settings.other_value), "7");
 		}
 		volume_init(&volume, *state, "");
-		assert_int_equal(lvwc_settings_export(&volume.lv, &before), 0);
-		assert_int_equal(lvwc_settings_export(&volume.lv, &settings), 0);
+		assert_int_equal(lvwc_settings_export(&volume.lv, &before,
+						      lvwc_stock_has_newer_keys(volume.lv.vg->ctx)),
+				 0);
+		assert_int_equal(lvwc_settings_export(&volume.lv, &settings,
+						      lvwc_stock_has_newer_keys(volume.lv.vg->ctx)),
+				 0);
 		assert_int_equal(lvwc_settings_import(&volume.lv, &again), 0);
 		assert_true(lvwc_settings_equal(&settings, &again));
 
 		warnings = 0;
-		lvwc_settings_warn_portability(*state, "vg/data", &settings);
+		lvwc_settings_warn_portability("vg/data", &settings,
+					       lvwc_stock_has_newer_keys(*state), count_warning,
+					       &warnings);
 		forget_keys_that_lvm_2_03_16_lacks(&volume);
 		assert_int_equal(lvwc_settings_import(&volume.lv, &again), 0);
 		assert_int_equal(lvwc_settings_equal(&settings, &again), warnings == 0);
@@ -152,14 +159,16 @@ static void a_newer_lvm_gets_its_own_keys_in_place_of_the_pair(void **state)
 	uint64_t value;
 
 	ctx->newer_keys = LVWC_NEWER_KEYS_PRESENT;
-	lvwc_ctx_set_log(ctx, count_warning, &warnings);
 	volume_init(&volume, ctx, SIZED PAIR("pause_writeback", "100"));
-	lvwc_settings_warn_portability(ctx, "vg/data", &settings);
+	lvwc_settings_warn_portability("vg/data", &settings, lvwc_stock_has_newer_keys(ctx),
+				       count_warning, &warnings);
 	assert_int_equal(warnings, 0);
-	assert_int_equal(lvwc_settings_export(&volume.lv, &settings), 0);
-	assert_null(lvwc_node_get(lvwc_lv_segment(&volume.lv), "writecache_setting_key"));
-	assert_true(lvwc_node_u64(lvwc_lv_segment(&volume.lv), "metadata_only", &value));
-	assert_true(lvwc_node_u64(lvwc_lv_segment(&volume.lv), "pause_writeback", &value));
+	assert_int_equal(lvwc_settings_export(&volume.lv, &settings,
+					      lvwc_stock_has_newer_keys(volume.lv.vg->ctx)),
+			 0);
+	assert_null(lvwc_node_get(lvwc_lv_first_segment(&volume.lv), "writecache_setting_key"));
+	assert_true(lvwc_node_u64(lvwc_lv_first_segment(&volume.lv), "metadata_only", &value));
+	assert_true(lvwc_node_u64(lvwc_lv_first_segment(&volume.lv), "pause_writeback", &value));
 	assert_int_equal(value, 7);
 }
 

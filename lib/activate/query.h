@@ -1,0 +1,38 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Device-mapper, as far as looking goes. None of this takes a lock or does I/O on a device. */
+#pragma once
+
+#include "metadata/vg.h"
+#include "segment/status_line.h"
+
+/* Call before the rest. 1 when device-mapper is there, 0 when it is not, -EACCES without root. */
+int lvwc_dm_available(struct lvwc_ctx *ctx);
+
+/* A device that is not there is no error: `exists` is false. */
+int lvwc_dm_find_uuid(struct lvwc_ctx *ctx, const char *uuid, struct lvwc_dm_device *out);
+int lvwc_dm_find_name(struct lvwc_ctx *ctx, const char *name, struct lvwc_dm_device *out);
+int lvwc_dm_find_number(struct lvwc_ctx *ctx, dev_t number, struct lvwc_dm_device *out);
+
+/* Visits every device's name until a visit gives other than 0, and gives that. */
+int lvwc_dm_walk(struct lvwc_ctx *ctx, int (*visit)(const char *name, dev_t number, void *data),
+		 void *data);
+
+/* 1 when the device's live table is a writecache, 0 when it is not or the device is gone. */
+int lvwc_dm_instance(struct lvwc_ctx *ctx, const struct lvwc_dm_device *device,
+		     struct lvwc_instance *out);
+
+/* Of a RAID set; 0 for any other device, and for one that is gone. */
+int lvwc_dm_failed_legs(struct lvwc_ctx *ctx, dev_t number, unsigned *count);
+
+/* Loads the module if need be. -ENOPKG, naming dm-writecache, when the kernel lacks it. */
+int lvwc_dm_target_version(struct lvwc_ctx *ctx, struct lvwc_target_version *out);
+
+/* Whether the instance has stopped caching, by its table or by a message of ours. */
+bool lvwc_instance_is_draining(struct lvwc_ctx *ctx, const struct lvwc_instance *instance);
+int lvwc_instance_flag_draining(struct lvwc_ctx *ctx, const struct lvwc_instance *instance);
+
+/*
+ * The device that holds the LV's own table: its -real layer under snapshots, a thin pool's
+ * -tdata, or else the one that users open. On image files there is none.
+ */
+int lvwc_find_volume_device(const struct lvwc_lv *lv, struct lvwc_dm_device *out);

@@ -1,0 +1,73 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#include "activate/run_flags.h"
+
+#include <fcntl.h>
+#include <limits.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "core/files.h"
+#include "device/sysfs.h"
+#include "segment/table_line.h"
+
+#define STAMP_SIZE 32
+
+static void flag_path(enum lvwc_run_flag flag, const char *uuid, char path[PATH_MAX])
+{
+	lvwc_format(path, PATH_MAX, LVWC_RUN_DIR "/%s-%s",
+		    flag == LVWC_RUN_FLAG_DRAINING ? "draining" : "temporary", uuid);
+}
+
+/* Tells a device from a later one with the same UUID. Empty before Linux 5.15. */
+static void stamp_of(const struct lvwc_dm_device *device, char stamp[STAMP_SIZE])
+{
+	stamp[0] = '\0';
+	if (device->exists)
+		lvwc_sysfs_text(device->number, "diskseq", stamp, STAMP_SIZE);
+}
+
+int lvwc_run_flag_set(struct lvwc_ctx *ctx, enum lvwc_run_flag flag,
+		      const struct lvwc_dm_device *device, const char *condition)
+{
+	LVWC_AUTO(lvwc_fd_release) int fd = -1;
+	char stamp[STAMP_SIZE];
+	char path[PATH_MAX];
+
+	stamp_of(device, stamp);
+	flag_path(flag, device->uuid, path);
+	if (mkdir(LVWC_RUN_DIR, 0755) == 0 || errno == EEXIST)
+		fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW | O_CLOEXEC, 0644);
+	if (fd < 0 || dprintf(fd, "%s\n%s", stamp, condition) < 0)
+		return lvwc_fail_errno(ctx, "cannot write %s", path);
+	return 0;
+}
+
+enum lvwc_run_flag_state lvwc_run_flag_get(enum lvwc_run_flag flag,
+					   const struct lvwc_dm_device *device,
+					   const char *condition)
+{
+	char text[STAMP_SIZE + LVWC_TABLE_LINE_SIZE];
+	char stamp[STAMP_SIZE];
+	char path[PATH_MAX];
+	char *rest = text;
+
+	flag_path(flag, device->uuid, path);
+	if (!device->exists || lvwc_read_text(path, text, sizeof(text)) < 0)
+		return LVWC_RUN_FLAG_UNSET;
+	stamp_of(device, stamp);
+	if (strcmp(strsep(&rest, "\n"), stamp) != 0)
+		return LVWC_RUN_FLAG_UNSET;
+	if (!rest)
+		return LVWC_RUN_FLAG_UNQUALIFIED;
+	return strcmp(rest, condition) == 0 ? LVWC_RUN_FLAG_SET : LVWC_RUN_FLAG_UNSET;
+}
+
+void lvwc_run_flag_clear(enum lvwc_run_flag flag, const char *uuid)
+{
+	char path[PATH_MAX];
+
+	flag_path(flag, uuid, path);
+	unlink(path);
+}

@@ -1,0 +1,27 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* What the kernel does not remember for us, kept under /run so that it ends with the kernel. */
+#pragma once
+
+#include "core/context.h"
+#include "device/device.h"
+
+#define LVWC_RUN_DIR "/run/lvwc"
+
+enum lvwc_run_flag {
+	LVWC_RUN_FLAG_DRAINING,  /* on an origin: its cache was sent "cleaner" */
+	LVWC_RUN_FLAG_TEMPORARY, /* on a volume: it is active only because we needed it */
+};
+
+enum lvwc_run_flag_state {
+	LVWC_RUN_FLAG_UNSET,
+	LVWC_RUN_FLAG_SET,
+	LVWC_RUN_FLAG_UNQUALIFIED, /* set by lvwc 1.0, which stored no condition */
+};
+
+/* A flag holds while its device exists and `condition`, a description of it, is still the same. */
+int lvwc_run_flag_set(struct lvwc_ctx *ctx, enum lvwc_run_flag flag,
+		      const struct lvwc_dm_device *device, const char *condition);
+enum lvwc_run_flag_state lvwc_run_flag_get(enum lvwc_run_flag flag,
+					   const struct lvwc_dm_device *device,
+					   const char *condition);
+void lvwc_run_flag_clear(enum lvwc_run_flag flag, const char *uuid);

@@ -1,0 +1,122 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#include "boot/modules.h"
+
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/sysmacros.h>
+#include <unistd.h>
+
+#include "device/stack.h"
+
+/* What follows the module's name in `text`, or NULL if that starts otherwise. */
+static const char *after_name(const char *text, const char *name)
+{
+	for (; *name; name++, text++)
+		if ((*text == '-' ? '_' : *text) != (*name == '-' ? '_' : *name))
+			return NULL;
+	return text;
+}
+
+void lvwc_modules_add(struct lvwc_modules *modules, const char *name)
+{
+	for (size_t i = 0; i < modules->count; i++) {
+		const char *rest = after_name(modules->names[i], name);
+
+		if (rest && !*rest)
+			return;
+	}
+	if (modules->count < LVWC_MODULES_MAX)
+		lvwc_format(modules->names[modules->count++], LVWC_MODULE_NAME_SIZE, "%s", name);
+}
+
+static bool module_has(const char *name, const char *attribute)
+{
+	char path[PATH_MAX];
+
+	lvwc_format(path, sizeof(path), "/sys/module/%s/%s", name, attribute);
+	return access(path, F_OK) == 0;
+}
+
+/* Built-in code may have a folder in /sys/module too, but no state. */
+static bool was_loaded(const char *name)
+{
+	return module_has(name, "initstate");
+}
+
+void lvwc_modules_add_target(struct lvwc_modules *modules)
+{
+	if (was_loaded("dm_writecache") || !module_has("dm_writecache", "."))
+		lvwc_modules_add(modules, "dm-writecache");
+}
+
+static bool add_linked(struct lvwc_modules *modules, const char *folder, const char *link)
+{
+	char path[PATH_MAX];
+	char target[PATH_MAX];
+
+	if (!lvwc_format(path, sizeof(path), "%s/%s", folder, link) || !realpath(path, target))
+		return false;
+	if (was_loaded(basename(target)))
+		lvwc_modules_add(modules, basename(target));
+	return true;
+}
+
+/* Some drivers, such as ACPI's nfit, have no link to their module, but have its name. */
+static void add_driver_of(struct lvwc_modules *modules, const char *folder)
+{
+	if (!add_linked(modules, folder, "driver/module"))
+		add_linked(modules, folder, "driver");
+}
+
+static bool add_drivers_above(dev_t device, void *modules)
+{
+	char link[64];
+	char folder[PATH_MAX];
+
+	lvwc_format(link, sizeof(link), "/sys/dev/block/%u:%u", major(device), minor(device));
+	if (!realpath(link, folder))
+		return false;
+	/* With native multipath, a namespace is not filed under its controller. */
+	if (strstr(folder, "/nvme-subsystem/") && was_loaded("nvme"))
+		lvwc_modules_add(modules, "nvme");
+	for (char *slash; (slash = strrchr(folder, '/')); *slash = '\0')
+		add_driver_of(modules, folder);
+	return false;
+}
+
+void lvwc_modules_add_drivers(struct lvwc_modules *modules, dev_t device)
+{
+	lvwc_stack_walk(device, add_drivers_above, modules);
+}
+
+static bool is_listed(const char *name, const char *listing)
+{
+	for (const char *slash = strchr(listing, '/'); slash; slash = strchr(slash + 1, '/')) {
+		const char *rest = after_name(slash + 1, name);
+
+		/* A further suffix is the compression's. */
+		if (rest && lvwc_starts_with(rest, ".ko") && (!rest[3] || strchr(".\n", rest[3])))
+			return true;
+	}
+	return false;
+}
+
+struct lvwc_modules lvwc_modules_missing(const struct lvwc_modules *modules, const char *listing)
+{
+	struct lvwc_modules missing = { 0 };
+
+	for (size_t i = 0; i < modules->count; i++)
+		if (!is_listed(modules->names[i], listing))
+			lvwc_modules_add(&missing, modules->names[i]);
+	return missing;
+}
+
+struct lvwc_modules_text lvwc_modules_format(const struct lvwc_modules *modules)
+{
+	struct lvwc_modules_text list = { "" };
+
+	for (size_t i = 0; i < modules->count; i++)
+		lvwc_append(list.text, sizeof(list.text), "%s%s", i ? " " : "", modules->names[i]);
+	return list;
+}

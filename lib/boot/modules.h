@@ -1,0 +1,28 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Sets of kernel modules: those that a device needs, and those that an initramfs lacks. */
+#pragma once
+
+#include "core/util.h"
+
+#define LVWC_MODULES_MAX 16
+#define LVWC_MODULE_NAME_SIZE 64
+
+struct lvwc_modules {
+	size_t count;
+	char names[LVWC_MODULES_MAX][LVWC_MODULE_NAME_SIZE];
+};
+
+struct lvwc_modules_text {
+	char text[LVWC_MODULES_MAX * LVWC_MODULE_NAME_SIZE];
+};
+
+/* Leaves out a repeat, and any name past LVWC_MODULES_MAX. "-" and "_" count as the same. */
+void lvwc_modules_add(struct lvwc_modules *modules, const char *name);
+/* Adds dm-writecache, unless it is built into the kernel. */
+void lvwc_modules_add_target(struct lvwc_modules *modules);
+/* Adds the loadable drivers of the disks under `device`, and of the buses that lead to them. */
+void lvwc_modules_add_drivers(struct lvwc_modules *modules, dev_t device);
+/* Those that have no file in `listing`, which has a path at the end of each line. */
+struct lvwc_modules lvwc_modules_missing(const struct lvwc_modules *modules, const char *listing);
+/* The names, with blanks between. */
+struct lvwc_modules_text lvwc_modules_format(const struct lvwc_modules *modules);

@@ -1,0 +1,96 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#include "cache_format/stray_cache.h"
+
+#include <endian.h>
+#include <fcntl.h>
+#include <string.h>
+
+#include "cache_format/check.h"
+#include "cache_format/layout.h"
+#include "device/stack.h"
+
+#define SEARCHED_BYTES (16 * LVWC_MIB)
+#define CHUNK_BYTES LVWC_MIB
+#define MOST_SUPERBLOCKS 16
+
+static bool is_superblock(const char *sector)
+{
+	struct lvwc_disk_superblock disk;
+
+	memcpy(&disk, sector, sizeof(disk));
+	return le32toh(disk.magic) == LVWC_CACHE_MAGIC &&
+	       le32toh(disk.version) == LVWC_CACHE_VERSION;
+}
+
+static bool has_writecache_segment(const char *bytes, size_t size)
+{
+	static const char segment[] = "type = \"writecache";
+
+	return memmem(bytes, size, segment, strlen(segment));
+}
+
+static int search_volume(struct lvwc_ctx *ctx, struct lvwc_volume *volume,
+			 struct lvwc_stray_cache *out)
+{
+	LVWC_AUTO(lvwc_free_release) char *chunk = lvwc_volume_buffer(CHUNK_BYTES);
+	struct lvwc_image image = { .name = out->device, .cache = volume };
+	uint64_t bytes = lvwc_volume_bytes(volume);
+	unsigned superblocks = 0;
+	int rc = chunk ? 0 : lvwc_fail_memory(ctx);
+
+	for (uint64_t at = 0; rc == 0 && at < bytes && at <= SEARCHED_BYTES; at += LVWC_SECTOR) {
+		const char *sector = chunk + at % CHUNK_BYTES;
+		enum lvwc_image_state state;
+
+		if (sector == chunk)
+			rc = lvwc_volume_read(volume, at, chunk, LVWC_MIN(CHUNK_BYTES, bytes - at));
+		if (rc < 0)
+			break;
+		if (!is_superblock(sector)) {
+			out->made_by_lvm |= has_writecache_segment(sector, LVWC_SECTOR);
+			continue;
+		}
+		out->start_sector = image.start_sector = at / LVWC_SECTOR;
+		rc = lvwc_image_count_dirty(ctx, &image, &state, &out->dirty_blocks);
+		/* Further in, it may be that of a cache that went on to other devices. */
+		if (rc == -EBADMSG && at > 0)
+			rc = 0;
+		if (out->dirty_blocks || ++superblocks == MOST_SUPERBLOCKS)
+			break;
+	}
+	return rc;
+}
+
+struct search {
+	struct lvwc_ctx *ctx;
+	struct lvwc_stray_cache *out;
+	int rc;
+};
+
+static bool search_device(dev_t device, void *data)
+{
+	LVWC_AUTO(lvwc_volume_release) struct lvwc_volume *volume = NULL;
+	struct search *search = data;
+	struct lvwc_stray_cache found = { 0 };
+	int fd;
+
+	lvwc_stack_node(device, found.device, sizeof(found.device));
+	fd = open(found.device, O_RDONLY | O_CLOEXEC);
+	search->rc = fd < 0 ? lvwc_fail_errno(search->ctx, "cannot open %s", found.device)
+			    : lvwc_volume_open_fd(search->ctx, found.device, fd, &volume);
+	if (search->rc == 0)
+		search->rc = search_volume(search->ctx, volume, &found);
+	if (found.dirty_blocks)
+		*search->out = found;
+	return search->rc < 0 || (found.dirty_blocks && !found.made_by_lvm);
+}
+
+int lvwc_probe_stray_cache(struct lvwc_ctx *ctx, dev_t device, struct lvwc_stray_cache *out)
+{
+	struct search search = { .ctx = ctx, .out = out };
+
+	*out = (struct lvwc_stray_cache){ 0 };
+	if (!lvwc_stack_each_partition(device, search_device, &search))
+		search_device(device, &search);
+	return search.rc;
+}

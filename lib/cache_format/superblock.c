@@ -1,0 +1,130 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#include "cache_format/superblock.h"
+
+#include <endian.h>
+#include <inttypes.h>
+
+#include "cache_format/layout.h"
+
+#define LARGEST_BLOCK (64 * LVWC_KIB) /* the largest page that a kernel may have had */
+#define ERASED_BYTES (4 * LVWC_KIB)
+
+#define fail_damaged(ctx, image, format, ...)                                                      \
+	lvwc_fail(ctx, -EBADMSG, "the cache superblock on %s is damaged: " format,                 \
+		  lvwc_volume_label((image)->cache), __VA_ARGS__)
+
+/* Where the superblock lies, and the bytes from there to the end. */
+static int locate(struct lvwc_ctx *ctx, const struct lvwc_image *image, uint64_t *offset,
+		  uint64_t *room)
+{
+	uint64_t bytes = lvwc_volume_bytes(image->cache);
+
+	if (image->start_sector >= bytes / LVWC_SECTOR)
+		return lvwc_fail(ctx, -EBADMSG, "start_sector %" PRIu64 " lies past the end of %s",
+				 image->start_sector, lvwc_volume_label(image->cache));
+	*offset = image->start_sector * LVWC_SECTOR;
+	*room = bytes - *offset;
+	return 0;
+}
+
+static int validate(struct lvwc_ctx *ctx, const struct lvwc_image *image,
+		    const struct lvwc_disk_superblock *disk, uint64_t room)
+{
+	uint32_t version = le32toh(disk->version);
+	uint32_t size = le32toh(disk->block_size);
+	uint64_t count = le64toh(disk->block_count);
+	uint64_t most;
+
+	if (version != LVWC_CACHE_VERSION)
+		return fail_damaged(ctx, image, "its version is %u, and only %u exists", version,
+				    LVWC_CACHE_VERSION);
+	if (size < LVWC_SECTOR || size > LARGEST_BLOCK || (size & (size - 1)) != 0)
+		return fail_damaged(ctx, image, "%u is no possible block size", size);
+	if (image->block_size && size != image->block_size)
+		return fail_damaged(ctx, image, "its block size is %u, and the metadata says %u",
+				    size, image->block_size);
+	most = lvwc_image_block_count(room, size);
+	if (count == 0 || count > most)
+		return fail_damaged(ctx, image,
+				    "it claims %" PRIu64 " blocks, and there is room for %" PRIu64,
+				    count, most);
+	if (le64toh(disk->sequence) == LVWC_SEQUENCE_FREE)
+		return fail_damaged(ctx, image, "%s", "its sequence number is all ones");
+	return 0;
+}
+
+int lvwc_superblock_read(struct lvwc_ctx *ctx, const struct lvwc_image *image,
+			 struct lvwc_superblock *out)
+{
+	struct lvwc_disk_superblock disk;
+	uint64_t offset;
+	uint64_t room;
+	int rc = locate(ctx, image, &offset, &room);
+
+	if (rc < 0)
+		return rc;
+	rc = lvwc_volume_read(image->cache, offset, &disk, sizeof(disk));
+	if (rc < 0)
+		return lvwc_fail(ctx, rc, "the cache superblock on %s is unreadable: %s",
+				 lvwc_volume_label(image->cache), lvwc_ctx_error(ctx));
+
+	if (le32toh(disk.magic) != LVWC_CACHE_MAGIC) {
+		bool fresh = disk.magic == 0 && disk.version == 0;
+
+		*out = (struct lvwc_superblock){ .state = fresh ? LVWC_IMAGE_FRESH
+								: LVWC_IMAGE_FOREIGN };
+		return 0;
+	}
+	rc = validate(ctx, image, &disk, room);
+	if (rc < 0)
+		return rc;
+	*out = (struct lvwc_superblock){
+		.state = LVWC_IMAGE_FORMATTED,
+		.block_size = le32toh(disk.block_size),
+		.block_count = le64toh(disk.block_count),
+		.sequence = le64toh(disk.sequence),
+		.offset = offset,
+	};
+	out->data_offset = offset + lvwc_image_table_bytes(out->block_count, out->block_size);
+	return 0;
+}
+
+int lvwc_superblock_need(struct lvwc_ctx *ctx, const struct lvwc_image *image,
+			 struct lvwc_superblock *out)
+{
+	int rc = lvwc_superblock_read(ctx, image, out);
+
+	if (rc == 0 && out->state == LVWC_IMAGE_FOREIGN)
+		return fail_damaged(ctx, image, "%s",
+				    "it lacks the magic number, so it was overwritten or its "
+				    "formatting was interrupted");
+	return rc;
+}
+
+static int zero_durably(struct lvwc_volume *cache, uint64_t offset, size_t size)
+{
+	static const char zeros[ERASED_BYTES];
+	int rc = lvwc_volume_write(cache, offset, zeros, size);
+
+	return rc < 0 ? rc : lvwc_volume_sync(cache);
+}
+
+int lvwc_image_erase(struct lvwc_ctx *ctx, const struct lvwc_image *image)
+{
+	uint32_t magic;
+	uint64_t offset;
+	uint64_t room;
+	int rc = locate(ctx, image, &offset, &room);
+
+	if (rc < 0)
+		return rc;
+	/*
+	 * A zeroed entry beneath a live superblock reads as data for origin sector 0. So that a
+	 * torn write cannot leave that, the magic and the version go first, alone.
+	 */
+	if (lvwc_volume_read(image->cache, offset, &magic, sizeof(magic)) == 0 &&
+	    le32toh(magic) == LVWC_CACHE_MAGIC)
+		rc = zero_durably(image->cache, offset,
+				  offsetof(struct lvwc_disk_superblock, block_size));
+	return rc < 0 ? rc : zero_durably(image->cache, offset, LVWC_MIN(room, ERASED_BYTES));
+}

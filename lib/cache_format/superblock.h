@@ -1,0 +1,25 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Reads, checks and erases a cache's superblock. */
+#pragma once
+
+#include "cache_format/image.h"
+
+/* Offsets are bytes from the start of the cachevol. All but `state` is 0 unless formatted. */
+struct lvwc_superblock {
+	enum lvwc_image_state state;
+	uint32_t block_size;
+	uint64_t block_count;
+	uint64_t sequence; /* entries below it are committed */
+	uint64_t offset;
+	uint64_t data_offset;
+};
+
+/* -EBADMSG when it has the magic and cannot be right. */
+int lvwc_superblock_read(struct lvwc_ctx *ctx, const struct lvwc_image *image,
+			 struct lvwc_superblock *out);
+/* The same, and -EBADMSG for a foreign one too. */
+int lvwc_superblock_need(struct lvwc_ctx *ctx, const struct lvwc_image *image,
+			 struct lvwc_superblock *out);
+
+/* Zeroes the superblock and syncs. Whatever the cache held is gone. */
+int lvwc_image_erase(struct lvwc_ctx *ctx, const struct lvwc_image *image);

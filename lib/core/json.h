@@ -1,0 +1,49 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Members of JSON reports, in which what is unknown is null. */
+#pragma once
+
+#include <json.h>
+
+#include "core/text.h"
+
+static inline void lvwc_json_add_text(struct json_object *object, const char *key, const char *text)
+{
+	json_object_object_add(object, key, text ? json_object_new_string(text) : NULL);
+}
+
+/* A negative number is unknown. */
+static inline void lvwc_json_add_number(struct json_object *object, const char *key, int64_t number)
+{
+	json_object_object_add(object, key, number >= 0 ? json_object_new_int64(number) : NULL);
+}
+
+static inline void lvwc_json_add_flag(struct json_object *object, const char *key, bool flag)
+{
+	json_object_object_add(object, key, json_object_new_boolean(flag));
+}
+
+/* The object owns the text. */
+static inline const char *lvwc_json_text(struct json_object *object)
+{
+	return json_object_to_json_string_ext(object, JSON_C_TO_STRING_PRETTY |
+							      JSON_C_TO_STRING_SPACED |
+							      JSON_C_TO_STRING_NOSLASHESCAPE);
+}
+
+static inline void lvwc_json_add_real(struct json_object *object, const char *key, double number)
+{
+	json_object_object_add(object, key,
+			       json_object_new_double_s(number, lvwc_decimal(number, 3).text));
+}
+
+/* Adds a new array or object under the key, or at the end of an array if that is NULL. */
+static inline struct json_object *lvwc_json_nest(struct json_object *parent, const char *key,
+						 struct json_object *child)
+{
+	if (!child || (key ? json_object_object_add(parent, key, child)
+			   : json_object_array_add(parent, child)) < 0) {
+		json_object_put(child);
+		return NULL;
+	}
+	return child;
+}

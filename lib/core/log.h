@@ -1,0 +1,26 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Log lines, questions and progress: what reaches the caller while a call runs. */
+#pragma once
+
+#include "core/context.h"
+
+void lvwc_log(struct lvwc_ctx *ctx, enum lvwc_log_level level, const char *format, ...)
+	LVWC_PRINTF(3, 4);
+
+#define lvwc_warn(ctx, ...) lvwc_log(ctx, LVWC_LOG_WARNING, __VA_ARGS__)
+
+#define lvwc_notice(ctx, ...) lvwc_log(ctx, LVWC_LOG_NOTICE, __VA_ARGS__)
+
+#define lvwc_verbose(ctx, ...) lvwc_log(ctx, LVWC_LOG_VERBOSE, __VA_ARGS__)
+
+#define lvwc_debug(ctx, ...) lvwc_log(ctx, LVWC_LOG_DEBUG, __VA_ARGS__)
+
+void lvwc_hold_messages(struct lvwc_ctx *ctx);
+
+void lvwc_release_messages(struct lvwc_ctx *ctx);
+
+/* 0 for yes, else -ECANCELED with a message. */
+int lvwc_confirm(struct lvwc_ctx *ctx, const char *question);
+
+/* Fills in seconds_left from the rate, and tells the caller. */
+void lvwc_report_progress(struct lvwc_ctx *ctx, struct lvwc_progress *progress);

@@ -1,0 +1,64 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#include "core/text.h"
+
+#include <inttypes.h>
+#include <stdarg.h>
+#include <stdlib.h>
+
+char *lvwc_pool_printf(struct dm_pool *pool, const char *format, ...)
+{
+	LVWC_AUTO(lvwc_free_release) char *text = NULL;
+	va_list args;
+
+	va_start(args, format);
+	if (vasprintf(&text, format, args) < 0)
+		text = NULL;
+	va_end(args);
+	return text ? dm_pool_strdup(pool, text) : NULL;
+}
+
+int lvwc_stream_open(struct lvwc_ctx *ctx, struct lvwc_stream *stream)
+{
+	stream->file = open_memstream(&stream->text, &stream->size);
+	return stream->file ? 0 : lvwc_fail_memory(ctx);
+}
+
+int lvwc_stream_take(struct lvwc_ctx *ctx, struct lvwc_stream *stream, char **text)
+{
+	bool failed = ferror(stream->file);
+
+	failed |= fclose(stream->file) != 0;
+	stream->file = NULL;
+	if (failed)
+		return lvwc_fail_memory(ctx);
+	*text = stream->text;
+	stream->text = NULL;
+	return 0;
+}
+
+void lvwc_stream_release(struct lvwc_stream *stream)
+{
+	if (stream->file)
+		fclose(stream->file);
+	free(stream->text);
+}
+
+struct lvwc_text lvwc_decimal(double number, unsigned most_digits)
+{
+	struct lvwc_text out;
+	uint64_t scale = 1;
+	uint64_t scaled;
+	int digits = 0;
+
+	for (; digits < (int)most_digits && number * (double)scale < 1e17; digits++)
+		scale *= 10;
+	scaled = (uint64_t)LVWC_MIN(number * (double)scale + 0.5, 1e19);
+	for (; digits > 0 && scaled % 10 == 0; digits--) {
+		scaled /= 10;
+		scale /= 10;
+	}
+	lvwc_format(out.text, sizeof(out.text), "%" PRIu64, scaled / scale);
+	if (digits > 0)
+		lvwc_append(out.text, sizeof(out.text), ".%0*" PRIu64, digits, scaled % scale);
+	return out;
+}

@@ -1,0 +1,25 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Building text: in a memory pool, or in a stream that ends as one allocation. */
+#pragma once
+
+#include <libdevmapper.h>
+#include <stdio.h>
+
+#include "core/context.h"
+
+/* Returns NULL when memory runs out. */
+char *lvwc_pool_printf(struct dm_pool *pool, const char *format, ...) LVWC_PRINTF(2, 3);
+
+struct lvwc_stream {
+	FILE *file;
+	char *text;
+	size_t size;
+};
+
+int lvwc_stream_open(struct lvwc_ctx *ctx, struct lvwc_stream *stream);
+/* Hands over what was written, which the caller frees. */
+int lvwc_stream_take(struct lvwc_ctx *ctx, struct lvwc_stream *stream, char **text);
+void lvwc_stream_release(struct lvwc_stream *stream);
+
+/* Formats a number that is not negative with a decimal point, whatever the caller's locale. */
+struct lvwc_text lvwc_decimal(double number, unsigned most_digits);

@@ -1,0 +1,8 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* What kind of storage a device is. */
+#pragma once
+
+#include "core/context.h"
+#include "device/findings.h"
+
+int lvwc_probe_media(struct lvwc_ctx *ctx, dev_t device, struct lvwc_media *out);

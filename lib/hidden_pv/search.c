@@ -1,0 +1,624 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/*
+ * Each device is examined once. What it holds in the clear and no other device maps, a partition
+ * or an LV, is read at its offset and examined likewise. What cannot be read so leaves a doubt.
+ */
+#include "hidden_pv/search.h"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <glob.h>
+#include <libgen.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "contents/signatures.h"
+#include "core/files.h"
+#include "device/stack.h"
+#include "device/sysfs.h"
+#include "hidden_pv/containers.h"
+#include "lvm/devices_option.h"
+#include "lvm/syntax.h"
+#include "metadata/area.h"
+#include "metadata/bytes.h"
+#include "metadata/import.h"
+#include "pmem/item.h"
+
+#define MOST_PARTS 4096 /* bounds the work on tables and VGs that contain themselves */
+#define MOST_DEPTH 8
+
+/* A device or file, or a part of one. */
+struct place {
+	const char *path;
+	dev_t number; /* 0 for a file */
+	uint64_t offset;
+	uint64_t size;
+	uint64_t reach; /* how much of it lies side by side from there */
+	unsigned depth;
+	const char *name;   /* for a part: the outermost thing to open, */
+	const char *remedy; /* and how */
+};
+
+struct other_pv {
+	char id[LVWC_ID_SIZE];
+	struct place place;
+	struct other_pv *next;
+};
+
+struct other_vg {
+	struct lvwc_vg *vg;
+	uint32_t crc;
+	bool examined;
+	struct other_vg *next;
+};
+
+struct search {
+	const struct lvwc_vg *vg;
+	const char *pv_id;
+	uint64_t bytes; /* that the PV needs */
+	bool inside;
+	bool labels_only; /* in files that nobody named, a doubt means nothing */
+	struct lvwc_hidden_pv *out;
+	struct dm_pool *pool;
+	struct other_pv *pvs;
+	struct other_vg *vgs;
+	uint64_t raid_bytes;
+	unsigned parts;
+	bool out_of_memory;
+};
+
+static void examine(struct search *search, const struct place *place);
+
+static const char *join(struct search *search, const char *a, const char *b, const char *c)
+{
+	char text[PATH_MAX];
+	const char *copy;
+
+	lvwc_format(text, sizeof(text), "%s%s%s", a, b, c);
+	copy = dm_pool_strdup(search->pool, text);
+	search->out_of_memory |= !copy;
+	return copy ? copy : "";
+}
+
+static void note(struct search *search, enum lvwc_whereabouts whereabouts, const char *place,
+		 const char *remedy)
+{
+	struct lvwc_hidden_pv *out = search->out;
+
+	if (whereabouts < out->whereabouts ||
+	    (search->labels_only && whereabouts == LVWC_PV_PERHAPS_INSIDE))
+		return;
+	if (whereabouts > out->whereabouts) {
+		out->whereabouts = whereabouts;
+		lvwc_format(out->place, sizeof(out->place), "%s", place);
+		lvwc_format(out->remedy, sizeof(out->remedy), "%s", remedy);
+	} else if (whereabouts == LVWC_PV_PERHAPS_INSIDE && !strstr(out->place, place) &&
+		   strlen(out->place) + strlen(place) + 16 < sizeof(out->place)) {
+		lvwc_append(out->place, sizeof(out->place), ", or in %s", place);
+		if (!strstr(out->remedy, remedy))
+			lvwc_append(out->remedy, sizeof(out->remedy), "; %s", remedy);
+	}
+}
+
+static void note_closed(struct search *search, enum lvwc_whereabouts whereabouts,
+			const struct place *place, const char *what, const char *remedy)
+{
+	if (place->name)
+		note(search, whereabouts, join(search, place->name, ", which holds ", what),
+		     join(search, place->remedy, ", then ", remedy));
+	else
+		note(search, whereabouts, join(search, place->path, ", ", what), remedy);
+}
+
+static void note_unreadable(struct search *search, const struct place *place, const char *what)
+{
+	if (place->size >= search->bytes)
+		note_closed(search, LVWC_PV_PERHAPS_INSIDE, place, what, "repair or remove it");
+}
+
+static int read_at(const struct place *place, uint64_t offset, void *data, size_t size)
+{
+	LVWC_AUTO(lvwc_disk_release) struct lvwc_disk disk = { .fd = -1 };
+	int rc = lvwc_disk_open(&disk, place->path, false);
+
+	if (rc == 0 && (offset > place->reach || size > place->reach - offset))
+		rc = -ENXIO;
+	return rc < 0 ? rc : lvwc_disk_read(&disk, place->offset + offset, data, size);
+}
+
+struct start {
+	struct lvwc_extent wanted;
+	bool found;
+};
+
+static void compare_start(struct lvwc_extent lower, void *data)
+{
+	struct start *start = data;
+
+	start->found |= lower.device == start->wanted.device && lower.start == start->wanted.start;
+}
+
+static bool starts_there(dev_t upper, void *data)
+{
+	lvwc_stack_map((struct lvwc_extent){ upper, 0, 1 }, compare_start, data);
+	return ((struct start *)data)->found;
+}
+
+/* Whether the part is a device too, and so is examined as one. */
+static bool is_mapped(const struct place *part)
+{
+	struct start start = { .wanted = { part->number, part->offset / LVWC_SECTOR, 1 } };
+
+	return part->number && (lvwc_stack_each_partition(part->number, starts_there, &start) ||
+				lvwc_stack_each_holder(part->number, starts_there, &start));
+}
+
+/* `part` has its offset in `whole`, its size and reach, and its name and remedy. */
+static void examine_part(struct search *search, const struct place *whole, struct place part)
+{
+	bool readable = part.offset < whole->reach;
+
+	if (!readable && whole->reach == whole->size) /* it lies past the end */
+		return;
+	part.reach = readable ? LVWC_MIN(part.reach, whole->reach - part.offset) : 0;
+	part.offset += whole->offset;
+	part.path = whole->path;
+	part.number = whole->number;
+	part.depth = whole->depth + 1;
+	if (whole->name) {
+		part.name = whole->name;
+		part.remedy = whole->remedy;
+	}
+	if (readable && is_mapped(&part))
+		return;
+	if (readable && part.depth <= MOST_DEPTH && ++search->parts <= MOST_PARTS)
+		examine(search, &part);
+	else if (part.size >= search->bytes)
+		note(search, LVWC_PV_PERHAPS_INSIDE, part.name, part.remedy);
+}
+
+static void examine_partitions(struct search *search, const struct place *place, blkid_probe probe)
+{
+	blkid_partlist list = blkid_probe_get_partitions(probe);
+	int count = list ? blkid_partlist_numof_partitions(list) : 0;
+
+	for (int i = 0; i < count; i++) {
+		blkid_partition partition = blkid_partlist_get_partition(list, i);
+		struct place part = {
+			.offset = (uint64_t)blkid_partition_get_start(partition) * LVWC_SECTOR,
+			.size = (uint64_t)blkid_partition_get_size(partition) * LVWC_SECTOR,
+			.remedy = place->number ? "add its partitions with partx or kpartx"
+						: "name that file in --devices, or use losetup -P",
+		};
+
+		if (blkid_partition_is_extended(partition) || part.offset == 0)
+			continue;
+		part.reach = part.size;
+		part.name = join(search, "a partition of ", place->path,
+				 place->number ? " that the kernel has not read" : "");
+		examine_part(search, place, part);
+	}
+}
+
+/* The VG whose text is in the area. False when that is damaged. */
+static bool read_other_vg(struct search *search, const struct place *place, struct lvwc_span span)
+{
+	LVWC_AUTO(lvwc_free_release) char *text = NULL;
+	struct lvwc_area area = { .span = span };
+	uint8_t header[LVWC_SECTOR];
+	struct other_vg *other;
+	uint64_t first;
+
+	if (read_at(place, span.start, header, sizeof(header)) < 0 ||
+	    lvwc_area_parse_header(&area, header) || area.slot.size > LVWC_METADATA_MAX_BYTES)
+		return false;
+	for (other = search->vgs; other && other->crc != area.slot.crc;)
+		other = other->next;
+	if (other || area.ignored || !area.slot.offset)
+		return true;
+	first = LVWC_MIN(area.slot.size, span.size - area.slot.offset);
+	text = calloc(1, area.slot.size + 1);
+	other = dm_pool_zalloc(search->pool, sizeof(*other));
+	if (!text || !other || read_at(place, span.start + area.slot.offset, text, first) < 0 ||
+	    read_at(place, span.start + LVWC_SECTOR, text + first, area.slot.size - first) < 0 ||
+	    lvwc_crc(text, area.slot.size) != area.slot.crc ||
+	    lvwc_vg_from_text(search->vg->ctx, text, place->path, &other->vg) < 0)
+		return false;
+	other->crc = area.slot.crc;
+	other->next = search->vgs;
+	search->vgs = other;
+	return true;
+}
+
+static void add_other_pv(struct search *search, const struct place *place,
+			 const struct lvwc_label *label, bool damaged)
+{
+	struct other_pv *pv;
+
+	for (size_t i = 0; i < search->vg->pv_count; i++)
+		if (strcmp(search->vg->pvs[i].id, label->pv_id) == 0)
+			return;
+	pv = dm_pool_zalloc(search->pool, sizeof(*pv));
+	search->out_of_memory |= !pv;
+	if (!pv)
+		return;
+	*pv = (struct other_pv){ .place = *place, .next = search->pvs };
+	memcpy(pv->id, label->pv_id, LVWC_ID_SIZE);
+	search->pvs = pv;
+	for (size_t i = 0; i < label->area_count; i++) {
+		damaged = !read_other_vg(search, place, label->areas[i]);
+		if (!damaged)
+			break;
+	}
+	if (damaged)
+		note_unreadable(search, place, "a PV whose metadata cannot be read");
+}
+
+static bool has_data(dev_t device, void *data)
+{
+	uint64_t sectors = 0;
+
+	(void)data;
+	lvwc_sysfs_u64(device, "size", &sectors);
+	return sectors > 0;
+}
+
+/* An md array that is assembled in part holds its members too, but has no size. */
+static bool is_opened(const struct place *place)
+{
+	return place->number && !place->depth &&
+	       lvwc_stack_each_holder(place->number, has_data, NULL);
+}
+
+/* ZFS claims its devices without showing in sysfs. */
+static bool is_imported(const struct place *place, const char *type)
+{
+	LVWC_AUTO(lvwc_fd_release) int fd = -1;
+
+	if (strcmp(type, "zfs_member") != 0 || !place->number || place->depth)
+		return false;
+	fd = open(place->path, O_RDONLY | O_EXCL | O_CLOEXEC);
+	return fd < 0 && errno == EBUSY;
+}
+
+/* Of several signatures, any may be the one in use. */
+static const struct lvwc_container *find_container(const struct place *place, blkid_probe probe,
+						   bool *failed)
+{
+	const struct lvwc_container *container = NULL;
+	const char *type;
+	int rc = 0;
+
+	while (!container && (rc = blkid_do_probe(probe)) == 0)
+		if (blkid_probe_lookup_value(probe, "TYPE", &type, NULL) == 0 &&
+		    !is_imported(place, type))
+			container = lvwc_container_by_type(type);
+	*failed = rc < 0;
+	return container;
+}
+
+static bool could_hold(struct search *search, const struct place *place,
+		       const struct lvwc_container *container)
+{
+	if (container->capacity != LVWC_HOLDS_WITH_OTHERS)
+		return container->capacity == LVWC_HOLDS_ANY_SIZE || place->size >= search->bytes;
+	search->raid_bytes += place->size;
+	return search->raid_bytes >= search->bytes;
+}
+
+/* In the first piece of a volume, libblkid can miss these for want of room. */
+static bool has_partitions_or_md(const uint8_t *head)
+{
+	static const char md_magic[] = "\xfc\x4e\x2b\xa9";
+
+	return memcmp(head + 510, "\x55\xaa", 2) == 0 || memcmp(head, md_magic, 4) == 0 ||
+	       memcmp(head + 4096, md_magic, 4) == 0;
+}
+
+static void examine_signatures(struct search *search, const struct place *place,
+			       const uint8_t *head, bool has_label)
+{
+	static const unsigned sector_sizes[] = { 512, 4096 };
+	LVWC_AUTO(lvwc_fd_release) int fd = open(place->path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+	const struct lvwc_container *container = lvwc_container_by_magic(head);
+	bool failed = false;
+
+	/* A table does not say which sectors it counts in, and the disk may have been copied. */
+	for (size_t i = 0; !failed && i < LVWC_COUNT(sector_sizes); i++) {
+		blkid_probe probe = lvwc_probe_start(fd, place->offset, place->reach);
+
+		failed = !probe;
+		if (probe)
+			blkid_probe_set_sectorsize(probe, sector_sizes[i]);
+		if (probe && i == 0 && !container)
+			container = find_container(place, probe, &failed);
+		if (probe && !has_label)
+			examine_partitions(search, place, probe);
+		blkid_free_probe(probe);
+	}
+	if (container && !is_opened(place) && (has_label || could_hold(search, place, container)))
+		note_closed(search, has_label ? LVWC_PV_INSIDE : LVWC_PV_PERHAPS_INSIDE, place,
+			    container->what, container->remedy);
+	else if (has_label && place->name)
+		note(search, LVWC_PV_INSIDE, place->name, place->remedy);
+	else if (has_label)
+		note(search, LVWC_PV_IN_SIGHT, place->path, "");
+	else if (failed)
+		note_unreadable(search, place, "a device that cannot be read");
+	else if (place->reach < place->size && place->size >= search->bytes &&
+		 has_partitions_or_md(head))
+		note(search, LVWC_PV_PERHAPS_INSIDE, place->name, place->remedy);
+}
+
+static void examine(struct search *search, const struct place *place)
+{
+	uint8_t head[LVWC_CONTAINER_HEAD_BYTES] = { 0 };
+	struct lvwc_label label;
+	const char *damage;
+	bool has_label;
+	int rc = read_at(place, 0, head, LVWC_MIN(sizeof(head), place->reach));
+
+	if (rc < 0) {
+		if (rc != -ENOMEDIUM)
+			note_unreadable(search, place, "a device that cannot be read");
+		return;
+	}
+	/* Behind a damaged label, the data can still be read. */
+	rc = lvwc_label_parse(head, &label, &damage);
+	has_label = strcmp(label.pv_id, search->pv_id) == 0;
+	if (has_label || search->inside)
+		examine_signatures(search, place, head, has_label);
+	if (rc != 0 && !has_label && search->inside)
+		add_other_pv(search, place, &label, rc < 0);
+}
+
+static bool has_uuid_prefix(dev_t device, void *prefix)
+{
+	char uuid[160];
+
+	return lvwc_sysfs_text(device, "dm/uuid", uuid, sizeof(uuid)) == 0 &&
+	       lvwc_starts_with(uuid, prefix);
+}
+
+/* The inside of a pool or a RAID set shows in the volumes that are made of it. */
+static bool is_lvm_layer(dev_t device)
+{
+	char uuid[160];
+
+	return lvwc_sysfs_text(device, "dm/uuid", uuid, sizeof(uuid)) == 0 &&
+	       lvwc_starts_with(uuid, "LVM-") && strchr(uuid + strlen("LVM-"), '-');
+}
+
+/* Whether all that the lower device holds shows in this one: an array, a multipath or LVM's top. */
+static bool stands_for(dev_t upper, void *lower)
+{
+	char text[sizeof("LVM-") + LVWC_ID_SIZE - 1]; /* up to the end of the VG's UUID */
+
+	if (!has_data(upper, NULL))
+		return false;
+	if (lvwc_sysfs_text(upper, "md/level", text, sizeof(text)) == 0)
+		return true;
+	return lvwc_sysfs_text(upper, "dm/uuid", text, sizeof(text)) == 0 &&
+	       (lvwc_starts_with(text, "mpath-") ||
+		(lvwc_starts_with(text, "LVM-") && has_uuid_prefix(*(dev_t *)lower, text)));
+}
+
+static bool examine_device(dev_t device, void *data)
+{
+	struct search *search = data;
+	struct place place = { .number = device };
+	char path[PATH_MAX];
+	char own[64];
+
+	lvwc_sysfs_u64(device, "size", &place.size);
+	if (place.size == 0 || !lvwc_stack_node(device, path, sizeof(path)))
+		return false;
+	place.reach = place.size *= LVWC_SECTOR;
+	place.path = join(search, path, "", "");
+	/* LVM makes no PV of what lies on the VG's own volumes. */
+	lvwc_format(own, sizeof(own), "LVM-%s", search->vg->id);
+	if (search->inside &&
+	    (is_lvm_layer(device) || lvwc_stack_each_holder(device, stands_for, &device) ||
+	     lvwc_stack_walk(device, has_uuid_prefix, own)))
+		return false;
+	if (!lvwc_stack_is_suspended(device))
+		examine(search, &place);
+	else if (place.size >= search->bytes)
+		note_closed(search, LVWC_PV_PERHAPS_INSIDE, &place,
+			    "which is suspended or lies on a device that is",
+			    "resume that with dmsetup");
+	return search->out->whereabouts == LVWC_PV_IN_SIGHT;
+}
+
+static bool is_running(dev_t device, void *prefix)
+{
+	return has_uuid_prefix(device, prefix) && !is_lvm_layer(device) && has_data(device, NULL);
+}
+
+struct other_lv {
+	struct search *search;
+	struct place place;
+};
+
+/* Takes a linear or striped LV, or each image of a raid1 one. */
+static int examine_extents(const struct lvwc_lv *lv, void *data)
+{
+	struct other_lv *other = data;
+	const struct lvwc_segment *segment;
+	size_t count;
+
+	if (!lvwc_lv_is_linear_or_striped(lv) || strstr(lv->name, "_rmeta_") ||
+	    strstr(lv->name, "_imeta"))
+		return 0;
+	if (lvwc_lv_segments(lv, &segment, &count) < 0)
+		return other->search->out_of_memory = true;
+	other->place.offset = segment->stripes[0].offset * LVWC_SECTOR;
+	other->place.reach = (segment->chunk ? segment->chunk : segment->length) * LVWC_SECTOR;
+	for (const struct other_pv *pv = other->search->pvs; pv; pv = pv->next)
+		if (strcmp(pv->id, segment->stripes[0].pv->id) == 0)
+			examine_part(other->search, &pv->place, other->place);
+	return 0;
+}
+
+static void examine_lv(struct search *search, const struct lvwc_lv *lv)
+{
+	const struct lvwc_lv *snapshot = lvwc_lv_user(lv, "snapshot", "cow_store");
+	const char *type = lvwc_lv_type(lv);
+	const char *name = join(search, lv->vg->name, "/", lv->name);
+	struct other_lv other = { .search = search };
+	char uuid[80];
+
+	other.place = (struct place){
+		.size = lvwc_lv_sectors(snapshot ? snapshot : lv) * LVWC_SECTOR,
+		.name = join(search, "the inactive LV ", name, ""),
+		.remedy = join(search, "activate it with \"lvchange -ay -K ", name, "\""),
+	};
+	if (!lvwc_lv_has_flag(lv, "VISIBLE") || lvwc_ends_with(type, "-pool") ||
+	    strcmp(type, "snapshot") == 0)
+		return;
+	if (lvwc_lv_is_linear_or_striped(lv) && !snapshot) {
+		examine_extents(lv, &other);
+		return;
+	}
+	lvwc_format(uuid, sizeof(uuid), "LVM-%s%s", lv->vg->id, lv->id);
+	if (!search->vg->on_images && lvwc_stack_each_device(is_running, uuid) > 0)
+		return;
+	if (strcmp(type, "raid1") == 0 && !snapshot)
+		lvwc_lv_walk(lv, examine_extents, &other);
+	else if (other.place.size >= search->bytes)
+		note(search, LVWC_PV_PERHAPS_INSIDE, other.place.name, other.place.remedy);
+}
+
+/* Only once all PVs are known: an LV may start on one that has no copy of the metadata. */
+static void examine_other_vgs(struct search *search)
+{
+	struct other_vg *other = search->vgs;
+
+	while (other) {
+		if (other->examined || strcmp(other->vg->id, search->vg->id) == 0) {
+			other = other->next;
+			continue;
+		}
+		other->examined = true;
+		lvwc_vg_foreach_lv(lv, other->vg)
+			examine_lv(search, lv);
+		other = search->vgs; /* the list may have grown at its head */
+	}
+}
+
+static bool has_nvdimm_bus_without_driver(void)
+{
+	glob_t found;
+
+	if (access("/sys/module/nfit", F_OK) == 0 ||
+	    glob("/sys/bus/acpi/devices/ACPI0012:*", GLOB_NOSORT, NULL, &found) != 0)
+		return false;
+	globfree(&found);
+	return true;
+}
+
+static void examine_namespaces(struct search *search)
+{
+	struct lvwc_pmem_list *list = NULL;
+	const struct lvwc_pmem *pmem;
+
+	if (has_nvdimm_bus_without_driver())
+		note(search, LVWC_PV_PERHAPS_INSIDE, "an NVDIMM that has no driver",
+		     "run \"modprobe nfit\"");
+	if (lvwc_pmem_list(search->vg->ctx, 0, &list) < 0) {
+		note(search, LVWC_PV_PERHAPS_INSIDE, "persistent memory that cannot be listed",
+		     "see why with \"lvwc devices\"");
+		return;
+	}
+	for (size_t i = 0; (pmem = lvwc_pmem_get(list, i)); i++) {
+		if (pmem->device || (uint64_t)pmem->size_bytes < search->bytes)
+			continue;
+		if (!pmem->enabled)
+			note(search, LVWC_PV_PERHAPS_INSIDE,
+			     join(search, pmem->name, ", which is disabled", ""),
+			     "enable that with ndctl");
+		else if (pmem->mode)
+			note(search, LVWC_PV_PERHAPS_INSIDE,
+			     join(search, pmem->name, ", which has no block device in mode ",
+				  pmem->mode),
+			     "copy its contents to a file with daxio, and look there");
+	}
+	lvwc_pmem_list_free(list);
+}
+
+static void examine_file(struct search *search, const char *path)
+{
+	struct place place = { .path = join(search, path, "", "") };
+	struct stat status;
+
+	if (stat(path, &status) < 0 || !S_ISREG(status.st_mode) || status.st_size == 0)
+		return;
+	place.reach = place.size = (uint64_t)status.st_size;
+	examine(search, &place);
+}
+
+/* The likeliest reason for an absent image is that it was left off the command line. */
+static void examine_folder(struct search *search, const char *folder)
+{
+	DIR *files = opendir(folder);
+	const struct dirent *entry;
+	char path[PATH_MAX];
+
+	while (files && (entry = readdir(files)))
+		if (lvwc_format(path, sizeof(path), "%s/%s", folder, entry->d_name))
+			examine_file(search, path);
+	if (files)
+		closedir(files);
+}
+
+static void examine_images(struct search *search)
+{
+	const char *devices = search->vg->ctx->options[LVWC_OPTION_DEVICES];
+	struct lvwc_device_list list = { .rest = devices };
+	char last[PATH_MAX] = "";
+
+	while (lvwc_device_list_next(&list))
+		examine_file(search, list.path);
+	examine_other_vgs(search);
+	search->labels_only = true;
+	for (list.rest = devices; lvwc_device_list_next(&list);) {
+		const char *folder = dirname(list.path);
+
+		if (strcmp(folder, last) != 0)
+			examine_folder(search, folder);
+		lvwc_format(last, sizeof(last), "%s", folder);
+	}
+}
+
+int lvwc_find_hidden_pv(const struct lvwc_vg *vg, const struct lvwc_pv *pv, bool inside,
+			struct lvwc_hidden_pv *out)
+{
+	struct search search = {
+		.vg = vg,
+		.pv_id = pv->id,
+		.bytes = (pv->pe_start + pv->pe_count * vg->extent_sectors) * LVWC_SECTOR,
+		.inside = inside,
+		.out = out,
+		.pool = dm_pool_create("hidden", 4 * LVWC_KIB),
+	};
+	int rc = 0;
+
+	*out = (struct lvwc_hidden_pv){ .whereabouts = LVWC_PV_GONE };
+	if (!search.pool)
+		return lvwc_fail_memory(vg->ctx);
+	if (vg->on_images)
+		examine_images(&search);
+	else
+		rc = lvwc_stack_each_device(examine_device, &search);
+	examine_other_vgs(&search);
+	if (inside && !vg->on_images)
+		examine_namespaces(&search);
+	for (struct other_vg *other = search.vgs; other; other = other->next)
+		lvwc_vg_release(&other->vg);
+	dm_pool_destroy(search.pool);
+	if (rc < 0)
+		return lvwc_fail(vg->ctx, rc, "cannot list the block devices in /sys: %s",
+				 strerror(-rc));
+	return search.out_of_memory ? lvwc_fail_memory(vg->ctx) : 0;
+}

@@ -1,0 +1,18 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* The only place that runs lvm. It refuses to while the context holds a lock. */
+#pragma once
+
+#include "core/context.h"
+
+/*
+ * Runs `lvm ARGS`, with those of the context's options that the command takes and no input. `args`
+ * ends with NULL; a "--config" in it is merged over the context's. *output, if asked for, has its
+ * standard output, or NULL if it never ran; the caller frees it, after a failure too. On success
+ * its warnings are logged, and on failure the error quotes what it said.
+ */
+int lvwc_stock_run(struct lvwc_ctx *ctx, const char *const *args, char **output);
+/* The same, but hands its standard error to the caller to free, and logs none of it. */
+int lvwc_stock_capture(struct lvwc_ctx *ctx, const char *const *args, char **output, char **errors);
+
+/* Whether the installed lvm has keys for pause_writeback and metadata_only. Does not run it. */
+bool lvwc_stock_has_newer_keys(struct lvwc_ctx *ctx);

@@ -1,0 +1,18 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* What stock lvs prints, taken apart into cells that can be laid out again the same way. */
+#pragma once
+
+#include "lvs/request.h"
+
+struct lvwc_stock_table {
+	struct lvwc_field *fields; /* one for each cell of a row; none when there is no row */
+	size_t field_count;
+	struct dm_list rows; /* of lvwc_row */
+};
+
+/* The lists are as for -o and -O; `selection` may be NULL. A failure may still leave rows. */
+int lvwc_stock_table_read(struct lvwc_request *request, const char *fields, const char *keys,
+			  const char *selection, struct lvwc_stock_table *table);
+/* Takes apart the output in place. The table lives in the pool and points into the text. */
+int lvwc_stock_table_parse(struct lvwc_ctx *ctx, struct dm_pool *pool, char *text,
+			   struct lvwc_stock_table *table);

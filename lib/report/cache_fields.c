@@ -1,0 +1,224 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#include "report/cache_fields.h"
+
+#include <ctype.h>
+#include <pthread.h>
+#include <string.h>
+
+#include "activate/query.h"
+
+enum figure {
+	BLOCK_SIZE,
+	TOTAL,
+	FREE,
+	USED,
+	USED_BYTES,
+	WRITEBACK,
+	ERROR
+};
+
+static bool get_mode(const struct lvwc_row *row, unsigned index, struct lvwc_value *value)
+{
+	(void)index;
+	value->text = row->cache ? lvwc_mode_name(row->cache->mode) : NULL;
+	return value->text != NULL;
+}
+
+static bool get_figure(const struct lvwc_row *row, unsigned index, struct lvwc_value *value)
+{
+	const struct lvwc_cache_facts *cache = row->cache;
+
+	if (!cache || (index != BLOCK_SIZE && !cache->running))
+		return false;
+
+	const uint64_t used = lvwc_used_blocks(&cache->status);
+	const uint64_t figures[] = {
+		[BLOCK_SIZE] = cache->settings.block_size,
+		[TOTAL] = cache->status.total_blocks,
+		[FREE] = cache->status.free_blocks,
+		[USED] = used,
+		[USED_BYTES] = used * cache->settings.block_size,
+		[WRITEBACK] = cache->status.writeback_blocks,
+		[ERROR] = cache->status.error != 0,
+	};
+
+	value->number = figures[index];
+	return true;
+}
+
+static bool get_counter(const struct lvwc_row *row, unsigned index, struct lvwc_value *value)
+{
+	if (!row->cache || !row->cache->running || index >= row->cache->status.counter_count)
+		return false;
+	value->number = row->cache->status.counters[index];
+	return true;
+}
+
+static bool get_setting(const struct lvwc_row *row, unsigned index, struct lvwc_value *value)
+{
+	if (!row->cache)
+		return false;
+	/* The cleaner can also be turned on by a message, which no table shows. */
+	if (index == LVWC_SETTING_CLEANER && row->cache->draining) {
+		value->number = 1;
+		return true;
+	}
+	return lvwc_setting_effective(&row->cache->settings, index, row->cache->mode,
+				      &value->number);
+}
+
+#define FIELD(key, title, getter, which, text, ...)                                                \
+	{                                                                                          \
+		.id = LVWC_FIELD_PREFIX key, .heading = title, .get = (getter), .index = (which),  \
+		.help = (text), __VA_ARGS__                                                        \
+	}
+#define COUNTER(key, title, which, counted, name, text)                                            \
+	FIELD(key, title, get_counter, LVWC_COUNTER_##which, text, .unit = LVWC_FIELD_##counted,   \
+	      .metric = "lvwc_" name "_total")
+
+static const struct lvwc_field state_fields[] = {
+	FIELD("mode", "Mode", get_mode, 0, "How the kernel uses the cache device: pmem or ssd",
+	      .type = LVWC_FIELD_TEXT),
+	FIELD("block_size", "BlockSize", get_figure, BLOCK_SIZE, "Bytes in a cache block",
+	      .in_stock = true, .metric = "lvwc_block_size_bytes"),
+	FIELD("total_blocks", "TotalBlocks", get_figure, TOTAL, "Capacity of the cache",
+	      .in_stock = true, .unit = LVWC_FIELD_BLOCKS, .metric = "lvwc_size_bytes"),
+	FIELD("free_blocks", "FreeBlocks", get_figure, FREE, "Room left in the cache",
+	      .in_stock = true, .unit = LVWC_FIELD_BLOCKS),
+	FIELD("used_blocks", "UsedBlocks", get_figure, USED, "Data that exists only in the cache",
+	      .unit = LVWC_FIELD_BLOCKS, .metric = "lvwc_used_bytes"),
+	FIELD("used_size", "UsedSize", get_figure, USED_BYTES, "The used blocks, as a size",
+	      .type = LVWC_FIELD_SIZE),
+	FIELD("writeback_blocks", "WritebackBlocks", get_figure, WRITEBACK,
+	      "Data on its way to the origin", .in_stock = true, .unit = LVWC_FIELD_BLOCKS,
+	      .metric = "lvwc_writeback_bytes"),
+	FIELD("error", "Error", get_figure, ERROR, "1 when the cache has failed and refuses writes",
+	      .in_stock = true, .type = LVWC_FIELD_FLAG, .metric = "lvwc_error"),
+};
+
+static const struct lvwc_field counter_fields[LVWC_COUNTER_COUNT] = {
+	COUNTER("read_blocks", "ReadBlocks", READS, BLOCKS, "read_bytes",
+		"Data read from the volume"),
+	COUNTER("read_hits", "ReadHits", READ_HITS, BLOCKS, "read_hit_bytes",
+		"Reads served from the cache"),
+	COUNTER("written_blocks", "WrittenBlocks", WRITES, BLOCKS, "written_bytes",
+		"Data written to the volume"),
+	COUNTER("uncommitted_hits", "UncommittedHits", WRITE_HITS_UNCOMMITTED, BLOCKS,
+		"uncommitted_hit_bytes", "Writes over cached data that was not yet committed"),
+	COUNTER("committed_hits", "CommittedHits", WRITE_HITS_COMMITTED, BLOCKS,
+		"committed_hit_bytes", "Writes over cached data that was committed"),
+	COUNTER("bypassed_blocks", "BypassedBlocks", WRITES_AROUND, BLOCKS, "bypassed_bytes",
+		"Writes that went straight to the origin"),
+	COUNTER("allocated_blocks", "AllocatedBlocks", WRITES_ALLOCATED, BLOCKS, "allocated_bytes",
+		"Writes that took new room in the cache"),
+	COUNTER("writer_waits", "WriterWaits", WRITES_BLOCKED, PLAIN, "writer_waits",
+		"Times that a writer had to wait for a free block"),
+	COUNTER("flushes", "Flushes", FLUSHES, PLAIN, "flushes", "Flush requests to the volume"),
+	COUNTER("discarded_blocks", "DiscardedBlocks", DISCARDS, BLOCKS, "discarded_bytes",
+		"Data discarded from the volume"),
+};
+
+/* The rest of each row comes from the table of settings. */
+static struct lvwc_field setting_fields[LVWC_SETTING_COUNT] = {
+	[LVWC_SETTING_HIGH_WATERMARK] = { .heading = "High%",
+					  .unit = LVWC_FIELD_PERCENT,
+					  .metric = "lvwc_high_watermark_ratio" },
+	[LVWC_SETTING_LOW_WATERMARK] = { .heading = "Low%",
+					 .unit = LVWC_FIELD_PERCENT,
+					 .metric = "lvwc_low_watermark_ratio" },
+};
+
+static void heading_from_key(const char *key, char *heading)
+{
+	for (const char *at = key; *at; at++)
+		if (*at != '_')
+			*heading++ = at == key || at[-1] == '_' ? (char)toupper(*at) : *at;
+}
+
+static void derive_setting_fields(void)
+{
+	for (unsigned id = 0; id < LVWC_SETTING_COUNT; id++) {
+		struct lvwc_field *field = &setting_fields[id];
+
+		lvwc_format(field->id, sizeof(field->id), LVWC_FIELD_PREFIX "%s",
+			    lvwc_setting_key(id));
+		if (!field->heading[0])
+			heading_from_key(lvwc_field_key(field), field->heading);
+		field->help = lvwc_setting_table[id].help;
+		field->get = get_setting;
+		field->index = id;
+		field->type = lvwc_setting_is_flag(id) ? LVWC_FIELD_FLAG : LVWC_FIELD_NUMBER;
+	}
+}
+
+const struct lvwc_field *lvwc_cache_field(size_t index)
+{
+	static pthread_once_t once = PTHREAD_ONCE_INIT;
+
+	pthread_once(&once, derive_setting_fields);
+	if (index < LVWC_COUNT(state_fields))
+		return &state_fields[index];
+	index -= LVWC_COUNT(state_fields);
+	if (index < LVWC_COUNT(setting_fields))
+		return &setting_fields[index];
+	index -= LVWC_COUNT(setting_fields);
+	return index < LVWC_COUNT(counter_fields) ? &counter_fields[index] : NULL;
+}
+
+bool lvwc_field_is_named(const char *id, const char *name, size_t length)
+{
+	const char *end = name + length;
+	const char *theirs = name;
+
+	for (const char *ours = id;; ours++, theirs++) {
+		ours += strspn(ours, "_");
+		while (theirs < end && *theirs == '_')
+			theirs++;
+		if (!*ours && theirs == end)
+			return true;
+		if (!*ours || theirs == end || *ours != tolower((unsigned char)*theirs))
+			break;
+	}
+	return lvwc_starts_with(id, "lv_") && lvwc_field_is_named(id + 3, name, length);
+}
+
+const struct lvwc_field *lvwc_field_search(const struct lvwc_field *(*field_at)(size_t),
+					   const char *name, size_t length)
+{
+	const struct lvwc_field *field;
+
+	for (size_t i = 0; (field = field_at(i)); i++)
+		if (lvwc_field_is_named(field->id, name, length))
+			break;
+	return field;
+}
+
+const struct lvwc_field *lvwc_cache_field_find(const char *name, size_t length)
+{
+	return lvwc_field_search(lvwc_cache_field, name, length);
+}
+
+const char *lvwc_field_key(const struct lvwc_field *field)
+{
+	return field->id + strlen(LVWC_FIELD_PREFIX);
+}
+
+bool lvwc_field_of_cache(const struct lvwc_field *field, const struct lvwc_cache_facts *cache,
+			 struct lvwc_value *value)
+{
+	const struct lvwc_row row = { .cache = cache };
+
+	return field->get(&row, field->index, value);
+}
+
+void lvwc_facts_from_instance(struct lvwc_ctx *ctx, const struct lvwc_instance *instance,
+			      struct lvwc_cache_facts *facts)
+{
+	*facts = (struct lvwc_cache_facts){
+		.settings = instance->line.settings,
+		.mode = instance->line.mode,
+		.running = true,
+		.draining = lvwc_instance_is_draining(ctx, instance),
+		.status = instance->status,
+	};
+}

@@ -1,0 +1,82 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* The fields of a report: one table behind lvs, its help, status --json and the metrics. */
+#pragma once
+
+#include "metadata/vg.h"
+#include "segment/status_line.h"
+
+#define LVWC_FIELD_PREFIX "writecache_"
+
+/* What is known of one cache. The settings of a running one are the kernel's. */
+struct lvwc_cache_facts {
+	struct lvwc_settings settings;
+	enum lvwc_mode mode;
+	bool running;
+	bool draining;
+	struct lvwc_status_line status;
+};
+
+struct lvwc_row {
+	struct dm_list list;
+	struct dm_pool *pool;                 /* for the text of its values */
+	const struct lvwc_cache_facts *cache; /* NULL for a volume that has none */
+	const struct lvwc_lv *lv;             /* in a row made from metadata */
+	const struct dm_config_node *segment;
+	char **cells; /* in a row that stock lvs printed */
+	uint64_t *ranks;
+};
+
+enum lvwc_field_type {
+	LVWC_FIELD_NUMBER,
+	LVWC_FIELD_FLAG,
+	LVWC_FIELD_SIZE, /* bytes */
+	LVWC_FIELD_TEXT,
+	LVWC_FIELD_LIST,
+};
+
+enum lvwc_field_unit {
+	LVWC_FIELD_PLAIN,
+	LVWC_FIELD_BLOCKS,
+	LVWC_FIELD_PERCENT
+};
+
+struct lvwc_value {
+	uint64_t number;
+	const char *text;
+	const char *bare;     /* what selects and sorts, if that is not `text` */
+	struct dm_list *list; /* of dm_str_list */
+};
+
+struct lvwc_field {
+	char id[DM_REPORT_FIELD_TYPE_ID_LEN];
+	char heading[DM_REPORT_FIELD_TYPE_HEADING_LEN];
+	const char *help;
+	/* Returns false when the value is unknown. */
+	bool (*get)(const struct lvwc_row *row, unsigned index, struct lvwc_value *value);
+	unsigned index;
+	enum lvwc_field_type type;
+	enum lvwc_field_unit unit;
+	const char *metric; /* in base units, or NULL */
+	int width;          /* at least that of the heading */
+	bool right_aligned; /* text only: the other types decide for themselves */
+	bool in_stock;      /* stock lvs has it too */
+	bool per_segment;
+	bool images_only; /* on real devices, stock is asked */
+};
+
+/* Lists the writecache_ fields, until NULL. */
+const struct lvwc_field *lvwc_cache_field(size_t index);
+
+/* As in lvs, case, underscores and a leading lv_ make no difference. */
+bool lvwc_field_is_named(const char *id, const char *name, size_t length);
+const struct lvwc_field *lvwc_field_search(const struct lvwc_field *(*list)(size_t index),
+					   const char *name, size_t length);
+const struct lvwc_field *lvwc_cache_field_find(const char *name, size_t length);
+
+/* Returns the id without "writecache_". */
+const char *lvwc_field_key(const struct lvwc_field *field);
+bool lvwc_field_of_cache(const struct lvwc_field *field, const struct lvwc_cache_facts *cache,
+			 struct lvwc_value *value);
+
+void lvwc_facts_from_instance(struct lvwc_ctx *ctx, const struct lvwc_instance *instance,
+			      struct lvwc_cache_facts *facts);

@@ -1,0 +1,57 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#include "segment/status_line.h"
+
+#include <string.h>
+
+#define FIXED_FIELDS 4
+
+static bool parse_fields(char *text, struct lvwc_status_line *out)
+{
+	uint64_t fields[FIXED_FIELDS + LVWC_COUNTER_COUNT];
+	size_t count = 0;
+	char *rest = NULL;
+	bool negative_error;
+
+	text += strspn(text, " ");
+	negative_error = *text == '-';
+	/* A newer kernel's extra fields are left unread. */
+	for (const char *word = strtok_r(text + negative_error, " \r\n", &rest);
+	     word && count < LVWC_COUNT(fields); word = strtok_r(NULL, " \r\n", &rest))
+		if (!lvwc_parse_u64(word, &fields[count++]))
+			return false;
+	if (count < FIXED_FIELDS || fields[0] > INT64_MAX)
+		return false;
+
+	out->error = negative_error ? -(int64_t)fields[0] : (int64_t)fields[0];
+	out->total_blocks = fields[1];
+	out->free_blocks = fields[2];
+	out->writeback_blocks = fields[3];
+	out->counter_count = count - FIXED_FIELDS;
+	memcpy(out->counters, fields + FIXED_FIELDS, out->counter_count * sizeof(fields[0]));
+	return out->free_blocks <= out->total_blocks;
+}
+
+int lvwc_status_line_parse(struct lvwc_ctx *ctx, const char *line, struct lvwc_status_line *out)
+{
+	char text[LVWC_TABLE_LINE_SIZE];
+
+	memset(out, 0, sizeof(*out));
+	lvwc_format(text, sizeof(text), "%s", line);
+	if (parse_fields(text, out))
+		return 0;
+	return lvwc_fail(ctx, -EBADMSG, "the kernel's writecache status \"%.200s\" makes no sense",
+			 line);
+}
+
+uint64_t lvwc_used_blocks(const struct lvwc_status_line *status)
+{
+	return status->total_blocks - status->free_blocks;
+}
+
+bool lvwc_instance_keeps_nothing(const struct lvwc_instance *instance)
+{
+	const struct lvwc_settings *settings = &instance->line.settings;
+
+	return settings->given[LVWC_SETTING_HIGH_WATERMARK] &&
+	       settings->value[LVWC_SETTING_HIGH_WATERMARK] == 0;
+}

@@ -1,0 +1,43 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* The writecache target's status line, and a loaded cache as the kernel reports it. */
+#pragma once
+
+#include "segment/table_line.h"
+
+/* The kernel's counters, in the order of its status line. */
+enum lvwc_counter {
+	LVWC_COUNTER_READS,
+	LVWC_COUNTER_READ_HITS,
+	LVWC_COUNTER_WRITES,
+	LVWC_COUNTER_WRITE_HITS_UNCOMMITTED,
+	LVWC_COUNTER_WRITE_HITS_COMMITTED,
+	LVWC_COUNTER_WRITES_AROUND,
+	LVWC_COUNTER_WRITES_ALLOCATED,
+	LVWC_COUNTER_WRITES_BLOCKED,
+	LVWC_COUNTER_FLUSHES,
+	LVWC_COUNTER_DISCARDS,
+	LVWC_COUNTER_COUNT,
+};
+
+struct lvwc_status_line {
+	int64_t error; /* 0 when healthy */
+	uint64_t total_blocks;
+	uint64_t free_blocks;
+	uint64_t writeback_blocks;
+	size_t counter_count; /* how many of these the kernel gave: none before Linux 5.15 */
+	uint64_t counters[LVWC_COUNTER_COUNT];
+};
+
+/* A loaded writecache. */
+struct lvwc_instance {
+	uint64_t sectors;
+	struct lvwc_table_line line;
+	struct lvwc_status_line status;
+};
+
+int lvwc_status_line_parse(struct lvwc_ctx *ctx, const char *line, struct lvwc_status_line *out);
+
+uint64_t lvwc_used_blocks(const struct lvwc_status_line *status);
+
+/* Whether its watermarks make it write back every block at once. */
+bool lvwc_instance_keeps_nothing(const struct lvwc_instance *instance);

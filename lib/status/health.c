@@ -1,0 +1,131 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Formats a status reading as the one line of a monitoring plugin. */
+#include <ctype.h>
+#include <inttypes.h>
+#include <string.h>
+
+#include "core/text.h"
+#include "status/findings.h"
+
+/* The line must stay short, because it ends up on a pager or in a text message. */
+#define MOST_PROBLEMS_NAMED 5
+
+static const char *const severity_names[] = {
+	[LVWC_SEVERITY_OK] = "OK",
+	[LVWC_SEVERITY_WARNING] = "WARNING",
+	[LVWC_SEVERITY_CRITICAL] = "CRITICAL",
+};
+
+/* Some characters would split the line. LVM allows none in a name, but a mapping can be renamed. */
+static void print_name(FILE *out, const char *name)
+{
+	for (; *name; name++)
+		fputc(iscntrl((unsigned char)*name) || strchr("|'=", *name) ? '?' : *name, out);
+}
+
+static void print_problem(FILE *out, size_t *count, const char *volume, const char *text)
+{
+	if (++*count > MOST_PROBLEMS_NAMED)
+		return;
+	fputs(*count > 1 ? "; " : "", out);
+	print_name(out, volume);
+	fprintf(out, ": %s", text);
+}
+
+static void print_findings(FILE *out, size_t *count, const struct lvwc_status *status,
+			   enum lvwc_severity severity)
+{
+	for (size_t i = 0; i < status->cache_count; i++) {
+		const struct lvwc_finding *finding;
+
+		for (size_t n = 0; (finding = lvwc_cache_status_finding(status->caches[i], n)); n++)
+			if (finding->severity == severity)
+				print_problem(out, count, status->caches[i]->volume, finding->text);
+	}
+}
+
+static void print_problems(FILE *out, const struct lvwc_status *status)
+{
+	size_t count = 0;
+
+	print_findings(out, &count, status, LVWC_SEVERITY_CRITICAL);
+	for (size_t i = 0; i < status->absent_count; i++)
+		print_problem(out, &count, status->absent[i], "the expected cache is not running");
+	print_findings(out, &count, status, LVWC_SEVERITY_WARNING);
+	if (count > MOST_PROBLEMS_NAMED)
+		fprintf(out, "; and %zu more", count - MOST_PROBLEMS_NAMED);
+}
+
+static double fill_percent(const struct lvwc_cache_status *cache)
+{
+	const struct lvwc_status_line *line = &cache->facts.status;
+
+	return 100.0 * (double)lvwc_used_blocks(line) / (double)LVWC_MAX(line->total_blocks, 1);
+}
+
+static void print_all_well(FILE *out, const struct lvwc_status *status)
+{
+	const struct lvwc_cache_status *fullest = NULL;
+
+	for (size_t i = 0; i < status->cache_count; i++)
+		if (!fullest || fill_percent(status->caches[i]) > fill_percent(fullest))
+			fullest = status->caches[i];
+	if (!fullest) {
+		fputs("no writecache is running", out);
+		return;
+	}
+	if (status->cache_count > 1)
+		fprintf(out, "%zu caches; the fullest, ", status->cache_count);
+	else
+		fputs("the cache of ", out);
+	print_name(out, fullest->volume);
+	fprintf(out, "%s is %s%% full", status->cache_count > 1 ? "," : "",
+		lvwc_decimal(fill_percent(fullest), 1).text);
+}
+
+static void print_label(FILE *out, const struct lvwc_cache_status *cache, const char *what)
+{
+	fputs(" '", out);
+	print_name(out, cache->volume);
+	fprintf(out, "_%s'=", what);
+}
+
+static void print_performance_data(FILE *out, const struct lvwc_cache_status *cache)
+{
+	const struct lvwc_status_line *line = &cache->facts.status;
+	const uint64_t block = cache->facts.settings.block_size;
+
+	print_label(out, cache, "used");
+	fprintf(out, "%" PRIu64 "B;;;0;%" PRIu64, lvwc_used_blocks(line) * block,
+		line->total_blocks * block);
+	print_label(out, cache, "writeback");
+	fprintf(out, "%" PRIu64 "B;;;0;%" PRIu64, line->writeback_blocks * block,
+		line->total_blocks * block);
+	if (line->counter_count <= LVWC_COUNTER_WRITES_BLOCKED)
+		return;
+	print_label(out, cache, "waits");
+	fprintf(out, "%" PRIu64 "c", line->counters[LVWC_COUNTER_WRITES_BLOCKED]);
+}
+
+int lvwc_status_health(struct lvwc_ctx *ctx, const struct lvwc_status *status,
+		       enum lvwc_severity *severity, char **text)
+{
+	LVWC_AUTO(lvwc_stream_release) struct lvwc_stream out = { 0 };
+	int rc = lvwc_stream_open(ctx, &out);
+
+	if (rc < 0)
+		return rc;
+	*severity = status->absent_count ? LVWC_SEVERITY_CRITICAL : LVWC_SEVERITY_OK;
+	for (size_t i = 0; i < status->cache_count; i++)
+		*severity = LVWC_MAX(*severity, lvwc_cache_status_severity(status->caches[i]));
+	fprintf(out.file, "LVWC %s: ", severity_names[*severity]);
+	if (*severity == LVWC_SEVERITY_OK)
+		print_all_well(out.file, status);
+	else
+		print_problems(out.file, status);
+	fprintf(out.file, " | caches=%zu;;;0", status->cache_count);
+	for (size_t i = 0; i < status->cache_count; i++)
+		print_performance_data(out.file, status->caches[i]);
+	fputc('\n', out.file);
+	return lvwc_stream_take(ctx, &out, text);
+}

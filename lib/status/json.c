@@ -1,0 +1,107 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Formats a status reading as one line of JSON. */
+#include "core/json.h"
+#include "status/reading.h"
+
+static void add_fields(struct json_object *object, const struct lvwc_cache_facts *facts)
+{
+	const struct lvwc_field *field;
+
+	for (size_t i = 0; (field = lvwc_cache_field(i)); i++) {
+		const char *key = lvwc_field_key(field);
+		struct lvwc_value value = { 0 };
+
+		if (!lvwc_field_of_cache(field, facts, &value) || field->type == LVWC_FIELD_TEXT)
+			lvwc_json_add_text(object, key, value.text);
+		else if (field->type == LVWC_FIELD_FLAG)
+			lvwc_json_add_flag(object, key, value.number);
+		else
+			json_object_object_add(object, key, json_object_new_uint64(value.number));
+	}
+}
+
+static bool add_rates(struct json_object *object, const struct lvwc_cache_status *cache)
+{
+	struct json_object *rates;
+
+	if (cache->recent.ms == 0) {
+		lvwc_json_add_text(object, "rates", NULL);
+		return true;
+	}
+	rates = lvwc_json_nest(object, "rates", json_object_new_object());
+	if (!rates)
+		return false;
+	lvwc_json_add_real(rates, "seconds", (double)cache->recent.ms / 1000);
+	for (unsigned rate = 0; rate < LVWC_RATE_COUNT; rate++) {
+		double value;
+
+		if (lvwc_cache_status_rate(cache, rate, &value))
+			lvwc_json_add_real(rates, lvwc_rate_key(rate), value);
+		else
+			lvwc_json_add_text(rates, lvwc_rate_key(rate), NULL);
+	}
+	return true;
+}
+
+static bool add_findings(struct json_object *object, const struct lvwc_cache_status *cache)
+{
+	struct json_object *list = lvwc_json_nest(object, "findings", json_object_new_array());
+	const struct lvwc_finding *finding;
+
+	for (size_t i = 0; list && (finding = lvwc_cache_status_finding(cache, i)); i++) {
+		struct json_object *item = lvwc_json_nest(list, NULL, json_object_new_object());
+
+		if (!item)
+			return false;
+		lvwc_json_add_text(item, "code", finding->code);
+		lvwc_json_add_text(item, "severity",
+				   finding->severity == LVWC_SEVERITY_CRITICAL ? "critical"
+									       : "warning");
+		lvwc_json_add_text(item, "text", finding->text);
+		lvwc_json_add_text(item, "remedy", finding->remedy);
+	}
+	return list != NULL;
+}
+
+static bool add_cache(struct json_object *caches, const struct lvwc_cache_status *cache)
+{
+	struct json_object *object = lvwc_json_nest(caches, NULL, json_object_new_object());
+
+	if (!object)
+		return false;
+	lvwc_json_add_text(object, "vg", cache->name.vg);
+	lvwc_json_add_text(object, "lv", cache->name.lv);
+	lvwc_json_add_text(object, "dm_name", cache->device);
+	lvwc_json_add_flag(object, "suspended", cache->suspended);
+	add_fields(object, &cache->facts);
+	return add_findings(object, cache) && add_rates(object, cache);
+}
+
+static bool add_status(struct json_object *root, const struct lvwc_status *status)
+{
+	struct json_object *caches = lvwc_json_nest(root, "caches", json_object_new_array());
+	struct json_object *absent = lvwc_json_nest(root, "absent", json_object_new_array());
+	bool added = caches && absent;
+
+	for (size_t i = 0; added && i < status->cache_count; i++)
+		added = add_cache(caches, status->caches[i]);
+	for (size_t i = 0; added && i < status->absent_count; i++)
+		added = lvwc_json_nest(absent, NULL, json_object_new_string(status->absent[i]));
+	lvwc_json_add_real(root, "time",
+			   (double)status->time.tv_sec + (double)status->time.tv_nsec / 1e9);
+	return added;
+}
+
+int lvwc_status_json(struct lvwc_ctx *ctx, const struct lvwc_status *status, char **text)
+{
+	struct json_object *root = json_object_new_object();
+	const char *line = NULL;
+
+	if (root && add_status(root, status))
+		line = json_object_to_json_string_ext(root, JSON_C_TO_STRING_SPACED |
+								    JSON_C_TO_STRING_NOSLASHESCAPE);
+	if (!line || asprintf(text, "%s\n", line) < 0)
+		*text = NULL;
+	json_object_put(root);
+	return *text ? 0 : lvwc_fail_memory(ctx);
+}

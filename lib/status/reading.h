@@ -1,0 +1,59 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* What a status reading holds: the kernel's view of the running caches at one moment. */
+#pragma once
+
+#include "metadata/names.h"
+#include "report/activity.h"
+#include "report/cache_fields.h"
+
+/* The most severe comes first. */
+enum lvwc_condition {
+	LVWC_CONDITION_FLUSH_STUCK,
+	LVWC_CONDITION_ERROR,
+	LVWC_CONDITION_DIMM_FAILED,
+	LVWC_CONDITION_DIMM_UNARMED,
+	LVWC_CONDITION_BAD_BLOCKS,
+	LVWC_CONDITION_MIRROR_DEGRADED,
+	LVWC_CONDITION_DIMM_DEGRADED,
+	LVWC_CONDITION_VOLATILE,
+	LVWC_CONDITION_SUSPENDED,
+	LVWC_CONDITION_DRAINING,
+	LVWC_CONDITION_FULL,
+	LVWC_CONDITION_SSD_MODE,
+	LVWC_CONDITION_COUNT,
+};
+
+/* What lies under a cache. A text is NULL when there is nothing to say. */
+struct lvwc_cache_hardware {
+	const char *failed_dimm;
+	const char *degraded_dimm;
+	const char *volatile_why;
+	const char *slow_namespace; /* persistent memory that is used as a disk */
+	bool unarmed;
+	uint64_t bad_sectors;
+	unsigned failed_legs; /* of a mirrored cachevol */
+};
+
+struct lvwc_cache_status {
+	struct lvwc_volume_name name;
+	const char *volume; /* "vg/lv" */
+	const char *device; /* the name of the mapping that holds the cache */
+	dev_t cache_device;
+	bool suspended;
+	bool flush_stuck; /* a flush pass has not ended after a write error */
+	struct lvwc_cache_facts facts;
+	struct lvwc_cache_hardware hardware;
+	struct lvwc_activity totals;
+	struct lvwc_activity recent; /* since the previous reading; all zero without one */
+	struct lvwc_finding findings[LVWC_CONDITION_COUNT]; /* no text for one that does not hold */
+};
+
+struct lvwc_status {
+	struct dm_pool *pool;
+	struct timespec time;
+	bool asked_dimms;
+	struct lvwc_cache_status **caches;
+	size_t cache_count;
+	const char **absent;
+	size_t absent_count;
+};

@@ -1,0 +1,218 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#include "../report/fixture.h"
+
+#include "advise/rules.h"
+
+#define GIB (1024 * LVWC_MIB)
+#define SLICES 40
+
+/* Ten seconds of load. All but `busy_slices` of its quarters of a second are idle. */
+struct pattern {
+	unsigned busy_slices;
+	uint64_t writes, write_bytes, write_ms; /* in each of those */
+	uint64_t reads, read_ms;
+	uint64_t origin_writes, waits;
+};
+
+static struct lvwc_subject uncached(void)
+{
+	return (struct lvwc_subject){ .volume = "vg/data",
+				      .bytes = 1024 * GIB,
+				      .memory_bytes = 64 * GIB,
+				      .sector_size = 4096,
+				      .pmem_pv = "/dev/pmem0",
+				      .pmem_free_bytes = 128 * GIB };
+}
+
+static struct lvwc_subject cached(uint64_t high_watermark)
+{
+	struct lvwc_subject subject = uncached();
+
+	subject.cached = true;
+	subject.cache = (struct lvwc_cache_facts){
+		.settings.block_size = 4096,
+		.mode = LVWC_MODE_PMEM,
+		.running = true,
+		.status = { .total_blocks = GIB / 4096, .free_blocks = 1000 },
+	};
+	lvwc_setting_set(&subject.cache.settings, LVWC_SETTING_HIGH_WATERMARK, high_watermark);
+	return subject;
+}
+
+static struct lvwc_advice *advise(struct lvwc_subject subject, struct pattern pattern)
+{
+	struct lvwc_advice *advice = dm_pool_zalloc(pool, sizeof(*advice));
+	struct lvwc_activity now = { .has_io = true, .has_counters = subject.cached };
+
+	advice->subject = subject;
+	for (unsigned slice = 0; slice < SLICES; slice++) {
+		const struct lvwc_activity before = now;
+
+		now.ms += 250;
+		if (slice < pattern.busy_slices) {
+			now.volume.writes += pattern.writes;
+			now.volume.write_sectors += pattern.writes * pattern.write_bytes / 512;
+			now.volume.write_ms += pattern.write_ms;
+			now.volume.reads += pattern.reads;
+			now.volume.read_ms += pattern.read_ms;
+			now.origin.writes += pattern.origin_writes;
+			now.counters[LVWC_COUNTER_WRITES_BLOCKED] += pattern.waits;
+		}
+		lvwc_load_add_slice(&advice->load, &before, &now,
+				    subject.cached ? &subject.cache.status : NULL);
+	}
+	lvwc_advice_decide(advice);
+	return advice;
+}
+
+static const struct pattern slow_log = { SLICES, 50, 4096, 245, 0, 0, 0, 0 };
+
+static void assert_advice(struct lvwc_advice *advice, const char *recommend, const char *pattern)
+{
+	const char *json = lvwc_advice_json(advice);
+
+	assert_string_equal(json_at(json, "/pattern"), pattern);
+	assert_string_equal(json_at(json, "/recommend"), recommend);
+	assert_non_null(lvwc_advice_reason(advice, 0));
+	json_object_put(advice->json);
+}
+
+static void each_load_gets_its_verdict(void **state)
+{
+	const struct {
+		unsigned high_watermark; /* 0 without a cache */
+		struct pattern load;
+		const char *recommend;
+		const char *pattern;
+	} cases[] = {
+		{ 0, { 0 }, "null", "idle" },
+		{ 0, { 4, 10, 4096, 50, 0, 0, 0, 0 }, "null", "idle" },
+		{ 0, slow_log, "true", "synchronous_writes" },
+		{ 0, { 10, 50, 4096, 5000, 0, 0, 0, 0 }, "true", "queued_writes" },
+		{ 0, { 8, 25, LVWC_MIB, 250, 0, 0, 0, 0 }, "true", "queued_writes" },
+		{ 0, { SLICES, 0, 0, 0, 50, 245, 0, 0 }, "false", "read_bound" },
+		{ 0, { SLICES, 5, 4096, 25, 45, 220, 0, 0 }, "false", "read_bound" },
+		{ 0, { SLICES, 5000, 4096, 150, 0, 0, 0, 0 }, "false", "fast_origin" },
+		{ 0, { SLICES, 5, 4096, 5, 0, 0, 0, 0 }, "false", "light_writes" },
+		{ 0, { SLICES, 25, LVWC_MIB, 250, 0, 0, 0, 0 }, "false", "streaming" },
+		{ 50, { 0 }, "null", "idle" },
+		{ 50, { SLICES, 500, 4096, 10, 0, 0, 5, 0 }, "true", "absorbed" },
+		{ 50, { SLICES, 1, 4096, 0, 50, 245, 0, 0 }, "false", "read_bound" },
+		{ 50, { 8, 500, 4096, 200, 0, 0, 50, 20 }, "true", "bursts_overflow" },
+		{ 50, { SLICES, 500, 4096, 245, 0, 0, 50, 20 }, "true", "origin_bound" },
+		{ 50, { SLICES, 50, 4096, 245, 0, 0, 50, 20 }, "false", "origin_bound" },
+	};
+
+	(void)state;
+	for (size_t i = 0; i < LVWC_COUNT(cases); i++)
+		assert_advice(advise(cases[i].high_watermark ? cached(cases[i].high_watermark)
+							     : uncached(),
+				     cases[i].load),
+			      cases[i].recommend, cases[i].pattern);
+}
+
+static void a_log_gets_its_preset_and_a_size(void **state)
+{
+	const struct lvwc_advice *advice = advise(uncached(), slow_log);
+
+	(void)state;
+	assert_string_equal(advice->reasons[0], "In 10 s the volume had 200 writes or flushes a "
+						"second, of 4 KiB and 4.9 ms each, and no reads.");
+	assert_string_equal(advice->command,
+			    "lvwc lvconvert --type writecache --cachedevice "
+			    "/dev/pmem0 --cachesize 512m --preset redo-log vg/data");
+}
+
+static void the_size_stays_within_volume_ram_and_free_room(void **state)
+{
+	struct lvwc_subject subject = uncached();
+
+	(void)state;
+	subject.bytes = 300 * LVWC_MIB;
+	assert_int_equal(advise(subject, slow_log)->cache_bytes, 300 * LVWC_MIB);
+	subject = uncached();
+	subject.pmem_free_bytes = 100 * LVWC_MIB;
+	assert_int_equal(advise(subject, slow_log)->cache_bytes, 100 * LVWC_MIB);
+	subject = uncached();
+	subject.sector_size = 512;
+	subject.memory_bytes = GIB / 2;
+	assert_int_equal(advise(subject, slow_log)->cache_bytes, 256 * LVWC_MIB);
+}
+
+static void overflow_gets_earlier_writeback_before_a_larger_cache(void **state)
+{
+	const struct pattern bursts = { 8, 500, 4096, 200, 0, 0, 50, 20 };
+	struct lvwc_subject cramped = cached(10);
+
+	(void)state;
+	assert_string_equal(advise(cached(50), bursts)->command,
+			    "lvwc lvchange --preset redo-log vg/data");
+	assert_string_equal(advise(cached(10), bursts)->command,
+			    "lvwc replace --cachedevice /dev/pmem0 --cachesize 2g vg/data");
+	cramped.pmem_free_bytes = GIB / 2;
+	assert_null(lvwc_advice_command(advise(cramped, bursts)));
+}
+
+static void a_cache_full_of_scattered_writes_is_told_of_a_short_queue(void **state)
+{
+	const struct pattern scattered = { SLICES, 50, 4096, 245, 0, 0, 50, 50 };
+	struct lvwc_subject subject = cached(50);
+
+	(void)state;
+	assert_non_null(strstr(lvwc_advice_json(advise(subject, scattered)), "writeback_jobs=32 "));
+	lvwc_setting_set(&subject.cache.settings, LVWC_SETTING_WRITEBACK_JOBS, 32);
+	assert_null(strstr(lvwc_advice_json(advise(subject, scattered)), "writeback_jobs"));
+}
+
+static void a_cache_that_is_not_caching_gets_no_verdict(void **state)
+{
+	struct lvwc_subject subject = cached(50);
+
+	(void)state;
+	subject.cache.draining = true;
+	assert_advice(advise(subject, slow_log), "null", "draining");
+	subject.cache.status.error = 1;
+	assert_advice(advise(subject, slow_log), "null", "failed");
+}
+
+static void any_load_gets_advice_that_holds_together(void **state)
+{
+	(void)state;
+	for (int round = 0; round < 1000; round++) {
+		const struct pattern pattern = {
+			.busy_slices = (unsigned)random_below(SLICES + 1),
+			.writes = random_below(3) * random_below(2000),
+			.write_bytes = random_below(2) * (512ULL << random_below(13)),
+			.write_ms = random_below(2000),
+			.reads = random_below(2) * random_below(2000),
+			.read_ms = random_below(2000),
+			.origin_writes = random_below(2000),
+			.waits = random_below(2),
+		};
+		struct lvwc_advice *advice =
+			advise(round % 2 ? cached(random_below(101)) : uncached(), pattern);
+
+		assert_string_equal(json_at(lvwc_advice_json(advice), "/summary"), advice->summary);
+		assert_true(advice->cache_bytes <= advice->subject.pmem_free_bytes);
+		if (!advice->subject.cached)
+			assert_true((advice->verdict == LVWC_VERDICT_CACHE) ==
+				    (lvwc_advice_command(advice) != NULL));
+		json_object_put(advice->json);
+		dm_pool_free(pool, advice);
+	}
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(each_load_gets_its_verdict),
+		cmocka_unit_test(a_log_gets_its_preset_and_a_size),
+		cmocka_unit_test(the_size_stays_within_volume_ram_and_free_room),
+		cmocka_unit_test(overflow_gets_earlier_writeback_before_a_larger_cache),
+		cmocka_unit_test(a_cache_full_of_scattered_writes_is_told_of_a_short_queue),
+		cmocka_unit_test(a_cache_that_is_not_caching_gets_no_verdict),
+		cmocka_unit_test(any_load_gets_advice_that_holds_together),
+	};
+
+	return cmocka_run_group_tests(tests, set_up, tear_down);
+}

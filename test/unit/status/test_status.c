@@ -1,0 +1,273 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#include "../report/fixture.h"
+
+#include "core/text.h"
+#include "status/findings.h"
+#include "status/status.h"
+
+static struct lvwc_cache_status *cache_with(const char *lv, const char *status_line)
+{
+	struct lvwc_cache_status *cache = dm_pool_zalloc(pool, sizeof(*cache));
+
+	lvwc_format(cache->name.vg, sizeof(cache->name.vg), "vg");
+	lvwc_format(cache->name.lv, sizeof(cache->name.lv), "%s", lv);
+	cache->volume = lvwc_pool_printf(pool, "vg/%s", lv);
+	cache->facts = (struct lvwc_cache_facts){ .settings.block_size = 4096,
+						  .mode = LVWC_MODE_PMEM,
+						  .running = true };
+	assert_int_equal(lvwc_status_line_parse(ctx, status_line, &cache->facts.status), 0);
+	return cache;
+}
+
+struct outputs {
+	enum lvwc_severity severity;
+	const char *health;
+	const char *metrics;
+	const char *json;
+};
+
+static struct outputs outputs_of(struct lvwc_cache_status **caches, size_t count)
+{
+	const struct lvwc_status status = { .caches = caches, .cache_count = count };
+	struct outputs outputs;
+	char *text;
+
+	for (size_t i = 0; i < count; i++)
+		assert_true(lvwc_cache_status_judge(caches[i], pool));
+	assert_int_equal(lvwc_status_health(ctx, &status, &outputs.severity, &text), 0);
+	outputs.health = kept(text);
+	assert_int_equal(lvwc_status_metrics(ctx, &status, &text), 0);
+	outputs.metrics = kept(text);
+	assert_int_equal(lvwc_status_json(ctx, &status, &text), 0);
+	outputs.json = kept(text);
+	return outputs;
+}
+
+static void volumes_are_named_from_their_mappings(void **state)
+{
+	static const char *const cases[][2] = {
+		{ "vg-data", "vg/data" },
+		{ "vg-data-real", "vg/data" },
+		{ "vg-pool_tdata", "vg/pool" },
+		{ "vg--ceph-osd0.cache--wc", "vg-ceph/osd0.cache-wc" },
+		{ "vg-data--real", "vg/data-real" },
+		{ "vg-snap-cow", NULL },
+		{ "swap", NULL },
+	};
+
+	(void)state;
+	for (size_t i = 0; i < LVWC_COUNT(cases); i++) {
+		struct lvwc_volume_name name;
+
+		assert_true(lvwc_volume_of_mapping(cases[i][0], &name) == (cases[i][1] != NULL));
+		if (cases[i][1])
+			assert_string_equal(lvwc_pool_printf(pool, "%s/%s", name.vg, name.lv),
+					    cases[i][1]);
+	}
+}
+
+static void an_old_kernel_s_counters_are_unknown(void **state)
+{
+	struct lvwc_cache_status *cache = cache_with("data", "0 8224895 7402836 0");
+	const struct outputs outputs = outputs_of(&cache, 1);
+
+	(void)state;
+	assert_string_equal(json_at(outputs.json, "/caches/0/used_blocks"), "822059");
+	assert_string_equal(json_at(outputs.json, "/caches/0/read_hits"), "null");
+	assert_string_equal(json_at(outputs.json, "/caches/0/error"), "false");
+	assert_has(outputs.metrics, "\nlvwc_used_bytes{vg=\"vg\",lv=\"data\"} 3367153664\n");
+	assert_has(outputs.metrics, "\nlvwc_low_watermark_ratio{vg=\"vg\",lv=\"data\"} 0.45\n");
+	assert_null(strstr(outputs.metrics, "_total"));
+	assert_null(strstr(outputs.metrics, "dimm_failed"));
+	assert_string_equal(outputs.health,
+			    "LVWC OK: the cache of vg/data is 10% full | caches=1;;;0 "
+			    "'vg/data_used'=3367153664B;;;0;33689169920 "
+			    "'vg/data_writeback'=0B;;;0;33689169920\n");
+}
+
+static void assert_judged(struct lvwc_cache_status *cache, enum lvwc_severity severity,
+			  const char *code)
+{
+	const struct outputs outputs = outputs_of(&cache, 1);
+
+	assert_int_equal(outputs.severity, severity);
+	if (code)
+		assert_string_equal(json_at(outputs.json, "/caches/0/findings/0/code"), code);
+	assert_null(lvwc_cache_status_finding(cache, code ? 1 : 0));
+}
+
+static void each_condition_has_its_severity(void **state)
+{
+	const struct {
+		struct lvwc_cache_hardware hardware;
+		enum lvwc_severity severity;
+		const char *code;
+	} cases[] = {
+		{ { .failed_dimm = "nmem0" }, LVWC_SEVERITY_CRITICAL, "dimm_failed" },
+		{ { .volatile_why = "x", .unarmed = true },
+		  LVWC_SEVERITY_CRITICAL,
+		  "dimm_unarmed" },
+		{ { .bad_sectors = 1 }, LVWC_SEVERITY_CRITICAL, "bad_blocks" },
+		{ { .failed_legs = 1 }, LVWC_SEVERITY_WARNING, "mirror_degraded" },
+		{ { .degraded_dimm = "nmem0" }, LVWC_SEVERITY_WARNING, "dimm_degraded" },
+		{ { .volatile_why = "a RAM disk" }, LVWC_SEVERITY_WARNING, "volatile" },
+	};
+
+	(void)state;
+	for (size_t i = 0; i < LVWC_COUNT(cases); i++) {
+		struct lvwc_cache_status *cache = cache_with("data", "0 1000 900 0");
+
+		cache->hardware = cases[i].hardware;
+		assert_judged(cache, cases[i].severity, cases[i].code);
+	}
+	assert_judged(cache_with("data", "1 1000 0 0"), LVWC_SEVERITY_CRITICAL, "error");
+	assert_judged(cache_with("data", "0 1000 0 500"), LVWC_SEVERITY_WARNING, "full");
+	assert_judged(cache_with("data", "0 1000 2 500 0 0 9 0 0 0 9 7 0 0"), LVWC_SEVERITY_WARNING,
+		      "full");
+	/* Writers that waited long ago are no reason to call anyone. */
+	assert_judged(cache_with("data", "0 1000 500 0 0 0 9 0 0 0 9 7 0 0"), LVWC_SEVERITY_OK,
+		      NULL);
+}
+
+static void the_gravest_problems_are_named_first(void **state)
+{
+	struct lvwc_cache_status *caches[8];
+	struct outputs outputs;
+
+	(void)state;
+	for (size_t i = 0; i < LVWC_COUNT(caches); i++)
+		caches[i] = cache_with(lvwc_pool_printf(pool, "lv%zu", i),
+				       i == 7 ? "1 10 5 0" : "0 10 0 0");
+	outputs = outputs_of(caches, LVWC_COUNT(caches));
+	assert_true(lvwc_starts_with(outputs.health, "LVWC CRITICAL: vg/lv7: "));
+	assert_has(outputs.health, "; and 3 more | caches=8");
+}
+
+static size_t count_of(const char *text, char wanted)
+{
+	size_t count = 0;
+
+	for (; *text; text++)
+		count += *text == wanted;
+	return count;
+}
+
+static void odd_names_stay_text(void **state)
+{
+	struct lvwc_cache_status *cache = cache_with("a\"b\\c\nd|e'=\xff", "1 10 5 0");
+	struct lvwc_cache_status *plain = cache_with("plain", "1 10 5 0");
+	const struct outputs outputs = outputs_of(&cache, 1);
+
+	(void)state;
+	assert_string_equal(json_at(outputs.json, "/caches/0/lv"), cache->name.lv);
+	assert_int_equal(count_of(outputs.json, '\n'), 1);
+	assert_has(outputs.metrics,
+		   "lvwc_error{vg=\"vg\",lv=\"a\\\"b\\\\c\\\\x0ad|e'=\\\\xff\"} 1\n");
+	assert_int_equal(count_of(outputs.metrics, '\n'),
+			 count_of(outputs_of(&plain, 1).metrics, '\n'));
+	assert_int_equal(count_of(outputs.health, '\n'), 1);
+	assert_int_equal(count_of(outputs.health, '|'), 1);
+	assert_int_equal(count_of(outputs.health, '\''), 4);
+}
+
+static double rate_of(const struct lvwc_activity *activity, enum lvwc_rate rate)
+{
+	double value = -1;
+
+	assert_true(lvwc_activity_rate(activity, rate, &value));
+	return value;
+}
+
+static void rates_leave_out_flushes_and_count_from_a_reset(void **state)
+{
+	const struct lvwc_activity before = {
+		.ms = 1000,
+		.has_io = true,
+		.volume = { .writes = 50, .write_sectors = 400, .write_ms = UINT32_MAX - 9 },
+		.has_counters = true,
+		.counters = { [LVWC_COUNTER_WRITES] = 900, [LVWC_COUNTER_WRITES_BLOCKED] = 1 },
+	};
+	const struct lvwc_activity after = {
+		.ms = 3000,
+		.has_io = true,
+		.volume = { .writes = 250, .write_sectors = 1200, .write_ms = 20 },
+		.origin = { .writes = 2, .write_sectors = 512 },
+		.has_counters = true,
+		.counters = { [LVWC_COUNTER_WRITES] = 100,
+			      [LVWC_COUNTER_WRITE_HITS_COMMITTED] = 25,
+			      [LVWC_COUNTER_FLUSHES] = 100,
+			      [LVWC_COUNTER_WRITES_BLOCKED] = 6 },
+	};
+	struct lvwc_activity sum = { 0 };
+	double unknown;
+
+	(void)state;
+	assert_false(lvwc_activity_rate(&sum, LVWC_RATE_WRITES, &unknown));
+	lvwc_activity_add_since(&sum, &before, &after);
+	assert_int_equal(sum.volume.write_ms, 30);
+	assert_true(rate_of(&sum, LVWC_RATE_WRITES) == 50);
+	assert_true(rate_of(&sum, LVWC_RATE_WRITE_REQUEST_BYTES) == 4096);
+	assert_true(rate_of(&sum, LVWC_RATE_ORIGIN_REQUEST_BYTES) == 128 * 1024);
+	assert_true(rate_of(&sum, LVWC_RATE_WRITE_HIT_RATIO) == 0.25);
+	assert_true(rate_of(&sum, LVWC_RATE_WRITER_WAITS) == 3);
+	assert_false(lvwc_activity_rate(&sum, LVWC_RATE_READ_HIT_RATIO, &unknown));
+}
+
+static struct lvwc_activity random_totals(uint64_t ms)
+{
+	struct lvwc_activity totals = { .ms = ms, .has_io = true, .has_counters = true };
+
+	totals.volume.reads = random_below(1000);
+	totals.volume.read_sectors = random_below(1000);
+	totals.volume.writes = random_below(1000);
+	totals.volume.write_sectors = random_below(1000);
+	totals.origin.writes = random_below(1000);
+	totals.origin.write_sectors = random_below(1000);
+	for (size_t i = 0; i < LVWC_COUNTER_COUNT; i++)
+		totals.counters[i] = random_below(1000);
+	return totals;
+}
+
+static void no_jump_of_the_counters_gives_a_wild_rate(void **state)
+{
+	(void)state;
+	for (int round = 0; round < 20000; round++) {
+		const struct lvwc_activity before = random_totals(0);
+		const struct lvwc_activity after = random_totals(1000);
+		struct lvwc_activity sum = { 0 };
+		double value;
+
+		lvwc_activity_add_since(&sum, &before, &after);
+		for (unsigned rate = 0; rate < LVWC_RATE_COUNT; rate++)
+			if (lvwc_activity_rate(&sum, rate, &value))
+				assert_true(value >= 0 && value <= 1000 * 512);
+	}
+}
+
+static void decimals_read_back_as_what_they_were(void **state)
+{
+	(void)state;
+	assert_string_equal(lvwc_decimal(0.05, 2).text, "0.05");
+	assert_string_equal(lvwc_decimal(9.9996, 3).text, "10");
+	for (int round = 0; round < 20000; round++) {
+		const double number = (double)random_below(1000000000000) / 1000;
+
+		assert_true(strtod(lvwc_decimal(number, 3).text, NULL) == number);
+	}
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(volumes_are_named_from_their_mappings),
+		cmocka_unit_test(an_old_kernel_s_counters_are_unknown),
+		cmocka_unit_test(each_condition_has_its_severity),
+		cmocka_unit_test(the_gravest_problems_are_named_first),
+		cmocka_unit_test(odd_names_stay_text),
+		cmocka_unit_test(rates_leave_out_flushes_and_count_from_a_reset),
+		cmocka_unit_test(no_jump_of_the_counters_gives_a_wild_rate),
+		cmocka_unit_test(decimals_read_back_as_what_they_were),
+	};
+
+	return cmocka_run_group_tests(tests, set_up, tear_down);
+}
