@@ -11,6 +11,7 @@
 
 #include "cache_format/history.h"
 #include "cache_format/layout.h"
+#include "device/direct_io.h"
 
 #define CHUNK_BYTES (256 * LVWC_KIB) /* stays in the processor's cache between two looks at it */
 #define CHUNK_ENTRIES (CHUNK_BYTES / sizeof(struct lvwc_disk_entry))
@@ -242,7 +243,7 @@ static int scan_stretch(struct pass *pass, struct chunk *chunk, uint64_t first, 
 /* Counts every committed entry as dirty; resolve_copies() corrects that. */
 static int run_pass(struct pass *pass)
 {
-	LVWC_AUTO(lvwc_free_release) struct chunk *chunk = lvwc_volume_buffer(sizeof(*chunk));
+	LVWC_AUTO(lvwc_free_release) struct chunk *chunk = lvwc_aligned_buffer(sizeof(*chunk));
 	struct lvwc_entry_table *table = pass->table;
 	uint64_t total = SUPERBLOCK_ENTRIES + table->superblock->block_count;
 	int rc = 0;

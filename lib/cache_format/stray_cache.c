@@ -7,6 +7,7 @@
 
 #include "cache_format/check.h"
 #include "cache_format/layout.h"
+#include "device/direct_io.h"
 #include "device/stack.h"
 
 #define SEARCHED_BYTES (16 * LVWC_MIB)
@@ -32,7 +33,7 @@ static bool has_writecache_segment(const char *bytes, size_t size)
 static int search_volume(struct lvwc_ctx *ctx, struct lvwc_volume *volume,
 			 struct lvwc_stray_cache *out)
 {
-	LVWC_AUTO(lvwc_free_release) char *chunk = lvwc_volume_buffer(CHUNK_BYTES);
+	LVWC_AUTO(lvwc_free_release) char *chunk = lvwc_aligned_buffer(CHUNK_BYTES);
 	struct lvwc_image image = { .name = out->device, .cache = volume };
 	uint64_t bytes = lvwc_volume_bytes(volume);
 	unsigned superblocks = 0;

@@ -7,6 +7,7 @@
 #include "cache_format/entry_table.h"
 #include "core/clock.h"
 #include "core/log.h"
+#include "device/direct_io.h"
 
 #define REQUEST_BYTES LVWC_MIB
 #define PROGRESS_INTERVAL_MS 50
@@ -139,7 +140,7 @@ static int copy_request(struct copy *copy, const struct lvwc_entry *entries, siz
 
 static int copy_all(struct copy *copy, const struct lvwc_entry_list *dirty)
 {
-	LVWC_AUTO(lvwc_free_release) char *buffer = lvwc_volume_buffer(REQUEST_BYTES);
+	LVWC_AUTO(lvwc_free_release) char *buffer = lvwc_aligned_buffer(REQUEST_BYTES);
 	const struct lvwc_entry *entries = dirty->items;
 	size_t most = REQUEST_BYTES / copy->superblock.block_size;
 	size_t end;

@@ -17,6 +17,7 @@
 #include <unistd.h>
 
 #include "core/files.h"
+#include "device/direct_io.h"
 
 #define PAGE_BYTES (4 * LVWC_KIB)
 #define HEAD_BYTES (LVWC_MIB + 64 * LVWC_KIB) /* UDF and VMFS have a magic at 1 MiB */
@@ -122,7 +123,7 @@ static int take_sample(struct sample *sample)
 	int rc;
 
 	open_device(sample);
-	sample->buffer = lvwc_volume_buffer(HEAD_BYTES);
+	sample->buffer = lvwc_aligned_buffer(HEAD_BYTES);
 	if (!sample->buffer)
 		return lvwc_fail_memory(sample->ctx);
 	sample->fd = memfd_create("lvwc-sample", MFD_CLOEXEC);

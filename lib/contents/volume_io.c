@@ -5,24 +5,17 @@
 #include <inttypes.h>
 #include <linux/fs.h>
 #include <stdlib.h>
-#include <string.h>
 #include <sys/ioctl.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "core/files.h"
-
-#define BUFFER_ALIGNMENT (64 * LVWC_KIB) /* the largest logical sector */
-#define BOUNCE_BYTES (256 * LVWC_KIB)
+#include "device/direct_io.h"
 
 /* A device or file beneath the volume. */
 struct leg {
 	const struct lvwc_pv *pv; /* NULL for a whole device */
 	const char *name;
-	int fd;         /* negative when the PV is missing or not used */
-	uint64_t start; /* of the PV, in a whole-disk image */
-	uint64_t bytes;
-	unsigned alignment; /* of direct I/O; 1 for a file */
+	struct lvwc_disk disk; /* closed when the PV is missing or not used */
 };
 
 struct lvwc_volume {
@@ -31,7 +24,6 @@ struct lvwc_volume {
 	uint64_t bytes;
 	const struct lvwc_segment *segments; /* none for a whole device */
 	size_t segment_count;
-	char *bounce;
 	const struct lvwc_pv *pvs;
 	size_t leg_count;
 	struct leg legs[]; /* one for each of `pvs`, or the whole device */
@@ -44,13 +36,6 @@ struct piece {
 	size_t size;
 };
 
-void *lvwc_volume_buffer(size_t size)
-{
-	void *buffer;
-
-	return posix_memalign(&buffer, BUFFER_ALIGNMENT, size) == 0 ? buffer : NULL;
-}
-
 static struct lvwc_volume *new_volume(struct lvwc_ctx *ctx, size_t leg_count)
 {
 	struct lvwc_volume *volume = calloc(1, sizeof(*volume) + leg_count * sizeof(struct leg));
@@ -60,7 +45,7 @@ static struct lvwc_volume *new_volume(struct lvwc_ctx *ctx, size_t leg_count)
 	volume->ctx = ctx;
 	volume->leg_count = leg_count;
 	for (size_t i = 0; i < leg_count; i++)
-		volume->legs[i] = (struct leg){ .fd = -1, .alignment = 1 };
+		volume->legs[i] = (struct leg){ .disk = { .fd = -1, .alignment = 1 } };
 	return volume;
 }
 
@@ -69,43 +54,26 @@ void lvwc_volume_release(struct lvwc_volume **volume)
 	if (!*volume)
 		return;
 	for (size_t i = 0; i < (*volume)->leg_count; i++)
-		lvwc_fd_release(&(*volume)->legs[i].fd);
-	free((*volume)->bounce);
+		lvwc_disk_release(&(*volume)->legs[i].disk);
 	free(*volume);
 	*volume = NULL;
 }
 
 /* A pmem-mode cache is written past the page cache, so a block device must be read past it too. */
-static int prepare_leg(struct lvwc_ctx *ctx, struct leg *leg)
+static int prepare_leg(struct lvwc_ctx *ctx, struct leg *leg, int fd)
 {
-	struct stat status;
-	int sector_size;
-	int flags;
+	int rc = lvwc_disk_adopt(&leg->disk, fd);
 
-	if (fstat(leg->fd, &status) < 0)
-		return lvwc_fail_errno(ctx, "cannot examine %s", leg->name);
-	if (leg->pv && status.st_rdev != leg->pv->device->number)
+	if (rc == -ENOTBLK)
+		return lvwc_fail(ctx, rc, "%s is neither a block device nor a file", leg->name);
+	if (rc < 0 || (S_ISBLK(leg->disk.status.st_mode) && leg->disk.alignment == 1))
+		return lvwc_fail_errno(ctx, "cannot use direct I/O on %s", leg->name);
+	if (leg->pv && leg->disk.status.st_rdev != leg->pv->device->number)
 		return lvwc_fail(ctx, -ESTALE, "%s is no longer the same device; try again",
 				 leg->name);
-	if (S_ISREG(status.st_mode)) {
-		leg->bytes = (uint64_t)status.st_size;
-		leg->alignment = 1;
-		if (leg->pv && leg->pv->device->partition) {
-			leg->start = leg->pv->device->start_bytes;
-			leg->bytes = leg->pv->device->size_bytes;
-		}
-		return 0;
-	}
-	if (!S_ISBLK(status.st_mode))
-		return lvwc_fail(ctx, -ENOTBLK, "%s is neither a block device nor a file",
-				 leg->name);
-
-	flags = fcntl(leg->fd, F_GETFL);
-	if (flags < 0 || fcntl(leg->fd, F_SETFL, flags | O_DIRECT) < 0 ||
-	    ioctl(leg->fd, BLKGETSIZE64, &leg->bytes) < 0 ||
-	    ioctl(leg->fd, BLKSSZGET, &sector_size) < 0)
-		return lvwc_fail_errno(ctx, "cannot use direct I/O on %s", leg->name);
-	leg->alignment = (unsigned)sector_size;
+	if (leg->pv && leg->pv->device->partition)
+		lvwc_disk_narrow(&leg->disk, leg->pv->device->start_bytes,
+				 leg->pv->device->size_bytes);
 	return 0;
 }
 
@@ -118,16 +86,17 @@ static struct leg *find_leg(struct lvwc_volume *volume, const struct lvwc_pv *pv
 static int add_pv(struct lvwc_volume *volume, const struct lvwc_pv *pv, bool writable)
 {
 	struct leg *leg = find_leg(volume, pv);
+	int fd;
 
 	leg->pv = pv;
 	leg->name = pv->name;
-	if (!pv->device || leg->fd >= 0)
+	if (!pv->device || leg->disk.fd >= 0)
 		return 0;
-	leg->fd = open(pv->device->path, (writable ? O_RDWR : O_RDONLY) | O_CLOEXEC);
-	if (leg->fd < 0)
+	fd = open(pv->device->path, (writable ? O_RDWR : O_RDONLY) | O_CLOEXEC);
+	if (fd < 0)
 		return lvwc_fail_errno(volume->ctx, "cannot open %s for %s", leg->name,
 				       writable ? "writing" : "reading");
-	return prepare_leg(volume->ctx, leg);
+	return prepare_leg(volume->ctx, leg, fd);
 }
 
 int lvwc_volume_open_lv(const struct lvwc_lv *lv, bool writable, struct lvwc_volume **out)
@@ -170,11 +139,11 @@ int lvwc_volume_open_fd(struct lvwc_ctx *ctx, const char *name, int fd, struct l
 		return lvwc_fail_memory(ctx);
 	}
 	lvwc_format(volume->label, sizeof(volume->label), "%s", name);
-	volume->legs[0] = (struct leg){ .name = volume->label, .fd = fd };
-	rc = prepare_leg(ctx, volume->legs);
+	volume->legs[0].name = volume->label;
+	rc = prepare_leg(ctx, volume->legs, fd);
 	if (rc < 0)
 		return rc;
-	volume->bytes = volume->legs[0].bytes;
+	volume->bytes = volume->legs[0].disk.size;
 	*out = volume;
 	volume = NULL;
 	return 0;
@@ -195,19 +164,19 @@ unsigned lvwc_volume_sector_size(const struct lvwc_volume *volume)
 	unsigned size = LVWC_SECTOR;
 
 	for (size_t i = 0; i < volume->leg_count; i++)
-		size = LVWC_MAX(size, volume->legs[i].alignment);
+		size = LVWC_MAX(size, volume->legs[i].disk.alignment);
 	return size;
 }
 
 static int check_reach(struct lvwc_volume *volume, const struct leg *leg, uint64_t end)
 {
-	if (leg->fd < 0)
+	if (leg->disk.fd < 0)
 		return lvwc_fail(volume->ctx, -ENXIO, "%s lies on the missing PV %s", volume->label,
 				 leg->name);
-	if (end > leg->bytes)
+	if (end > leg->disk.size)
 		return lvwc_fail(volume->ctx, -ENXIO,
 				 "%s is cut short: it ends at byte %" PRIu64 ", before %s does",
-				 leg->name, leg->bytes, volume->label);
+				 leg->name, leg->disk.size, volume->label);
 	return 0;
 }
 
@@ -274,61 +243,10 @@ bool lvwc_volume_is_contiguous(struct lvwc_volume *volume, int *fd, uint64_t *of
 {
 	struct piece piece = locate(volume, 0, volume->bytes);
 
-	*fd = piece.leg->fd;
+	*fd = piece.leg->disk.fd;
 	*offset = piece.offset;
 	return piece.size == volume->bytes &&
 	       check_reach(volume, piece.leg, piece.offset + piece.size) == 0;
-}
-
-static int transfer_aligned(struct lvwc_ctx *ctx, struct piece piece, char *data, bool writing)
-{
-	while (piece.size > 0) {
-		int fd = piece.leg->fd;
-		off_t offset = (off_t)(piece.leg->start + piece.offset);
-		ssize_t done = writing ? pwrite(fd, data, piece.size, offset)
-				       : pread(fd, data, piece.size, offset);
-
-		if (done < 0 && errno == EINTR)
-			continue;
-		if (done == 0)
-			errno = EIO;
-		if (done <= 0)
-			return lvwc_fail_errno(ctx, "cannot %s %s at byte %" PRIu64,
-					       writing ? "write" : "read", piece.leg->name,
-					       piece.offset);
-		data += done;
-		piece.offset += (uint64_t)done;
-		piece.size -= (size_t)done;
-	}
-	return 0;
-}
-
-/* Goes through whole sectors in our own buffer, and may shorten the piece to fit it. */
-static int transfer_bounced(struct lvwc_volume *volume, struct piece *piece, char *data,
-			    bool writing)
-{
-	size_t alignment = piece->leg->alignment;
-	size_t lead = piece->offset % alignment;
-	struct piece whole = { .leg = piece->leg, .offset = piece->offset - lead };
-	int rc = 0;
-
-	if (!volume->bounce)
-		volume->bounce = lvwc_volume_buffer(BOUNCE_BYTES);
-	if (!volume->bounce)
-		return lvwc_fail_memory(volume->ctx);
-	piece->size = LVWC_MIN(piece->size, BOUNCE_BYTES - lead);
-	whole.size = (lead + piece->size + alignment - 1) / alignment * alignment;
-
-	if (!writing || whole.size != piece->size)
-		rc = transfer_aligned(volume->ctx, whole, volume->bounce, false);
-	if (rc < 0)
-		return rc;
-	if (!writing) {
-		memcpy(data, volume->bounce + lead, piece->size);
-		return 0;
-	}
-	memcpy(volume->bounce + lead, data, piece->size);
-	return transfer_aligned(volume->ctx, whole, volume->bounce, true);
 }
 
 static int transfer(struct lvwc_volume *volume, uint64_t offset, char *data, size_t size,
@@ -344,12 +262,12 @@ static int transfer(struct lvwc_volume *volume, uint64_t offset, char *data, siz
 
 		if (rc < 0)
 			return rc;
-		if ((piece.offset | piece.size | (uintptr_t)data) % piece.leg->alignment == 0)
-			rc = transfer_aligned(volume->ctx, piece, data, writing);
-		else
-			rc = transfer_bounced(volume, &piece, data, writing);
-		if (rc < 0)
-			return rc;
+		errno = writing ? -lvwc_disk_write(&piece.leg->disk, piece.offset, data, piece.size)
+				: -lvwc_disk_read(&piece.leg->disk, piece.offset, data, piece.size);
+		if (errno)
+			return lvwc_fail_errno(volume->ctx, "cannot %s %s at byte %" PRIu64,
+					       writing ? "write" : "read", piece.leg->name,
+					       piece.offset);
 		offset += piece.size;
 		data += piece.size;
 		size -= piece.size;
@@ -370,9 +288,9 @@ int lvwc_volume_write(struct lvwc_volume *volume, uint64_t offset, const void *b
 int lvwc_volume_sync(struct lvwc_volume *volume)
 {
 	for (size_t i = 0; i < volume->leg_count; i++) {
-		const struct leg *leg = &volume->legs[i];
+		struct leg *leg = &volume->legs[i];
 
-		if (leg->fd >= 0 && fsync(leg->fd) < 0)
+		if (leg->disk.fd >= 0 && lvwc_disk_flush(&leg->disk) < 0)
 			return lvwc_fail_errno(volume->ctx, "cannot flush %s", leg->name);
 	}
 	return 0;

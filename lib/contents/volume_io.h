@@ -25,8 +25,6 @@ int lvwc_volume_check_whole(struct lvwc_volume *volume);
 /* If all of it lies side by side on one device or file: that, still the volume's, and where. */
 bool lvwc_volume_is_contiguous(struct lvwc_volume *volume, int *fd, uint64_t *offset);
 
-/* A buffer aligned for any volume, or NULL. The caller frees it. */
-void *lvwc_volume_buffer(size_t size);
 /* Any offset, size and buffer will do; aligned ones are faster. */
 int lvwc_volume_read(struct lvwc_volume *volume, uint64_t offset, void *buffer, size_t size);
 int lvwc_volume_write(struct lvwc_volume *volume, uint64_t offset, const void *buffer, size_t size);

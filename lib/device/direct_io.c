@@ -12,34 +12,39 @@
 #include "core/files.h"
 
 #define HEAD_SIZE (128 * LVWC_KIB)
-#define BUFFER_ALIGNMENT 4096
+#define BUFFER_ALIGNMENT (64 * LVWC_KIB) /* the largest logical sector */
 
-static int measure_device(struct lvwc_disk *disk, int flags)
+static int measure_device(struct lvwc_disk *disk)
 {
+	int flags = fcntl(disk->fd, F_GETFL);
 	int sector_size;
 
-	if (ioctl(disk->fd, BLKGETSIZE64, &disk->size) < 0 ||
+	if (flags < 0 || ioctl(disk->fd, BLKGETSIZE64, &disk->size) < 0 ||
 	    ioctl(disk->fd, BLKSSZGET, &sector_size) < 0)
 		return -errno;
 	disk->sector_size = (unsigned)sector_size;
-	if (fcntl(disk->fd, F_SETFL, flags | O_DIRECT) == 0)
+	if (fcntl(disk->fd, F_SETFL, (flags & ~O_NONBLOCK) | O_DIRECT) == 0)
 		disk->alignment = disk->sector_size;
 	return 0;
+}
+
+int lvwc_disk_adopt(struct lvwc_disk *disk, int fd)
+{
+	*disk = (struct lvwc_disk){ .fd = fd, .sector_size = LVWC_SECTOR, .alignment = 1 };
+	if (fd < 0 || fstat(fd, &disk->status) < 0)
+		return -errno;
+	if (S_ISBLK(disk->status.st_mode))
+		return measure_device(disk);
+	disk->size = (uint64_t)disk->status.st_size;
+	return S_ISREG(disk->status.st_mode) ? 0 : -ENOTBLK;
 }
 
 int lvwc_disk_open(struct lvwc_disk *disk, const char *path, bool for_writing)
 {
 	int flags = for_writing ? O_RDWR : O_RDONLY;
 
-	*disk = (struct lvwc_disk){ .sector_size = LVWC_SECTOR, .alignment = 1 };
 	/* O_NONBLOCK: neither a FIFO nor an empty drive may hold up the open. */
-	disk->fd = open(path, flags | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
-	if (disk->fd < 0 || fstat(disk->fd, &disk->status) < 0)
-		return -errno;
-	if (S_ISBLK(disk->status.st_mode))
-		return measure_device(disk, flags);
-	disk->size = (uint64_t)disk->status.st_size;
-	return S_ISREG(disk->status.st_mode) ? 0 : -ENOTBLK;
+	return lvwc_disk_adopt(disk, open(path, flags | O_CLOEXEC | O_NONBLOCK | O_NOCTTY));
 }
 
 void lvwc_disk_narrow(struct lvwc_disk *disk, uint64_t start, uint64_t size)
@@ -77,7 +82,7 @@ static int transfer(struct lvwc_disk *disk, bool writing, uint64_t offset, uint8
 	return 0;
 }
 
-static uint8_t *aligned_buffer(size_t size)
+void *lvwc_aligned_buffer(size_t size)
 {
 	void *buffer;
 
@@ -94,51 +99,50 @@ void lvwc_disk_read_ahead(struct lvwc_disk *disk)
 	size_t size = LVWC_MIN(HEAD_SIZE, disk->size);
 
 	/* After a bad sector somewhere in it, the single reads may still succeed. */
-	disk->head = aligned_buffer(size);
+	disk->head = lvwc_aligned_buffer(size);
 	if (disk->head && transfer(disk, false, 0, disk->head, size) == 0)
 		disk->head_size = size;
 }
 
-int lvwc_disk_read(struct lvwc_disk *disk, uint64_t offset, void *data, size_t size)
+/* Goes through whole sectors in a buffer of our own, unless the request is aligned as it is. */
+static int transfer_any(struct lvwc_disk *disk, bool writing, uint64_t offset, uint8_t *data,
+			size_t size)
 {
 	LVWC_AUTO(lvwc_free_release) uint8_t *buffer = NULL;
 	size_t before = offset % disk->alignment;
 	size_t span = whole_sectors(disk, before + size);
-	int rc;
 
-	if (offset < disk->head_size && size <= disk->head_size - offset) {
-		memcpy(data, disk->head + offset, size);
-		return 0;
-	}
-	if (disk->alignment == 1 || size == 0)
-		return transfer(disk, false, offset, data, size);
-	buffer = aligned_buffer(span);
+	if (size == 0 || (offset | size | (uintptr_t)data) % disk->alignment == 0)
+		return transfer(disk, writing, offset, data, size);
+	buffer = lvwc_aligned_buffer(span);
 	if (!buffer)
 		return -ENOMEM;
-	rc = transfer(disk, false, offset - before, buffer, span);
-	if (rc == 0)
+	if (!writing || span != size)
+		LVWC_TRY(transfer(disk, false, offset - before, buffer, span));
+	if (!writing) {
 		memcpy(data, buffer + before, size);
-	return rc;
-}
-
-int lvwc_disk_write(struct lvwc_disk *disk, uint64_t offset, const void *data, size_t size)
-{
-	size_t before = offset % disk->alignment;
-	size_t span = whole_sectors(disk, before + size);
-	LVWC_AUTO(lvwc_free_release) uint8_t *buffer = aligned_buffer(span);
-	int rc = buffer ? 0 : -ENOMEM;
-
-	if (rc == 0 && span != size)
-		rc = transfer(disk, false, offset - before, buffer, span);
-	if (rc < 0)
-		return rc;
+		return 0;
+	}
 	memcpy(buffer + before, data, size);
 	return transfer(disk, true, offset - before, buffer, span);
 }
 
+int lvwc_disk_read(struct lvwc_disk *disk, uint64_t offset, void *data, size_t size)
+{
+	if (offset >= disk->head_size || size > disk->head_size - offset)
+		return transfer_any(disk, false, offset, data, size);
+	memcpy(data, disk->head + offset, size);
+	return 0;
+}
+
+int lvwc_disk_write(struct lvwc_disk *disk, uint64_t offset, const void *data, size_t size)
+{
+	return transfer_any(disk, true, offset, (uint8_t *)data, size);
+}
+
 int lvwc_disk_flush(struct lvwc_disk *disk)
 {
-	return TEMP_FAILURE_RETRY(fdatasync(disk->fd)) < 0 ? -errno : 0;
+	return TEMP_FAILURE_RETRY(fsync(disk->fd)) < 0 ? -errno : 0;
 }
 
 static int compare(uint64_t a, uint64_t b)

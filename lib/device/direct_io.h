@@ -19,6 +19,8 @@ struct lvwc_disk {
 
 /* All of these give a negative errno, and set no message. */
 int lvwc_disk_open(struct lvwc_disk *disk, const char *path, bool for_writing);
+/* Takes over `fd`, also on failure. */
+int lvwc_disk_adopt(struct lvwc_disk *disk, int fd);
 /* Keeps all later I/O within a partition, or as much of it as the file has. */
 void lvwc_disk_narrow(struct lvwc_disk *disk, uint64_t start, uint64_t size);
 void lvwc_disk_release(struct lvwc_disk *disk);
@@ -31,3 +33,6 @@ int lvwc_disk_flush(struct lvwc_disk *disk);
 
 /* Orders files, and gives 0 for two names of one device or file. */
 int lvwc_compare_identity(const struct stat *a, const struct stat *b);
+
+/* A buffer aligned for any device, or NULL. The caller frees it. */
+void *lvwc_aligned_buffer(size_t size);
