@@ -3,15 +3,14 @@
 
 #include <dirent.h>
 #include <errno.h>
-#include <libdevmapper.h>
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/sysmacros.h>
 #include <unistd.h>
 
-#include "core/devmapper_log.h"
 #include "core/files.h"
+#include "device/dm_task.h"
 #include "device/sysfs.h"
 
 typedef void (*extent_fn)(struct lvwc_extent lower, void *data);
@@ -215,39 +214,26 @@ static bool map_segment(const char *type, char *words, uint64_t first, uint64_t 
 
 static bool map_table(struct lvwc_extent extent, extent_fn visit, void *data)
 {
-	struct dm_task *task;
-	void *next = NULL;
-	bool mapped;
+	LVWC_AUTO(lvwc_dm_table_release) struct lvwc_dm_table table = { 0 };
+	struct lvwc_ctx unheard = { 0 }; /* callers need no reason for a failure */
+	struct lvwc_dm_device device = { 0 };
 
-	lvwc_devmapper_quiet();
-	task = dm_task_create(DM_DEVICE_TABLE);
-	mapped = task &&
-		 dm_task_set_major_minor(task, major(extent.device), minor(extent.device), 0) &&
-		 dm_task_run(task);
-	while (mapped) {
-		uint64_t start;
-		uint64_t length;
-		uint64_t first;
-		uint64_t end;
-		char *type;
-		char *words;
+	if (lvwc_sysfs_text(extent.device, "dm/name", device.name, sizeof(device.name)) < 0 ||
+	    lvwc_dm_table_read(&unheard, &device, LVWC_TABLE_LIVE, &table) < 0)
+		return false;
+	for (struct lvwc_dm_target *at = table.targets; at < table.targets + table.count; at++) {
+		uint64_t first = LVWC_MAX(at->start, extent.start);
+		uint64_t end = LVWC_MIN(at->start + at->sectors, extent.start + extent.length);
 
-		next = dm_get_next_target(task, next, &start, &length, &type, &words);
-		first = LVWC_MAX(start, extent.start);
-		end = LVWC_MIN(start + length, extent.start + extent.length);
-		mapped = type && (first >= end || map_segment(type, words, first - start,
-							      end - start, visit, data));
-		if (!next)
-			break;
+		if (first < end && !map_segment(at->type, at->arguments, first - at->start,
+						end - at->start, visit, data))
+			return false;
 	}
-	if (task)
-		dm_task_destroy(task);
-	return mapped;
+	return true;
 }
 
 bool lvwc_stack_map(struct lvwc_extent extent, extent_fn visit, void *data)
 {
-	char name[LVWC_NAME_SIZE];
 	uint64_t start;
 
 	extent.length = LVWC_MIN(extent.length, UINT64_MAX - extent.start);
@@ -263,7 +249,5 @@ bool lvwc_stack_map(struct lvwc_extent extent, extent_fn visit, void *data)
 			      data);
 		return true;
 	}
-	return geteuid() == 0 &&
-	       lvwc_sysfs_text(extent.device, "dm/name", name, sizeof(name)) == 0 &&
-	       map_table(extent, visit, data);
+	return geteuid() == 0 && map_table(extent, visit, data);
 }

@@ -2,14 +2,12 @@
 #include "metadata/visible_pvs.h"
 
 #include <blkid.h>
-#include <dirent.h>
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/sysmacros.h>
 
-#include "core/files.h"
 #include "core/log.h"
+#include "device/stack.h"
 #include "device/sysfs.h"
 #include "lvm/command.h"
 #include "lvm/config.h"
@@ -97,48 +95,6 @@ int lvwc_visible_pvs(struct lvwc_ctx *ctx, struct dm_pool *pool, const char ***p
 	return rc < 0 ? rc : collect(ctx, pool, report, paths, count);
 }
 
-static void folder_release(DIR **folder)
-{
-	if (*folder)
-		closedir(*folder);
-}
-
-/* The next block device in a folder of sysfs, or NULL. */
-static const char *next_device(DIR *folder, dev_t *number)
-{
-	const struct dirent *entry;
-
-	while (folder && (entry = readdir(folder))) {
-		char path[PATH_MAX];
-		char text[32];
-		char *minor;
-
-		lvwc_format(path, sizeof(path), "/sys/class/block/%s/dev", entry->d_name);
-		if (lvwc_read_text(path, text, sizeof(text)) < 0 || !(minor = strchr(text, ':')))
-			continue;
-		*number = makedev(strtoul(text, NULL, 10), strtoul(minor + 1, NULL, 10));
-		return entry->d_name;
-	}
-	return NULL;
-}
-
-static DIR *open_relatives(dev_t number, const char *kind)
-{
-	char path[PATH_MAX];
-
-	lvwc_format(path, sizeof(path), "/sys/dev/block/%u:%u/%s", major(number), minor(number),
-		    kind);
-	return opendir(path);
-}
-
-static bool has_dm_uuid(dev_t number, const char *prefix)
-{
-	char uuid[16];
-
-	return lvwc_sysfs_text(number, "dm/uuid", uuid, sizeof(uuid)) == 0 &&
-	       lvwc_starts_with(uuid, prefix);
-}
-
 static bool has_md_superblock(const char *path)
 {
 	char type[] = "linux_raid_member";
@@ -153,26 +109,30 @@ static bool has_md_superblock(const char *path)
 	return found;
 }
 
-static bool is_held_by(dev_t number, const char *name_prefix, const char *uuid_prefix)
+static bool is_multipath(dev_t device, void *data)
 {
-	LVWC_AUTO(folder_release) DIR *holders = open_relatives(number, "holders");
-	const char *name;
-	dev_t holder;
+	char uuid[16];
 
-	while ((name = next_device(holders, &holder)))
-		if (lvwc_starts_with(name, name_prefix) &&
-		    (!uuid_prefix || has_dm_uuid(holder, uuid_prefix)))
-			return true;
-	return false;
+	(void)data;
+	return lvwc_sysfs_text(device, "dm/uuid", uuid, sizeof(uuid)) == 0 &&
+	       lvwc_starts_with(uuid, "mpath-");
+}
+
+static bool is_md_array(dev_t device, void *data)
+{
+	char node[PATH_MAX];
+
+	(void)data;
+	return lvwc_stack_node(device, node, sizeof(node)) && lvwc_starts_with(node, "/dev/md");
 }
 
 const char *lvwc_leg_of(struct lvwc_ctx *ctx, const struct lvwc_pv_on_disk *on_disk)
 {
 	const struct lvwc_device *device = &on_disk->device;
 
-	if (device->number && is_held_by(device->number, "dm-", "mpath-"))
+	if (device->number && lvwc_stack_each_holder(device->number, is_multipath, NULL))
 		return "a multipath device";
-	if (device->number && is_held_by(device->number, "md", NULL))
+	if (device->number && lvwc_stack_each_holder(device->number, is_md_array, NULL))
 		return "an md array";
 	/* The label on a stopped array's leg has the array's size, which is never the leg's. */
 	if (on_disk->label.device_size != device->size_bytes &&
