@@ -101,16 +101,13 @@ int lvwc_dm_resume(struct lvwc_udev *udev, const struct lvwc_dm_device *device,
 		   const struct lvwc_mapping *mapping)
 {
 	LVWC_AUTO(lvwc_task_release) struct dm_task *task = lvwc_task_new(DM_DEVICE_RESUME, device);
-	/* udev's probe of a slow disk takes long. On a device in use, it goes unnoticed. */
-	bool unnoticed = device->live_table && device->open_count > 0;
 
 	if (task) {
 		dm_task_skip_lockfs(task);
 		dm_task_set_read_ahead(task, mapping->read_ahead,
 				       mapping->read_ahead_is_minimum ? DM_READ_AHEAD_MINIMUM_FLAG
 								      : 0);
-		if (!(unnoticed ? lvwc_udev_tag_unwaited(udev, task, mapping->udev_flags)
-				: lvwc_udev_tag(udev, task, mapping->udev_flags)))
+		if (!lvwc_udev_tag(udev, task, mapping->udev_flags))
 			lvwc_task_release(&task);
 	}
 	return lvwc_task_run(udev->ctx, task, "resume", device->name);
@@ -142,18 +139,10 @@ int lvwc_dm_rename(struct lvwc_udev *udev, const struct lvwc_dm_device *device,
 int lvwc_dm_remove(struct lvwc_udev *udev, const struct lvwc_dm_device *device, uint16_t udev_flags)
 {
 	LVWC_AUTO(lvwc_task_release) struct dm_task *task = lvwc_task_new(DM_DEVICE_REMOVE, device);
-	/* A hidden device has one link, and removing that is quicker than waiting for udev to. */
-	bool hidden = udev_flags == LVWC_UDEV_HIDDEN;
-	int rc;
 
-	if (task &&
-	    !(dm_task_retry_remove(task) && (hidden ? lvwc_udev_tag_unwaited(udev, task, udev_flags)
-						    : lvwc_udev_tag(udev, task, udev_flags))))
+	if (task && !(dm_task_retry_remove(task) && lvwc_udev_tag(udev, task, udev_flags)))
 		lvwc_task_release(&task);
-	rc = lvwc_task_run(udev->ctx, task, "remove", device->name);
-	if (rc == 0 && hidden)
-		lvwc_udev_unlink_node(udev, device);
-	return rc;
+	return lvwc_task_run(udev->ctx, task, "remove", device->name);
 }
 
 int lvwc_dm_remove_stack(struct lvwc_udev *udev, const struct lvwc_vg *vg,

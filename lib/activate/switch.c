@@ -247,9 +247,6 @@ int lvwc_switch(struct lvwc_udev *udev, const struct lvwc_mapping *mapping)
 				     : lvwc_fail(h.ctx, rc, "%s", cause);
 	}
 	lvwc_critical_leave(&critical);
-	/* A device that is open has kept the pages of udev's last visit. */
-	if (rc == 0 && h.device.open_count == 0)
-		lvwc_udev_prime(udev, &h.device, mapping);
 	if (rc == 0 || h.renewed)
 		lvwc_run_flag_clear(LVWC_RUN_FLAG_DRAINING, h.origin.uuid);
 	return rc;
@@ -295,7 +292,6 @@ int lvwc_switch_start(struct lvwc_udev *udev, const struct lvwc_mapping *mapping
 	}
 	if (rc < 0)
 		return rc;
-	lvwc_udev_prime(udev, &h.device, mapping);
 	lvwc_run_flag_clear(LVWC_RUN_FLAG_DRAINING, h.origin.uuid);
 	return 0;
 }

@@ -3,10 +3,8 @@
 
 #include <fcntl.h>
 #include <limits.h>
-#include <linux/fs.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/ioctl.h>
 #include <sys/stat.h>
 #include <sys/sysmacros.h>
 #include <unistd.h>
@@ -14,7 +12,6 @@
 #include "activate/query.h"
 #include "core/clock.h"
 #include "core/devmapper_log.h"
-#include "core/files.h"
 #include "core/log.h"
 #include "lvm/config.h"
 
@@ -61,60 +58,10 @@ bool lvwc_udev_tag(struct lvwc_udev *udev, struct dm_task *task, uint16_t flags)
 	return dm_task_set_cookie(task, &udev->cookie, flags | udev->flags);
 }
 
-bool lvwc_udev_tag_unwaited(struct lvwc_udev *udev, struct dm_task *task, uint16_t flags)
-{
-	int syncing = dm_udev_get_sync_support();
-	uint32_t no_cookie = 0;
-	bool tagged;
-
-	udev->pending = true;
-	dm_udev_set_sync_support(0);
-	tagged = dm_task_set_cookie(task, &no_cookie, flags | udev->flags);
-	dm_udev_set_sync_support(syncing);
-	return tagged;
-}
-
-static void drop_primed(struct lvwc_udev *udev)
-{
-	if (udev->has_primed)
-		lvwc_fd_release(&udev->primed_fd);
-	udev->has_primed = false;
-}
-
-void lvwc_udev_prime(struct lvwc_udev *udev, const struct lvwc_dm_device *device,
-		     const struct lvwc_mapping *mapping)
-{
-	/* Where libblkid looks. A negative offset is from the end. */
-	static const struct {
-		off_t offset_kib;
-		off_t size_kib;
-	} places[] = { { -768, 768 }, { 0, 516 },  { -1544, 4 },
-		       { 1024, 4 },   { 2048, 4 }, { 4096, 4 } };
-	uint64_t bytes = 0;
-
-	drop_primed(udev);
-	if (!dm_udev_get_sync_support() || mapping->udev_flags & DM_UDEV_DISABLE_DISK_RULES_FLAG)
-		return;
-	udev->primed_fd = lvwc_dm_open(udev->ctx, device, false);
-	udev->has_primed = udev->primed_fd >= 0;
-	if (!udev->has_primed || ioctl(udev->primed_fd, BLKGETSIZE64, &bytes) < 0)
-		return;
-	for (size_t i = 0; i < LVWC_COUNT(places); i++) {
-		off_t offset = places[i].offset_kib * 1024;
-
-		if (offset < 0)
-			offset += (off_t)bytes;
-		if (offset >= 0)
-			(void)posix_fadvise(udev->primed_fd, offset, places[i].size_kib * 1024,
-					    POSIX_FADV_WILLNEED);
-	}
-}
-
 void lvwc_udev_wait(struct lvwc_udev *udev)
 {
 	if (udev->pending)
 		dm_udev_wait(udev->cookie);
-	drop_primed(udev);
 	udev->pending = false;
 	udev->cookie = 0;
 }
@@ -141,17 +88,6 @@ void lvwc_udev_link(struct lvwc_udev *udev, const struct lvwc_mapping *mapping, 
 	if (symlink(node, link) < 0)
 		lvwc_warn(udev->ctx, "cannot make the link %s: %s; use %s", link, strerror(errno),
 			  node);
-}
-
-void lvwc_udev_unlink_node(struct lvwc_udev *udev, const struct lvwc_dm_device *device)
-{
-	char link[PATH_MAX];
-
-	/* Otherwise libdevmapper looks after the nodes. */
-	if (!(udev->flags & DM_UDEV_DISABLE_LIBRARY_FALLBACK))
-		return;
-	lvwc_format(link, sizeof(link), "%s/%s", dm_dir(), device->name);
-	unlink(link);
 }
 
 bool lvwc_dm_is_in_use(struct lvwc_ctx *ctx, const struct lvwc_dm_device *device)

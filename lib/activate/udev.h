@@ -10,29 +10,17 @@ struct lvwc_udev {
 	uint32_t cookie;
 	uint16_t flags; /* added to every device's */
 	bool pending;
-	bool has_primed; /* a device is open as primed_fd, which keeps its page cache */
-	int primed_fd;
 };
 
 void lvwc_udev_init(struct lvwc_udev *udev, struct lvwc_ctx *ctx);
 /* Does now what tagging would otherwise do on files, for use before a suspend. */
 int lvwc_udev_prepare(struct lvwc_udev *udev);
 bool lvwc_udev_tag(struct lvwc_udev *udev, struct dm_task *task, uint16_t flags);
-/* For a change that leaves no link to udev: it is told, but not waited for. */
-bool lvwc_udev_tag_unwaited(struct lvwc_udev *udev, struct dm_task *task, uint16_t flags);
-/*
- * For a device that has just been resumed. udev will probe it in some fifty small reads, one after
- * another; this fetches the same places in a few large ones.
- */
-void lvwc_udev_prime(struct lvwc_udev *udev, const struct lvwc_dm_device *device,
-		     const struct lvwc_mapping *mapping);
 /* Never while a device is suspended: udev may be reading it. */
 void lvwc_udev_wait(struct lvwc_udev *udev);
 
 /* Makes or removes /dev/vg/lv, unless udev does. */
 void lvwc_udev_link(struct lvwc_udev *udev, const struct lvwc_mapping *mapping, bool present);
-/* Removes udev's link in /dev/mapper to a device that is gone. */
-void lvwc_udev_unlink_node(struct lvwc_udev *udev, const struct lvwc_dm_device *device);
 
 /* Whether someone other than udev, which looks in after every change, has the device open. */
 bool lvwc_dm_is_in_use(struct lvwc_ctx *ctx, const struct lvwc_dm_device *device);
