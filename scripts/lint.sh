@@ -16,7 +16,7 @@ project_files() {
 kind_of() {
 	case $1 in
 	*.c | *.h) echo c ;;
-	*.py) echo python ;;
+	*.py | scripts/check-structure) echo python ;;
 	man/*.[1-8] | man/*.[1-8].in) echo man ;;
 	*.sh | *.bash) echo shell ;;
 	ansible/*.yml | ansible/*.yaml) echo ansible ;;
