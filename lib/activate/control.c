@@ -154,9 +154,7 @@ int lvwc_dm_remove_stack(struct lvwc_udev *udev, const struct lvwc_vg *vg,
 
 	if (task && !device->live_table)
 		dm_task_query_inactive_table(task);
-	rc = lvwc_task_run(udev->ctx, task, "look beneath", device->name);
-	if (rc < 0)
-		return rc;
+	LVWC_TRY(lvwc_task_run(udev->ctx, task, "look beneath", device->name));
 	if (device->live_table || device->inactive_table)
 		below = dm_task_get_deps(task);
 	rc = lvwc_dm_remove(udev, device, udev_flags);

@@ -125,9 +125,7 @@ int lvwc_dm_instance(struct lvwc_ctx *ctx, const struct lvwc_dm_device *device,
 
 	if (rc <= 0)
 		return rc;
-	rc = lvwc_table_line_parse(ctx, arguments, &out->line);
-	if (rc < 0)
-		return rc;
+	LVWC_TRY(lvwc_table_line_parse(ctx, arguments, &out->line));
 	status = lvwc_task_new(DM_DEVICE_STATUS, device);
 	rc = ask_target(ctx, status, device->name, "writecache", &out->sectors, &arguments);
 	if (rc <= 0)

@@ -71,11 +71,9 @@ static int gather(struct handover *h, struct lvwc_udev *udev, const struct lvwc_
 	if (rc < 0 || !cached->cached)
 		return rc;
 
-	rc = lvwc_dm_find_number(h->ctx, cached->line.origin, &h->origin);
-	if (rc == 0 && !h->origin.exists)
-		rc = lvwc_fail(h->ctx, -ENXIO, "the origin of %s is not an LV", h->device.name);
-	if (rc < 0)
-		return rc;
+	LVWC_TRY(lvwc_dm_find_number(h->ctx, cached->line.origin, &h->origin));
+	if (!h->origin.exists)
+		return lvwc_fail(h->ctx, -ENXIO, "the origin of %s is not an LV", h->device.name);
 	h->origin_fd = lvwc_dm_open(h->ctx, &h->origin, false);
 	return h->origin_fd < 0 ? h->origin_fd : 0;
 }
@@ -107,12 +105,9 @@ static int ready_origin(struct handover *h, const struct layout *layout)
 {
 	uint64_t needed = lvwc_dm_table_sectors(&layout->table) * LVWC_SECTOR;
 	uint64_t bytes = 0;
-	int rc = run_lower(h, layout->line.cache, false);
 
-	if (rc == 0)
-		rc = run_lower(h, layout->line.origin, layout == &h->next);
-	if (rc < 0)
-		return rc;
+	LVWC_TRY(run_lower(h, layout->line.cache, false));
+	LVWC_TRY(run_lower(h, layout->line.origin, layout == &h->next));
 	/* The target drops writeback past the origin's end, and counts that as success. */
 	if (ioctl(h->origin_fd, BLKGETSIZE64, &bytes) < 0 || bytes < needed)
 		return lvwc_fail(h->ctx, -ENOSPC, "%s has %" PRIu64 " bytes, but %s needs %" PRIu64,
@@ -235,10 +230,9 @@ int lvwc_switch(struct lvwc_udev *udev, const struct lvwc_mapping *mapping)
 	LVWC_AUTO(handover_release) struct handover h = { .origin_fd = -1 };
 	struct lvwc_critical critical;
 	char cause[LVWC_MESSAGE_SIZE];
-	int rc = gather(&h, udev, mapping, true);
+	int rc;
 
-	if (rc < 0)
-		return rc;
+	LVWC_TRY(gather(&h, udev, mapping, true));
 	lvwc_critical_enter(&critical, h.ctx);
 	rc = go_forward(&h);
 	if (rc < 0) {

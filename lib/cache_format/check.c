@@ -46,12 +46,10 @@ int lvwc_image_count_dirty(struct lvwc_ctx *ctx, const struct lvwc_image *image,
 		.on_damage = keep_first,
 		.data = first_damage,
 	};
-	int rc = lvwc_superblock_read(ctx, image, &superblock);
 
-	if (rc == 0 && superblock.state == LVWC_IMAGE_FORMATTED)
-		rc = lvwc_entry_table_count(&table);
-	if (rc < 0)
-		return rc;
+	LVWC_TRY(lvwc_superblock_read(ctx, image, &superblock));
+	if (superblock.state == LVWC_IMAGE_FORMATTED)
+		LVWC_TRY(lvwc_entry_table_count(&table));
 	if (table.counts.unreadable > 0)
 		return lvwc_fail(ctx, -EIO, "%s", first_damage);
 	*state = superblock.state;

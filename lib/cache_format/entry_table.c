@@ -214,10 +214,9 @@ static int scan_stretch(struct pass *pass, struct chunk *chunk, uint64_t first, 
 	size_t sector_entries = lvwc_volume_sector_size(table->image->cache) / entry_size;
 	size_t skipped = first == 0 ? SUPERBLOCK_ENTRIES : 0;
 	uint64_t slot = first + skipped - SUPERBLOCK_ENTRIES;
-	int rc = lvwc_check_interrupt(table->ctx);
+	int rc;
 
-	if (rc < 0)
-		return rc;
+	LVWC_TRY(lvwc_check_interrupt(table->ctx));
 	rc = lvwc_volume_read(table->image->cache, table->superblock->offset + first * entry_size,
 			      chunk->disk, count * entry_size);
 	if (rc == -ENOMEM)

@@ -59,10 +59,9 @@ int lvwc_superblock_read(struct lvwc_ctx *ctx, const struct lvwc_image *image,
 	struct lvwc_disk_superblock disk;
 	uint64_t offset;
 	uint64_t room;
-	int rc = locate(ctx, image, &offset, &room);
+	int rc;
 
-	if (rc < 0)
-		return rc;
+	LVWC_TRY(locate(ctx, image, &offset, &room));
 	rc = lvwc_volume_read(image->cache, offset, &disk, sizeof(disk));
 	if (rc < 0)
 		return lvwc_fail(ctx, rc, "the cache superblock on %s is unreadable: %s",

@@ -108,10 +108,9 @@ static int gather(struct copy *copy, const struct lvwc_entry *entries, size_t co
 static int copy_request(struct copy *copy, const struct lvwc_entry *entries, size_t count)
 {
 	uint64_t block_size = copy->superblock.block_size;
-	int rc = check_may_go_on(copy);
+	int rc;
 
-	if (rc < 0)
-		return rc;
+	LVWC_TRY(check_may_go_on(copy));
 	rc = gather(copy, entries, count);
 	if (rc == -ENOMEM)
 		return rc;

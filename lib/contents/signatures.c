@@ -295,15 +295,14 @@ static int wipe_magic(struct sample *sample, bool on_device)
 	const char *where = value_of(sample, is_table ? "PTMAGIC_OFFSET" : "SBMAGIC_OFFSET", NULL);
 	uint64_t offset;
 	size_t size;
-	int rc;
 
 	if (!where || !lvwc_parse_u64(where, &offset) ||
 	    !value_of(sample, is_table ? "PTMAGIC" : "SBMAGIC", &size))
 		return 0;
-	rc = lvwc_volume_write(sample->volume, offset, zeros, LVWC_MIN(size, sizeof(zeros)));
-	if (rc == 0 && blkid_do_wipe(sample->probe, on_device) != 0)
-		rc = fail_probe(sample);
-	return rc;
+	LVWC_TRY(lvwc_volume_write(sample->volume, offset, zeros, LVWC_MIN(size, sizeof(zeros))));
+	if (blkid_do_wipe(sample->probe, on_device) != 0)
+		return fail_probe(sample);
+	return 0;
 }
 
 static int wipe_all(struct sample *sample, bool on_device)

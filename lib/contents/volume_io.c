@@ -132,7 +132,6 @@ int lvwc_volume_open_lv(const struct lvwc_lv *lv, bool writable, struct lvwc_vol
 int lvwc_volume_open_fd(struct lvwc_ctx *ctx, const char *name, int fd, struct lvwc_volume **out)
 {
 	LVWC_AUTO(lvwc_volume_release) struct lvwc_volume *volume = new_volume(ctx, 1);
-	int rc;
 
 	if (!volume) {
 		close(fd);
@@ -140,9 +139,7 @@ int lvwc_volume_open_fd(struct lvwc_ctx *ctx, const char *name, int fd, struct l
 	}
 	lvwc_format(volume->label, sizeof(volume->label), "%s", name);
 	volume->legs[0].name = volume->label;
-	rc = prepare_leg(ctx, volume->legs, fd);
-	if (rc < 0)
-		return rc;
+	LVWC_TRY(prepare_leg(ctx, volume->legs, fd));
 	volume->bytes = volume->legs[0].disk.size;
 	*out = volume;
 	volume = NULL;
@@ -258,10 +255,8 @@ static int transfer(struct lvwc_volume *volume, uint64_t offset, char *data, siz
 				 volume->label);
 	while (size > 0) {
 		struct piece piece = locate(volume, offset, size);
-		int rc = check_reach(volume, piece.leg, piece.offset + piece.size);
 
-		if (rc < 0)
-			return rc;
+		LVWC_TRY(check_reach(volume, piece.leg, piece.offset + piece.size));
 		errno = writing ? -lvwc_disk_write(&piece.leg->disk, piece.offset, data, piece.size)
 				: -lvwc_disk_read(&piece.leg->disk, piece.offset, data, piece.size);
 		if (errno)

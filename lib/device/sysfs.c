@@ -30,10 +30,8 @@ int lvwc_sysfs_text(dev_t device, const char *attribute, char *buffer, size_t si
 int lvwc_sysfs_u64(dev_t device, const char *attribute, uint64_t *value)
 {
 	char text[32];
-	int rc = lvwc_sysfs_text(device, attribute, text, sizeof(text));
 
-	if (rc < 0)
-		return rc;
+	LVWC_TRY(lvwc_sysfs_text(device, attribute, text, sizeof(text)));
 	return lvwc_parse_u64(text, value) ? 0 : -EBADMSG;
 }
 

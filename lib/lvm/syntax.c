@@ -181,16 +181,13 @@ int lvwc_syntax_parse(struct lvwc_ctx *ctx, const char *what, const char *text,
 	const char *end = text + strlen(text);
 	struct dm_config_tree *tree;
 	size_t assignments = 0;
-	int rc;
 
 	*out = NULL;
 	lvwc_devmapper_quiet();
 	lists = calloc(LVWC_MIN((size_t)(end - text), limits[syntax].items) + 1, sizeof(*lists));
 	if (!lists)
 		return lvwc_fail_memory(ctx);
-	rc = measure(ctx, what, text, syntax, lists);
-	if (rc < 0)
-		return rc;
+	LVWC_TRY(measure(ctx, what, text, syntax, lists));
 	tree = dm_config_create();
 	if (!tree)
 		return lvwc_fail_memory(ctx);

@@ -288,12 +288,9 @@ int lvwc_engine_print(const struct lvwc_request *request, const struct lvwc_tabl
 		      const struct dm_list *rows, char **text)
 {
 	LVWC_AUTO(stop) struct engine engine = { .request = request };
-	int rc = start(&engine, spec);
 
-	if (rc == 0)
-		rc = lvwc_stream_open(request->ctx, &engine.output);
-	if (rc < 0)
-		return rc;
+	LVWC_TRY(start(&engine, spec));
+	LVWC_TRY(lvwc_stream_open(request->ctx, &engine.output));
 	if (!(request->layout.json_name ? print_json : print_rows)(&engine, rows))
 		return lvwc_fail(request->ctx, -EIO, "cannot lay out the report: %s",
 				 engine.complaint[0] ? engine.complaint : "out of memory");
@@ -306,10 +303,8 @@ int lvwc_engine_select(const struct lvwc_request *request, const char *selection
 	static struct lvwc_terms none;
 	const struct lvwc_table_spec spec = { &none, &none, selection };
 	LVWC_AUTO(stop) struct engine engine = { .request = request };
-	int rc = start(&engine, &spec);
 
-	if (rc < 0)
-		return rc;
+	LVWC_TRY(start(&engine, &spec));
 	dm_list_iterate_items(engine.row, rows) {
 		int selected = 0;
 

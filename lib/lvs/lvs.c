@@ -46,10 +46,8 @@ static void print_fields(FILE *out, const struct lvwc_field *(*field_at)(size_t)
 static int print_help(struct lvwc_ctx *ctx, char **text)
 {
 	LVWC_AUTO(lvwc_stream_release) struct lvwc_stream out = { 0 };
-	int rc = lvwc_stream_open(ctx, &out);
 
-	if (rc < 0)
-		return rc;
+	LVWC_TRY(lvwc_stream_open(ctx, &out));
 	fprintf(out.file, "  Writecache Fields\n  -----------------\n    %-28s - %s\n",
 		LVWC_FIELD_PREFIX "all", "All fields in this section.");
 	print_fields(out.file, lvwc_cache_field);

@@ -65,16 +65,12 @@ static int write_as_uuids(struct merge *merge, const struct lvwc_comparison *com
 	struct lvwc_row uncached = { 0 };
 	const struct lvwc_row *row;
 	size_t index = 1;
-	int rc;
 
 	if (!text || !passes)
 		return lvwc_fail_memory(request->ctx);
 	dm_list_add(&only_uncached, &uncached.list);
-	rc = lvwc_engine_select(request, text, &only_uncached, passes);
-	if (rc == 0)
-		rc = lvwc_engine_select(request, text, caches, passes + 1);
-	if (rc < 0)
-		return rc;
+	LVWC_TRY(lvwc_engine_select(request, text, &only_uncached, passes));
+	LVWC_TRY(lvwc_engine_select(request, text, caches, passes + 1));
 	fprintf(out, "(lv_uuid%s\"-\"", passes[0] ? "!=" : "=");
 	dm_list_iterate_items(row, caches)
 		if (passes[index++] != passes[0])
@@ -119,10 +115,8 @@ static int list_cells(struct merge *merge, char **text)
 	const struct lvwc_request *request = merge->request;
 	LVWC_AUTO(lvwc_stream_release) struct lvwc_stream out = { 0 };
 	size_t last_of_ours = 0;
-	int rc = lvwc_stream_open(request->ctx, &out);
 
-	if (rc < 0)
-		return rc;
+	LVWC_TRY(lvwc_stream_open(request->ctx, &out));
 	fputs("lv_uuid", out.file);
 	for (size_t i = 0; i < request->keys.count; i++)
 		if (lvwc_term_is_cache_field(&request->keys.items[i]))
@@ -291,15 +285,12 @@ static int ask_stock(struct merge *merge)
 	LVWC_AUTO(lvwc_free_release) char *cells = NULL;
 	LVWC_AUTO(lvwc_free_release) char *keys = NULL;
 	LVWC_AUTO(lvwc_free_release) char *selection = NULL;
-	int rc = list_cells(merge, &cells);
 
-	if (rc == 0)
-		rc = list_stock_keys(merge->request, &keys);
-	if (rc == 0 && merge->request->selection)
-		rc = rewrite_selection(merge, &selection);
-	return rc < 0 ? rc
-		      : lvwc_stock_table_read(merge->request, cells, keys, selection,
-					      &merge->table);
+	LVWC_TRY(list_cells(merge, &cells));
+	LVWC_TRY(list_stock_keys(merge->request, &keys));
+	if (merge->request->selection)
+		LVWC_TRY(rewrite_selection(merge, &selection));
+	return lvwc_stock_table_read(merge->request, cells, keys, selection, &merge->table);
 }
 
 /* libdevmapper fills in a column named "selected" itself, so it needs a selection as well. */

@@ -141,9 +141,7 @@ int lvwc_vg_archive(struct lvwc_vg *vg, const char *description)
 
 	if (vg->store->archived || !find_folder(vg, "archive", folder))
 		return 0;
-	rc = lvwc_archive_list(vg, folder, &archives);
-	if (rc < 0)
-		return rc;
+	LVWC_TRY(lvwc_archive_list(vg, folder, &archives));
 	lvwc_format(name, sizeof(name), "%s_%05lu-%d.vg", vg->name,
 		    archives.count ? archives.files[archives.count - 1].index + 1 : 0, getpid());
 	rc = save(vg, folder, name, "before", description);

@@ -60,24 +60,20 @@ static void order_lvs(struct lvwc_vg *vg)
 static int print(struct update *update, const char *description)
 {
 	struct lvwc_vg *vg = update->vg;
-	int rc;
 
 	if (vg->seqno == UINT32_MAX)
 		return lvwc_vg_damaged(vg, "its seqno cannot go any higher");
 	vg->store->source = "as edited, which was not written,";
-	rc = lvwc_vg_relink(vg);
-	if (rc == 0)
-		rc = lvwc_node_set_int(vg, vg->node, "seqno", (int64_t)vg->seqno + 1);
-	if (rc < 0)
-		return rc;
+	LVWC_TRY(lvwc_vg_relink(vg));
+	LVWC_TRY(lvwc_node_set_int(vg, vg->node, "seqno", (int64_t)vg->seqno + 1));
 	order_lvs(vg);
-	rc = lvwc_text_print(vg->ctx, vg->store->tree->root, description, &update->text,
-			     &update->size);
+	LVWC_TRY(lvwc_text_print(vg->ctx, vg->store->tree->root, description, &update->text,
+				 &update->size));
 	/* Never write what we could not read back. */
-	if (rc == 0 && update->size > LVWC_METADATA_MAX_ITEMS)
-		rc = lvwc_syntax_check(vg->ctx, "the new metadata", update->text,
-				       LVWC_SYNTAX_METADATA);
-	return rc;
+	if (update->size > LVWC_METADATA_MAX_ITEMS)
+		return lvwc_syntax_check(vg->ctx, "the new metadata", update->text,
+					 LVWC_SYNTAX_METADATA);
+	return 0;
 }
 
 static int place(struct update *update)
@@ -241,20 +237,14 @@ int lvwc_vg_rewrite(struct lvwc_vg *vg, const char *description, bool tolerant)
 	LVWC_AUTO(update_release) struct update update = { .vg = vg };
 	struct lvwc_vg_store *store = vg->store;
 	size_t needed;
-	int rc;
 
 	if (!store->committable)
 		return lvwc_fail(vg->ctx, -ENOLCK, "volume group %s is not locked for changes",
 				 vg->name);
-	rc = lvwc_vg_check_writable(vg, tolerant);
-	if (rc == 0)
-		rc = print(&update, description);
-	if (rc == 0)
-		rc = place(&update);
-	if (rc == 0)
-		rc = lvwc_vg_archive(vg, description);
-	if (rc != 0)
-		return rc;
+	LVWC_TRY(lvwc_vg_check_writable(vg, tolerant));
+	LVWC_TRY(print(&update, description));
+	LVWC_TRY(place(&update));
+	LVWC_TRY(lvwc_vg_archive(vg, description));
 
 	needed = tolerant ? 1 : update.count;
 	if (on_each(&update, open_writer) < needed || on_each(&update, write_texts) < needed ||
@@ -288,9 +278,8 @@ static int mark_missing_pvs(struct lvwc_vg *vg)
 
 int lvwc_vg_commit(struct lvwc_vg *vg, const char *description, bool tolerant)
 {
-	int rc = mark_missing_pvs(vg);
-
-	return rc < 0 ? rc : lvwc_vg_rewrite(vg, description, tolerant);
+	LVWC_TRY(mark_missing_pvs(vg));
+	return lvwc_vg_rewrite(vg, description, tolerant);
 }
 
 int lvwc_vg_check_ready(struct lvwc_vg *vg, bool only_activating, bool will_commit)

@@ -17,21 +17,16 @@ static int describe_new_lv(struct lvwc_vg *vg, struct dm_config_node *node, cons
 {
 	struct utsname host = { 0 };
 	char text[LVWC_ID_TEXT_SIZE];
-	int rc;
 
 	lvwc_id_format(id, text);
 	uname(&host);
-	rc = lvwc_node_set_string(vg, node, "id", text);
-	if (rc == 0)
-		rc = lvwc_node_set_listed(vg, node, "status", "READ", true);
+	LVWC_TRY(lvwc_node_set_string(vg, node, "id", text));
+	LVWC_TRY(lvwc_node_set_listed(vg, node, "status", "READ", true));
 	/* Adding a word and taking it out again leaves the empty list that LVM writes. */
-	if (rc == 0)
-		rc = lvwc_node_set_listed(vg, node, "flags", "READ", true);
-	if (rc == 0)
-		rc = lvwc_node_set_listed(vg, node, "flags", "READ", false);
-	if (rc == 0)
-		rc = lvwc_node_set_int(vg, node, "creation_time", time(NULL));
-	return rc < 0 ? rc : lvwc_node_set_string(vg, node, "creation_host", host.nodename);
+	LVWC_TRY(lvwc_node_set_listed(vg, node, "flags", "READ", true));
+	LVWC_TRY(lvwc_node_set_listed(vg, node, "flags", "READ", false));
+	LVWC_TRY(lvwc_node_set_int(vg, node, "creation_time", time(NULL)));
+	return lvwc_node_set_string(vg, node, "creation_host", host.nodename);
 }
 
 int lvwc_vg_add_lv(struct lvwc_vg *vg, const char *name, const char *id, struct lvwc_lv **out)
@@ -98,13 +93,9 @@ static int64_t move_sections(struct dm_config_node *node, struct dm_config_node 
 
 int lvwc_lv_take_segments(struct lvwc_lv *to, struct lvwc_lv *from)
 {
-	int rc;
-
 	move_sections(to->node, NULL);
 	/* Set first, so that the key stands before the segments. */
-	rc = lvwc_node_set_int(to->vg, to->node, "segment_count", 0);
-	if (rc < 0)
-		return rc;
+	LVWC_TRY(lvwc_node_set_int(to->vg, to->node, "segment_count", 0));
 	from->facts->refs = NULL;
 	return lvwc_node_set_int(to->vg, to->node, "segment_count",
 				 move_sections(from->node, to->node));

@@ -48,22 +48,15 @@ static int read_pv(struct lvwc_vg *vg, struct dm_hash_table *ids, struct lvwc_pv
 	const char *hint = lvwc_node_string(pv->node, "device");
 	char id[LVWC_ID_TEXT_SIZE];
 	char name[256];
-	int rc = read_common(vg, pv->node, pv->id);
 
-	if (rc == 0)
-		rc = lvwc_vg_need_number(vg, pv->node, "pe_start", 0, LVWC_MAX_SECTORS / 2,
-					 &pv->pe_start);
-	if (rc == 0)
-		rc = lvwc_vg_need_number(
-			vg, pv->node, "pe_count", 0,
-			LVWC_MIN(UINT32_MAX, LVWC_MAX_SECTORS / 2 / vg->extent_sectors),
-			&pv->pe_count);
-	if (rc == 0)
-		rc = index_once(vg, vg->store->pvs_by_key, "PVs are called", pv->node->key, pv);
-	if (rc == 0)
-		rc = index_once(vg, ids, "PVs have the UUID", pv->id, pv);
-	if (rc < 0)
-		return rc;
+	LVWC_TRY(read_common(vg, pv->node, pv->id));
+	LVWC_TRY(lvwc_vg_need_number(vg, pv->node, "pe_start", 0, LVWC_MAX_SECTORS / 2,
+				     &pv->pe_start));
+	LVWC_TRY(lvwc_vg_need_number(
+		vg, pv->node, "pe_count", 0,
+		LVWC_MIN(UINT32_MAX, LVWC_MAX_SECTORS / 2 / vg->extent_sectors), &pv->pe_count));
+	LVWC_TRY(index_once(vg, vg->store->pvs_by_key, "PVs are called", pv->node->key, pv));
+	LVWC_TRY(index_once(vg, ids, "PVs have the UUID", pv->id, pv));
 	lvwc_id_format(pv->id, id);
 	lvwc_format(name, sizeof(name), "%s", id);
 	if (hint && hint[0] != '[') /* "[unknown]" */
@@ -113,7 +106,6 @@ int lvwc_vg_index_lv(struct lvwc_vg *vg, struct dm_config_node *node, struct lvw
 {
 	struct lvwc_lv *lv = dm_pool_zalloc(vg->pool, sizeof(*lv));
 	struct lvwc_lv_facts *facts = dm_pool_zalloc(vg->pool, sizeof(*facts));
-	int rc;
 
 	if (!lv || !facts)
 		return lvwc_fail_memory(vg->ctx);
@@ -121,10 +113,9 @@ int lvwc_vg_index_lv(struct lvwc_vg *vg, struct dm_config_node *node, struct lvw
 	*end = lv;
 	if (!lvwc_name_is_valid(lv->name))
 		return lvwc_vg_damaged(vg, "\"%.128s\" is not a valid name for an LV", lv->name);
-	rc = read_common(vg, node, lv->id);
-	if (rc == 0)
-		rc = index_once(vg, vg->store->lvs_by_name, "LVs are called", lv->name, lv);
-	return rc < 0 ? rc : index_once(vg, vg->store->lvs_by_id, "LVs have the UUID", lv->id, lv);
+	LVWC_TRY(read_common(vg, node, lv->id));
+	LVWC_TRY(index_once(vg, vg->store->lvs_by_name, "LVs are called", lv->name, lv));
+	return index_once(vg, vg->store->lvs_by_id, "LVs have the UUID", lv->id, lv);
 }
 
 static int read_lvs(struct lvwc_vg *vg)
@@ -140,10 +131,7 @@ static int read_lvs(struct lvwc_vg *vg)
 		return lvwc_fail_memory(vg->ctx);
 	for (struct dm_config_node *node = section ? section->child : NULL; node;
 	     node = node->sib) {
-		int rc = lvwc_vg_index_lv(vg, node, end);
-
-		if (rc < 0)
-			return rc;
+		LVWC_TRY(lvwc_vg_index_lv(vg, node, end));
 		end = &(*end)->next;
 	}
 	return lvwc_vg_relink(vg);
@@ -152,7 +140,6 @@ static int read_lvs(struct lvwc_vg *vg)
 static int read_vg(struct lvwc_vg *vg)
 {
 	static const char *const strings[] = { "system_id", "lock_type" };
-	int rc;
 
 	for (vg->node = vg->store->tree->root; vg->node && vg->node->v;)
 		vg->node = vg->node->sib;
@@ -162,15 +149,12 @@ static int read_vg(struct lvwc_vg *vg)
 	for (size_t i = 0; i < LVWC_COUNT(strings); i++)
 		if (lvwc_node_get(vg->node, strings[i]) && !lvwc_node_string(vg->node, strings[i]))
 			return lvwc_vg_bad_key(vg, vg->node, strings[i], "a string");
-	rc = read_common(vg, vg->node, vg->id);
-	if (rc == 0)
-		rc = lvwc_vg_need_number(vg, vg->node, "seqno", 0, UINT32_MAX, &vg->seqno);
-	if (rc == 0)
-		rc = lvwc_vg_need_number(vg, vg->node, "extent_size", 1, UINT32_MAX,
-					 &vg->extent_sectors);
-	if (rc == 0)
-		rc = read_pvs(vg);
-	return rc < 0 ? rc : read_lvs(vg);
+	LVWC_TRY(read_common(vg, vg->node, vg->id));
+	LVWC_TRY(lvwc_vg_need_number(vg, vg->node, "seqno", 0, UINT32_MAX, &vg->seqno));
+	LVWC_TRY(lvwc_vg_need_number(vg, vg->node, "extent_size", 1, UINT32_MAX,
+				     &vg->extent_sectors));
+	LVWC_TRY(read_pvs(vg));
+	return read_lvs(vg);
 }
 
 int lvwc_vg_from_text(struct lvwc_ctx *ctx, const char *text, const char *source,
@@ -184,9 +168,7 @@ int lvwc_vg_from_text(struct lvwc_ctx *ctx, const char *text, const char *source
 
 	*out = NULL;
 	lvwc_format(what, sizeof(what), "the metadata on %s", source);
-	rc = lvwc_syntax_parse(ctx, what, text, LVWC_SYNTAX_METADATA, &tree);
-	if (rc < 0)
-		return rc;
+	LVWC_TRY(lvwc_syntax_parse(ctx, what, text, LVWC_SYNTAX_METADATA, &tree));
 	vg = dm_pool_zalloc(tree->mem, sizeof(*vg));
 	store = dm_pool_zalloc(tree->mem, sizeof(*store));
 	source = dm_pool_strdup(tree->mem, what + strlen("the metadata "));

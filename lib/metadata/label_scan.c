@@ -174,10 +174,9 @@ static void release(void *data)
 int lvwc_label_scan_renew(struct lvwc_ctx *ctx, struct lvwc_label_scan **out)
 {
 	struct lvwc_label_scan *scan;
-	int rc = lvwc_config_load(ctx);
+	int rc;
 
-	if (rc < 0)
-		return rc;
+	LVWC_TRY(lvwc_config_load(ctx));
 	scan = calloc(1, sizeof(*scan));
 	if (!scan)
 		return lvwc_fail_memory(ctx);
@@ -279,10 +278,8 @@ int lvwc_scan_devices(struct lvwc_ctx *ctx, const struct lvwc_device *const **de
 		      size_t *count)
 {
 	struct lvwc_label_scan *scan;
-	int rc = lvwc_label_scan_get(ctx, &scan);
 
-	if (rc < 0)
-		return rc;
+	LVWC_TRY(lvwc_label_scan_get(ctx, &scan));
 	*devices = scan->devices;
 	*count = scan->count;
 	return 0;
@@ -291,10 +288,8 @@ int lvwc_scan_devices(struct lvwc_ctx *ctx, const struct lvwc_device *const **de
 int lvwc_scan_vg_names(struct lvwc_ctx *ctx, const char *const **names, size_t *count)
 {
 	struct lvwc_label_scan *scan;
-	int rc = lvwc_label_scan_get(ctx, &scan);
 
-	if (rc < 0)
-		return rc;
+	LVWC_TRY(lvwc_label_scan_get(ctx, &scan));
 	/* An empty list would pass for "no caches here". */
 	if (scan->vg_count == 0) {
 		lvwc_set_error(ctx, "no volume group can be read");

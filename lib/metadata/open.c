@@ -262,9 +262,7 @@ static int open_scanned(struct lvwc_ctx *ctx, struct lvwc_label_scan *scan, cons
 		return rc;
 	if (!reader->newest || strcmp(reader->newest->summary.name, name) != 0)
 		return explain_absence(&opening, name);
-	rc = lvwc_vg_from_text(ctx, reader->newest_text, reader->newest_path, out);
-	if (rc < 0)
-		return rc;
+	LVWC_TRY(lvwc_vg_from_text(ctx, reader->newest_text, reader->newest_path, out));
 
 	vg = *out;
 	if (strcmp(vg->name, name) != 0 || strcmp(vg->id, reader->vg_id) != 0)

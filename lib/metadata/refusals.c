@@ -131,12 +131,8 @@ int lvwc_vg_check_locking_type(struct lvwc_vg *vg)
 
 int lvwc_vg_check_writable(struct lvwc_vg *vg, bool allow_missing_pvs)
 {
-	int rc = lvwc_vg_check_usable(vg);
-
-	if (rc == 0)
-		rc = lvwc_vg_check_locking_type(vg);
-	if (rc < 0)
-		return rc;
+	LVWC_TRY(lvwc_vg_check_usable(vg));
+	LVWC_TRY(lvwc_vg_check_locking_type(vg));
 	if (!lvwc_node_lists(vg->node, "status", "WRITE") &&
 	    !lvwc_node_lists(vg->node, "flags", "WRITE_LOCKED"))
 		return lvwc_fail(vg->ctx, -EROFS,

@@ -55,12 +55,9 @@ static int collect_by_label(struct lvwc_ctx *ctx, struct dm_pool *pool, const ch
 					    "pv_name", "-O",        "pv_name",        NULL };
 	LVWC_AUTO(lvwc_free_release) char *report = NULL;
 	char complaint[LVWC_MESSAGE_SIZE];
-	int rc;
 
 	lvwc_format(complaint, sizeof(complaint), "%s", lvwc_ctx_error(ctx));
-	rc = run_pvs(ctx, args, &report);
-	if (rc < 0)
-		return rc;
+	LVWC_TRY(run_pvs(ctx, args, &report));
 	lvwc_warn(ctx, "%s; going by their labels", complaint);
 	return collect(ctx, pool, report, paths, count);
 }

@@ -45,10 +45,8 @@ static void add_users(struct lvwc_pmem_list *list, const struct lvwc_vg *vg, str
 static int add_users_in_vg(struct lvwc_pmem_list *list, const char *name)
 {
 	LVWC_AUTO(lvwc_vg_release) struct lvwc_vg *vg = NULL;
-	int rc = lvwc_vg_open(list->ctx, name, LVWC_VG_SHARED, &vg);
 
-	if (rc < 0)
-		return rc;
+	LVWC_TRY(lvwc_vg_open(list->ctx, name, LVWC_VG_SHARED, &vg));
 	lvwc_vg_unlock(vg);
 	for (struct lvwc_pmem_item *item = list->first; item; item = item->next)
 		add_users(list, vg, &item->facts);

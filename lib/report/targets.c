@@ -31,10 +31,7 @@ int lvwc_targets_parse(struct lvwc_ctx *ctx, struct dm_pool *pool, const char *c
 	if (!out->items)
 		return lvwc_fail_memory(ctx);
 	for (size_t i = 0; texts && i < out->count; i++) {
-		int rc = parse_target(ctx, texts[i], &out->items[i]);
-
-		if (rc < 0)
-			return rc;
+		LVWC_TRY(parse_target(ctx, texts[i], &out->items[i]));
 		if (out->items[i].tag)
 			out->tag = out->items[i].tag;
 	}

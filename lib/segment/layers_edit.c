@@ -40,28 +40,24 @@ static int rename_sub_lvs(const struct lvwc_lv *top, const char *old_stem, const
 static int take_cachevol(struct lvwc_lv *cachevol)
 {
 	struct lvwc_vg *vg = cachevol->vg;
-	int rc = lvwc_node_set_listed(vg, cachevol->node, "status", "VISIBLE", false);
 
-	if (rc == 0)
-		rc = lvwc_node_set_listed(vg, cachevol->node, "flags", "CACHE_VOL", true);
-	return rc < 0 ? rc : lvwc_lv_rename(cachevol, lvwc_cachevol_name(cachevol->name).text);
+	LVWC_TRY(lvwc_node_set_listed(vg, cachevol->node, "status", "VISIBLE", false));
+	LVWC_TRY(lvwc_node_set_listed(vg, cachevol->node, "flags", "CACHE_VOL", true));
+	return lvwc_lv_rename(cachevol, lvwc_cachevol_name(cachevol->name).text);
 }
 
 static int add_origin(struct lvwc_lv *lv, const char *id, struct lvwc_lv **origin)
 {
 	struct lvwc_vg *vg = lv->vg;
 	struct lvwc_layer_name name = lvwc_origin_name(lv->name);
-	int rc = rename_sub_lvs(lv, lv->name, name.text);
 
-	if (rc == 0)
-		rc = lvwc_vg_add_lv(vg, name.text, id, origin);
-	if (rc == 0)
-		rc = lvwc_node_set_listed(vg, (*origin)->node, "status", "WRITE",
-					  lvwc_node_lists(lv->node, "status", "WRITE"));
-	if (rc == 0)
-		rc = lvwc_node_set_listed(vg, (*origin)->node, "flags", "WRITE_LOCKED",
-					  lvwc_node_lists(lv->node, "flags", "WRITE_LOCKED"));
-	return rc == 0 ? lvwc_lv_take_segments(*origin, lv) : rc;
+	LVWC_TRY(rename_sub_lvs(lv, lv->name, name.text));
+	LVWC_TRY(lvwc_vg_add_lv(vg, name.text, id, origin));
+	LVWC_TRY(lvwc_node_set_listed(vg, (*origin)->node, "status", "WRITE",
+				      lvwc_node_lists(lv->node, "status", "WRITE")));
+	LVWC_TRY(lvwc_node_set_listed(vg, (*origin)->node, "flags", "WRITE_LOCKED",
+				      lvwc_node_lists(lv->node, "flags", "WRITE_LOCKED")));
+	return lvwc_lv_take_segments(*origin, lv);
 }
 
 static int add_segment(struct lvwc_lv *lv, const struct lvwc_lv *origin,
@@ -70,67 +66,54 @@ static int add_segment(struct lvwc_lv *lv, const struct lvwc_lv *origin,
 	struct lvwc_vg *vg = lv->vg;
 	int64_t extents = (int64_t)(lvwc_lv_sectors(lv) / vg->extent_sectors);
 	struct dm_config_node *segment = lvwc_node_add_section(vg, lv->node, "segment1");
-	int rc = segment ? lvwc_node_set_int(vg, lv->node, "segment_count", 1) : -ENOMEM;
 
-	if (rc == 0)
-		rc = lvwc_node_set_int(vg, segment, "start_extent", 0);
-	if (rc == 0)
-		rc = lvwc_node_set_int(vg, segment, "extent_count", extents);
-	if (rc == 0)
-		rc = lvwc_node_set_string(vg, segment, "type", "writecache");
-	if (rc == 0)
-		rc = lvwc_node_set_string(vg, segment, "writecache", cachevol->name);
-	return rc < 0 ? rc : lvwc_node_set_string(vg, segment, "origin", origin->name);
+	if (!segment)
+		return -ENOMEM;
+	LVWC_TRY(lvwc_node_set_int(vg, lv->node, "segment_count", 1));
+	LVWC_TRY(lvwc_node_set_int(vg, segment, "start_extent", 0));
+	LVWC_TRY(lvwc_node_set_int(vg, segment, "extent_count", extents));
+	LVWC_TRY(lvwc_node_set_string(vg, segment, "type", "writecache"));
+	LVWC_TRY(lvwc_node_set_string(vg, segment, "writecache", cachevol->name));
+	return lvwc_node_set_string(vg, segment, "origin", origin->name);
 }
 
 int lvwc_layers_attach(struct lvwc_lv *lv, struct lvwc_lv *cachevol, const char *origin_id,
 		       const struct lvwc_settings *settings, const char *profile)
 {
 	struct lvwc_lv *origin = NULL;
-	int rc = lvwc_layers_check_names(lv, cachevol);
 
-	if (rc == 0)
-		rc = take_cachevol(cachevol);
-	if (rc == 0)
-		rc = add_origin(lv, origin_id, &origin);
-	if (rc == 0 && profile)
-		rc = lvwc_node_set_string(lv->vg, lv->node, "profile", profile);
-	if (rc == 0)
-		rc = add_segment(lv, origin, cachevol);
-	if (rc == 0)
-		rc = lvwc_vg_relink(lv->vg);
-	return rc < 0 ? rc
-		      : lvwc_settings_export(lv, settings, lvwc_stock_has_newer_keys(lv->vg->ctx));
+	LVWC_TRY(lvwc_layers_check_names(lv, cachevol));
+	LVWC_TRY(take_cachevol(cachevol));
+	LVWC_TRY(add_origin(lv, origin_id, &origin));
+	if (profile)
+		LVWC_TRY(lvwc_node_set_string(lv->vg, lv->node, "profile", profile));
+	LVWC_TRY(add_segment(lv, origin, cachevol));
+	LVWC_TRY(lvwc_vg_relink(lv->vg));
+	return lvwc_settings_export(lv, settings, lvwc_stock_has_newer_keys(lv->vg->ctx));
 }
 
 int lvwc_layers_detach(struct lvwc_lv *lv)
 {
 	struct lvwc_lv *origin = lvwc_cached_origin(lv);
 	struct lvwc_lv *cachevol = lvwc_cached_cachevol(lv);
-	int rc = rename_sub_lvs(origin, origin->name, lv->name);
 
-	if (rc == 0)
-		rc = lvwc_lv_take_segments(lv, origin);
-	if (rc < 0)
-		return rc;
+	LVWC_TRY(rename_sub_lvs(origin, origin->name, lv->name));
+	LVWC_TRY(lvwc_lv_take_segments(lv, origin));
 	lvwc_lv_drop(origin);
-	rc = lvwc_vg_relink(lv->vg);
-	return rc < 0 ? rc : lvwc_layers_free_cachevol(cachevol);
+	LVWC_TRY(lvwc_vg_relink(lv->vg));
+	return lvwc_layers_free_cachevol(cachevol);
 }
 
 int lvwc_layers_swap_cachevol(struct lvwc_lv *lv, struct lvwc_lv *cachevol)
 {
 	struct lvwc_lv *old = lvwc_cached_cachevol(lv);
-	int rc = lvwc_layers_check_name(lv->vg, cachevol->name, LVWC_CACHEVOL_SUFFIX);
 
-	if (rc == 0)
-		rc = take_cachevol(cachevol);
-	if (rc == 0)
-		rc = lvwc_node_set_string(lv->vg, lvwc_lv_first_segment(lv), "writecache",
-					  cachevol->name);
-	if (rc == 0)
-		rc = lvwc_vg_relink(lv->vg);
-	return rc < 0 ? rc : lvwc_layers_free_cachevol(old);
+	LVWC_TRY(lvwc_layers_check_name(lv->vg, cachevol->name, LVWC_CACHEVOL_SUFFIX));
+	LVWC_TRY(take_cachevol(cachevol));
+	LVWC_TRY(lvwc_node_set_string(lv->vg, lvwc_lv_first_segment(lv), "writecache",
+				      cachevol->name));
+	LVWC_TRY(lvwc_vg_relink(lv->vg));
+	return lvwc_layers_free_cachevol(old);
 }
 
 int lvwc_layers_free_cachevol(struct lvwc_lv *cachevol)
@@ -138,18 +121,13 @@ int lvwc_layers_free_cachevol(struct lvwc_lv *cachevol)
 	struct lvwc_vg *vg = cachevol->vg;
 	char stem[LVWC_NAME_SIZE];
 	char name[LVWC_NAME_SIZE];
-	int rc;
 
 	lvwc_layers_freed_name(cachevol, name);
 	lvwc_cachevol_stem(cachevol, stem);
-	rc = rename_sub_lvs(cachevol, cachevol->name, name);
-	if (rc == 0)
-		rc = rename_sub_lvs(cachevol, stem, name);
-	if (rc == 0)
-		rc = lvwc_node_set_listed(vg, cachevol->node, "flags", "CACHE_VOL", false);
-	if (rc == 0)
-		rc = lvwc_node_set_listed(vg, cachevol->node, "status", "CACHE_VOL", false);
-	if (rc == 0)
-		rc = lvwc_node_set_listed(vg, cachevol->node, "status", "VISIBLE", true);
-	return rc < 0 ? rc : lvwc_lv_rename(cachevol, name);
+	LVWC_TRY(rename_sub_lvs(cachevol, cachevol->name, name));
+	LVWC_TRY(rename_sub_lvs(cachevol, stem, name));
+	LVWC_TRY(lvwc_node_set_listed(vg, cachevol->node, "flags", "CACHE_VOL", false));
+	LVWC_TRY(lvwc_node_set_listed(vg, cachevol->node, "status", "CACHE_VOL", false));
+	LVWC_TRY(lvwc_node_set_listed(vg, cachevol->node, "status", "VISIBLE", true));
+	return lvwc_lv_rename(cachevol, name);
 }

@@ -144,10 +144,8 @@ static int add_from_file(struct lvwc_ctx *ctx, const char *path,
 {
 	LVWC_AUTO(tree_release) struct dm_config_tree *tree = NULL;
 	const struct dm_config_node *section;
-	int rc = lvwc_config_read_file(ctx, path, &tree);
 
-	if (rc < 0)
-		return rc;
+	LVWC_TRY(lvwc_config_read_file(ctx, path, &tree));
 	section = dm_config_find_node(tree->root, SECTION);
 	if (!section)
 		return lvwc_fail(ctx, -ENODATA, "%s is no preset: it lacks the section " SECTION,
@@ -175,10 +173,9 @@ int lvwc_settings_change_add_preset(struct lvwc_ctx *ctx, const char *name,
 {
 	LVWC_AUTO(catalogue_release) struct catalogue catalogue = { 0 };
 	const struct preset_file *file;
-	int rc = catalogue_read(ctx, &catalogue);
+	int rc;
 
-	if (rc < 0)
-		return rc;
+	LVWC_TRY(catalogue_read(ctx, &catalogue));
 	file = find_file(&catalogue, name);
 	if (!file)
 		return fail_unknown(&catalogue, name);
@@ -272,10 +269,8 @@ int lvwc_settings_normalize(struct lvwc_ctx *ctx, const char *const *texts, char
 {
 	struct lvwc_settings_change change;
 	char text[LVWC_SETTINGS_TEXT_SIZE];
-	int rc = lvwc_settings_change_parse(ctx, NULL, texts, &change);
 
-	if (rc < 0)
-		return rc;
+	LVWC_TRY(lvwc_settings_change_parse(ctx, NULL, texts, &change));
 	lvwc_settings_change_describe(&change, text, sizeof(text));
 	*out = strdup(text);
 	return *out ? 0 : lvwc_fail_memory(ctx);

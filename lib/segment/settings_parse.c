@@ -187,19 +187,14 @@ int lvwc_settings_change_add_text(struct lvwc_ctx *ctx, const char *text,
 		char key[WORD_SIZE];
 		char value[WORD_SIZE];
 		size_t index = 0;
-		int rc = take_word(ctx, &text, SEPARATORS "=", key);
 
-		if (rc == 0 && !key[0])
-			rc = lvwc_fail(ctx, -EINVAL,
-				       "\"%s\" lacks a setting's name before =", text);
-		if (rc == 0)
-			rc = find_key(ctx, key, &index);
-		if (rc == 0)
-			rc = take_value(ctx, &text, index, value);
-		if (rc == 0)
-			rc = add_value(ctx, index, value, change);
-		if (rc < 0)
-			return rc;
+		LVWC_TRY(take_word(ctx, &text, SEPARATORS "=", key));
+		if (!key[0])
+			return lvwc_fail(ctx, -EINVAL,
+					 "\"%s\" lacks a setting's name before =", text);
+		LVWC_TRY(find_key(ctx, key, &index));
+		LVWC_TRY(take_value(ctx, &text, index, value));
+		LVWC_TRY(add_value(ctx, index, value, change));
 		turned_on[index] = is_flag(index) && change->set.given[index];
 	}
 	if (turned_on[LVWC_SETTING_FUA] && turned_on[LVWC_SETTING_NOFUA])
@@ -214,10 +209,8 @@ static int add_node(struct lvwc_ctx *ctx, const struct dm_config_node *node,
 	const struct dm_config_value *value = node->v;
 	char number[WORD_SIZE];
 	size_t index;
-	int rc = find_key(ctx, node->key, &index);
 
-	if (rc < 0)
-		return rc;
+	LVWC_TRY(find_key(ctx, node->key, &index));
 	if (!value || value->next || value->type == DM_CFG_EMPTY_ARRAY)
 		return lvwc_fail(ctx, -EINVAL, "%s takes one value, not a list or a section",
 				 node->key);

@@ -114,10 +114,8 @@ static enum lvwc_setting_id paired_setting(bool has_newer_keys,
 
 static int export_pair(struct lvwc_lv *lv, const char *key, const char *value)
 {
-	int rc = lvwc_node_set_string(lv->vg, lvwc_lv_first_segment(lv), PAIR_KEY, key);
-
-	return rc < 0 ? rc
-		      : lvwc_node_set_string(lv->vg, lvwc_lv_first_segment(lv), PAIR_VALUE, value);
+	LVWC_TRY(lvwc_node_set_string(lv->vg, lvwc_lv_first_segment(lv), PAIR_KEY, key));
+	return lvwc_node_set_string(lv->vg, lvwc_lv_first_segment(lv), PAIR_VALUE, value);
 }
 
 int lvwc_settings_export(struct lvwc_lv *lv, const struct lvwc_settings *settings,

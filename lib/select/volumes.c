@@ -119,9 +119,7 @@ static int add_vg(struct listing *listing, const char *name, bool named)
 		return 0;
 	if (!dm_hash_insert(listing->vgs_read, name, listing))
 		return lvwc_fail_memory(listing->ctx);
-	rc = lvwc_vg_open(listing->ctx, name, LVWC_VG_SHARED, &vg);
-	if (rc < 0)
-		return rc;
+	LVWC_TRY(lvwc_vg_open(listing->ctx, name, LVWC_VG_SHARED, &vg));
 	/* Like lvm, pass over another host's VG unless it was asked for. */
 	rc = lvwc_vg_check_usable(vg);
 	if (rc < 0)
@@ -155,10 +153,9 @@ int lvwc_volumes_walk(struct lvwc_ctx *ctx, const char *const *targets, const ch
 {
 	LVWC_AUTO(listing_release) struct listing listing = { .ctx = ctx };
 	const struct entry *entry;
-	int rc = lvwc_config_load(ctx);
+	int rc;
 
-	if (rc < 0)
-		return rc;
+	LVWC_TRY(lvwc_config_load(ctx));
 	dm_list_init(&listing.entries);
 	listing.pool = dm_pool_create("volumes", 4096);
 	listing.vgs_read = dm_hash_create(16);
@@ -180,10 +177,8 @@ int lvwc_run_lvm(struct lvwc_ctx *ctx, const char *const *args)
 {
 	LVWC_AUTO(lvwc_free_release) char *output = NULL;
 	char *rest = NULL;
-	int rc = lvwc_stock_run(ctx, args, &output);
 
-	if (rc < 0)
-		return rc;
+	LVWC_TRY(lvwc_stock_run(ctx, args, &output));
 	for (char *line = strtok_r(output, "\n", &rest); line; line = strtok_r(NULL, "\n", &rest))
 		lvwc_notice(ctx, "%s", line + strspn(line, " "));
 	return 0;

@@ -111,10 +111,8 @@ int lvwc_status_health(struct lvwc_ctx *ctx, const struct lvwc_status *status,
 		       enum lvwc_severity *severity, char **text)
 {
 	LVWC_AUTO(lvwc_stream_release) struct lvwc_stream out = { 0 };
-	int rc = lvwc_stream_open(ctx, &out);
 
-	if (rc < 0)
-		return rc;
+	LVWC_TRY(lvwc_stream_open(ctx, &out));
 	*severity = status->absent_count ? LVWC_SEVERITY_CRITICAL : LVWC_SEVERITY_OK;
 	for (size_t i = 0; i < status->cache_count; i++)
 		*severity = LVWC_MAX(*severity, lvwc_cache_status_severity(status->caches[i]));

@@ -93,10 +93,8 @@ int lvwc_status_metrics(struct lvwc_ctx *ctx, const struct lvwc_status *status, 
 {
 	LVWC_AUTO(lvwc_stream_release) struct lvwc_stream out = { 0 };
 	const struct lvwc_field *field;
-	int rc = lvwc_stream_open(ctx, &out);
 
-	if (rc < 0)
-		return rc;
+	LVWC_TRY(lvwc_stream_open(ctx, &out));
 	print_family(out.file, "lvwc_caches", "Caches that are running");
 	fprintf(out.file, "lvwc_caches %zu\n", status->cache_count);
 	print_family(out.file, "lvwc_collected_timestamp_seconds", "When these figures were read");
@@ -143,9 +141,7 @@ int lvwc_status_save_metrics(struct lvwc_ctx *ctx, const struct lvwc_status *sta
 		resolved = realpath(path, NULL);
 		target = resolved ? resolved : path;
 	}
-	rc = lvwc_status_metrics(ctx, status, &text);
-	if (rc < 0)
-		return rc;
+	LVWC_TRY(lvwc_status_metrics(ctx, status, &text));
 	/* The collector reads only names that end in .prom. */
 	if (asprintf(&temporary, "%s.XXXXXX", target) < 0) {
 		temporary = NULL;
