@@ -78,6 +78,20 @@ def test_a_detach_works_within_the_partitions(lvwc, tmp_path, table, sector):
     assert vg.read_lv("data", 5 * 4096, 4096) == b"newest!!" * 512
 
 
+def test_a_signature_is_found_and_wiped_within_its_partition(lvwc, tmp_path):
+    vg = make_vg(tmp_path, size=16 * MIB, cache_size=4 * MIB)
+    vg.write_lv("fast", 1024, struct.pack("<II", 1, 1000))
+    vg.write_lv("fast", 65536 - 10, b"SWAPSPACE2")
+    disk = tmp_path / "disk.img"
+    disk.touch()
+    write_at(disk, MIB, vg.pvs[1].path.read_bytes())
+    mbr(disk, [(MIB, vg.pvs[1].size)], 512)
+    attach = ("lvconvert", "-y", "--type", "writecache", "--cachevol", "fast", "vg/data")
+    said = lvwc(*attach, "--devices", f"{vg.pvs[0].path},{disk}").stderr
+    assert "vg/fast holds swap" in said
+    assert b"SWAPSPACE2" not in disk.read_bytes()[: 8 * MIB]
+
+
 def test_a_file_without_a_pv_draws_a_warning(lvwc, tmp_path):
     vg = make_vg(tmp_path, cached={})
     stray = tmp_path / "stray.img"
