@@ -272,7 +272,7 @@ bool lvwc_volume_is_contiguous(struct lvwc_volume *volume, int *fd, uint64_t *of
 	struct piece piece = locate(volume, 0, volume->bytes);
 
 	*fd = piece.leg->fd;
-	*offset = piece.offset;
+	*offset = piece.leg->start + piece.offset;
 	return piece.size == volume->bytes &&
 	       check_reach(volume, piece.leg, piece.offset + piece.size) == 0;
 }

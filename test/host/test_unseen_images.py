@@ -3,6 +3,7 @@
 
 import gzip
 import os
+import struct
 
 import pytest
 from lvm_image import MIB, Pv, Vg, make_vg, read_at, write_at
@@ -42,3 +43,14 @@ def test_an_lv_of_another_group_is_looked_into(lvwc, lost, tmp_path):
     assert "is gone" in lvwc(*FORCED, "--devices", lost[0], "--test").stderr
     write_at(tmp_path / "other.img", 9 * MIB, lost[1])
     assert "outer/lv" in lvwc(*FORCED, "--devices", lost[0], check=5).stderr
+
+
+def test_signatures_are_sought_where_the_lv_lies_in_a_whole_disk_image(lvwc, tmp_path):
+    vg = make_vg(tmp_path)
+    vg.write_lv("fast", 0, HEADS["LUKS"])
+    pv = (tmp_path / "fast.img").read_bytes()
+    entry = struct.pack("<4xB3xII", 0x8E, MIB // 512, len(pv) // 512)
+    table = (bytes(446) + entry).ljust(510, b"\0") + b"\x55\xaa"
+    (tmp_path / "fast.img").write_bytes(table.ljust(MIB, b"\0") + pv)
+    said = lvwc("lvconvert", "-y", "--type", "writecache", "--cachevol", "fast", "vg/data", on=vg)
+    assert "holds crypto_LUKS, which" in said.stderr
