@@ -118,12 +118,9 @@ def test_long_names_are_refused_before_lvm_makes_anything(vg):
 @pytest.mark.both_kernels
 def test_a_lost_pv_that_returns_can_be_restored(guest):
     make_vg(guest, PLAIN[0], PLAIN[1], cached="", active=False)
-    guest.run(f"""
-        lvcreate -q -an -Zn -n other -L 8M vg {PLAIN[1]}
-        dd if={PLAIN[1]} of=/tmp/head bs=1M count=1 iflag=direct
-    """)
+    guest.run(f"dd if={PLAIN[1]} of=/tmp/head bs=1M count=1 iflag=direct")
     guest.medium(PLAIN[1]).erase()
-    guest.lvwc("lvconvert", "--uncache", "--force", "-y", "vg/data")
+    guest.lvwc(*DETACH, "--force", "-y")
     guest.run(f"dd if=/tmp/head of={PLAIN[1]} bs=1M oflag=direct")
     assert '"MISSING"' in guest.read("/etc/lvm/backup/vg")
     guest.stock("vgextend", "--restoremissing", "vg", PLAIN[1])
