@@ -2,6 +2,7 @@
 """lvwc lvs, against stock lvs and dmsetup."""
 
 import json
+import re
 import shlex
 
 import pytest
@@ -146,8 +147,11 @@ def test_stock_s_fields_print_as_in_stock(group, lines):
         arguments = shlex.split(line)
         stock = group.stock("lvs", *arguments).stdout
         assert stock
+        # LVM 2.03.31 puts its messages into a section of the JSON. Ours stay on stderr.
+        report, logs = re.subn(r'(?m)^ +,\n +"log": \[\n +\]\n', "", stock)
+        assert logs == ("json" in arguments and group.machine.debian == "13"), stock
         # A selection on our field that keeps every row makes the report our own work.
-        assert group.lvwc("lvs", "-S", ANY_ROW, *arguments).stdout == stock, line
+        assert group.lvwc("lvs", "-S", ANY_ROW, *arguments).stdout == report, line
     assert group.lvwc("lvs", *arguments).stdout == stock
 
 
