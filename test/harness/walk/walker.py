@@ -105,9 +105,11 @@ class Walk:
         move, _ = self._choose(random, [volume], but=killed)
         self._take(move, Step(self.group, volume, random))
         (our_refresh,) = (m for m in MOVES if (m.tool, m.action) == ("lvwc", refresh))
-        for remedy in (our_refresh, killed):
-            if volume.suspended and remedy.suits(volume):
-                self._take(remedy, Step(self.group, volume, self._dice()))
+        if volume.suspended and our_refresh.suits(volume):
+            self._take(our_refresh, Step(self.group, volume, self._dice()))
+        # A detach that was killed after its commit is also finished by running it again.
+        if volume.suspended and (killed.suits(volume) or not volume.cached):
+            self._take(killed, Step(self.group, volume, self._dice()))
 
     def advance(self) -> None:
         random = self._dice()
