@@ -7,6 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
 #include <unistd.h>
 
 #include "core/files.h"
@@ -115,6 +116,10 @@ void lvwc_critical_enter(struct lvwc_critical *critical, struct lvwc_ctx *ctx)
 		lvwc_warn(ctx, "cannot lock this process in memory: %s", strerror(errno));
 	if (!set_oom_score("-1000"))
 		lvwc_verbose(ctx, "cannot write " OOM_SCORE_PATH ": %s", strerror(errno));
+	/* Otherwise the kernel could look for a table's memory by writing to the suspended device.
+	 */
+	critical->was_io_flusher = prctl(PR_GET_IO_FLUSHER, 0, 0, 0, 0) == 1;
+	prctl(PR_SET_IO_FLUSHER, 1, 0, 0, 0);
 	sigfillset(&all);
 	pthread_sigmask(SIG_BLOCK, &all, &critical->signals);
 	lvwc_hold_messages(ctx);
@@ -126,6 +131,7 @@ void lvwc_critical_leave(struct lvwc_critical *critical)
 	if (--entered == 0)
 		restore_state();
 	pthread_mutex_unlock(&mutex);
+	prctl(PR_SET_IO_FLUSHER, critical->was_io_flusher, 0, 0, 0);
 	pthread_sigmask(SIG_SETMASK, &critical->signals, NULL);
 	lvwc_release_messages(critical->ctx);
 }

@@ -7,6 +7,7 @@
 struct lvwc_critical {
 	struct lvwc_ctx *ctx;
 	sigset_t signals;
+	bool was_io_flusher;
 };
 
 /* Holds signals and messages, locks memory, and exempts the process from the OOM killer. */

@@ -11,12 +11,6 @@
 /* How long after its last write a failed pass may take to end before we call it stuck. */
 #define LVWC_STUCK_AFTER_MS 3000
 
-/* What is safe once a pass is stuck. */
-#define LVWC_STUCK_REMEDY                                                                          \
-	"Nothing is lost and reads work, but only a reboot ends this. Do not refresh, resize, "    \
-	"snapshot or deactivate the volume, which would hang reads too. Stop its users, repair "   \
-	"the disk and reboot, with \"reboot -f\" if the shutdown hangs"
-
 /*
  * Starts a pass in a process of its own. Gives a descriptor from which its result can be read as
  * an int, or -EAGAIN while another lvwc is changing the device.

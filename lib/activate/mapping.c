@@ -87,12 +87,23 @@ static uint32_t automatic_read_ahead(const struct lvwc_lv *lv)
 
 void lvwc_mapping_of(struct lvwc_mapping *out, const struct lvwc_lv *lv, enum lvwc_role role)
 {
-	int64_t read_ahead = dm_config_find_int64(lv->node->child, "read_ahead", 0);
-
 	lvwc_mapping_init(out, lv->vg, lv->name, lv->id, role);
 	out->read_only = !lvwc_lv_has_flag(lv, "WRITE");
 	if (out->link[0] && lvwc_lv_has_flag(lv, "FIXED_MINOR"))
 		out->minor = dm_config_find_int(lv->node->child, "minor", -1);
+	lvwc_mapping_set_read_ahead(out, lv);
+}
+
+void lvwc_mapping_make_temporary(struct lvwc_mapping *mapping)
+{
+	if (mapping->link[0])
+		mapping->udev_flags = roles[LVWC_ROLE_TEMPORARY].udev_flags;
+}
+
+void lvwc_mapping_set_read_ahead(struct lvwc_mapping *out, const struct lvwc_lv *lv)
+{
+	int64_t read_ahead = dm_config_find_int64(lv->node->child, "read_ahead", 0);
+
 	out->read_ahead_is_minimum = read_ahead == 0;
 	if (read_ahead == 0)
 		out->read_ahead = automatic_read_ahead(lv);

@@ -38,6 +38,9 @@ void lvwc_mapping_init(struct lvwc_mapping *out, const struct lvwc_vg *vg, const
 		       const char *lv_id, enum lvwc_role role);
 /* For an LV that is, with its permission, minor number and read-ahead. */
 void lvwc_mapping_of(struct lvwc_mapping *out, const struct lvwc_lv *lv, enum lvwc_role role);
+void lvwc_mapping_set_read_ahead(struct lvwc_mapping *out, const struct lvwc_lv *lv);
+/* Keeps a visible device from udev's probing. */
+void lvwc_mapping_make_temporary(struct lvwc_mapping *mapping);
 void lvwc_role_uuid(char uuid[LVWC_UUID_SIZE], const struct lvwc_vg *vg, const char *lv_id,
 		    enum lvwc_role role);
 /* The LV's id within a device's UUID. False when the device is not of this VG. */

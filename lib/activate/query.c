@@ -265,3 +265,12 @@ int lvwc_find_volume_device(const struct lvwc_lv *lv, struct lvwc_dm_device *out
 	}
 	return 0;
 }
+
+int lvwc_find_lv_device(const struct lvwc_lv *lv, struct lvwc_dm_device *out)
+{
+	char uuid[LVWC_UUID_SIZE];
+
+	lvwc_role_uuid(uuid, lv->vg, lv->id, LVWC_ROLE_CACHEVOL);
+	LVWC_TRY(lvwc_dm_find_uuid(lv->vg->ctx, uuid, out));
+	return out->exists ? 0 : lvwc_find_volume_device(lv, out);
+}

@@ -36,3 +36,5 @@ int lvwc_instance_flag_draining(struct lvwc_ctx *ctx, const struct lvwc_instance
  * -tdata, or else the one that users open. On image files there is none.
  */
 int lvwc_find_volume_device(const struct lvwc_lv *lv, struct lvwc_dm_device *out);
+/* The same, or else the device that the LV has as a cachevol. */
+int lvwc_find_lv_device(const struct lvwc_lv *lv, struct lvwc_dm_device *out);

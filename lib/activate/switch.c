@@ -31,7 +31,8 @@ struct handover {
 	int origin_fd;
 	struct layout live;
 	struct layout next;
-	bool renewed; /* a new instance took over, which has had no messages */
+	bool loads_next; /* only once the cache has proved empty */
+	bool renewed;    /* a new instance took over, which has had no messages */
 };
 
 static void handover_release(struct handover *h)
@@ -51,29 +52,40 @@ static int read_layout(struct handover *h, enum lvwc_table_kind kind, struct lay
 	return lvwc_table_line_parse(h->ctx, out->table.targets[0].arguments, &out->line);
 }
 
+/* Where the table to switch to comes from. */
+enum next {
+	NO_NEXT,
+	NEXT_IS_LOADED,
+	NEXT_IS_ORIGINS
+};
+
 static int gather(struct handover *h, struct lvwc_udev *udev, const struct lvwc_mapping *mapping,
-		  bool with_next)
+		  enum next next)
 {
 	const struct layout *cached;
-	int rc;
 
 	h->ctx = udev->ctx;
 	h->udev = udev;
 	h->mapping = mapping;
-	rc = lvwc_dm_find_uuid(h->ctx, mapping->uuid, &h->device);
-	if (rc == 0 && h->device.live_table)
-		rc = read_layout(h, LVWC_TABLE_LIVE, &h->live);
-	if (rc == 0 && with_next)
-		rc = read_layout(h, LVWC_TABLE_INACTIVE, &h->next);
-	if (rc == 0)
-		rc = lvwc_udev_prepare(udev);
+	LVWC_TRY(lvwc_dm_find_uuid(h->ctx, mapping->uuid, &h->device));
+	if (h->device.live_table)
+		LVWC_TRY(read_layout(h, LVWC_TABLE_LIVE, &h->live));
+	if (next == NEXT_IS_LOADED)
+		LVWC_TRY(read_layout(h, LVWC_TABLE_INACTIVE, &h->next));
+	LVWC_TRY(lvwc_udev_prepare(udev));
 	cached = h->next.cached ? &h->next : &h->live;
-	if (rc < 0 || !cached->cached)
-		return rc;
+	if (!cached->cached)
+		return next == NO_NEXT
+			       ? 0
+			       : lvwc_fail(h->ctx, -ESTALE, "%s no longer has a writecache table",
+					   h->device.name);
 
 	LVWC_TRY(lvwc_dm_find_number(h->ctx, cached->line.origin, &h->origin));
 	if (!h->origin.exists)
 		return lvwc_fail(h->ctx, -ENXIO, "the origin of %s is not an LV", h->device.name);
+	h->loads_next = next == NEXT_IS_ORIGINS;
+	if (h->loads_next)
+		LVWC_TRY(lvwc_dm_table_read(h->ctx, &h->origin, LVWC_TABLE_LIVE, &h->next.table));
 	h->origin_fd = lvwc_dm_open(h->ctx, &h->origin, false);
 	return h->origin_fd < 0 ? h->origin_fd : 0;
 }
@@ -179,17 +191,15 @@ static int resume_device(struct handover *h)
 
 static int go_forward(struct handover *h)
 {
-	bool leaves_cache =
-		h->live.cached && !(h->next.cached && h->next.line.cache == h->live.line.cache);
-	int rc = lvwc_dm_suspend(h->ctx, &h->device);
-
-	if (rc == 0 && leaves_cache)
-		rc = prove_empty(h);
-	if (rc == 0)
-		rc = h->next.cached ? ready_origin(h, &h->next) : stop_origin_copy(h, &h->next);
-	if (rc == 0 && h->next.cached)
-		rc = flush_origin(h);
-	return rc < 0 ? rc : resume_device(h);
+	LVWC_TRY(lvwc_dm_suspend(h->ctx, &h->device));
+	if (h->live.cached && !(h->next.cached && h->next.line.cache == h->live.line.cache))
+		LVWC_TRY(prove_empty(h));
+	LVWC_TRY(h->next.cached ? ready_origin(h, &h->next) : stop_origin_copy(h, &h->next));
+	if (h->next.cached)
+		LVWC_TRY(flush_origin(h));
+	if (h->loads_next)
+		LVWC_TRY(lvwc_dm_load(h->ctx, &h->device, &h->next.table, h->device.read_only));
+	return resume_device(h);
 }
 
 static int go_back(struct handover *h)
@@ -225,14 +235,14 @@ static int fail_suspended(struct handover *h, const char *cause)
 			 cause, cause[0] ? "; then: " : "", h->ctx->error, h->device.name);
 }
 
-int lvwc_switch(struct lvwc_udev *udev, const struct lvwc_mapping *mapping)
+static int switch_tables(struct lvwc_udev *udev, const struct lvwc_mapping *mapping, enum next next)
 {
 	LVWC_AUTO(handover_release) struct handover h = { .origin_fd = -1 };
 	struct lvwc_critical critical;
 	char cause[LVWC_MESSAGE_SIZE];
 	int rc;
 
-	LVWC_TRY(gather(&h, udev, mapping, true));
+	LVWC_TRY(gather(&h, udev, mapping, next));
 	lvwc_critical_enter(&critical, h.ctx);
 	rc = go_forward(&h);
 	if (rc < 0) {
@@ -246,12 +256,22 @@ int lvwc_switch(struct lvwc_udev *udev, const struct lvwc_mapping *mapping)
 	return rc;
 }
 
+int lvwc_switch(struct lvwc_udev *udev, const struct lvwc_mapping *mapping)
+{
+	return switch_tables(udev, mapping, NEXT_IS_LOADED);
+}
+
+int lvwc_switch_to_origin(struct lvwc_udev *udev, const struct lvwc_mapping *mapping)
+{
+	return switch_tables(udev, mapping, NEXT_IS_ORIGINS);
+}
+
 int lvwc_switch_recover(struct lvwc_udev *udev, const struct lvwc_mapping *mapping,
 			const char *origin_uuid)
 {
 	LVWC_AUTO(handover_release) struct handover h = { .origin_fd = -1 };
 	struct lvwc_critical critical;
-	int rc = gather(&h, udev, mapping, false);
+	int rc = gather(&h, udev, mapping, NO_NEXT);
 
 	if (rc == 0 && !h.live.cached && origin_uuid[0])
 		rc = lvwc_dm_find_uuid(h.ctx, origin_uuid, &h.origin);
@@ -270,7 +290,7 @@ int lvwc_switch_start(struct lvwc_udev *udev, const struct lvwc_mapping *mapping
 {
 	LVWC_AUTO(handover_release) struct handover h = { .origin_fd = -1 };
 	char cause[LVWC_MESSAGE_SIZE];
-	int rc = gather(&h, udev, mapping, true);
+	int rc = gather(&h, udev, mapping, NEXT_IS_LOADED);
 
 	if (rc == 0)
 		rc = ready_origin(&h, &h.next);

@@ -15,6 +15,11 @@
 int lvwc_switch(struct lvwc_udev *udev, const struct lvwc_mapping *mapping);
 
 /*
+ * The same, to a copy of the origin's table. Stock LVM makes any table that it finds loaded live in
+ * place of its own, even in a pvmove. So this one is loaded only after the proof, while suspended.
+ */
+int lvwc_switch_to_origin(struct lvwc_udev *udev, const struct lvwc_mapping *mapping);
+/*
  * Gets a suspended device running on the layout of its live table. `origin_uuid` names the device
  * that may be running a second copy of that table.
  */

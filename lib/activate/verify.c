@@ -172,14 +172,6 @@ static int find_lv_of(const struct lvwc_vg *vg, dev_t number, struct lvwc_dm_dev
 	return rc;
 }
 
-static bool is_own_pv(const struct lvwc_lv *lv, dev_t number)
-{
-	for (const struct lvwc_pv *pv = lv->vg->pvs; pv < lv->vg->pvs + lv->vg->pv_count; pv++)
-		if (pv->device && pv->device->number == number)
-			return lvwc_lv_uses_pv(lv, pv);
-	return false;
-}
-
 static int verify(const struct lvwc_lv *lv, const struct lvwc_dm_device *device);
 
 /* RAID, or an LV under pvmove: each device in its table is one of its sub-LVs or its PVs. */
@@ -198,7 +190,8 @@ static int verify_target(const struct lvwc_lv *lv, const struct lvwc_dm_device *
 		struct lvwc_lv *sub_lv;
 		dev_t number;
 
-		if (!lvwc_stack_parse_number(word, &number) || is_own_pv(lv, number))
+		if (!lvwc_stack_parse_number(word, &number) ||
+		    lvwc_lv_uses_pv(lv, lvwc_vg_find_pv_on(lv->vg, number)))
 			continue;
 		rc = find_lv_of(lv->vg, number, &lower, &sub_lv);
 		known = sub_lv && sub_lv != lv && lvwc_lv_walk(lv, is_same_lv, sub_lv);

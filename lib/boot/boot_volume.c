@@ -70,7 +70,7 @@ static bool is_in_group(dev_t device, void *group)
 	       dm_split_lvm_name(NULL, NULL, &vg, &lv, &layer) && strcmp(vg, group) == 0;
 }
 
-static bool find_reason(const char *volume, dev_t device, char *reason, size_t size)
+bool lvwc_boot_needs_volume(const char *volume, dev_t device, char *reason, size_t size)
 {
 	const struct {
 		const char *what;
@@ -95,14 +95,11 @@ static bool find_reason(const char *volume, dev_t device, char *reason, size_t s
 	return false;
 }
 
-void lvwc_probe_warn_boot(struct lvwc_ctx *ctx, const char *volume, dev_t device,
-			  const dev_t *cache_pvs, size_t count)
+void lvwc_boot_warn_of_modules(struct lvwc_ctx *ctx, const char *reason, const dev_t *cache_pvs,
+			       size_t count)
 {
 	struct lvwc_modules needed = { 0 };
-	char reason[3 * LVWC_NAME_SIZE];
 
-	if (!find_reason(volume, device, reason, sizeof(reason)))
-		return;
 	lvwc_modules_add_target(&needed);
 	for (size_t i = 0; i < count; i++)
 		lvwc_modules_add_drivers(&needed, cache_pvs[i]);

@@ -5,12 +5,10 @@
 #include "core/context.h"
 
 /*
- * If the initramfs activates `volume` ("vg/lv") and lacks a module that a cache on `cache_pvs`
- * needs, warns with the command that fixes it. It activates every volume group under /, /usr and
- * the resume device. For such a volume this takes seconds; for any other, a few system calls.
- *
- * `device` is the volume's own, or 0 while it is inactive. `cache_pvs` may also name a device that
- * is stacked on them.
+ * Whether the initramfs activates `volume` ("vg/lv"), as it does every volume group under /, /usr
+ * and the resume device. `device` is the volume's own, or 0 while it is inactive.
  */
-void lvwc_probe_warn_boot(struct lvwc_ctx *ctx, const char *volume, dev_t device,
-			  const dev_t *cache_pvs, size_t count);
+bool lvwc_boot_needs_volume(const char *volume, dev_t device, char *reason, size_t size);
+/* Warns, with the fix, if the initramfs lacks a module for a cache on these. That takes seconds. */
+void lvwc_boot_warn_of_modules(struct lvwc_ctx *ctx, const char *reason, const dev_t *cache_pvs,
+			       size_t count);

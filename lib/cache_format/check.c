@@ -48,11 +48,11 @@ int lvwc_image_count_dirty(struct lvwc_ctx *ctx, const struct lvwc_image *image,
 	};
 
 	LVWC_TRY(lvwc_superblock_read(ctx, image, &superblock));
+	*state = superblock.state;
 	if (superblock.state == LVWC_IMAGE_FORMATTED)
 		LVWC_TRY(lvwc_entry_table_count(&table));
 	if (table.counts.unreadable > 0)
 		return lvwc_fail(ctx, -EIO, "%s", first_damage);
-	*state = superblock.state;
 	*dirty_blocks = table.counts.dirty + table.counts.damaged + table.counts.cut_off;
 	return 0;
 }

@@ -45,24 +45,13 @@ bool lvwc_dm_table_is_writecache(const struct lvwc_dm_table *table)
 	return table->count == 1 && strcmp(table->targets[0].type, "writecache") == 0;
 }
 
-static struct lvwc_text start_of(dev_t device)
-{
-	struct lvwc_text start;
-
-	lvwc_format(start.text, sizeof(start.text), "%u:%u 0", major(device), minor(device));
-	return start;
-}
-
-int lvwc_dm_table_pass_through(struct lvwc_ctx *ctx, dev_t device, uint64_t sectors,
-			       struct lvwc_dm_table *out)
-{
-	return lvwc_dm_table_add(ctx, out, sectors, "linear", start_of(device).text);
-}
-
 bool lvwc_dm_table_passes_through(const struct lvwc_dm_table *table, dev_t device)
 {
+	char start[32];
+
+	lvwc_format(start, sizeof(start), "%u:%u 0", major(device), minor(device));
 	return table->count == 1 && strcmp(table->targets[0].type, "linear") == 0 &&
-	       strcmp(table->targets[0].arguments, start_of(device).text) == 0;
+	       strcmp(table->targets[0].arguments, start) == 0;
 }
 
 bool lvwc_dm_table_has_state(const struct lvwc_dm_table *table)

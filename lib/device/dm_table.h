@@ -21,9 +21,7 @@ void lvwc_dm_table_release(struct lvwc_dm_table *table);
 
 uint64_t lvwc_dm_table_sectors(const struct lvwc_dm_table *table);
 bool lvwc_dm_table_is_writecache(const struct lvwc_dm_table *table);
-/* A table that hands every sector to the same sector of one device. */
-int lvwc_dm_table_pass_through(struct lvwc_ctx *ctx, dev_t device, uint64_t sectors,
-			       struct lvwc_dm_table *out);
+/* Whether it hands every sector to the same sector of that device. */
 bool lvwc_dm_table_passes_through(const struct lvwc_dm_table *table, dev_t device);
 /* Whether it keeps state on its devices, as RAID does: two copies must then never run at once. */
 bool lvwc_dm_table_has_state(const struct lvwc_dm_table *table);

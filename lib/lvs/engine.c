@@ -12,7 +12,7 @@
 #define LOG_TO_STDERR 128
 
 struct engine {
-	const struct lvwc_request *request;
+	const struct lvwc_lvs_request *request;
 	const struct lvwc_field **fields;
 	size_t field_count;
 	struct dm_report_field_type *types;
@@ -173,7 +173,7 @@ static void add_field(struct engine *engine, const struct lvwc_field *field)
 /* Of two fields with one name, libdevmapper takes the first. */
 static int declare_fields(struct engine *engine, const struct lvwc_table_spec *spec)
 {
-	const struct lvwc_request *request = engine->request;
+	const struct lvwc_lvs_request *request = engine->request;
 	const struct lvwc_terms *lists[] = { spec->columns, spec->keys, &request->selected };
 	const size_t room = spec->columns->count + spec->keys->count + request->selected.count + 1;
 
@@ -209,7 +209,7 @@ static bool library_escapes_backslashes(void)
 
 static int start(struct engine *engine, const struct lvwc_table_spec *spec)
 {
-	const struct lvwc_request *request = engine->request;
+	const struct lvwc_lvs_request *request = engine->request;
 	const struct lvwc_layout *layout = &request->layout;
 	const char *columns = join(request->pool, spec->columns);
 	const char *keys = join(request->pool, spec->keys);
@@ -284,7 +284,7 @@ static bool print_json(struct engine *engine, const struct dm_list *rows)
 	return group && dm_report_group_destroy(group) && done;
 }
 
-int lvwc_engine_print(const struct lvwc_request *request, const struct lvwc_table_spec *spec,
+int lvwc_engine_print(const struct lvwc_lvs_request *request, const struct lvwc_table_spec *spec,
 		      const struct dm_list *rows, char **text)
 {
 	LVWC_AUTO(stop) struct engine engine = { .request = request };
@@ -297,7 +297,7 @@ int lvwc_engine_print(const struct lvwc_request *request, const struct lvwc_tabl
 	return lvwc_stream_take(request->ctx, &engine.output, text);
 }
 
-int lvwc_engine_select(const struct lvwc_request *request, const char *selection,
+int lvwc_engine_select(const struct lvwc_lvs_request *request, const char *selection,
 		       const struct dm_list *rows, bool *matches)
 {
 	static struct lvwc_terms none;

@@ -12,9 +12,9 @@ struct lvwc_table_spec {
 };
 
 /* Lays out a list of lvwc_row. The caller frees the text. */
-int lvwc_engine_print(const struct lvwc_request *request, const struct lvwc_table_spec *spec,
+int lvwc_engine_print(const struct lvwc_lvs_request *request, const struct lvwc_table_spec *spec,
 		      const struct dm_list *rows, char **text);
 
 /* Says of each row, in `matches`, whether it passes a selection over the fields of our tables. */
-int lvwc_engine_select(const struct lvwc_request *request, const char *selection,
+int lvwc_engine_select(const struct lvwc_lvs_request *request, const char *selection,
 		       const struct dm_list *rows, bool *matches);

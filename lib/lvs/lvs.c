@@ -23,7 +23,7 @@ static bool is_only_ours(const struct lvwc_term *term)
 	return term->field && !term->field->in_stock;
 }
 
-static bool has_stock_args(const struct lvwc_request *request)
+static bool has_stock_args(const struct lvwc_lvs_request *request)
 {
 	return request->options.stock_args && request->options.stock_args[0];
 }
@@ -61,7 +61,7 @@ static int print_help(struct lvwc_ctx *ctx, char **text)
 	return lvwc_stream_take(ctx, &out, text);
 }
 
-static int check_for_images(const struct lvwc_request *request)
+static int check_for_images(const struct lvwc_lvs_request *request)
 {
 	const struct lvwc_term *term = lvwc_request_find(request, is_unknown);
 
@@ -76,7 +76,8 @@ static int check_for_images(const struct lvwc_request *request)
 			 term->name);
 }
 
-static bool needs_stock(const struct lvwc_request *request, const struct lvwc_inventory *inventory)
+static bool needs_stock(const struct lvwc_lvs_request *request,
+			const struct lvwc_inventory *inventory)
 {
 	return !request->on_images &&
 	       (has_stock_args(request) || lvwc_request_find(request, needs_stock_on_devices) ||
@@ -84,7 +85,7 @@ static bool needs_stock(const struct lvwc_request *request, const struct lvwc_in
 }
 
 /* Rows that the keys leave equal come in the order of their names. */
-static int print_own_rows(struct lvwc_request *request, const struct dm_list *rows, char **text)
+static int print_own_rows(struct lvwc_lvs_request *request, const struct dm_list *rows, char **text)
 {
 	static const char *const names[] = { "vg_name", "lv_name" };
 	const struct lvwc_table_spec spec = { &request->columns, &request->keys,
@@ -106,7 +107,7 @@ static int print_own_rows(struct lvwc_request *request, const struct dm_list *ro
 
 int lvwc_report_lvs(struct lvwc_ctx *ctx, const struct lvwc_report_options *options, char **text)
 {
-	LVWC_AUTO(lvwc_request_release) struct lvwc_request *request = NULL;
+	LVWC_AUTO(lvwc_request_release) struct lvwc_lvs_request *request = NULL;
 	LVWC_AUTO(lvwc_inventory_release) struct lvwc_inventory inventory = { 0 };
 	int rc = lvwc_request_new(ctx, options, &request);
 
@@ -132,7 +133,7 @@ int lvwc_report_lvs(struct lvwc_ctx *ctx, const struct lvwc_report_options *opti
 
 bool lvwc_report_is_ours(struct lvwc_ctx *ctx, const struct lvwc_report_options *options)
 {
-	LVWC_AUTO(lvwc_request_release) struct lvwc_request *request = NULL;
+	LVWC_AUTO(lvwc_request_release) struct lvwc_lvs_request *request = NULL;
 
 	/* A request that cannot be parsed counts as ours, so that the user sees our error. */
 	return lvwc_request_new(ctx, options, &request) < 0 || request->on_images ||

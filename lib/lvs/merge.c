@@ -18,7 +18,7 @@
 #define END_MARK "vg_seqno"
 
 struct merge {
-	struct lvwc_request *request;
+	struct lvwc_lvs_request *request;
 	const struct lvwc_inventory *inventory;
 	struct dm_hash_table *caches; /* rows of the inventory, by UUID */
 	struct lvwc_stock_table table;
@@ -57,7 +57,7 @@ static int index_caches(struct merge *merge)
 /* Volumes without a cache all pass or all fail, so it is enough to list those that differ. */
 static int write_as_uuids(struct merge *merge, const struct lvwc_comparison *comparison, FILE *out)
 {
-	struct lvwc_request *request = merge->request;
+	struct lvwc_lvs_request *request = merge->request;
 	const struct dm_list *caches = &merge->inventory->caches;
 	const char *text = dm_pool_strndup(request->pool, comparison->start, comparison->length);
 	LVWC_AUTO(lvwc_free_release) bool *passes = calloc(dm_list_size(caches) + 1, sizeof(bool));
@@ -112,7 +112,7 @@ static bool is_group(const struct lvwc_term *term)
 /* Stock lvs is asked for the UUID, then the sort keys that we must compare, then the columns. */
 static int list_cells(struct merge *merge, char **text)
 {
-	const struct lvwc_request *request = merge->request;
+	const struct lvwc_lvs_request *request = merge->request;
 	LVWC_AUTO(lvwc_stream_release) struct lvwc_stream out = { 0 };
 	size_t last_of_ours = 0;
 
@@ -137,7 +137,7 @@ static int list_cells(struct merge *merge, char **text)
 	return lvwc_stream_take(request->ctx, &out, text);
 }
 
-static int list_stock_keys(const struct lvwc_request *request, char **text)
+static int list_stock_keys(const struct lvwc_lvs_request *request, char **text)
 {
 	LVWC_AUTO(lvwc_stream_release) struct lvwc_stream out = { 0 };
 	bool any = false;
@@ -327,7 +327,7 @@ static void release(struct merge **merge)
 	free(*merge);
 }
 
-int lvwc_merge_with_stock(struct lvwc_request *request, const struct lvwc_inventory *inventory,
+int lvwc_merge_with_stock(struct lvwc_lvs_request *request, const struct lvwc_inventory *inventory,
 			  char **text)
 {
 	LVWC_AUTO(release) struct merge *merge = calloc(1, sizeof(*merge));

@@ -5,5 +5,5 @@
 #include "lvs/rows.h"
 
 /* The result and the text are those of lvwc_report_lvs(). */
-int lvwc_merge_with_stock(struct lvwc_request *request, const struct lvwc_inventory *inventory,
+int lvwc_merge_with_stock(struct lvwc_lvs_request *request, const struct lvwc_inventory *inventory,
 			  char **text);

@@ -53,7 +53,7 @@ int lvwc_terms_add(struct lvwc_ctx *ctx, struct lvwc_terms *terms, struct lvwc_t
 	return 0;
 }
 
-const struct lvwc_term *lvwc_request_find(const struct lvwc_request *request,
+const struct lvwc_term *lvwc_request_find(const struct lvwc_lvs_request *request,
 					  bool (*test)(const struct lvwc_term *term))
 {
 	const struct lvwc_terms *lists[] = { &request->columns, &request->keys,
@@ -67,7 +67,7 @@ const struct lvwc_term *lvwc_request_find(const struct lvwc_request *request,
 }
 
 /* For a misspelt writecache field, stock lvs would only list its own 200 fields. */
-static int refuse_near_miss(struct lvwc_request *request, const char *name)
+static int refuse_near_miss(struct lvwc_lvs_request *request, const char *name)
 {
 	const char *ids[MAX_CACHE_FIELDS];
 	const char *keys[MAX_CACHE_FIELDS];
@@ -95,7 +95,7 @@ static int refuse_near_miss(struct lvwc_request *request, const char *name)
 			 meant);
 }
 
-static int add_name(struct lvwc_request *request, struct lvwc_terms *terms, const char *start,
+static int add_name(struct lvwc_lvs_request *request, struct lvwc_terms *terms, const char *start,
 		    size_t length, bool descending)
 {
 	struct lvwc_term term = { .field = lvwc_field_find(start, length),
@@ -131,7 +131,7 @@ static const char *next_name(const char **cursor, size_t *length)
 	return *length ? name : NULL;
 }
 
-static int add_names(struct lvwc_request *request, struct lvwc_terms *terms, const char *list)
+static int add_names(struct lvwc_lvs_request *request, struct lvwc_terms *terms, const char *list)
 {
 	const char *name;
 	size_t length;
@@ -160,7 +160,7 @@ static void remove_names(struct lvwc_terms *terms, const char *list)
 	}
 }
 
-static bool by_segments(const struct lvwc_request *request)
+static bool by_segments(const struct lvwc_lvs_request *request)
 {
 	for (const char *const *arg = request->options.stock_args; arg && *arg; arg++)
 		if (strcmp(*arg, "--segments") == 0)
@@ -168,7 +168,7 @@ static bool by_segments(const struct lvwc_request *request)
 	return false;
 }
 
-static int add_default_columns(struct lvwc_request *request)
+static int add_default_columns(struct lvwc_lvs_request *request)
 {
 	const bool verbose = request->options.verbose;
 	const bool segments = by_segments(request);
@@ -187,7 +187,7 @@ static int add_default_columns(struct lvwc_request *request)
 				  : add_names(request, &request->columns, verbose_overview_extras);
 }
 
-static int read_columns(struct lvwc_request *request)
+static int read_columns(struct lvwc_lvs_request *request)
 {
 	const char *compacted = lvwc_config_string(request->ctx, "report/compact_output_cols", "");
 	int rc = add_default_columns(request);
@@ -211,7 +211,7 @@ static int read_columns(struct lvwc_request *request)
 	return rc < 0 ? rc : add_names(request, &request->compacted, compacted);
 }
 
-static int read_keys(struct lvwc_request *request)
+static int read_keys(struct lvwc_lvs_request *request)
 {
 	const char *keys = request->options.sort;
 
@@ -223,7 +223,7 @@ static int read_keys(struct lvwc_request *request)
 	return add_names(request, &request->keys, keys);
 }
 
-static int read_selection(struct lvwc_request *request)
+static int read_selection(struct lvwc_lvs_request *request)
 {
 	const char *cursor = request->options.select;
 	struct lvwc_terms *terms = &request->selected;
@@ -279,7 +279,7 @@ static const char *given_or_configured(struct lvwc_ctx *ctx, const char *given, 
 	return given ? given : lvwc_config_string(ctx, path, fallback);
 }
 
-static int read_layout(struct lvwc_request *request)
+static int read_layout(struct lvwc_lvs_request *request)
 {
 	struct lvwc_ctx *ctx = request->ctx;
 	const struct lvwc_report_options *options = &request->options;
@@ -315,9 +315,10 @@ static int read_layout(struct lvwc_request *request)
 }
 
 int lvwc_request_new(struct lvwc_ctx *ctx, const struct lvwc_report_options *options,
-		     struct lvwc_request **out)
+		     struct lvwc_lvs_request **out)
 {
-	LVWC_AUTO(lvwc_request_release) struct lvwc_request *request = calloc(1, sizeof(*request));
+	LVWC_AUTO(lvwc_request_release)
+	struct lvwc_lvs_request *request = calloc(1, sizeof(*request));
 	int rc;
 
 	lvwc_devmapper_quiet();
@@ -340,7 +341,7 @@ int lvwc_request_new(struct lvwc_ctx *ctx, const struct lvwc_report_options *opt
 	return 0;
 }
 
-void lvwc_request_release(struct lvwc_request **request)
+void lvwc_request_release(struct lvwc_lvs_request **request)
 {
 	if (*request && (*request)->pool)
 		dm_pool_destroy((*request)->pool);

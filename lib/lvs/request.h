@@ -31,7 +31,7 @@ struct lvwc_layout {
 	bool suffix;
 };
 
-struct lvwc_request {
+struct lvwc_lvs_request {
 	struct lvwc_ctx *ctx;
 	struct dm_pool *pool;
 	struct lvwc_report_options options;
@@ -47,11 +47,11 @@ struct lvwc_request {
 };
 
 int lvwc_request_new(struct lvwc_ctx *ctx, const struct lvwc_report_options *options,
-		     struct lvwc_request **out);
-void lvwc_request_release(struct lvwc_request **request);
+		     struct lvwc_lvs_request **out);
+void lvwc_request_release(struct lvwc_lvs_request **request);
 
 /* The first column, sort key or selected field that passes the test, or NULL. */
-const struct lvwc_term *lvwc_request_find(const struct lvwc_request *request,
+const struct lvwc_term *lvwc_request_find(const struct lvwc_lvs_request *request,
 					  bool (*test)(const struct lvwc_term *term));
 bool lvwc_term_is_cache_field(const struct lvwc_term *term);
 int lvwc_terms_add(struct lvwc_ctx *ctx, struct lvwc_terms *terms, struct lvwc_term term);

@@ -15,7 +15,7 @@
 #include "segment/settings_store.h"
 
 struct reader {
-	struct lvwc_request *request;
+	struct lvwc_lvs_request *request;
 	struct lvwc_ctx *ctx;
 	struct lvwc_inventory *inventory;
 	struct lvwc_targets targets;
@@ -108,7 +108,7 @@ static bool is_listed(const struct reader *reader, const struct lvwc_lv *lv,
 
 static int read_lv(struct reader *reader, struct lvwc_lv *lv, bool vg_is_ours)
 {
-	const struct lvwc_request *request = reader->request;
+	const struct lvwc_lvs_request *request = reader->request;
 	const struct lvwc_lv *bearer = lvwc_lv_cache_bearer(lv);
 	struct lvwc_cache_facts *cache = NULL;
 	int rc = 0;
@@ -189,7 +189,7 @@ static bool is_per_segment(const struct lvwc_term *term)
 	return term->field && term->field->per_segment;
 }
 
-int lvwc_inventory_read(struct lvwc_request *request, struct lvwc_inventory *inventory)
+int lvwc_inventory_read(struct lvwc_lvs_request *request, struct lvwc_inventory *inventory)
 {
 	struct reader reader = {
 		.request = request,

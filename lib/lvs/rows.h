@@ -15,5 +15,5 @@ struct lvwc_inventory {
 };
 
 /* Holds no lock when it returns. */
-int lvwc_inventory_read(struct lvwc_request *request, struct lvwc_inventory *inventory);
+int lvwc_inventory_read(struct lvwc_lvs_request *request, struct lvwc_inventory *inventory);
 void lvwc_inventory_release(struct lvwc_inventory *inventory);

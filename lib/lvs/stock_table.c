@@ -175,7 +175,7 @@ static void pass_on_warnings(struct lvwc_ctx *ctx, char *errors)
 
 #define WORDS(...) ((const char *const[]){ __VA_ARGS__, NULL })
 
-int lvwc_stock_table_read(struct lvwc_request *request, const char *fields, const char *keys,
+int lvwc_stock_table_read(struct lvwc_lvs_request *request, const char *fields, const char *keys,
 			  const char *selection, struct lvwc_stock_table *table)
 {
 	const struct lvwc_report_options *options = &request->options;

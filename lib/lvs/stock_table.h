@@ -11,7 +11,7 @@ struct lvwc_stock_table {
 };
 
 /* The lists are as for -o and -O; `selection` may be NULL. A failure may still leave rows. */
-int lvwc_stock_table_read(struct lvwc_request *request, const char *fields, const char *keys,
+int lvwc_stock_table_read(struct lvwc_lvs_request *request, const char *fields, const char *keys,
 			  const char *selection, struct lvwc_stock_table *table);
 /* Takes apart the output in place. The table lives in the pool and points into the text. */
 int lvwc_stock_table_parse(struct lvwc_ctx *ctx, struct dm_pool *pool, char *text,

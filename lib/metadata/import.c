@@ -92,7 +92,7 @@ static int read_pvs(struct lvwc_vg *vg)
 	if (count == 0)
 		return lvwc_vg_bad_key(vg, vg->node, "physical_volumes", "a section with PVs");
 	vg->store->pvs_by_key = dm_hash_create(count);
-	vg->pvs = dm_pool_zalloc(vg->pool, count * sizeof(*vg->pvs));
+	vg->pvs = dm_pool_zalloc(vg->pool, (count + LVWC_SPARE_PVS) * sizeof(*vg->pvs));
 	if (!ids || !vg->store->pvs_by_key || !vg->pvs)
 		return lvwc_fail_memory(vg->ctx);
 	for (struct dm_config_node *node = section->child; node && rc == 0; node = node->sib) {

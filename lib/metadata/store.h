@@ -8,6 +8,7 @@
 struct lvwc_lv;
 struct lvwc_pv;
 
+#define LVWC_SPARE_PVS 16 /* A dry run may add as many as there can be cache devices. */
 #define LVWC_MAX_SECTORS (UINT64_C(1) << 54) /* so that bytes fit in 63 bits */
 
 /* A segment's mention of an LV, or of extents on a PV. */

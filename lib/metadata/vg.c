@@ -293,3 +293,24 @@ const char *lvwc_full_name(const struct lvwc_lv *lv)
 	/* lvm refuses the empty name, where a bare LV name could mean a whole VG. */
 	return name && lvwc_format(name, size, "%s/%s", lv->vg->name, lv->name) ? name : "";
 }
+
+uint64_t lvwc_lv_extents_on(const struct lvwc_lv *lv, const struct lvwc_pv *pv)
+{
+	uint64_t extents = 0;
+
+	for (const struct lvwc_ref *ref = lv->facts->refs; ref; ref = ref->next) {
+		if (ref->pv == pv)
+			extents += ref->extent_count;
+		else if (ref->beneath && !ref->repeat)
+			extents += lvwc_lv_extents_on(ref->lv, pv);
+	}
+	return extents;
+}
+
+const struct lvwc_pv *lvwc_vg_find_pv_on(const struct lvwc_vg *vg, dev_t number)
+{
+	for (const struct lvwc_pv *pv = vg->pvs; pv < vg->pvs + vg->pv_count; pv++)
+		if (pv->device && pv->device->number == number)
+			return pv;
+	return NULL;
+}

@@ -220,3 +220,11 @@ int lvwc_settings_validate(struct lvwc_ctx *ctx, const char *volume,
 			lvwc_setting_key(malformed));
 	return check_watermarks(ctx, volume, settings);
 }
+
+bool lvwc_settings_have_newer_keys(const struct lvwc_settings *settings)
+{
+	for (size_t id = 0; id < LVWC_SETTING_COUNT; id++)
+		if (settings->given[id] && lvwc_setting_table[id].storage == LVWC_KEY_SINCE_2_03_18)
+			return true;
+	return false;
+}

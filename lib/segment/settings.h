@@ -51,3 +51,5 @@ void lvwc_settings_apply(struct lvwc_settings *settings, const struct lvwc_setti
 int lvwc_settings_validate(struct lvwc_ctx *ctx, const char *volume,
 			   const struct lvwc_settings *settings, enum lvwc_mode mode,
 			   const struct lvwc_target_version *version);
+/* Whether any of them has a metadata key that only LVM 2.03.18 and later know. */
+bool lvwc_settings_have_newer_keys(const struct lvwc_settings *settings);

@@ -55,3 +55,24 @@ bool lvwc_instance_keeps_nothing(const struct lvwc_instance *instance)
 	return settings->given[LVWC_SETTING_HIGH_WATERMARK] &&
 	       settings->value[LVWC_SETTING_HIGH_WATERMARK] == 0;
 }
+
+bool lvwc_instance_is_failing(const struct lvwc_instance *instance)
+{
+	return instance->status.error && instance->status.writeback_blocks;
+}
+
+int lvwc_fail_flush(struct lvwc_ctx *ctx, const char *volume, int code, bool pass_is_running)
+{
+	if (code == -EBUSY)
+		return lvwc_fail(ctx, code, "%s is suspended, so it cannot be flushed now", volume);
+	if (pass_is_running)
+		return lvwc_fail(
+			ctx, -EIO,
+			"writeback of %s failed, and the kernel's flush has not ended. Unless "
+			"\"lvwc status %s\" soon stops saying so, it is stuck. " LVWC_STUCK_REMEDY,
+			volume, volume);
+	return lvwc_fail(ctx, -EIO,
+			 "writeback of %s failed; the cache keeps its data. Repair the disk that "
+			 "the kernel log names, then run \"lvwc lvchange --refresh %s\"",
+			 volume, volume);
+}

@@ -41,3 +41,15 @@ uint64_t lvwc_used_blocks(const struct lvwc_status_line *status);
 
 /* Whether its watermarks make it write back every block at once. */
 bool lvwc_instance_keeps_nothing(const struct lvwc_instance *instance);
+/* Writeback that is still in flight after an error may never end, nor a suspend that waits for it.
+ */
+bool lvwc_instance_is_failing(const struct lvwc_instance *instance);
+
+/* What is safe once a flush pass is stuck. */
+#define LVWC_STUCK_REMEDY                                                                          \
+	"Nothing is lost and reads work, but only a reboot ends this. Do not refresh, resize, "    \
+	"snapshot or deactivate the volume, which would hang reads too. Stop its users, repair "   \
+	"the disk and reboot, with \"reboot -f\" if the shutdown hangs"
+
+/* Explains the kernel's answer to the "flush" message, or its lack of one. */
+int lvwc_fail_flush(struct lvwc_ctx *ctx, const char *volume, int code, bool pass_is_running);

@@ -3,7 +3,6 @@
 
 #include <inttypes.h>
 
-#include "activate/flush_pass.h"
 #include "core/text.h"
 
 /* Writers take each block as it is freed, so a full cache seldom shows exactly none free. */

@@ -35,10 +35,9 @@ def assert_survives_reactivation(guest, writer):
 
 
 @pytest.mark.both_kernels
-@pytest.mark.parametrize("suspend", [1, 2])
-def test_a_killed_detach_leaves_no_table_that_a_pvmove_makes_wrong(guest, suspend):
+def test_a_killed_detach_leaves_no_table_that_a_pvmove_makes_wrong(guest):
     writer = movable(guest)
-    killed = tripwire.signal_before(guest, Call("suspend", suspend), ["lvwc", *DETACH])
+    killed = tripwire.signal_before(guest, Call("suspend", 1), ["lvwc", *DETACH])
     killed.expect(-signal.SIGKILL)
     guest.stock("pvmove", "-i1", PLAIN[0], PLAIN[1], timeout=30)
     writer.fill()

@@ -9,9 +9,9 @@
 
 #define LIST(...) ((const char *const[]){ __VA_ARGS__, NULL })
 
-static struct lvwc_request *request_for(struct lvwc_report_options options)
+static struct lvwc_lvs_request *request_for(struct lvwc_report_options options)
 {
-	struct lvwc_request *request = NULL;
+	struct lvwc_lvs_request *request = NULL;
 
 	options.struct_size = sizeof(options);
 	assert_int_equal(lvwc_request_new(ctx, &options, &request), 0);
@@ -22,7 +22,7 @@ static struct lvwc_request *request_for(struct lvwc_report_options options)
 static const char *fields_for(const char *status_line, const char *fields)
 {
 	LVWC_AUTO(lvwc_request_release)
-	struct lvwc_request *request =
+	struct lvwc_lvs_request *request =
 		request_for((struct lvwc_report_options){ .fields = LIST(fields),
 							  .sort = "writecache_mode",
 							  .separator = "|",
@@ -207,7 +207,7 @@ static void any_text_survives_json(void **state)
 						 .type = LVWC_FIELD_TEXT,
 						 .get = get_only_cell };
 	LVWC_AUTO(lvwc_request_release)
-	struct lvwc_request *request =
+	struct lvwc_lvs_request *request =
 		request_for((struct lvwc_report_options){ .format = "json" });
 	const struct lvwc_table_spec spec = { &request->columns, &request->keys, NULL };
 

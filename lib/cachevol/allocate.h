@@ -1,0 +1,37 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* A request to lvm to allocate a cachevol, from --cachedevice and --cachesize. */
+#pragma once
+
+#include "plan/round.h"
+
+struct lvwc_allocation {
+	struct lvwc_source {
+		const struct lvwc_device *device;
+		const struct lvwc_pv *pv; /* NULL when it has to join the VG first */
+		uint64_t free_extents;
+		uint64_t reusable_extents; /* those of the present cachevol */
+		uint64_t all_extents;
+	} sources[LVWC_MAX_CACHE_DEVICES];
+	size_t count;
+	uint64_t extents; /* 0 takes the devices whole */
+	unsigned stripes;
+	const char *tags[LVWC_MAX_CACHE_DEVICES + 3]; /* beside the one for a new cachevol */
+};
+
+/* Checks that the options name a cachevol in exactly one way. */
+int lvwc_check_cache_options(struct lvwc_round *round, bool size_alone_will_do);
+/* Adds what the options say to the sources that it has. */
+int lvwc_allocation_read(struct lvwc_round *round, struct lvwc_allocation *allocation);
+int lvwc_allocation_add_pv(struct lvwc_round *round, struct lvwc_allocation *allocation,
+			   const struct lvwc_pv *pv);
+bool lvwc_allocation_matches(const struct lvwc_allocation *allocation, const struct lvwc_lv *lv);
+/* Fixes the size, and describes the cachevol that it would give. */
+int lvwc_allocation_settle(struct lvwc_round *round, struct lvwc_allocation *allocation,
+			   struct lvwc_cachevol *out);
+/* With `reusing`, the extents of the present cachevol count as free. */
+bool lvwc_allocation_fits(const struct lvwc_allocation *allocation, bool reusing);
+int lvwc_allocation_check_fits(struct lvwc_round *round, const struct lvwc_allocation *allocation,
+			       bool reusing);
+/* Plans the next run of lvm towards it, which ends the round. */
+int lvwc_plan_allocation(struct lvwc_round *round, const struct lvwc_allocation *allocation,
+			 const struct lvwc_cachevol *cachevol);

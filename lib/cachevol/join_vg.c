@@ -1,0 +1,96 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#include "cachevol/join_vg.h"
+
+#include "lvm/config.h"
+#include "validate/cachevol.h"
+
+/* By default, lvm keeps this much for the label and the metadata. */
+#define PV_OVERHEAD LVWC_MIB
+
+uint64_t lvwc_extents_of_new_pv(const struct lvwc_vg *vg, const struct lvwc_device *device)
+{
+	return (device->size_bytes - LVWC_MIN(device->size_bytes, PV_OVERHEAD)) / LVWC_SECTOR /
+	       vg->extent_sectors;
+}
+
+/* The sector size of all the VG's PVs, or 0 when they differ: vgextend then takes any. */
+static unsigned common_sector_size(const struct lvwc_vg *vg)
+{
+	unsigned size = 0;
+
+	for (const struct lvwc_pv *pv = vg->pvs; pv < vg->pvs + vg->pv_count; pv++) {
+		if (pv->device && size && pv->device->sector_size != size)
+			return 0;
+		if (pv->device)
+			size = pv->device->sector_size;
+	}
+	return size;
+}
+
+int lvwc_check_joining(struct lvwc_round *round, const struct lvwc_named_device *named,
+		       uint64_t *extents)
+{
+	const struct lvwc_device *device = &named->device;
+	const struct lvwc_vg *vg = round->snapshot->vg;
+	unsigned sector_size = common_sector_size(vg);
+
+	if (device->vg_name[0])
+		return lvwc_fail(round->ctx, -EXDEV,
+				 "%s belongs to the volume group %s; a cache must be in that of %s",
+				 device->path, device->vg_name, round->volume);
+	if (named->contents.signatures[0])
+		return lvwc_fail(round->ctx, -EEXIST,
+				 "%s is not in the volume group %s, and holds %s; if that may go, "
+				 "erase it with \"wipefs -a %s\"",
+				 device->path, vg->name, named->contents.signatures, device->path);
+	if (sector_size && sector_size != device->sector_size &&
+	    !lvwc_config_bool(round->ctx, "devices/allow_mixed_block_sizes", false))
+		return lvwc_fail(round->ctx, -EOPNOTSUPP,
+				 "%s has sectors of %u bytes and the PVs of %s have %u, so LVM "
+				 "would not add it; use another device, or add --config "
+				 "devices/allow_mixed_block_sizes=1",
+				 device->path, device->sector_size, vg->name, sector_size);
+	*extents = lvwc_extents_of_new_pv(vg, device);
+	lvwc_ask(round, "Add %s to the volume group %s?", device->path, vg->name);
+	return lvwc_check_former_cache(round, device->path, &named->former);
+}
+
+int lvwc_plan_join(struct lvwc_round *round, const struct lvwc_device *device)
+{
+	/* Without -y, lvm refuses any signature that has appeared since we looked. */
+	struct lvwc_step *step =
+		lvwc_add_lvm(round, LVWC_DO_VGEXTEND,
+			     LVWC_ARGS("vgextend", round->snapshot->vg->name, device->path));
+
+	step->device = device;
+	step->undo = LVWC_UNDO_LEAVE_VG;
+	return LVWC_LOOK_AGAIN;
+}
+
+static bool has_done_to(const struct lvwc_history *history, enum lvwc_action action, dev_t device)
+{
+	for (size_t i = 0; i < history->count; i++)
+		if (history->steps[i].action == action && history->steps[i].device.number == device)
+			return true;
+	return false;
+}
+
+int lvwc_plan_leave(struct lvwc_round *round, const struct lvwc_past_step *join)
+{
+	const struct lvwc_vg *vg = round->snapshot->vg;
+	const struct lvwc_device *device = &join->device;
+	const struct lvwc_pv *pv = lvwc_vg_find_pv_on(vg, device->number);
+	bool was_blank = !device->pv_id[0];
+
+	if (pv && lvwc_pv_free_extents(vg, pv) == pv->pe_count)
+		lvwc_add_lvm(round, LVWC_DO_VGREDUCE, LVWC_ARGS("vgreduce", vg->name, device->path))
+			->device = device;
+	else if (!pv && was_blank &&
+		 has_done_to(round->history, LVWC_DO_VGREDUCE, device->number) &&
+		 !has_done_to(round->history, LVWC_DO_PVREMOVE, device->number))
+		lvwc_add_lvm(round, LVWC_DO_PVREMOVE, LVWC_ARGS("pvremove", "-y", device->path))
+			->device = device;
+	else
+		return 0;
+	return LVWC_LOOK_AGAIN;
+}

@@ -1,0 +1,13 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Telling a cache device that is gone from one that is only out of sight. */
+#pragma once
+
+#include "plan/round.h"
+
+/* Refuses when an unseen PV of the cache is there after all. Else says whether the cache is lost.
+ */
+int lvwc_is_cache_lost(struct lvwc_round *round, bool *lost);
+/* Refuses, naming the PV and the way out, unless a whole copy of the cache is visible. */
+int lvwc_check_cache_present(struct lvwc_round *round);
+/* Refuses to give up a lost cache that may be inside something, or of which a part can be read. */
+int lvwc_check_nothing_to_rescue(struct lvwc_round *round);

@@ -1,0 +1,184 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#include "execute/apply.h"
+
+#include <inttypes.h>
+
+#include "activate/control.h"
+#include "activate/query.h"
+#include "cache_format/check.h"
+#include "cache_format/superblock.h"
+#include "cache_format/write_back.h"
+#include "contents/signatures.h"
+#include "core/log.h"
+#include "execute/apply_device.h"
+#include "execute/edit.h"
+#include "lvm/command.h"
+#include "metadata/commit.h"
+#include "writeback/wait.h"
+
+static int stop_caching(struct lvwc_job *job, const struct lvwc_step *step)
+{
+	(void)step;
+	LVWC_TRY(lvwc_instance_flag_draining(job->ctx, &job->snapshot.instance));
+	return lvwc_dm_message(job->ctx, job->snapshot.device, "cleaner");
+}
+
+static int wait_unlocked(struct lvwc_job *job, const struct lvwc_step *step)
+{
+	struct lvwc_snapshot *now = &job->snapshot;
+	struct lvwc_wait wait = { .ctx = job->ctx,
+				  .volume = now->volume,
+				  .device = now->device,
+				  .timeout_ms = job->request.options.timeout_ms,
+				  .deadline_ms = lvwc_job_deadline(job) };
+	int rc;
+
+	lvwc_job_unlock(job);
+	if (step->action == LVWC_DO_FLUSH)
+		return lvwc_wait_for_flush(&wait);
+	if (step->action == LVWC_DO_WAIT) {
+		lvwc_notice(job->ctx,
+			    "%s: waiting for the kernel to end a flush or its failed writeback",
+			    now->volume);
+		return lvwc_wait_for_quiet(&wait);
+	}
+	rc = lvwc_wait_for_drain(&wait, now->instance.sectors);
+	job->history.settled_blocks = wait.settled_blocks;
+	now->facts.origin_rate = wait.origin_rate;
+	now->facts.known[LVWC_FACT_ORIGIN_RATE] = wait.origin_rate > 0;
+	return rc == -EIO && step->outlives_error ? 0 : rc;
+}
+
+/* The LV's own device is the better way in, because udev probes a PV that was opened for writing.
+ */
+static int open_to_erase(struct lvwc_job *job, const struct lvwc_step *step,
+			 struct lvwc_volume **out)
+{
+	struct lvwc_dm_device device;
+
+	if (!step->mapping.uuid[0])
+		return lvwc_job_open_lv(job, step->lv, true, out);
+	LVWC_TRY(lvwc_need_device(job, step->mapping.uuid, &device));
+	return lvwc_job_open_device(job, &device, true, out);
+}
+
+static int erase(struct lvwc_job *job, const struct lvwc_step *step)
+{
+	LVWC_AUTO(lvwc_image_release)
+	struct lvwc_image image = { .name = job->snapshot.volume,
+				    .start_sector =
+					    step->table.settings.value[LVWC_SETTING_START_SECTOR] };
+
+	LVWC_TRY(open_to_erase(job, step, &image.cache));
+	return step->action == LVWC_DO_WIPE ? lvwc_probe_wipe(job->ctx, image.cache)
+					    : lvwc_image_erase(job->ctx, &image);
+}
+
+static int write_back(struct lvwc_job *job, const struct lvwc_step *step)
+{
+	LVWC_AUTO(lvwc_image_release) struct lvwc_image image = { 0 };
+	LVWC_AUTO(lvwc_volume_release) struct lvwc_volume *origin = NULL;
+	const char *volume = job->snapshot.volume;
+	struct lvwc_write_back_result result;
+
+	(void)step;
+	LVWC_TRY(lvwc_job_open_cache(job, &image));
+	LVWC_TRY(lvwc_job_open_lv(job, job->snapshot.origin, true, &origin));
+	LVWC_TRY(lvwc_image_write_back(job->ctx, &image, origin, lvwc_job_deadline(job), &result));
+	lvwc_notice(job->ctx, "%s: wrote %" PRIu64 " blocks (%s) to the origin", volume,
+		    result.written_blocks,
+		    lvwc_format_size(result.written_blocks * image.block_size).text);
+	if (result.lost_blocks && !job->request.options.discard_cached_writes)
+		return lvwc_fail(
+			job->ctx, -EIO,
+			"%" PRIu64
+			" blocks of %s could not be read from its cache, which is kept as it is. "
+			"To give them up, run \"lvwc rescue --discard-cached-writes %s\"",
+			result.lost_blocks, volume, volume);
+	if (result.lost_blocks)
+		lvwc_warn(job->ctx, "%" PRIu64 " blocks of %s are lost: check its filesystem",
+			  result.lost_blocks, volume);
+	return 0;
+}
+
+static int check(struct lvwc_job *job, const struct lvwc_step *step)
+{
+	LVWC_AUTO(lvwc_image_release) struct lvwc_image image = { 0 };
+
+	(void)step;
+	LVWC_TRY(lvwc_job_open_cache(job, &image));
+	return lvwc_image_check(job->ctx, &image, &job->check);
+}
+
+static int commit(struct lvwc_job *job, const struct lvwc_step *step)
+{
+	char description[3 * LVWC_NAME_SIZE];
+
+	lvwc_format(description, sizeof(description), "lvwc %s %s", job->operation->name,
+		    job->snapshot.volume);
+	if (step->action == LVWC_DO_STORE_AGAIN)
+		return lvwc_vg_rewrite(job->snapshot.vg, description, step->despite_missing_pvs);
+	LVWC_TRY(lvwc_edit_metadata(&job->snapshot, &job->request, step));
+	return lvwc_vg_commit(job->snapshot.vg, description, step->despite_missing_pvs);
+}
+
+static int run_lvm(struct lvwc_job *job, const struct lvwc_step *step)
+{
+	LVWC_AUTO(lvwc_free_release) char *output = NULL;
+	LVWC_AUTO(lvwc_free_release) char *errors = NULL;
+	int rc;
+
+	lvwc_job_unlock(job);
+	rc = lvwc_stock_capture(job->ctx, step->argv, &output, &errors);
+	/* Its warnings are about our own choice of options, such as not zeroing. */
+	if (rc == 0 && errors && errors[0])
+		lvwc_verbose(job->ctx, "lvm %s said: %s", step->argv[0], errors);
+	job->pvs_have_changed |= step->device != NULL;
+	return rc;
+}
+
+static const struct {
+	enum lvwc_action last; /* The row also holds for the actions since the row before. */
+	const char *word;
+	int (*apply)(struct lvwc_job *job, const struct lvwc_step *step);
+} actions[] = {
+	{ LVWC_DO_RECOVER, "resume", lvwc_apply_to_device },
+	{ LVWC_DO_CLEAR, "clear", lvwc_apply_to_device },
+	{ LVWC_DO_MAP_MOVE, "map", lvwc_apply_to_device },
+	{ LVWC_DO_STOP_VOLUME, "unmap", lvwc_apply_to_device },
+	{ LVWC_DO_TRY_LOAD, "try_load", lvwc_apply_to_device },
+	{ LVWC_DO_LOAD, "load", lvwc_apply_to_device },
+	{ LVWC_DO_BYPASS, "switch", lvwc_apply_to_device },
+	{ LVWC_DO_START, "start", lvwc_apply_to_device },
+	{ LVWC_DO_RENAME, "rename", lvwc_apply_to_device },
+	{ LVWC_DO_MONITOR, "monitor", lvwc_apply_to_device },
+	{ LVWC_DO_STOP_CACHING, "stop_caching", stop_caching },
+	{ LVWC_DO_DRAIN, "drain", wait_unlocked },
+	{ LVWC_DO_WAIT, "wait", wait_unlocked },
+	{ LVWC_DO_FLUSH, "flush", wait_unlocked },
+	{ LVWC_DO_WIPE, "wipe", erase },
+	{ LVWC_DO_ERASE, "erase", erase },
+	{ LVWC_DO_WRITE_BACK, "write_back", write_back },
+	{ LVWC_DO_CHECK, "check", check },
+	{ LVWC_DO_STORE_UNTAG, "commit", commit },
+	{ LVWC_ACTION_COUNT, "lvm", run_lvm },
+};
+
+static size_t row_of(enum lvwc_action action)
+{
+	size_t row = 0;
+
+	while (actions[row].last < action)
+		row++;
+	return row;
+}
+
+const char *lvwc_action_word(enum lvwc_action action)
+{
+	return actions[row_of(action)].word;
+}
+
+int lvwc_apply(struct lvwc_job *job, const struct lvwc_step *step)
+{
+	return actions[row_of(step->action)].apply(job, step);
+}

@@ -1,0 +1,292 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#include "execute/dry_run.h"
+
+#include <string.h>
+#include <sys/sysmacros.h>
+
+#include "cachevol/join_vg.h"
+#include "execute/edit.h"
+#include "metadata/edit.h"
+#include "metadata/foresee.h"
+#include "metadata/node_edit.h"
+#include "ops/create.h"
+#include "plan/tables.h"
+
+static struct lvwc_dm_device *find(struct lvwc_snapshot *now, const char *uuid)
+{
+	for (struct lvwc_mapped *at = now->mapped; at; at = at->next)
+		if (at->dm.exists && strcmp(at->dm.uuid, uuid) == 0)
+			return &at->dm;
+	return &now->nowhere;
+}
+
+/* A device that is only foreseen has the major number 0. */
+static struct lvwc_dm_device *create(struct lvwc_snapshot *now, const struct lvwc_mapping *mapping)
+{
+	struct lvwc_dm_device device = { .exists = true, .number = 1 };
+
+	if (find(now, mapping->uuid)->exists)
+		return find(now, mapping->uuid);
+	for (const struct lvwc_mapped *at = now->mapped; at; at = at->next)
+		device.number = LVWC_MAX(device.number, minor(at->dm.number) % 255 + 1);
+	memcpy(device.name, mapping->name, sizeof(device.name));
+	memcpy(device.uuid, mapping->uuid, sizeof(device.uuid));
+	lvwc_snapshot_add_device(now, &device);
+	return find(now, mapping->uuid);
+}
+
+static void map(struct lvwc_snapshot *now, const struct lvwc_mapping *mapping)
+{
+	struct lvwc_dm_device *device = create(now, mapping);
+
+	device->live_table = true;
+	device->suspended = device->inactive_table = false;
+	device->read_only = mapping->read_only;
+}
+
+static void set_layers_open(struct lvwc_snapshot *now, int count)
+{
+	lvwc_snapshot_link_devices(now);
+	find(now, now->origin_device->uuid)->open_count = now->running ? count : 0;
+	if (now->running)
+		find(now, lvwc_device_by_number(now, now->instance.line.cache)->uuid)->open_count =
+			count;
+}
+
+static void unmap(struct lvwc_snapshot *now, const char *uuid)
+{
+	if (now->active && strcmp(uuid, now->device->uuid) == 0) {
+		find(now, now->origin_device->uuid)->exists = false;
+		find(now, now->cache_device->uuid)->exists = false;
+		now->running = now->draining = now->temporary = now->active_for_users = false;
+		now->instance = (struct lvwc_instance){ 0 };
+	}
+	find(now, uuid)->exists = false;
+}
+
+/* The cache keeps its blocks unless the table names another. */
+static void make_live(struct lvwc_snapshot *now, const struct lvwc_step *load)
+{
+	const struct lvwc_cache_table *table = &load->table;
+	struct lvwc_instance next = { .sectors = table->sectors,
+				      .line = { .mode = table->mode,
+						.settings = table->settings } };
+	uint64_t used =
+		now->active ? lvwc_used_blocks(&now->instance.status) : now->facts.dirty.blocks;
+
+	set_layers_open(now, 0);
+	if (load->action == LVWC_DO_LOAD) {
+		map(now, &table->origin);
+		next.line.origin = find(now, table->origin.uuid)->number;
+		next.line.cache = find(now, table->cachevol.uuid)->number;
+		used = now->active && next.line.cache != now->instance.line.cache ? 0 : used;
+		next.status.total_blocks = LVWC_MAX(now->instance.status.total_blocks, used);
+		next.status.free_blocks = next.status.total_blocks - used;
+		now->mapped_sectors = table->sectors;
+	}
+	map(now, &load->mapping);
+	now->device = find(now, load->mapping.uuid);
+	now->instance = next;
+	now->running = load->action == LVWC_DO_LOAD;
+	now->draining = table->settings.given[LVWC_SETTING_CLEANER];
+	set_layers_open(now, 1);
+}
+
+static int activate_as_lvm_would(struct lvwc_snapshot *now)
+{
+	struct lvwc_step load = { .action = now->cached ? LVWC_DO_LOAD : LVWC_DO_BYPASS,
+				  .mapping = lvwc_proper_volume_mapping(now) };
+
+	if (now->cached) {
+		LVWC_TRY(lvwc_stored_table(now, &now->settings, &load.table));
+		map(now, &load.table.cachevol);
+	}
+	make_live(now, &load);
+	now->mapped_sectors = lvwc_lv_sectors(now->lv);
+	now->active_for_users = true;
+	now->temporary = false;
+	now->facts.volume_is = LVWC_CONTENTS_NOT_YET_THERE;
+	lvwc_facts_mark_known(&now->facts, LVWC_FACT_VOLUME_CONTENTS, "");
+	return 0;
+}
+
+static void take_as_blank(struct lvwc_snapshot *now, const char *cachevol)
+{
+	now->facts.cachevol_contents = (struct lvwc_contents){ .blank = true };
+	now->facts.former_cache = (struct lvwc_former_cache){ 0 };
+	lvwc_facts_mark_known(&now->facts, LVWC_FACT_CACHEVOL_CONTENTS, cachevol);
+}
+
+static int create_lv(struct lvwc_snapshot *now, const struct lvwc_step *step,
+		     const struct lvwc_foreseen_lv *wanted, struct lvwc_lv **lv)
+{
+	LVWC_TRY(lvwc_vg_foresee_lv(now->vg, wanted, lv));
+	for (const char *const *arg = step->argv; arg[1]; arg++)
+		if (strcmp(arg[0], "--addtag") == 0)
+			LVWC_TRY(lvwc_node_set_listed(now->vg, (*lv)->node, "tags", arg[1], true));
+	return 0;
+}
+
+static int create_cachevol(struct lvwc_snapshot *now, const struct lvwc_step *step)
+{
+	const struct lvwc_cachevol *cachevol = &step->cachevol;
+	struct lvwc_foreseen_lv wanted = {
+		cachevol->name,         cachevol->sectors / now->vg->extent_sectors,
+		step->stripes,          cachevol->devices,
+		cachevol->device_count, .elsewhere = false
+	};
+	struct lvwc_lv *lv;
+
+	take_as_blank(now, cachevol->name);
+	now->facts.known[LVWC_FACT_CACHEVOL_MEDIA] = false;
+	return create_lv(now, step, &wanted, &lv);
+}
+
+static bool stays_inactive(const char *const *args)
+{
+	for (; args[0]; args++)
+		if (strcmp(args[0], "-an") == 0 ||
+		    (strcmp(args[0], "--activate") == 0 && args[1] && strchr(args[1], 'n')))
+			return true;
+	return false;
+}
+
+/* Only lvm knows where the volume goes, and perhaps its size. No later step depends on either. */
+static int create_volume(struct lvwc_snapshot *now, const struct lvwc_request *request,
+			 const struct lvwc_step *step)
+{
+	uint64_t asked = lvwc_extents_asked_for(request, now->vg);
+	struct lvwc_foreseen_lv wanted = {
+		request->volume.lv,     LVWC_MAX(asked, 1),          1,
+		step->cachevol.devices, step->cachevol.device_count, .elsewhere = true
+	};
+	struct lvwc_lv *lv;
+
+	LVWC_TRY(create_lv(now, step, &wanted, &lv));
+	LVWC_TRY(lvwc_snapshot_set_lv(now, lv));
+	now->size_is_a_guess = asked == 0;
+	return now->has_kernel && !stays_inactive(step->argv) ? activate_as_lvm_would(now) : 0;
+}
+
+static int foresee_lvm(struct lvwc_snapshot *now, const struct lvwc_request *request,
+		       const struct lvwc_step *step)
+{
+	switch (step->action) {
+	case LVWC_DO_VGEXTEND:
+		return lvwc_vg_foresee_pv(now->vg, step->device,
+					  lvwc_extents_of_new_pv(now->vg, step->device));
+	case LVWC_DO_CREATE_VOLUME:
+		return create_volume(now, request, step);
+	case LVWC_DO_CREATE_CACHEVOL:
+		return create_cachevol(now, step);
+	case LVWC_DO_LVREMOVE:
+		lvwc_lv_drop(step->lv);
+		return 0;
+	case LVWC_DO_ACTIVATE:
+	case LVWC_DO_ACTIVATE_TO_LOOK:
+		LVWC_TRY(activate_as_lvm_would(now));
+		now->temporary = step->action == LVWC_DO_ACTIVATE_TO_LOOK;
+		return 0;
+	case LVWC_DO_ACTIVATE_PART:
+		map(now, &step->mapping);
+		return 0;
+	case LVWC_DO_DEACTIVATE:
+		unmap(now, now->device->uuid);
+		now->active_for_users = false;
+		return 0;
+	default:
+		return 0;
+	}
+}
+
+static void empty_the_cache(struct lvwc_snapshot *now)
+{
+	struct lvwc_status_line *status = &now->instance.status;
+
+	*status = (struct lvwc_status_line){ .total_blocks = status->total_blocks,
+					     .free_blocks = status->total_blocks };
+	now->facts.dirty = (struct lvwc_dirty_count){ 0 };
+	lvwc_facts_mark_known(&now->facts, LVWC_FACT_DIRTY_BLOCKS, "");
+}
+
+static void foresee_device(struct lvwc_snapshot *now, const struct lvwc_step *step)
+{
+	struct lvwc_dm_device *device = find(now, step->mapping.uuid);
+
+	switch (step->action) {
+	case LVWC_DO_RECOVER:
+	case LVWC_DO_CLEAR:
+		device->suspended = device->inactive_table = false;
+		break;
+	case LVWC_DO_MAP_MOVE:
+		unmap(now, step->source);
+		/* fall through */
+	case LVWC_DO_MAP:
+	case LVWC_DO_MAP_COPY:
+		map(now, &step->mapping);
+		break;
+	case LVWC_DO_UNMAP:
+	case LVWC_DO_STOP_VOLUME:
+		unmap(now, step->mapping.uuid);
+		break;
+	case LVWC_DO_LOAD:
+		device = create(now, &step->mapping);
+		device->inactive_table = true;
+		now->device = device;
+		now->loaded = step;
+		break;
+	case LVWC_DO_START:
+		now->temporary = step->incidental;
+		now->active_for_users = now->role == LVWC_ROLE_TOP;
+		/* fall through */
+	case LVWC_DO_SWITCH:
+		make_live(now, now->loaded);
+		break;
+	case LVWC_DO_BYPASS:
+		make_live(now, step);
+		break;
+	case LVWC_DO_RENAME:
+		memcpy(find(now, step->source)->name, step->mapping.name, sizeof(device->name));
+		break;
+	case LVWC_DO_MONITOR:
+		now->facts.device_is_monitored = now->facts.origin_is_monitored = false;
+		break;
+	case LVWC_DO_STOP_CACHING:
+		now->draining = true;
+		break;
+	case LVWC_DO_WAIT:
+		now->flush_pass = false;
+		now->instance.status.writeback_blocks = 0;
+		break;
+	case LVWC_DO_DRAIN:
+		empty_the_cache(now);
+		break;
+	case LVWC_DO_ERASE:
+		if (step->lv == now->cachevol)
+			empty_the_cache(now);
+		else
+			take_as_blank(now, step->lv->name);
+		break;
+	default:
+		break;
+	}
+}
+
+int lvwc_foresee(struct lvwc_snapshot *snapshot, const struct lvwc_request *request,
+		 const struct lvwc_step *step)
+{
+	if (lvwc_action_commits(step->action)) {
+		LVWC_TRY(lvwc_edit_metadata(snapshot, request, step));
+		LVWC_TRY(lvwc_snapshot_set_lv(snapshot, snapshot->lv));
+		snapshot->vg->has_older_copies = false;
+		/* A cachevol that the metadata has just taken was erased before. */
+		if (step->cachevol.lv)
+			empty_the_cache(snapshot);
+	} else if (step->argv) {
+		LVWC_TRY(foresee_lvm(snapshot, request, step));
+	} else {
+		foresee_device(snapshot, step);
+	}
+	lvwc_snapshot_link_devices(snapshot);
+	return 0;
+}

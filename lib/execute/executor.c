@@ -1,0 +1,245 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#include "execute/executor.h"
+
+#include <string.h>
+
+#include "activate/query.h"
+#include "core/clock.h"
+#include "core/log.h"
+#include "execute/apply.h"
+#include "execute/dry_run.h"
+#include "execute/gather.h"
+#include "execute/look.h"
+#include "metadata/backup.h"
+#include "metadata/commit.h"
+#include "ops/undo.h"
+#include "plan/recovery.h"
+
+/* No operation needs nearly this many, unless another command keeps undoing its steps. */
+#define MAX_ROUNDS 60
+#define MAX_FACTS_A_ROUND 64
+/* An answer that took this long came from a person, and the snapshot may be old. */
+#define SLOW_ANSWER_MS 500
+
+static bool is_dry_run(const struct lvwc_job *job)
+{
+	return job->request.options.test;
+}
+
+static int fail_restless(struct lvwc_job *job)
+{
+	return lvwc_fail(job->ctx, -EBUSY,
+			 "%s keeps changing under this command; let other commands on it end, and "
+			 "run this one again",
+			 job->snapshot.volume);
+}
+
+static void deliver_messages(struct lvwc_job *job)
+{
+	for (const struct lvwc_message *at = job->round.messages; at; at = at->next) {
+		if (dm_hash_lookup(job->said, at->text))
+			continue;
+		(void)!dm_hash_insert(job->said, at->text, job);
+		if (at->is_question)
+			lvwc_append(job->question, sizeof(job->question), "%s%s",
+				    job->question[0] ? " " : "", at->text);
+		else
+			lvwc_log(job->ctx, at->level, "%s", at->text);
+	}
+}
+
+/* Runs the planner, again after each fact that it asks for. */
+static int plan(struct lvwc_job *job, lvwc_planner planner)
+{
+	struct lvwc_round *round = &job->round;
+
+	for (unsigned count = 0; count < MAX_FACTS_A_ROUND; count++) {
+		int rc = lvwc_round_plan(round, planner, &job->request, &job->snapshot,
+					 &job->history);
+
+		if (rc != LVWC_WANTS_FACT) {
+			if (!job->operation->reads_only && !job->operation->kernel_only)
+				rc = lvwc_plan_safeguards(round, rc);
+			deliver_messages(job);
+			if (!job->undoing)
+				lvwc_result_add_round(job->result, round);
+			return rc;
+		}
+		round->step_count = 0;
+		rc = lvwc_gather(job, &round->wanted);
+		/* A dry run changes nothing, so it can go on with a snapshot that is no longer
+		 * locked. */
+		if (rc < 0 || (rc == LVWC_LOOK_AGAIN && !is_dry_run(job)))
+			return rc;
+	}
+	return fail_restless(job);
+}
+
+static int ask(struct lvwc_job *job)
+{
+	uint64_t start = lvwc_now_ms();
+	int rc = job->question[0] ? lvwc_confirm(job->ctx, job->question) : 0;
+
+	job->question[0] = '\0';
+	return rc == 0 && lvwc_now_ms() - start > SLOW_ANSWER_MS ? LVWC_LOOK_AGAIN : rc;
+}
+
+static int take_step(struct lvwc_job *job, const struct lvwc_step *step)
+{
+	int rc;
+
+	/* A round that only looks comes before the checks that need its result. */
+	if (!step->incidental && !job->undoing)
+		LVWC_TRY(ask(job));
+	if (step->text[0])
+		lvwc_verbose(job->ctx, "%s: %s", job->snapshot.volume, step->text);
+	lvwc_result_add_step(job->result, lvwc_action_word(step->action), step);
+	job->snapshot.facts.known[LVWC_FACT_ORIGIN_RATE] = false;
+	rc = lvwc_apply(job, step);
+	lvwc_history_add(&job->history, step, rc != 0);
+	if (rc < 0 && step->may_fail) {
+		lvwc_warn(job->ctx, "%s; going on without that", job->ctx->error);
+		return 0;
+	}
+	if (rc == 0 && step->if_closed && lvwc_dm_is_in_use(job->ctx, job->snapshot.device))
+		return LVWC_LOOK_AGAIN;
+	return rc;
+}
+
+static int foresee_step(struct lvwc_job *job, const struct lvwc_step *step)
+{
+	lvwc_result_add_step(job->result, lvwc_action_word(step->action), step);
+	lvwc_history_add(&job->history, step, false);
+	return job->snapshot.vg ? lvwc_foresee(&job->snapshot, &job->request, step) : 0;
+}
+
+static int run_round(struct lvwc_job *job, lvwc_planner planner)
+{
+	const struct lvwc_operation *operation = job->operation;
+	const struct lvwc_round *round = &job->round;
+	bool may_write = job->snapshot.vg && !operation->reads_only;
+	int planned = plan(job, planner);
+
+	if (planned < 0)
+		return planned;
+	if (round->step_count && may_write && !job->undoing)
+		LVWC_TRY(lvwc_vg_check_ready(job->snapshot.vg, operation->only_activates,
+					     operation->commits || lvwc_round_commits(round)));
+	/* The steps under one lock are brief, so a round that has begun is better finished. */
+	if (round->step_count)
+		LVWC_TRY(lvwc_check_interrupt(job->ctx));
+	for (size_t i = 0; i < round->step_count; i++)
+		LVWC_TRY(is_dry_run(job) ? foresee_step(job, round->steps[i])
+					 : take_step(job, round->steps[i]));
+	if (planned == 0 && may_write && !is_dry_run(job) &&
+	    !lvwc_history_has_commit(&job->history))
+		lvwc_vg_renew_backup(job->snapshot.vg);
+	return planned;
+}
+
+static int run_rounds(struct lvwc_job *job, lvwc_planner planner)
+{
+	for (unsigned count = 0; count < MAX_ROUNDS; count++) {
+		int rc;
+
+		if (count == 0 || !is_dry_run(job)) {
+			lvwc_forget_snapshot(job);
+			if (job->pvs_have_changed)
+				lvwc_ctx_rescan(job->ctx);
+			job->pvs_have_changed = false;
+			LVWC_TRY(lvwc_look(job));
+		}
+		rc = run_round(job, planner);
+		if (rc != LVWC_LOOK_AGAIN)
+			return rc;
+	}
+	return fail_restless(job);
+}
+
+static bool has_stopped_caching(const struct lvwc_history *history)
+{
+	for (const struct lvwc_past_step *at = history->steps; at < history->steps + history->count;
+	     at++)
+		if (at->action == LVWC_DO_STOP_CACHING || at->action == LVWC_DO_DRAIN ||
+		    at->action == LVWC_DO_STORE_CLEANER)
+			return true;
+	return false;
+}
+
+/* Adds to the error what state the volume is in, and the ways on from there. */
+static void explain_stopped_drain(struct lvwc_job *job, char *error, size_t size)
+{
+	const char *volume = job->snapshot.volume;
+	struct lvwc_instance now;
+
+	if (!job->snapshot.device->exists ||
+	    lvwc_dm_instance(job->ctx, job->snapshot.device, &now) != 1)
+		return;
+	lvwc_append(error, size, "\n%s is running with its cache attached, and ", volume);
+	if (now.status.error)
+		lvwc_append(error, size,
+			    "what it holds is kept. It is not caching: reads work, but writes fail "
+			    "until the disk is repaired and one of these is run.");
+	else if (lvwc_instance_is_draining(job->ctx, &now) || job->snapshot.temporary)
+		lvwc_append(error, size,
+			    "nothing is lost. It is not caching new writes, and goes on draining.");
+	else
+		lvwc_append(error, size, "nothing is lost. It is still caching.");
+	if (strcmp(job->operation->name, "detach") == 0)
+		lvwc_append(error, size, "\nTo finish:          lvwc lvconvert %s %s",
+			    job->request.options.remove_cachevol ? "--uncache" : "--splitcache",
+			    volume);
+	else
+		lvwc_append(error, size, "\nTo finish:          the same command again");
+	lvwc_append(error, size, "\nTo resume caching:  lvwc lvchange %s %s",
+		    job->snapshot.temporary ? "-ay" : "--cachesettings cleaner=0", volume);
+	if (now.status.error)
+		lvwc_append(
+			error, size,
+			"\nIf it is the cache device that takes no writes, close the volume, and "
+			"this copies every block off it:\n  lvwc lvconvert --splitcache --force %s",
+			volume);
+}
+
+static void clean_up_after_failure(struct lvwc_job *job)
+{
+	sig_atomic_t interrupted = job->ctx->interrupted;
+	bool was_draining = has_stopped_caching(&job->history);
+	char cause[LVWC_MESSAGE_SIZE];
+
+	memcpy(cause, job->ctx->error, sizeof(cause));
+	if (was_draining)
+		explain_stopped_drain(job, cause, sizeof(cause));
+	else if (lvwc_history_has_commit(&job->history))
+		lvwc_append(cause, sizeof(cause),
+			    "\nThe change to %s is stored, and nothing is lost. The same command "
+			    "finishes it",
+			    job->snapshot.volume);
+	job->ctx->interrupted = 0;
+	job->undoing = true;
+	/* Reading the metadata again could hang on the very disk that made a drain stall. */
+	if ((!was_draining || lvwc_history_has_undo(&job->history)) &&
+	    run_rounds(job, lvwc_plan_undo) < 0)
+		lvwc_warn(job->ctx, "cannot clean up: %s", job->ctx->error);
+	job->ctx->interrupted |= interrupted;
+	lvwc_set_error(job->ctx, "%s", cause);
+}
+
+int lvwc_execute(struct lvwc_job *job)
+{
+	int rc = run_rounds(job, job->operation->plan);
+	size_t count = job->history.count;
+
+	job->result->succeeded = rc == 0;
+	/* A command that has only waited or read has nothing to take back. */
+	if (rc < 0 && rc != -ENOTRECOVERABLE && count && !is_dry_run(job) &&
+	    job->history.steps[count - 1].action != LVWC_DO_WAIT && !job->operation->reads_only &&
+	    !job->operation->kernel_only)
+		clean_up_after_failure(job);
+	lvwc_forget_snapshot(job);
+	if (job->pvs_have_changed)
+		lvwc_ctx_rescan(job->ctx);
+	/* -EINVAL promises that nothing was changed. */
+	return rc == -EINVAL && !is_dry_run(job) && lvwc_history_has_commit(&job->history) ? -EIO
+											   : rc;
+}

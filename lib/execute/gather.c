@@ -1,0 +1,382 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#include "execute/gather.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <sys/sysmacros.h>
+#include <unistd.h>
+
+#include "activate/dmeventd.h"
+#include "activate/query.h"
+#include "boot/boot_volume.h"
+#include "boot/grub.h"
+#include "cache_format/check.h"
+#include "cache_format/history.h"
+#include "cache_format/stray_cache.h"
+#include "contents/signatures.h"
+#include "device/bad_sectors.h"
+#include "device/media.h"
+#include "device/ram.h"
+#include "device/sysfs.h"
+#include "hidden_pv/search.h"
+#include "lvm/command.h"
+#include "metadata/label_scan.h"
+#include "writeback/rate.h"
+
+/* Keeps a failure for the planner to decide on, unless it has to end the operation. */
+static int keep_error(struct lvwc_job *job, struct lvwc_dirty_count *dirty, int rc)
+{
+	dirty->error = rc;
+	dirty->why = rc < 0 ? dm_pool_strdup(job->snapshot.pool, job->ctx->error) : "";
+	if (!dirty->why)
+		return lvwc_fail_memory(job->ctx);
+	return rc == -EINTR || rc == -ENOMEM ? rc : 0;
+}
+
+static int gather_target(struct lvwc_job *job, const struct lvwc_wanted_fact *wanted)
+{
+	struct lvwc_facts *facts = &job->snapshot.facts;
+
+	(void)wanted;
+	facts->has_target =
+		job->snapshot.has_kernel && lvwc_dm_target_version(job->ctx, &facts->target) == 0;
+	return 0;
+}
+
+static int gather_lvm_keys(struct lvwc_job *job, const struct lvwc_wanted_fact *wanted)
+{
+	(void)wanted;
+	job->snapshot.facts.lvm_has_newer_keys = lvwc_stock_has_newer_keys(job->ctx);
+	return 0;
+}
+
+static int gather_memory(struct lvwc_job *job, const struct lvwc_wanted_fact *wanted)
+{
+	struct lvwc_memory memory;
+
+	(void)wanted;
+	LVWC_TRY(lvwc_probe_memory(job->ctx, &memory));
+	job->snapshot.facts.available_memory = memory.available_bytes;
+	return 0;
+}
+
+static int gather_open_count(struct lvwc_job *job, const struct lvwc_wanted_fact *wanted)
+{
+	if (!lvwc_dm_is_in_use(job->ctx, &wanted->device->dm))
+		wanted->device->dm.open_count = 0;
+	wanted->device->udev_has_left = true;
+	return 0;
+}
+
+static int gather_monitoring(struct lvwc_job *job, const struct lvwc_wanted_fact *wanted)
+{
+	struct lvwc_snapshot *now = &job->snapshot;
+
+	(void)wanted;
+	now->facts.device_is_monitored =
+		now->device->exists && lvwc_monitor_is_watching(now->device->uuid);
+	now->facts.origin_is_monitored =
+		now->origin_device->exists && lvwc_monitor_is_watching(now->origin_device->uuid);
+	return 0;
+}
+
+static int gather_dirty_blocks(struct lvwc_job *job, const struct lvwc_wanted_fact *wanted)
+{
+	LVWC_AUTO(lvwc_image_release) struct lvwc_image image = { 0 };
+	struct lvwc_dirty_count *dirty = &job->snapshot.facts.dirty;
+	enum lvwc_image_state state = LVWC_IMAGE_FRESH;
+	int rc = lvwc_job_open_cache(job, &image);
+
+	(void)wanted;
+	if (rc == 0)
+		rc = lvwc_image_count_dirty(job->ctx, &image, &state, &dirty->blocks);
+	if (rc == 0 && state == LVWC_IMAGE_FOREIGN)
+		rc = lvwc_fail(job->ctx, -EUCLEAN, "the cache superblock on %s is destroyed",
+			       lvwc_full_name(job->snapshot.cachevol));
+	dirty->formatted = state == LVWC_IMAGE_FORMATTED;
+	return keep_error(job, dirty, rc);
+}
+
+static int gather_volume_contents(struct lvwc_job *job, const struct lvwc_wanted_fact *wanted)
+{
+	LVWC_AUTO(lvwc_volume_release) struct lvwc_volume *volume = NULL;
+	struct lvwc_snapshot *now = &job->snapshot;
+	const struct lvwc_lv *lv = lvwc_origin_or_self(now);
+	int rc;
+
+	(void)wanted;
+	/* A pool's data is the chunks of many volumes, in no order. */
+	if (now->role == LVWC_ROLE_POOL_DATA || now->device->suspended ||
+	    (now->running && now->origin_device->suspended) ||
+	    (!now->active && !lvwc_lv_is_linear_or_striped(lv)))
+		return 0;
+	rc = now->active ? lvwc_job_open_device(job, now->device, false, &volume)
+			 : lvwc_volume_open_lv(lv, false, &volume);
+	if (rc == 0)
+		rc = lvwc_probe_contents(job->ctx, volume, lvwc_sector_size_now(now),
+					 &now->facts.volume_contents);
+	if (rc == 0)
+		now->facts.volume_is = LVWC_CONTENTS_SEEN;
+	/* A volume that cannot be read is no candidate for a cache, but may well lose one. */
+	return now->cached ? 0 : rc;
+}
+
+static int gather_grub(struct lvwc_job *job, const struct lvwc_wanted_fact *wanted)
+{
+	struct lvwc_snapshot *now = &job->snapshot;
+
+	(void)wanted;
+	lvwc_probe_grub(now->lv,
+			now->active && major(now->device->number) ? now->device->number : 0,
+			&now->facts.grub);
+	return 0;
+}
+
+static int gather_hidden_pv(struct lvwc_job *job, const struct lvwc_wanted_fact *wanted)
+{
+	struct lvwc_snapshot *now = &job->snapshot;
+	bool inside = wanted->fact == LVWC_FACT_PV_INSIDE;
+	struct lvwc_pv_search *search = inside ? &now->facts.inside : &now->facts.in_sight;
+
+	for (const struct lvwc_pv *pv = now->vg->pvs;
+	     !search->pv && pv < now->vg->pvs + now->vg->pv_count; pv++) {
+		if (pv->device || !lvwc_lv_uses_pv(now->cachevol, pv))
+			continue;
+		LVWC_TRY(lvwc_find_hidden_pv(now->vg, pv, inside, &search->found));
+		if (search->found.whereabouts >= (inside ? LVWC_PV_PERHAPS_INSIDE : LVWC_PV_INSIDE))
+			search->pv = pv;
+	}
+	return 0;
+}
+
+static int examine_outside_device(struct lvwc_job *job, struct lvwc_named_device *named)
+{
+	LVWC_AUTO(lvwc_volume_release) struct lvwc_volume *volume = NULL;
+	struct lvwc_former_cache *former = &named->former;
+	struct lvwc_device *device = &named->device;
+	struct lvwc_stray_cache cache = { 0 };
+	int rc;
+
+	if (!device->pv_id[0]) {
+		int fd = open(device->path, O_RDONLY | O_EXCL | O_DIRECT | O_CLOEXEC);
+
+		if (fd < 0)
+			return lvwc_fail_errno(job->ctx, "cannot use %s as a cache device",
+					       device->path);
+		LVWC_TRY(lvwc_volume_open_fd(job->ctx, device->path, fd, &volume));
+		device->size_bytes = lvwc_volume_bytes(volume);
+		device->sector_size = lvwc_volume_sector_size(volume);
+		device->dax = lvwc_device_is_dax(device->number);
+		LVWC_TRY(lvwc_probe_contents(job->ctx, volume, device->sector_size,
+					     &named->contents));
+	}
+	rc = lvwc_probe_stray_cache(job->ctx, device->number, &cache);
+	*former = (struct lvwc_former_cache){ .dirty.blocks = cache.dirty_blocks,
+					      .start_sector = cache.start_sector,
+					      .made_by_lvm = cache.made_by_lvm };
+	former->volume_was_removed =
+		rc == 0 && cache.dirty_blocks && cache.made_by_lvm &&
+		lvwc_past_device_cache_was_removed(job->snapshot.vg, device, cache.start_sector,
+						   &former->removed);
+	return keep_error(job, &former->dirty, rc);
+}
+
+static int examine_named_device(struct lvwc_job *job, const char *path,
+				struct lvwc_named_device *named)
+{
+	const struct lvwc_device *const *scanned;
+	struct stat node;
+	size_t count;
+
+	if (stat(path, &node) < 0)
+		return lvwc_fail_errno(job->ctx, "cannot use %s as a cache device", path);
+	if (!S_ISBLK(node.st_mode))
+		return lvwc_fail(job->ctx, -ENOTBLK, "the cache device %s is not a block device",
+				 path);
+	named->device.number = node.st_rdev;
+	if (lvwc_vg_find_pv_on(job->snapshot.vg, node.st_rdev))
+		return 0;
+	LVWC_TRY(lvwc_scan_devices(job->ctx, &scanned, &count));
+	for (size_t i = 0; i < count; i++)
+		if (scanned[i]->number == node.st_rdev && scanned[i]->pv_id[0])
+			named->device = *scanned[i];
+	named->device.path = path;
+	return named->device.vg_name[0] ? 0 : examine_outside_device(job, named);
+}
+
+static int gather_named_devices(struct lvwc_job *job, const struct lvwc_wanted_fact *wanted)
+{
+	const char *const *names = job->request.options.cachedevices;
+	struct lvwc_facts *facts = &job->snapshot.facts;
+	size_t count = 0;
+
+	(void)wanted;
+	while (names && names[count])
+		count++;
+	facts->named_devices =
+		dm_pool_zalloc(job->snapshot.pool, (count + 1) * sizeof(*facts->named_devices));
+	if (!facts->named_devices)
+		return lvwc_fail_memory(job->ctx);
+	for (size_t i = 0; i < count; i++)
+		if (names[i][0] != '@')
+			LVWC_TRY(examine_named_device(job, names[i], &facts->named_devices[i]));
+	return 0;
+}
+
+struct bad_sector_count {
+	const struct lvwc_device *device;
+	uint64_t *sum;
+};
+
+static int add_bad_sectors(const struct lvwc_lv *lv, void *data)
+{
+	const struct bad_sector_count *count = data;
+	const struct lvwc_segment *segments;
+	size_t segment_count = 0;
+
+	if (lvwc_lv_is_linear_or_striped(lv))
+		LVWC_TRY(lvwc_lv_segments(lv, &segments, &segment_count));
+	for (size_t i = 0; i < segment_count; i++)
+		for (size_t j = 0; j < segments[i].stripe_count; j++)
+			if (segments[i].stripes[j].pv->device == count->device)
+				*count->sum += lvwc_probe_bad_sectors(
+					count->device->number, segments[i].stripes[j].offset,
+					segments[i].length / segments[i].stripe_count);
+	return 0;
+}
+
+static int gather_media(struct lvwc_job *job, const struct lvwc_wanted_fact *wanted)
+{
+	const struct lvwc_cachevol *cachevol = &wanted->cachevol;
+	struct lvwc_facts *facts = &job->snapshot.facts;
+
+	facts->page_size = (unsigned)getpagesize();
+	facts->media = dm_pool_zalloc(job->snapshot.pool,
+				      (cachevol->device_count + 1) * sizeof(*facts->media));
+	if (!facts->media)
+		return lvwc_fail_memory(job->ctx);
+	for (size_t i = 0; i < cachevol->device_count; i++) {
+		struct lvwc_cache_medium *medium = &facts->media[i];
+		struct bad_sector_count count = { cachevol->devices[i], &medium->bad_sectors };
+		struct lvwc_stray_cache cache;
+
+		LVWC_TRY(lvwc_probe_media(job->ctx, count.device->number, &medium->media));
+		medium->may_hold_own_cache =
+			medium->media.slow_mode[0] &&
+			(lvwc_probe_stray_cache(job->ctx, medium->media.pmem_disk, &cache) < 0 ||
+			 (cache.dirty_blocks && !cache.made_by_lvm));
+		if (cachevol->lv)
+			LVWC_TRY(lvwc_lv_walk(cachevol->lv, add_bad_sectors, &count));
+	}
+	return 0;
+}
+
+static int examine_former_cache(struct lvwc_job *job, const struct lvwc_lv *lv,
+				const struct lvwc_image *image)
+{
+	struct lvwc_former_cache *former = &job->snapshot.facts.former_cache;
+	enum lvwc_image_state state;
+	int rc;
+
+	*former = (struct lvwc_former_cache){ .start_sector = image->start_sector,
+					      .made_by_lvm = true };
+	rc = lvwc_image_count_dirty(job->ctx, image, &state, &former->dirty.blocks);
+	/* A cachevol that is smaller than the old one makes the superblock look damaged. */
+	former->volume_was_removed =
+		(rc == -EBADMSG || former->dirty.blocks) &&
+		lvwc_past_cache_was_removed(lv, image->start_sector, &former->removed);
+	return keep_error(job, &former->dirty, rc);
+}
+
+static int gather_cachevol_contents(struct lvwc_job *job, const struct lvwc_wanted_fact *wanted)
+{
+	const struct lvwc_lv *lv = wanted->cachevol.lv;
+	LVWC_AUTO(lvwc_image_release) struct lvwc_image image = { .name = lvwc_full_name(lv) };
+	uint64_t start_sector = wanted->settings.value[LVWC_SETTING_START_SECTOR];
+	struct lvwc_facts *facts = &job->snapshot.facts;
+	const struct lvwc_former_cache *former = &facts->former_cache;
+
+	LVWC_TRY(lvwc_job_open_lv(job, lv, false, &image.cache));
+	LVWC_TRY(lvwc_probe_contents(job->ctx, image.cache, lvwc_lv_sector_size(lv),
+				     &facts->cachevol_contents));
+	if (!job->request.options.cachevol)
+		return 0;
+	/* A cache that began at sector 0 would be overwritten as well. */
+	LVWC_TRY(examine_former_cache(job, lv, &image));
+	if (!start_sector || start_sector >= wanted->cachevol.sectors ||
+	    ((former->dirty.blocks || former->dirty.error) && !former->volume_was_removed))
+		return 0;
+	image.start_sector = start_sector;
+	return examine_former_cache(job, lv, &image);
+}
+
+/* Only zeros or an empty cache prove that it is unused. What lay on a new LV's extents counts. */
+static int gather_leftover_use(struct lvwc_job *job, const struct lvwc_wanted_fact *wanted)
+{
+	const struct lvwc_lv *lv = wanted->cachevol.lv;
+	LVWC_AUTO(lvwc_image_release) struct lvwc_image image = { .name = lv->name };
+	enum lvwc_image_state state = LVWC_IMAGE_FOREIGN;
+	struct lvwc_contents contents = { 0 };
+	uint64_t dirty = 0;
+
+	job->snapshot.facts.leftover_holds_data =
+		!lvwc_lv_unseen_pv(lv) &&
+		(lvwc_job_open_lv(job, lv, false, &image.cache) < 0 ||
+		 lvwc_probe_contents(job->ctx, image.cache, LVWC_SECTOR, &contents) < 0 ||
+		 contents.signatures[0] ||
+		 lvwc_image_count_dirty(job->ctx, &image, &state, &dirty) < 0 ||
+		 state == LVWC_IMAGE_FOREIGN || dirty);
+	return 0;
+}
+
+static int gather_initramfs(struct lvwc_job *job, const struct lvwc_wanted_fact *wanted)
+{
+	const struct lvwc_snapshot *now = &job->snapshot;
+	dev_t *devices =
+		dm_pool_alloc(now->pool, (wanted->cachevol.device_count + 1) * sizeof(dev_t));
+	char reason[3 * LVWC_NAME_SIZE];
+
+	if (!devices)
+		return lvwc_fail_memory(job->ctx);
+	if (!lvwc_boot_needs_volume(now->volume, now->device->number, reason, sizeof(reason)))
+		return 0;
+	for (size_t i = 0; i < wanted->cachevol.device_count; i++)
+		devices[i] = wanted->cachevol.devices[i]->number;
+	lvwc_job_unlock(job);
+	lvwc_boot_warn_of_modules(job->ctx, reason, devices, wanted->cachevol.device_count);
+	return LVWC_LOOK_AGAIN;
+}
+
+static int gather_origin_rate(struct lvwc_job *job, const struct lvwc_wanted_fact *wanted)
+{
+	lvwc_job_unlock(job);
+	job->snapshot.facts.origin_rate =
+		lvwc_sample_origin_rate(job->ctx, job->snapshot.device, wanted->bytes);
+	return LVWC_LOOK_AGAIN;
+}
+
+int lvwc_gather(struct lvwc_job *job, const struct lvwc_wanted_fact *wanted)
+{
+	static int (*const gatherers[LVWC_FACT_COUNT])(struct lvwc_job *,
+						       const struct lvwc_wanted_fact *) = {
+		[LVWC_FACT_TARGET] = gather_target,
+		[LVWC_FACT_LVM_KEYS] = gather_lvm_keys,
+		[LVWC_FACT_MEMORY] = gather_memory,
+		[LVWC_FACT_OPEN_COUNT] = gather_open_count,
+		[LVWC_FACT_MONITORING] = gather_monitoring,
+		[LVWC_FACT_DIRTY_BLOCKS] = gather_dirty_blocks,
+		[LVWC_FACT_VOLUME_CONTENTS] = gather_volume_contents,
+		[LVWC_FACT_GRUB] = gather_grub,
+		[LVWC_FACT_PV_IN_SIGHT] = gather_hidden_pv,
+		[LVWC_FACT_PV_INSIDE] = gather_hidden_pv,
+		[LVWC_FACT_NAMED_DEVICES] = gather_named_devices,
+		[LVWC_FACT_CACHEVOL_MEDIA] = gather_media,
+		[LVWC_FACT_CACHEVOL_CONTENTS] = gather_cachevol_contents,
+		[LVWC_FACT_LEFTOVER_USE] = gather_leftover_use,
+		[LVWC_FACT_INITRAMFS] = gather_initramfs,
+		[LVWC_FACT_ORIGIN_RATE] = gather_origin_rate,
+	};
+
+	lvwc_facts_mark_known(&job->snapshot.facts, wanted->fact, wanted->cachevol.name);
+	return gatherers[wanted->fact](job, wanted);
+}

@@ -1,0 +1,75 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#include "execute/job.h"
+
+#include <string.h>
+
+#include "activate/query.h"
+#include "contents/raid1.h"
+#include "core/clock.h"
+#include "core/files.h"
+#include "metadata/import.h"
+
+void lvwc_job_unlock(struct lvwc_job *job)
+{
+	lvwc_udev_wait(&job->udev);
+	lvwc_fd_release(&job->passes_excluded);
+	if (job->snapshot.vg)
+		lvwc_vg_unlock(job->snapshot.vg);
+}
+
+uint64_t lvwc_job_deadline(struct lvwc_job *job)
+{
+	if (job->request.options.timeout_ms && !job->deadline_ms)
+		job->deadline_ms = lvwc_now_ms() + job->request.options.timeout_ms;
+	return job->deadline_ms;
+}
+
+int lvwc_job_open_device(struct lvwc_job *job, const struct lvwc_dm_device *device, bool writable,
+			 struct lvwc_volume **out)
+{
+	int fd = lvwc_dm_open(job->ctx, device, writable);
+
+	return fd < 0 ? fd : lvwc_volume_open_fd(job->ctx, device->name, fd, out);
+}
+
+int lvwc_job_open_lv(struct lvwc_job *job, const struct lvwc_lv *lv, bool writable,
+		     struct lvwc_volume **out)
+{
+	struct lvwc_dm_device device = { 0 };
+
+	if (lvwc_lv_is_linear_or_striped(lv))
+		return lvwc_volume_open_lv(lv, writable, out);
+	/* A step may have mapped it since the snapshot was taken. */
+	if (job->snapshot.has_kernel)
+		LVWC_TRY(lvwc_find_lv_device(lv, &device));
+	if (!writable && !device.live_table && strcmp(lvwc_lv_type(lv), "raid1") == 0) {
+		LVWC_TRY(lvwc_raid1_current_leg(lv, &lv));
+		return lvwc_volume_open_lv(lv, false, out);
+	}
+	if (!device.live_table || device.suspended)
+		return lvwc_fail(
+			job->ctx, -ENXIO,
+			"%s is of type %s, which only a running device-mapper device can reach%s",
+			lvwc_full_name(lv), lvwc_lv_type(lv),
+			lv->vg->on_images ? ": set up loop devices for the images" : "");
+	return lvwc_job_open_device(job, &device, writable, out);
+}
+
+int lvwc_job_open_cache(struct lvwc_job *job, struct lvwc_image *image)
+{
+	const struct lvwc_snapshot *now = &job->snapshot;
+
+	*image = (struct lvwc_image){
+		.name = now->volume,
+		.start_sector = now->settings.value[LVWC_SETTING_START_SECTOR],
+		.block_size = now->settings.block_size,
+		.origin_bytes = lvwc_lv_sectors(now->lv) * LVWC_SECTOR,
+		.cached = now->lv,
+	};
+	return lvwc_job_open_lv(job, now->cachevol, false, &image->cache);
+}
+
+void lvwc_image_release(struct lvwc_image *image)
+{
+	lvwc_volume_release(&image->cache);
+}

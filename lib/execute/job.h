@@ -1,0 +1,55 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* One run of an operation on one volume: what the executor and its parts share. */
+#pragma once
+
+#include "activate/udev.h"
+#include "cache_format/image.h"
+#include "execute/result.h"
+
+struct lvwc_operation {
+	const char *name; /* for the metadata's description, and for messages */
+	lvwc_planner plan;
+	bool reads_only;
+	bool kernel_only;    /* It takes no lock, and its snapshot has no metadata. */
+	bool unverified;     /* It only shows what the metadata says, whatever the kernel runs. */
+	bool only_activates; /* Read-only locking allows it. */
+	bool commits;        /* It will, so the archive must work before its first step. */
+	bool new_cache;
+	bool new_volume;
+	bool drains; /* An earlier run may have activated the volume for that. */
+};
+
+struct lvwc_job {
+	struct lvwc_ctx *ctx;
+	const struct lvwc_operation *operation;
+	struct lvwc_request request;
+	struct lvwc_snapshot snapshot;
+	struct lvwc_history history;
+	struct lvwc_round round;
+
+	char lv_id[LVWC_ID_SIZE]; /* Names can change while we wait, so later rounds go by this. */
+	struct lvwc_udev udev;
+	int passes_excluded; /* a descriptor that is held along with the VG's lock */
+	uint64_t deadline_ms;
+	bool pvs_have_changed; /* The next look must scan for them again. */
+	bool undoing;
+
+	struct dm_hash_table *said;
+	char question[LVWC_MESSAGE_SIZE]; /* not put yet */
+	struct lvwc_plan *result;
+	struct lvwc_check *check;
+};
+
+/* Waits for udev, and lets go of the VG's lock. The snapshot can still be read. */
+void lvwc_job_unlock(struct lvwc_job *job);
+/* When --timeout runs out, counted from the first call; 0 for never. */
+uint64_t lvwc_job_deadline(struct lvwc_job *job);
+
+/* Opens a linear or striped LV through its PVs, and any other through its device. */
+int lvwc_job_open_lv(struct lvwc_job *job, const struct lvwc_lv *lv, bool writable,
+		     struct lvwc_volume **out);
+int lvwc_job_open_device(struct lvwc_job *job, const struct lvwc_dm_device *device, bool writable,
+			 struct lvwc_volume **out);
+/* Opens the cachevol of the metadata for reading. */
+int lvwc_job_open_cache(struct lvwc_job *job, struct lvwc_image *image);
+void lvwc_image_release(struct lvwc_image *image);

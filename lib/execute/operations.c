@@ -1,0 +1,130 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* The public operations: each names its planner, and hands it to the executor. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "execute/executor.h"
+#include "lvm/config.h"
+#include "lvm/config_load.h"
+#include "ops/activate.h"
+#include "ops/attach.h"
+#include "ops/check.h"
+#include "ops/create.h"
+#include "ops/detach.h"
+#include "ops/flush.h"
+#include "ops/replace.h"
+#include "ops/rescue.h"
+#include "ops/tune.h"
+#include "segment/presets.h"
+
+static int parse_request(struct lvwc_job *job, const char *volume,
+			 const struct lvwc_change_options *options)
+{
+	struct lvwc_request *request = &job->request;
+	const struct lvwc_change_options *ours = &request->options;
+	struct lvwc_settings_change initial;
+	struct lvwc_ctx *ctx = job->ctx;
+
+	if (!volume)
+		return lvwc_fail(ctx, -EINVAL, "name a volume as VG/LV");
+	LVWC_TRY(lvwc_copy_options(ctx, &request->options, sizeof(request->options), options));
+	LVWC_TRY(lvwc_config_load(ctx));
+	/* For a volume that is yet to be made, the VG alone will do. */
+	if (job->operation->new_volume && !strchr(volume, '/'))
+		lvwc_format(request->volume.vg, sizeof(request->volume.vg), "%s", volume);
+	else
+		LVWC_TRY(lvwc_volume_name_parse(ctx, volume, NULL, &request->volume));
+	lvwc_format(job->snapshot.volume, sizeof(job->snapshot.volume), "%s/%s", request->volume.vg,
+		    request->volume.lv);
+	memcpy(job->result->volume, job->snapshot.volume, sizeof(job->result->volume));
+	request->operation = job->operation->name;
+	request->options.test = !job->operation->reads_only &&
+				(ours->test || lvwc_config_bool(ctx, "global/test", false));
+	job->result->test = ours->test;
+	if (ours->cachevol)
+		LVWC_TRY(lvwc_volume_name_parse(ctx, ours->cachevol, request->volume.vg,
+						&request->cachevol));
+	request->change_given = ours->preset || (ours->settings && ours->settings[0]);
+	LVWC_TRY(lvwc_settings_change_parse(ctx, ours->preset, ours->settings, &request->change));
+	initial = request->change;
+	if (job->operation->new_cache && !request->change_given)
+		LVWC_TRY(lvwc_settings_change_from_config(ctx, ours->metadata_profile, &initial));
+	lvwc_settings_apply(&request->initial_settings, &initial);
+	return 0;
+}
+
+/* Hands over the plan, even after a failure, and the result of a check. Either may be NULL. */
+static int perform(struct lvwc_ctx *ctx, struct lvwc_operation operation, const char *volume,
+		   const struct lvwc_change_options *options, struct lvwc_plan **plan,
+		   struct lvwc_check **check)
+{
+	LVWC_AUTO(lvwc_free_release) struct lvwc_job *job = calloc(1, sizeof(*job));
+	int rc;
+
+	if (plan)
+		*plan = NULL;
+	if (!job)
+		return lvwc_fail_memory(ctx);
+	job->ctx = ctx;
+	job->operation = &operation;
+	job->passes_excluded = -1;
+	job->result = lvwc_result_new();
+	job->said = dm_hash_create(32);
+	rc = job->result && job->said ? parse_request(job, volume, options) : lvwc_fail_memory(ctx);
+	if (rc == 0)
+		rc = lvwc_execute(job);
+	if (job->said)
+		dm_hash_destroy(job->said);
+	if (plan)
+		*plan = job->result;
+	else
+		lvwc_plan_free(job->result);
+	if (check && rc == 0)
+		*check = job->check;
+	return rc;
+}
+
+#define OPERATION(verb, planner, ...)                                                              \
+	int lvwc_##verb(struct lvwc_ctx *ctx, const char *volume,                                  \
+			const struct lvwc_change_options *options, struct lvwc_plan **plan)        \
+	{                                                                                          \
+		const struct lvwc_operation operation = { .name = #verb,                           \
+							  .plan = (planner),                       \
+							  __VA_ARGS__ };                           \
+		return perform(ctx, operation, volume, options, plan, NULL);                       \
+	}
+
+OPERATION(attach, lvwc_plan_attach, .commits = true, .new_cache = true)
+OPERATION(create, lvwc_plan_create, .commits = true, .new_cache = true, .new_volume = true)
+OPERATION(tune, lvwc_plan_tune, )
+OPERATION(detach, lvwc_plan_detach, .commits = true, .drains = true)
+OPERATION(replace, lvwc_plan_replace, .commits = true, .drains = true)
+OPERATION(activate, lvwc_plan_activate, .only_activates = true)
+OPERATION(deactivate, lvwc_plan_deactivate, .only_activates = true)
+OPERATION(refresh, lvwc_plan_refresh, )
+OPERATION(flush, lvwc_plan_flush, .kernel_only = true)
+OPERATION(rescue, lvwc_plan_rescue, )
+
+int lvwc_check(struct lvwc_ctx *ctx, const char *volume, struct lvwc_check **out)
+{
+	const struct lvwc_operation check = { .name = "check",
+					      .plan = lvwc_plan_check,
+					      .reads_only = true };
+
+	return perform(ctx, check, volume, NULL, NULL, out);
+}
+
+int lvwc_table(struct lvwc_ctx *ctx, const char *volume, char **line)
+{
+	const struct lvwc_operation table = { .name = "table",
+					      .plan = lvwc_plan_table_line,
+					      .reads_only = true,
+					      .unverified = true };
+	struct lvwc_plan *plan;
+	int rc = perform(ctx, table, volume, NULL, &plan, NULL);
+
+	if (rc == 0 && !(*line = strdup(plan->table)))
+		rc = lvwc_fail_memory(ctx);
+	lvwc_plan_free(plan);
+	return rc;
+}

@@ -1,0 +1,159 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#include "execute/result.h"
+
+#include <json.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "core/json.h"
+
+struct lvwc_plan *lvwc_result_new(void)
+{
+	struct lvwc_plan *plan = calloc(1, sizeof(*plan));
+
+	if (plan && (plan->steps = json_object_new_array()))
+		return plan;
+	free(plan);
+	return NULL;
+}
+
+void lvwc_plan_free(struct lvwc_plan *plan)
+{
+	if (!plan)
+		return;
+	json_object_put(plan->steps);
+	json_object_put(plan->before);
+	json_object_put(plan->after);
+	json_object_put(plan->json);
+	free(plan);
+}
+
+void lvwc_result_add_step(struct lvwc_plan *plan, const char *word, const struct lvwc_step *step)
+{
+	struct json_object *entry =
+		step->text[0] ? lvwc_json_nest(plan->steps, NULL, json_object_new_object()) : NULL;
+
+	plan->changed |= !step->incidental;
+	if (!entry)
+		return;
+	lvwc_json_add_text(entry, "action", word);
+	lvwc_json_add_text(entry, "text", step->text);
+}
+
+static struct json_object *settings_json(const struct lvwc_settings *settings)
+{
+	struct json_object *object = json_object_new_object();
+
+	for (enum lvwc_setting_id id = 0; object && id < LVWC_SETTING_COUNT; id++)
+		if (settings->given[id])
+			json_object_object_add(
+				object, lvwc_setting_key(id),
+				lvwc_setting_is_flag(id)
+					? json_object_new_boolean(true)
+					: json_object_new_uint64(settings->value[id]));
+	return object;
+}
+
+static struct json_object *outline_json(const struct lvwc_outline *outline)
+{
+	const struct lvwc_cachevol *cachevol = &outline->cachevol;
+	struct json_object *object = json_object_new_object();
+	struct json_object *devices;
+
+	if (!object)
+		return NULL;
+	lvwc_json_add_flag(object, "cached", outline->cached);
+	lvwc_json_add_flag(object, "active", outline->active);
+	if (!outline->cached)
+		return object;
+	lvwc_json_add_text(object, "cachevol", cachevol->name);
+	lvwc_json_add_number(object, "cache_size", (int64_t)(cachevol->sectors * LVWC_SECTOR));
+	devices = lvwc_json_nest(object, "cache_devices", json_object_new_array());
+	for (size_t i = 0; devices && i < cachevol->device_count; i++)
+		json_object_array_add(devices, json_object_new_string(cachevol->devices[i]->path));
+	lvwc_json_add_text(object, "mode", lvwc_mode_name(cachevol->mode));
+	lvwc_json_add_number(object, "block_size", outline->settings.block_size);
+	json_object_object_add(object, "settings", settings_json(&outline->settings));
+	return object;
+}
+
+void lvwc_result_add_round(struct lvwc_plan *plan, const struct lvwc_round *round)
+{
+	const struct lvwc_outcome *outcome = &round->outcome;
+
+	lvwc_format(plan->volume, sizeof(plan->volume), "%s", round->volume);
+	if (outcome->summary[0]) {
+		memcpy(plan->summary, outcome->summary, sizeof(plan->summary));
+		memcpy(plan->summary_unchanged, outcome->summary_unchanged, sizeof(plan->summary));
+	}
+	if (outcome->table[0])
+		memcpy(plan->table, outcome->table, sizeof(plan->table));
+	if (!round->snapshot->vg)
+		return;
+	if (!plan->before)
+		plan->before = outline_json(&round->before);
+	json_object_put(plan->after);
+	plan->after = outline_json(&outcome->after);
+}
+
+bool lvwc_plan_changed(const struct lvwc_plan *plan)
+{
+	return plan->changed;
+}
+
+bool lvwc_plan_is_test(const struct lvwc_plan *plan)
+{
+	return plan->test;
+}
+
+const char *lvwc_plan_summary(const struct lvwc_plan *plan)
+{
+	if (!plan->succeeded)
+		return NULL;
+	return plan->changed ? plan->summary : plan->summary_unchanged;
+}
+
+const char *lvwc_plan_table(const struct lvwc_plan *plan)
+{
+	return plan->table[0] ? plan->table : NULL;
+}
+
+size_t lvwc_plan_step_count(const struct lvwc_plan *plan)
+{
+	return json_object_array_length(plan->steps);
+}
+
+static const char *step_field(const struct lvwc_plan *plan, size_t index, const char *key)
+{
+	return json_object_get_string(
+		json_object_object_get(json_object_array_get_idx(plan->steps, index), key));
+}
+
+const char *lvwc_plan_step_action(const struct lvwc_plan *plan, size_t index)
+{
+	return step_field(plan, index, "action");
+}
+
+const char *lvwc_plan_step_text(const struct lvwc_plan *plan, size_t index)
+{
+	return step_field(plan, index, "text");
+}
+
+const char *lvwc_plan_json(struct lvwc_plan *plan)
+{
+	struct json_object *json = plan->json ? plan->json : json_object_new_object();
+
+	if (!json)
+		return NULL;
+	plan->json = json;
+	lvwc_json_add_text(json, "volume", plan->volume);
+	lvwc_json_add_flag(json, "changed", plan->changed);
+	lvwc_json_add_flag(json, "test", plan->test);
+	lvwc_json_add_text(json, "summary", lvwc_plan_summary(plan));
+	lvwc_json_add_text(json, "table", lvwc_plan_table(plan));
+	json_object_object_add(json, "steps", json_object_get(plan->steps));
+	json_object_object_add(json, "before", json_object_get(plan->before));
+	json_object_object_add(json, "after",
+			       plan->succeeded ? json_object_get(plan->after) : NULL);
+	return lvwc_json_text(json);
+}

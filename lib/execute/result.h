@@ -1,0 +1,27 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* The record that the caller gets: the steps, and the volume before and after. */
+#pragma once
+
+#include <json.h>
+
+#include "plan/round.h"
+
+struct lvwc_plan {
+	char volume[2 * LVWC_NAME_SIZE];
+	bool test;
+	bool changed;
+	bool succeeded;
+	char summary[LVWC_MESSAGE_SIZE];
+	char summary_unchanged[LVWC_MESSAGE_SIZE];
+	char table[LVWC_TABLE_LINE_SIZE + 64];
+	struct json_object *steps;
+	struct json_object *before;
+	struct json_object *after;
+	struct json_object *json;
+};
+
+/* NULL when memory runs out. */
+struct lvwc_plan *lvwc_result_new(void);
+/* Takes over what a round says about the outcome and, the first time, about the start. */
+void lvwc_result_add_round(struct lvwc_plan *plan, const struct lvwc_round *round);
+void lvwc_result_add_step(struct lvwc_plan *plan, const char *word, const struct lvwc_step *step);

@@ -1,0 +1,127 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#include "execute/verify.h"
+
+#include <limits.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "activate/verify.h"
+#include "device/stack.h"
+#include "device/sysfs.h"
+#include "plan/recovery.h"
+
+static bool is_image_of(const struct lvwc_vg *vg, const char *path)
+{
+	struct stat file;
+	struct stat image;
+
+	if (stat(path, &file) < 0)
+		return false;
+	for (const struct lvwc_pv *pv = vg->pvs; pv < vg->pvs + vg->pv_count; pv++)
+		if (pv->device && stat(pv->device->path, &image) == 0 &&
+		    image.st_dev == file.st_dev && image.st_ino == file.st_ino)
+			return true;
+	return false;
+}
+
+static bool is_loop_on_our_image(dev_t device, void *vg)
+{
+	char path[PATH_MAX];
+
+	return lvwc_sysfs_text(device, "loop/backing_file", path, sizeof(path)) == 0 &&
+	       is_image_of(vg, path);
+}
+
+/* A copy of a running VG is harmless. The very file that one runs on is not. */
+static bool maps_the_volume(dev_t device, void *data)
+{
+	const struct lvwc_snapshot *now = data;
+	char uuid[LVWC_UUID_SIZE];
+	char id[LVWC_ID_SIZE];
+
+	if (lvwc_sysfs_text(device, "dm/uuid", uuid, sizeof(uuid)) < 0)
+		return false;
+	if (now->vg->on_images)
+		return lvwc_stack_walk(device, is_loop_on_our_image, now->vg);
+	return lvwc_uuid_lv_id(now->vg, uuid, id) && strcmp(id, now->lv->id) == 0;
+}
+
+/* Where we may not ask device-mapper, sysfs still tells whether the volume is really inactive. */
+static int verify_unmapped(const struct lvwc_snapshot *now)
+{
+	if (lvwc_stack_each_device(maps_the_volume, (void *)now) != 1)
+		return 0;
+	return lvwc_fail(now->ctx, -EBUSY, "%s is in use through device-mapper: %s", now->volume,
+			 now->vg->on_images ? "name the loop devices, not their files"
+					    : "leave out --driverloaded n and global/activation=0");
+}
+
+/* A closed linear or striped device is mapped anew from the metadata before it is used. */
+static int verify_layer(const struct lvwc_lv *lv, const struct lvwc_dm_device *device)
+{
+	return lvwc_lv_is_linear_or_striped(lv) && device->open_count == 0
+		       ? 0
+		       : lvwc_verify_extents(lv, device);
+}
+
+static bool has_visible_pv(const struct lvwc_lv *lv)
+{
+	for (const struct lvwc_pv *pv = lv->vg->pvs; pv < lv->vg->pvs + lv->vg->pv_count; pv++)
+		if (pv->device && lvwc_lv_uses_pv(lv, pv))
+			return true;
+	return false;
+}
+
+static bool is_of_a_known_kind(const struct lvwc_lv *lv)
+{
+	return lvwc_lv_is_linear_or_striped(lv) || lvwc_starts_with(lvwc_lv_type(lv), "raid");
+}
+
+/* The other visible LVs in the snapshot are those that may become the cachevol, or be removed. */
+static int verify_other_lvs(const struct lvwc_snapshot *now)
+{
+	for (const struct lvwc_mapped *at = now->mapped; at; at = at->next) {
+		const struct lvwc_lv *lv = NULL;
+		char id[LVWC_ID_SIZE];
+
+		if (lvwc_uuid_lv_id(now->vg, at->dm.uuid, id))
+			lv = lvwc_vg_find_lv_by_id(now->vg, id);
+		if (lv && lv != now->lv && lvwc_lv_has_flag(lv, "VISIBLE") &&
+		    is_of_a_known_kind(lv) && !lvwc_name_is_of_no_lv(now->vg, at->dm.name))
+			LVWC_TRY(lvwc_verify_extents(lv, &at->dm));
+	}
+	return 0;
+}
+
+int lvwc_verify_snapshot(const struct lvwc_snapshot *now)
+{
+	const struct lvwc_lv *origin = lvwc_origin_or_self(now);
+
+	LVWC_TRY(verify_other_lvs(now));
+	if (!now->lv)
+		return 0;
+	if (!now->has_kernel)
+		return verify_unmapped(now);
+	LVWC_TRY(lvwc_verify_sole_user(now->ctx, now->cache_device, now->device));
+	if (now->cached)
+		LVWC_TRY(verify_layer(now->cachevol, now->cache_device));
+	if (!now->active)
+		return now->cached ? verify_layer(origin, now->origin_device) : 0;
+	if (!has_visible_pv(now->lv))
+		return lvwc_fail(
+			now->ctx, -ENODEV,
+			"%s is active, but none of its PVs can be seen, so it may belong to "
+			"another copy of %s; make them visible, or name them with --devices",
+			now->device->name, now->vg->name);
+	if (now->running && !now->origin_device->exists)
+		return lvwc_fail(now->ctx, -ESTALE,
+				 "%s runs a cache whose origin is no LV, so LVM did not make it; "
+				 "see \"dmsetup table %s\"",
+				 now->device->name, now->device->name);
+	if (now->running && !now->cache_is_live)
+		LVWC_TRY(lvwc_verify_cache_device(now->vg, now->instance.line.cache));
+	/* The planners refuse any other kind of LV, with a better reason. */
+	if (!now->cached && !now->running && !is_of_a_known_kind(origin))
+		return 0;
+	return lvwc_verify_extents(origin, now->running ? now->origin_device : now->device);
+}

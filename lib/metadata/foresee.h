@@ -1,0 +1,19 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* For a dry run: adds to a VG's tree what lvm would add. Such a tree is never committed. */
+#pragma once
+
+#include "metadata/vg.h"
+
+struct lvwc_foreseen_lv {
+	const char *name;
+	uint64_t extents;
+	unsigned stripes;
+	const struct lvwc_device *const *devices;
+	size_t device_count;
+	bool elsewhere; /* It goes on the other PVs first, and on those devices only after them. */
+};
+
+/* The device must outlive the VG. */
+int lvwc_vg_foresee_pv(struct lvwc_vg *vg, const struct lvwc_device *device, uint64_t extents);
+int lvwc_vg_foresee_lv(struct lvwc_vg *vg, const struct lvwc_foreseen_lv *wanted,
+		       struct lvwc_lv **out);

@@ -1,0 +1,179 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#include "ops/attach.h"
+
+#include "cachevol/allocate.h"
+#include "cachevol/prepare.h"
+#include "cachevol/tags.h"
+#include "ops/tune.h"
+#include "plan/recovery.h"
+#include "plan/tables.h"
+#include "segment/layers.h"
+#include "validate/cachevol.h"
+#include "validate/media.h"
+#include "validate/origin.h"
+#include "validate/sector_size.h"
+#include "validate/settings.h"
+
+static int plan_already_cached(struct lvwc_round *round)
+{
+	struct lvwc_allocation allocation = { 0 };
+	bool by_name = round->request->options.cachevol;
+
+	if (!by_name)
+		LVWC_TRY(lvwc_allocation_read(round, &allocation));
+	if (by_name ? lvwc_names_current_cachevol(round)
+		    : lvwc_allocation_matches(&allocation, round->snapshot->cachevol))
+		return lvwc_plan_keep_cachevol(round);
+	return lvwc_fail(round->ctx, -EEXIST,
+			 "%s already has another cache, %s; \"lvwc replace\" moves or resizes it",
+			 round->volume, lvwc_full_name(round->snapshot->cachevol));
+}
+
+static int choose_cachevol(struct lvwc_round *round, struct lvwc_allocation *allocation,
+			   struct lvwc_cachevol *cachevol)
+{
+	struct lvwc_lv *made;
+
+	if (round->request->options.cachevol)
+		return lvwc_find_cachevol(round, cachevol);
+	LVWC_TRY(lvwc_claim_new_cachevol(round, &made));
+	LVWC_TRY(lvwc_allocation_read(round, allocation));
+	if (made)
+		return lvwc_allocation_matches(allocation, made)
+			       ? lvwc_cachevol_describe(made, cachevol)
+			       : lvwc_plan_lvremove(round, made);
+	LVWC_TRY(lvwc_allocation_settle(round, allocation, cachevol));
+	return lvwc_allocation_check_fits(round, allocation, false);
+}
+
+static int fail_swapped(struct lvwc_round *round, const struct lvwc_cachevol *cachevol,
+			const char *sign)
+{
+	const struct lvwc_change_options *options = &round->request->options;
+
+	if (!options->cachevol || options->force)
+		return 0;
+	return lvwc_fail(
+		round->ctx, -EOPNOTSUPP,
+		"the cachevol %s %s. Did you mean \"--cachevol %s %s\"? If not, add --force",
+		lvwc_full_name(cachevol->lv), sign, round->snapshot->named->name,
+		lvwc_full_name(cachevol->lv));
+}
+
+static int check_all(struct lvwc_round *round, const struct lvwc_cachevol *cachevol,
+		     struct lvwc_settings *settings)
+{
+	const struct lvwc_snapshot *now = round->snapshot;
+	const struct lvwc_contents *on_volume;
+	enum lvwc_mode volume_mode;
+
+	lvwc_cachevol_mode(now->lv, &volume_mode);
+	if (volume_mode == LVWC_MODE_PMEM && cachevol->mode == LVWC_MODE_SSD)
+		LVWC_TRY(fail_swapped(
+			round, cachevol,
+			"is not on persistent memory, and the volume to be cached is"));
+	LVWC_TRY(lvwc_check_origin(round));
+	LVWC_TRY(lvwc_check_settings(round, settings, cachevol->mode, true));
+	LVWC_TRY(lvwc_layers_check_names(now->lv, cachevol->lv));
+	/* What a RAID volume holds can only be seen through its mapping. */
+	if (!now->active && now->has_kernel && now->role == LVWC_ROLE_TOP &&
+	    !lvwc_lv_is_linear_or_striped(now->lv)) {
+		lvwc_add_lvm(
+			round, LVWC_DO_ACTIVATE_TO_LOOK,
+			LVWC_ARGS("lvchange", "-ay", "-K", "--ignoremonitoring", round->volume))
+			->incidental = true;
+		return LVWC_LOOK_AGAIN;
+	}
+	LVWC_TRY(lvwc_check_cachevol(round, cachevol, settings));
+	LVWC_TRY(lvwc_volume_contents(round, &on_volume));
+	if (cachevol->sectors > lvwc_lv_sectors(now->lv) &&
+	    lvwc_cachevol_contents(round, cachevol)->signatures[0] &&
+	    !(on_volume && on_volume->signatures[0]))
+		LVWC_TRY(fail_swapped(round, cachevol,
+				      "is larger than the volume to be cached, and of the two only "
+				      "it holds data"));
+	LVWC_TRY(lvwc_choose_block_size(round, cachevol, settings));
+	LVWC_TRY(lvwc_check_cache_media(round, cachevol, settings));
+	return lvwc_warn_of_portability(round, settings);
+}
+
+static void design_table(const struct lvwc_snapshot *now, const struct lvwc_cachevol *cachevol,
+			 struct lvwc_cache_table *table)
+{
+	table->device = lvwc_volume_mapping(now);
+	lvwc_mapping_init(&table->origin, now->vg, lvwc_origin_name(now->lv->name).text,
+			  now->fresh_id, LVWC_ROLE_ORIGIN);
+	lvwc_mapping_set_read_ahead(&table->origin, now->lv);
+	table->origin.read_only = table->device.read_only;
+	table->cachevol = lvwc_cachevol_mapping(now, cachevol);
+	table->sectors = lvwc_lv_sectors(now->lv);
+	table->mode = cachevol->mode;
+}
+
+static void add_commit(struct lvwc_round *round, const struct lvwc_cachevol *cachevol,
+		       const struct lvwc_cache_table *table)
+{
+	struct lvwc_step *step = lvwc_add_step(
+		round, LVWC_DO_STORE_ATTACH, "store %s as the cache of %s, in blocks of %u bytes",
+		cachevol->name, round->snapshot->lv->name, table->settings.block_size);
+
+	step->cachevol = *cachevol;
+	step->table = *table;
+}
+
+/*
+ * The metadata names the cache before the kernel uses it. In between, writes still go straight to
+ * the origin and the cache is empty, so a crash there loses nothing. Not even the load may come
+ * before the commit, because stock LVM's next refresh makes any table that it finds loaded live.
+ */
+static int plan_live(struct lvwc_round *round, const struct lvwc_cachevol *cachevol,
+		     const struct lvwc_cache_table *table)
+{
+	const struct lvwc_snapshot *now = round->snapshot;
+	struct lvwc_step *trial = lvwc_add_trial(round, cachevol, table);
+
+	/* The origin's device is new, and no metadata names it yet, so it serves for the trial. */
+	trial->mapping = table->origin;
+	trial->deferred = true;
+	LVWC_TRY(lvwc_plan_origin_from_volume(round, table));
+	/* The sectors may grow only because nobody has the volume open. */
+	round->steps[round->step_count - 1]->if_closed =
+		table->settings.block_size > lvwc_sector_size_now(now) &&
+		!round->request->initial_settings.block_size && now->device->open_count == 0;
+	add_commit(round, cachevol, table);
+	lvwc_add_load(round, table);
+	lvwc_add_switch(round, &table->device, "switch to that table");
+	lvwc_plan_rename_legs(round, lvwc_origin_name(now->lv->name).text);
+	LVWC_TRY(lvwc_plan_move_monitoring(round, now->device, &table->origin));
+	return lvwc_plan_leave_inactive(round);
+}
+
+int lvwc_plan_attach(struct lvwc_round *round)
+{
+	const struct lvwc_snapshot *now = round->snapshot;
+	struct lvwc_cache_table table = { .settings = round->request->initial_settings };
+	struct lvwc_allocation allocation = { 0 };
+	struct lvwc_cachevol cachevol = { 0 };
+
+	LVWC_TRY(lvwc_check_cache_options(round, false));
+	LVWC_TRY(lvwc_plan_recovery(round));
+	if (now->cached)
+		return plan_already_cached(round);
+	LVWC_TRY(choose_cachevol(round, &allocation, &cachevol));
+	LVWC_TRY(check_all(round, &cachevol, &table.settings));
+	if (!cachevol.lv)
+		return lvwc_plan_allocation(round, &allocation, &cachevol);
+
+	design_table(now, &cachevol, &table);
+	if (!now->size_is_a_guess)
+		lvwc_expect_table(round, &table);
+	lvwc_expect_cached(round, &cachevol, &table.settings);
+	lvwc_plan_prepare_cachevol(round, &cachevol, &table);
+	if (now->active)
+		return plan_live(round, &cachevol, &table);
+	if (now->has_kernel)
+		lvwc_add_trial(round, &cachevol, &table);
+	lvwc_plan_unmap_cachevol(round, &table);
+	add_commit(round, &cachevol, &table);
+	return 0;
+}

@@ -1,0 +1,215 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#include "ops/detach.h"
+
+#include <string.h>
+
+#include "cachevol/missing_pv.h"
+#include "cachevol/tags.h"
+#include "metadata/refusals.h"
+#include "plan/recovery.h"
+#include "plan/tables.h"
+#include "segment/layers.h"
+#include "validate/origin.h"
+#include "validate/sector_size.h"
+#include "writeback/drain.h"
+
+/* What becomes of the blocks in the cache. */
+enum fate {
+	DRAINED,
+	COPIED, /* The kernel cannot write them back, so we do, with the volume inactive. */
+	GIVEN_UP,
+};
+
+struct lvwc_lv *lvwc_half_detached_origin(const struct lvwc_snapshot *snapshot)
+{
+	struct lvwc_lv *lv =
+		lvwc_vg_find_lv(snapshot->vg, lvwc_origin_name(snapshot->lv->name).text);
+
+	return !snapshot->cached && lv && strcmp(lvwc_lv_type(lv), "error") == 0 ? lv : NULL;
+}
+
+bool lvwc_is_half_detached_cachevol(const struct lvwc_lv *lv)
+{
+	return lvwc_lv_has_flag(lv, "CACHE_VOL") && !lvwc_lv_user(lv, "writecache", "writecache") &&
+	       !lvwc_lv_user(lv, "cache", "cache_pool");
+}
+
+static int decide(struct lvwc_round *round, enum fate *fate, bool *lost)
+{
+	const struct lvwc_change_options *options = &round->request->options;
+	const struct lvwc_snapshot *now = round->snapshot;
+	bool has_failed = now->instance.status.error;
+
+	if (now->cached)
+		LVWC_TRY(lvwc_is_cache_lost(round, lost));
+	if (options->force || options->discard_cached_writes)
+		LVWC_TRY(lvwc_need_open_count(round, now->device));
+	*fate = GIVEN_UP;
+	if (options->discard_cached_writes)
+		return 0;
+	/* A cache that still runs without error can be drained, whatever became of its PV's label.
+	 */
+	if (*lost && (!now->cache_is_live || has_failed)) {
+		LVWC_TRY(lvwc_check_nothing_to_rescue(round));
+		return options->force ? 0 : lvwc_check_cache_present(round);
+	}
+	*fate = options->force && now->cache_is_live && has_failed && !now->device->open_count
+			? COPIED
+			: DRAINED;
+	return 0;
+}
+
+static int check_giving_up(struct lvwc_round *round, bool lost)
+{
+	const struct lvwc_snapshot *now = round->snapshot;
+
+	if (now->running && now->device->open_count)
+		return lvwc_fail(round->ctx, -EBUSY,
+				 "%s is open, and giving up its cache would change its data under "
+				 "whoever uses it; unmount or deactivate it first",
+				 round->volume);
+	if (lost)
+		lvwc_say(round, LVWC_LOG_WARNING, "the cache device of %s, %s, is gone",
+			 round->volume, lvwc_lv_unseen_pv(now->cachevol)->name);
+	lvwc_say(round, LVWC_LOG_WARNING,
+		 "every write to %s that was only in its cache is lost by this detach. Check its "
+		 "filesystem (fsck, xfs_repair) before using it",
+		 round->volume);
+	lvwc_ask(round, "Detach the cache of %s and lose those writes?", round->volume);
+	return 0;
+}
+
+/*
+ * A volume must never take writes while the metadata names a dirty cache that it bypasses, because
+ * one day those blocks would be replayed. So it is inactive until the commit.
+ */
+static int plan_stop(struct lvwc_round *round)
+{
+	const struct lvwc_snapshot *now = round->snapshot;
+	struct lvwc_step *step = lvwc_add_step(round, LVWC_DO_STOP_VOLUME, "remove the device %s",
+					       now->device->name);
+
+	step->mapping = lvwc_volume_mapping(now);
+	if (!now->temporary && now->role == LVWC_ROLE_TOP)
+		step->undo = LVWC_UNDO_REACTIVATE;
+	return LVWC_LOOK_AGAIN;
+}
+
+static void plan_bypass(struct lvwc_round *round)
+{
+	struct lvwc_step *step = lvwc_add_step(round, LVWC_DO_BYPASS,
+					       "suspend %s, write back the rest, prove the cache "
+					       "empty, load the origin's table, resume",
+					       round->snapshot->device->name);
+
+	step->mapping = lvwc_volume_mapping(round->snapshot);
+	step->most_dirty_blocks = lvwc_blocks_left_to_switch(round);
+}
+
+static void plan_finish_for_stock(struct lvwc_round *round)
+{
+	struct lvwc_step *step = lvwc_add_step(round, LVWC_DO_STORE_STOCK_DETACH,
+					       "finish the detach that lvm began");
+	size_t count = 0;
+
+	lvwc_vg_foreach_lv(lv, round->snapshot->vg) {
+		if (lvwc_is_half_detached_cachevol(lv)) {
+			step->lv = lv;
+			count++;
+		}
+	}
+	/* Nothing says whose cache such an LV was. Of several, none is removed. */
+	step->removes_lv = count == 1 && round->request->options.remove_cachevol;
+	step->despite_missing_pvs = true;
+}
+
+/*
+ * The kernel lets go of the cache before the metadata does. In between the cache is empty, so a
+ * crash there only attaches it again.
+ */
+static void plan_commit(struct lvwc_round *round, bool lost)
+{
+	const struct lvwc_snapshot *now = round->snapshot;
+	const struct lvwc_dm_device *cache = now->cache_device;
+	bool is_erased =
+		round->step_count && round->steps[round->step_count - 1]->action == LVWC_DO_ERASE;
+	struct lvwc_step *step;
+
+	if (!lost && !is_erased &&
+	    (lvwc_lv_is_linear_or_striped(now->cachevol) || cache->live_table)) {
+		step = lvwc_add_erase(round, now->cachevol, now->cachevol->name, &now->settings);
+		step->may_fail = true;
+		if (now->cache_is_live && !cache->suspended && !cache->read_only)
+			step->mapping = lvwc_hidden_mapping(cache);
+	}
+	step = lvwc_add_step(round, LVWC_DO_STORE_DETACH, "store %s without its cache",
+			     now->lv->name);
+	step->lv = now->cachevol;
+	step->removes_lv = round->request->options.remove_cachevol;
+	step->despite_missing_pvs = true;
+}
+
+static int plan_remove_layers(struct lvwc_round *round)
+{
+	const struct lvwc_snapshot *now = round->snapshot;
+	struct lvwc_mapping device = lvwc_volume_mapping(now);
+
+	lvwc_plan_rename_legs(round, now->lv->name);
+	LVWC_TRY(lvwc_plan_move_monitoring(round, now->origin_device, &device));
+	lvwc_add_unmap(round, now->origin_device);
+	lvwc_add_unmap(round, now->cache_device);
+	return 0;
+}
+
+static int plan_after_commit(struct lvwc_round *round)
+{
+	LVWC_TRY(lvwc_plan_reactivate(round));
+	lvwc_plan_rename_legs(round, round->snapshot->lv->name);
+	LVWC_TRY(lvwc_plan_leave_inactive(round));
+	return round->request->options.remove_cachevol ? lvwc_plan_remove_tagged(round) : 0;
+}
+
+int lvwc_plan_detach(struct lvwc_round *round)
+{
+	const struct lvwc_snapshot *now = round->snapshot;
+	bool removes = round->request->options.remove_cachevol;
+	bool lost = false;
+	enum fate fate;
+
+	LVWC_TRY(lvwc_check_no_other_cache(round));
+	lvwc_summarise(round, "already has no writecache", "without a cache, and the cachevol %s",
+		       removes ? "removed" : "kept");
+	round->outcome.after.cached = false;
+	LVWC_TRY(decide(round, &fate, &lost));
+	/* A cache that is not to be drained may be past getting to run again. */
+	if (fate == DRAINED || !now->running)
+		LVWC_TRY(lvwc_plan_recovery(round));
+	if (!now->cached && !now->running && !lvwc_half_detached_origin(now))
+		return plan_after_commit(round);
+
+	LVWC_TRY(lvwc_lv_check_changeable(now->lv));
+	LVWC_TRY(lvwc_vg_check_writable(now->vg, true));
+	LVWC_TRY(fate == GIVEN_UP ? check_giving_up(round, lost)
+				  : lvwc_check_detached_sector_size(round));
+	if (now->running && fate != DRAINED)
+		return plan_stop(round);
+	if (now->running)
+		LVWC_TRY(lvwc_check_table_movable(round));
+	if (fate != GIVEN_UP)
+		LVWC_TRY(lvwc_plan_empty(round, true));
+
+	if (now->running)
+		plan_bypass(round);
+	if (now->cached)
+		plan_commit(round, lost);
+	else if (lvwc_half_detached_origin(now))
+		plan_finish_for_stock(round);
+	if (now->active)
+		LVWC_TRY(plan_remove_layers(round));
+	LVWC_TRY(lvwc_plan_leave_inactive(round));
+	/* The next round finds the freed cachevol by its tag, and any device that is left. */
+	if (removes || lvwc_has_done(round, LVWC_DO_STOP_VOLUME) ||
+	    (now->active && !now->cache_is_live))
+		return LVWC_LOOK_AGAIN;
+	return 0;
+}

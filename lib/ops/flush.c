@@ -1,0 +1,25 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#include "ops/flush.h"
+
+int lvwc_plan_flush(struct lvwc_round *round)
+{
+	const struct lvwc_snapshot *now = round->snapshot;
+	uint64_t bytes =
+		lvwc_used_blocks(&now->instance.status) * now->instance.line.settings.block_size;
+
+	if (!now->running)
+		return lvwc_fail(round->ctx, -ENODATA,
+				 "%s is not running a writecache; for an inactive volume, use "
+				 "\"lvwc rescue\"",
+				 round->volume);
+	if (now->instance.status.error || now->device->suspended)
+		return lvwc_fail_flush(round->ctx, round->volume,
+				       now->instance.status.error ? -EIO : -EBUSY, now->flush_pass);
+	lvwc_summarise(round, "already has nothing in its cache", "written back to its origin");
+	/* With nothing cached, the step still flushes the origin, but is not worth listing. */
+	if (bytes)
+		lvwc_add_step(round, LVWC_DO_FLUSH, "write back %s", lvwc_format_size(bytes).text);
+	else
+		lvwc_add_step(round, LVWC_DO_FLUSH, "%s", "")->incidental = true;
+	return 0;
+}

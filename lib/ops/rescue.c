@@ -1,0 +1,31 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#include "ops/rescue.h"
+
+#include "activate/policy.h"
+#include "ops/check.h"
+#include "plan/recovery.h"
+#include "writeback/dirty.h"
+#include "writeback/drain.h"
+
+int lvwc_plan_rescue(struct lvwc_round *round)
+{
+	const struct lvwc_snapshot *now = round->snapshot;
+	const struct lvwc_dirty_count *dirty = &now->facts.dirty;
+
+	LVWC_TRY(lvwc_check_cache_at_rest(round, "flush"));
+	if (!now->vg->on_images)
+		LVWC_TRY(lvwc_policy_check_volume_list(now->named));
+	LVWC_TRY(lvwc_plan_recovery(round));
+	LVWC_TRY(lvwc_check_cachevol_closed(round));
+	LVWC_TRY(lvwc_plan_reach_cachevol(round));
+	LVWC_TRY(lvwc_need(round, LVWC_FACT_DIRTY_BLOCKS));
+	lvwc_summarise(round, "already has nothing in its cache",
+		       "written back %s, and its cache is empty",
+		       round->request->options.discard_cached_writes
+			       ? "as far as its cache could be read"
+			       : "to its origin");
+	/* Entries that cannot be read stop the count, but not the copy of all the others. */
+	if (dirty->error || dirty->blocks)
+		LVWC_TRY(lvwc_plan_write_back(round, dirty->blocks));
+	return lvwc_plan_leave_inactive(round);
+}

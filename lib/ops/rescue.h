@@ -1,0 +1,7 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Copying the dirty blocks of an inactive volume to its origin, without the kernel target. */
+#pragma once
+
+#include "plan/round.h"
+
+int lvwc_plan_rescue(struct lvwc_round *round);

@@ -1,0 +1,140 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#include "ops/tune.h"
+
+#include "cachevol/missing_pv.h"
+#include "metadata/refusals.h"
+#include "plan/recovery.h"
+#include "plan/tables.h"
+#include "validate/origin.h"
+#include "validate/settings.h"
+#include "writeback/dirty.h"
+#include "writeback/drain.h"
+#include "writeback/pause.h"
+
+static bool runs_as(const struct lvwc_snapshot *now, const struct lvwc_cache_table *table)
+{
+	const struct lvwc_instance *instance = &now->instance;
+
+	return now->cache_is_live && !instance->status.error &&
+	       instance->sectors == table->sectors && instance->line.mode == table->mode &&
+	       lvwc_settings_equal(&instance->line.settings, &table->settings) &&
+	       (!now->draining || table->settings.given[LVWC_SETTING_CLEANER]);
+}
+
+/* After a killed attach, detach or replace, the metadata names a cache that the kernel is not
+ * using. */
+static int plan_rejoin(struct lvwc_round *round, const struct lvwc_cache_table *table)
+{
+	const struct lvwc_snapshot *now = round->snapshot;
+
+	LVWC_TRY(lvwc_check_cache_present(round));
+	LVWC_TRY(lvwc_check_bypassed_cache_is_empty(round));
+	if (now->running)
+		LVWC_TRY(lvwc_plan_drain(round, false));
+	LVWC_TRY(lvwc_plan_map_layer(round, now->cachevol, &table->cachevol));
+	return now->running ? 0 : lvwc_plan_origin_from_volume(round, table);
+}
+
+static int plan_before_reload(struct lvwc_round *round, const struct lvwc_cache_table *table,
+			      bool always)
+{
+	const struct lvwc_snapshot *now = round->snapshot;
+
+	/* The suspend of a draining cache writes all of it back, which is better done with I/O on.
+	 */
+	if (now->instance.status.error)
+		LVWC_TRY(lvwc_check_failed_cache_is_readable(round));
+	else if (now->draining)
+		LVWC_TRY(lvwc_plan_drain(round, false));
+	else
+		LVWC_TRY(lvwc_check_pause(round, lvwc_blocks_to_suspend(&now->instance)));
+	if ((always || now->instance.sectors != table->sectors) &&
+	    lvwc_lv_is_linear_or_striped(now->origin) && !lvwc_lv_unseen_pv(now->origin))
+		lvwc_add_map(round, now->origin, &table->origin)->deferred = true;
+	return 0;
+}
+
+static void plan_store(struct lvwc_round *round, const struct lvwc_settings *wanted,
+		       bool despite_missing_pvs)
+{
+	char text[LVWC_SETTINGS_TEXT_SIZE];
+	struct lvwc_step *step;
+
+	lvwc_settings_describe(wanted, text, sizeof(text));
+	step = lvwc_add_step(round, LVWC_DO_STORE_SETTINGS, "store the settings: %s",
+			     text[0] ? text : "none");
+	step->table.settings = *wanted;
+	step->despite_missing_pvs = despite_missing_pvs;
+}
+
+/* A command killed between a header and its flush leaves metadata that a power cut would undo. */
+static bool may_rest_on_unflushed_commit(const struct lvwc_round *round)
+{
+	const struct lvwc_snapshot *now = round->snapshot;
+
+	return !lvwc_history_has_commit(round->history) && (!now->cache_is_live || now->draining) &&
+	       lvwc_vg_check_writable(now->vg, true) == 0;
+}
+
+int lvwc_plan_settings(struct lvwc_round *round, const struct lvwc_settings *wanted,
+		       enum lvwc_reload when)
+{
+	const struct lvwc_snapshot *now = round->snapshot;
+	bool stores = !lvwc_settings_equal(wanted, &now->settings);
+	/* A drain must be possible to start and to stop while a PV is missing. */
+	bool despite_missing_pvs =
+		wanted->given[LVWC_SETTING_CLEANER] != now->settings.given[LVWC_SETTING_CLEANER];
+	struct lvwc_cache_table table;
+	bool reloads;
+
+	LVWC_TRY(lvwc_stored_table(now, wanted, &table));
+	if (when == LVWC_RELOAD_FOR_USERS)
+		table.device = lvwc_proper_volume_mapping(now);
+	reloads = now->active && (when != LVWC_RELOAD_IF_NEEDED || !runs_as(now, &table));
+	if (stores)
+		LVWC_TRY(lvwc_vg_check_writable(now->vg, despite_missing_pvs));
+	lvwc_expect_table(round, &table);
+	if (reloads) {
+		LVWC_TRY(now->cache_is_live
+				 ? plan_before_reload(round, &table, when != LVWC_RELOAD_IF_NEEDED)
+				 : plan_rejoin(round, &table));
+		lvwc_add_load(round, &table)->most_dirty_blocks = lvwc_blocks_left_to_switch(round);
+	}
+	if (stores)
+		plan_store(round, wanted, despite_missing_pvs);
+	else if (reloads && may_rest_on_unflushed_commit(round))
+		lvwc_add_step(round, LVWC_DO_STORE_AGAIN,
+			      "make sure that every PV has the metadata")
+			->despite_missing_pvs = true;
+	if (reloads)
+		lvwc_add_switch(round, &table.device, "switch to that table");
+	/* The next round removes the device of a cachevol that a killed replace was moving to. */
+	if (reloads && now->running && !now->cache_is_live)
+		return LVWC_LOOK_AGAIN;
+	lvwc_plan_rename_legs(round, now->origin->name);
+	return lvwc_plan_move_monitoring(round, now->device, &table.origin);
+}
+
+int lvwc_plan_keep_cachevol(struct lvwc_round *round)
+{
+	const struct lvwc_snapshot *now = round->snapshot;
+	struct lvwc_settings wanted;
+
+	LVWC_TRY(lvwc_merge_settings(round, &wanted));
+	if (round->request->change_given)
+		LVWC_TRY(lvwc_check_settings(round, &wanted, now->mode, false));
+	if (!lvwc_settings_equal(&wanted, &now->settings)) {
+		LVWC_TRY(lvwc_lv_check_changeable(now->lv));
+		LVWC_TRY(lvwc_warn_of_portability(round, &wanted));
+	}
+	lvwc_expect_cached(round, &round->before.cachevol, &wanted);
+	LVWC_TRY(lvwc_plan_settings(round, &wanted, LVWC_RELOAD_IF_NEEDED));
+	return lvwc_plan_leave_inactive(round);
+}
+
+int lvwc_plan_tune(struct lvwc_round *round)
+{
+	LVWC_TRY(lvwc_check_cached(round));
+	LVWC_TRY(lvwc_plan_recovery(round));
+	return lvwc_plan_keep_cachevol(round);
+}

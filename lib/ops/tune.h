@@ -1,0 +1,21 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Changing the settings of a cache, in the metadata and in the kernel. */
+#pragma once
+
+#include "plan/round.h"
+
+int lvwc_plan_tune(struct lvwc_round *round);
+
+/* For a volume that has the right cachevol: applies the requested settings, and finishes up. */
+int lvwc_plan_keep_cachevol(struct lvwc_round *round);
+
+enum lvwc_reload {
+	LVWC_RELOAD_IF_NEEDED,
+	LVWC_RELOAD_ALWAYS,
+	LVWC_RELOAD_FOR_USERS, /* It also gives a temporary device its proper permission and links.
+				*/
+};
+
+/* Brings a cached volume's metadata, and its table if it is active, to these settings. */
+int lvwc_plan_settings(struct lvwc_round *round, const struct lvwc_settings *wanted,
+		       enum lvwc_reload when);

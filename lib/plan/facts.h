@@ -1,0 +1,114 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/*
+ * The parts of a snapshot that are too costly to gather for every operation. A planner asks for
+ * one with lvwc_need(), and is run again once the snapshot has it.
+ */
+#pragma once
+
+#include "device/findings.h"
+#include "segment/cachevol.h"
+#include "segment/settings.h"
+
+#define LVWC_MAX_CACHE_DEVICES 16
+
+enum lvwc_fact {
+	LVWC_FACT_TARGET,
+	LVWC_FACT_LVM_KEYS,
+	LVWC_FACT_MEMORY,
+	LVWC_FACT_OPEN_COUNT,
+	LVWC_FACT_MONITORING,
+	LVWC_FACT_DIRTY_BLOCKS,
+	LVWC_FACT_VOLUME_CONTENTS,
+	LVWC_FACT_GRUB,
+	LVWC_FACT_PV_IN_SIGHT,
+	LVWC_FACT_PV_INSIDE,
+	LVWC_FACT_NAMED_DEVICES,
+
+	/* These are about a cachevol that the planner names. */
+	LVWC_FACT_CACHEVOL_MEDIA,
+	LVWC_FACT_CACHEVOL_CONTENTS,
+	LVWC_FACT_LEFTOVER_USE,
+
+	/* These take seconds, so they are gathered unlocked, and kept for the next snapshot. */
+	LVWC_FACT_INITRAMFS,
+	LVWC_FACT_ORIGIN_RATE,
+
+	LVWC_FACT_COUNT,
+};
+
+struct lvwc_dirty_count {
+	uint64_t blocks;
+	bool formatted; /* The superblock is sound, even if the entries cannot be read. */
+	int error;      /* negative when the blocks cannot be counted */
+	const char *why;
+};
+
+/* A cache that no metadata names, in the place where a new one is to go. */
+struct lvwc_former_cache {
+	struct lvwc_dirty_count dirty;
+	uint64_t start_sector;
+	bool made_by_lvm;
+	bool volume_was_removed; /* The archive shows that, and that the place was given out anew.
+				  */
+	struct lvwc_removed_volume removed;
+};
+
+/* What a --cachedevice names. Of a PV of the volume's VG, only the number is known here. */
+struct lvwc_named_device {
+	struct lvwc_device device;
+	struct lvwc_contents contents;
+	struct lvwc_former_cache former;
+};
+
+struct lvwc_cache_medium {
+	struct lvwc_media media;
+	uint64_t bad_sectors;    /* under the cachevol's extents */
+	bool may_hold_own_cache; /* Changing the namespace's mode could erase a hand-made one. */
+};
+
+/* A PV of the cachevol that no visible device has, and where it seems to be. */
+struct lvwc_pv_search {
+	const struct lvwc_pv *pv; /* NULL when every such PV is gone */
+	struct lvwc_hidden_pv found;
+};
+
+struct lvwc_facts {
+	bool known[LVWC_FACT_COUNT];
+	char about[LVWC_FACT_COUNT][LVWC_NAME_SIZE];
+
+	bool has_target;
+	struct lvwc_target_version target;
+	bool lvm_has_newer_keys;
+	uint64_t available_memory;
+	bool device_is_monitored;
+	bool origin_is_monitored;
+	struct lvwc_dirty_count dirty; /* of the cachevol in the metadata */
+	enum {
+		LVWC_CONTENTS_HIDDEN,
+		LVWC_CONTENTS_SEEN,
+		LVWC_CONTENTS_NOT_YET_THERE
+	} volume_is;
+	struct lvwc_contents volume_contents;
+	struct lvwc_grub_use grub;
+	struct lvwc_pv_search in_sight;
+	struct lvwc_pv_search inside;
+	struct lvwc_named_device *named_devices; /* one for each of options.cachedevices */
+
+	struct lvwc_cache_medium *media; /* one for each of the cachevol's devices */
+	unsigned page_size;
+	struct lvwc_contents cachevol_contents;
+	struct lvwc_former_cache former_cache;
+	bool leftover_holds_data;
+
+	uint64_t origin_rate; /* as from lvwc_sample_origin_rate() */
+};
+
+struct lvwc_mapped;
+
+struct lvwc_wanted_fact {
+	enum lvwc_fact fact;
+	struct lvwc_cachevol cachevol;
+	struct lvwc_settings settings;
+	struct lvwc_mapped *device; /* for its open count */
+	uint64_t bytes;             /* that the origin's rate is wanted for */
+};

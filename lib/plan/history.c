@@ -1,0 +1,60 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#include "plan/history.h"
+
+#include <string.h>
+
+bool lvwc_action_commits(enum lvwc_action action)
+{
+	return action >= LVWC_DO_STORE_AGAIN && action <= LVWC_DO_STORE_UNTAG;
+}
+
+void lvwc_history_add(struct lvwc_history *history, const struct lvwc_step *step, bool failed)
+{
+	struct lvwc_past_step past = { .action = step->action,
+				       .undo = step->undo,
+				       .failed = failed,
+				       .removes_lv = step->removes_lv };
+
+	if (step->lv)
+		lvwc_format(past.lv_id, sizeof(past.lv_id), "%s", step->lv->id);
+	if (step->device) {
+		lvwc_format(past.path, sizeof(past.path), "%s", step->device->path);
+		past.device = *step->device;
+	}
+	/* A drain can repeat its steps any number of times. */
+	for (const struct lvwc_past_step *at = history->steps; at < history->steps + history->count;
+	     at++)
+		if (at->action == past.action && at->failed == failed &&
+		    at->device.number == past.device.number && strcmp(at->lv_id, past.lv_id) == 0)
+			return;
+	if (history->count == LVWC_MAX_HISTORY)
+		return;
+	past.device.path = history->steps[history->count].path;
+	history->steps[history->count++] = past;
+}
+
+const struct lvwc_past_step *lvwc_history_find(const struct lvwc_history *history,
+					       enum lvwc_action action, const struct lvwc_lv *lv)
+{
+	for (const struct lvwc_past_step *at = history->steps; at < history->steps + history->count;
+	     at++)
+		if (at->action == action && !at->failed && (!lv || strcmp(at->lv_id, lv->id) == 0))
+			return at;
+	return NULL;
+}
+
+bool lvwc_history_has_commit(const struct lvwc_history *history)
+{
+	for (size_t i = 0; i < history->count; i++)
+		if (lvwc_action_commits(history->steps[i].action) && !history->steps[i].failed)
+			return true;
+	return false;
+}
+
+bool lvwc_history_has_undo(const struct lvwc_history *history)
+{
+	for (size_t i = 0; i < history->count; i++)
+		if (history->steps[i].undo != LVWC_UNDO_NOTHING)
+			return true;
+	return false;
+}

@@ -1,0 +1,32 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* What an operation has done in its earlier rounds. It is all the state that an operation has. */
+#pragma once
+
+#include "plan/step.h"
+
+#define LVWC_MAX_HISTORY 96
+
+struct lvwc_past_step {
+	enum lvwc_action action;
+	enum lvwc_undo undo;
+	bool failed;
+	bool removes_lv;
+	char lv_id[LVWC_ID_SIZE];
+	struct lvwc_device device; /* Its path is the member below. */
+	char path[256];
+};
+
+struct lvwc_history {
+	struct lvwc_past_step steps[LVWC_MAX_HISTORY]; /* Those with an `undo` are the undo list. */
+	size_t count;
+	uint64_t
+		settled_blocks; /* The last drain left so few that a suspend may write them back. */
+};
+
+void lvwc_history_add(struct lvwc_history *history, const struct lvwc_step *step, bool failed);
+/* The first such step that succeeded, or NULL. An `lv` of NULL matches every step. */
+const struct lvwc_past_step *lvwc_history_find(const struct lvwc_history *history,
+					       enum lvwc_action action, const struct lvwc_lv *lv);
+bool lvwc_history_has_commit(const struct lvwc_history *history);
+bool lvwc_history_has_undo(const struct lvwc_history *history);
+bool lvwc_action_commits(enum lvwc_action action);

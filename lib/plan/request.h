@@ -1,0 +1,16 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* What the caller asked for, parsed. */
+#pragma once
+
+#include "metadata/names.h"
+#include "segment/settings.h"
+
+struct lvwc_request {
+	const char *operation; /* such as "attach" */
+	struct lvwc_change_options options;
+	struct lvwc_volume_name volume;
+	struct lvwc_volume_name cachevol; /* options.cachevol, if there is one */
+	struct lvwc_settings_change change;
+	bool change_given;
+	struct lvwc_settings initial_settings; /* for a new cache: the change, or else lvm.conf's */
+};

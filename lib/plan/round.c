@@ -1,0 +1,188 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#include "plan/round.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+
+static void *allocate(struct lvwc_round *round, size_t size)
+{
+	void *memory = dm_pool_zalloc(round->snapshot->pool, size);
+
+	round->out_of_room |= !memory;
+	return memory;
+}
+
+int lvwc_round_plan(struct lvwc_round *round, lvwc_planner planner,
+		    const struct lvwc_request *request, const struct lvwc_snapshot *snapshot,
+		    const struct lvwc_history *history)
+{
+	int rc = 0;
+
+	*round = (struct lvwc_round){
+		.ctx = snapshot->ctx,
+		.request = request,
+		.snapshot = snapshot,
+		.history = history,
+		.volume = snapshot->volume,
+		.before = { .active = snapshot->active && !snapshot->temporary,
+			    .cached = snapshot->cached,
+			    .settings = snapshot->settings },
+	};
+	if (snapshot->cached)
+		rc = lvwc_cachevol_describe(snapshot->cachevol, &round->before.cachevol);
+	round->outcome.after = round->before;
+	if (rc == 0)
+		rc = (*planner)(round);
+	return rc >= 0 && round->out_of_room ? lvwc_fail_memory(round->ctx) : rc;
+}
+
+struct lvwc_step *lvwc_add_step(struct lvwc_round *round, enum lvwc_action action,
+				const char *format, ...)
+{
+	struct lvwc_step *step = allocate(round, sizeof(*step));
+	va_list args;
+
+	round->out_of_room |= round->step_count == LVWC_MAX_STEPS;
+	if (round->out_of_room)
+		return &round->spare_step;
+	round->steps[round->step_count++] = step;
+	step->action = action;
+	va_start(args, format);
+	(void)vsnprintf(step->text, sizeof(step->text), format, args);
+	va_end(args);
+	return step;
+}
+
+struct lvwc_step *lvwc_add_lvm(struct lvwc_round *round, enum lvwc_action action,
+			       const char *const *args)
+{
+	struct lvwc_step *step = lvwc_add_step(round, action, "run lvm");
+	const char **copy;
+	size_t count = 0;
+
+	while (args[count])
+		count++;
+	step->argv = copy = allocate(round, (count + 1) * sizeof(*copy));
+	for (size_t i = 0; copy && i < count; i++) {
+		lvwc_append(step->text, sizeof(step->text), " %s", args[i]);
+		copy[i] = dm_pool_strdup(round->snapshot->pool, args[i]);
+		round->out_of_room |= !copy[i];
+	}
+	return step;
+}
+
+void lvwc_mark_incidental(struct lvwc_round *round, size_t first)
+{
+	for (size_t i = first; i < round->step_count; i++)
+		round->steps[i]->incidental = true;
+}
+
+LVWC_PRINTF(4, 0)
+static void add_message(struct lvwc_round *round, enum lvwc_log_level level, bool is_question,
+			const char *format, va_list args)
+{
+	struct lvwc_message **end = &round->messages;
+
+	while (*end)
+		end = &(*end)->next;
+	*end = allocate(round, sizeof(**end) + LVWC_MESSAGE_SIZE);
+	if (!*end)
+		return;
+	**end = (struct lvwc_message){ .level = level, .is_question = is_question };
+	(void)vsnprintf((*end)->text, LVWC_MESSAGE_SIZE, format, args);
+}
+
+void lvwc_say(struct lvwc_round *round, enum lvwc_log_level level, const char *format, ...)
+{
+	va_list args;
+
+	va_start(args, format);
+	add_message(round, level, false, format, args);
+	va_end(args);
+}
+
+void lvwc_ask(struct lvwc_round *round, const char *format, ...)
+{
+	va_list args;
+
+	va_start(args, format);
+	add_message(round, LVWC_LOG_NOTICE, true, format, args);
+	va_end(args);
+}
+
+void lvwc_summarise(struct lvwc_round *round, const char *unchanged, const char *format, ...)
+{
+	struct lvwc_outcome *outcome = &round->outcome;
+	char text[LVWC_MESSAGE_SIZE];
+	va_list args;
+
+	va_start(args, format);
+	(void)vsnprintf(text, sizeof(text), format, args);
+	va_end(args);
+	lvwc_format(outcome->summary, sizeof(outcome->summary), "%s %s %s", round->volume,
+		    round->request->options.test ? "would be" : "is now", text);
+	lvwc_format(outcome->summary_unchanged, sizeof(outcome->summary_unchanged), "%s %s%s",
+		    round->volume, unchanged ? unchanged : "is already ", unchanged ? "" : text);
+}
+
+void lvwc_expect_cached(struct lvwc_round *round, const struct lvwc_cachevol *cachevol,
+			const struct lvwc_settings *settings)
+{
+	const char *mode = lvwc_mode_name(cachevol->mode);
+	char text[LVWC_SETTINGS_TEXT_SIZE];
+
+	lvwc_settings_describe(settings, text, sizeof(text));
+	lvwc_summarise(round, NULL, "cached by %s/%s (%s%s%s%s%s%s)", round->snapshot->vg->name,
+		       cachevol->name, lvwc_format_size(cachevol->sectors * LVWC_SECTOR).text,
+		       mode ? ", " : "", mode ? mode : "", mode ? " mode" : "", text[0] ? ", " : "",
+		       text);
+	round->outcome.after.cached = true;
+	round->outcome.after.cachevol = *cachevol;
+	round->outcome.after.settings = *settings;
+}
+
+int lvwc_need_about(struct lvwc_round *round, enum lvwc_fact fact,
+		    const struct lvwc_cachevol *cachevol, const struct lvwc_settings *settings)
+{
+	const struct lvwc_facts *facts = &round->snapshot->facts;
+
+	if (facts->known[fact] && (!cachevol || strcmp(facts->about[fact], cachevol->name) == 0))
+		return 0;
+	round->wanted = (struct lvwc_wanted_fact){ .fact = fact };
+	if (cachevol)
+		round->wanted.cachevol = *cachevol;
+	if (settings)
+		round->wanted.settings = *settings;
+	return LVWC_WANTS_FACT;
+}
+
+int lvwc_need(struct lvwc_round *round, enum lvwc_fact fact)
+{
+	return lvwc_need_about(round, fact, NULL, NULL);
+}
+
+int lvwc_need_open_count(struct lvwc_round *round, const struct lvwc_dm_device *device)
+{
+	for (struct lvwc_mapped *at = round->snapshot->mapped; at; at = at->next) {
+		if (&at->dm != device || at->udev_has_left || device->open_count == 0)
+			continue;
+		round->wanted =
+			(struct lvwc_wanted_fact){ .fact = LVWC_FACT_OPEN_COUNT, .device = at };
+		return LVWC_WANTS_FACT;
+	}
+	return 0;
+}
+
+bool lvwc_has_done(const struct lvwc_round *round, enum lvwc_action action)
+{
+	return lvwc_history_find(round->history, action, NULL) != NULL;
+}
+
+bool lvwc_round_commits(const struct lvwc_round *round)
+{
+	for (size_t i = 0; i < round->step_count; i++)
+		if (lvwc_action_commits(round->steps[i]->action))
+			return true;
+	return false;
+}

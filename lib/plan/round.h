@@ -1,0 +1,95 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/*
+ * A planner is a function from a request, a snapshot and the operation's history to the steps of
+ * one round. It does no I/O. It gives 0 when its steps finish the operation, a negative errno to
+ * refuse, or one of these two, which every caller passes up.
+ */
+#pragma once
+
+#include "plan/history.h"
+#include "plan/request.h"
+#include "plan/snapshot.h"
+
+enum {
+	LVWC_LOOK_AGAIN = 1, /* The rest can only be planned from a snapshot after these steps. */
+	LVWC_WANTS_FACT,     /* Plan again, once the snapshot has the fact in `wanted`. */
+};
+
+struct lvwc_round;
+typedef int (*lvwc_planner)(struct lvwc_round *round);
+
+struct lvwc_message {
+	enum lvwc_log_level level;
+	bool is_question;
+	struct lvwc_message *next;
+	char text[];
+};
+
+struct lvwc_outline {
+	bool active;
+	bool cached;
+	struct lvwc_cachevol cachevol;
+	struct lvwc_settings settings;
+};
+
+/* What the operation leads to. */
+struct lvwc_outcome {
+	char summary[LVWC_MESSAGE_SIZE];
+	char summary_unchanged[LVWC_MESSAGE_SIZE];
+	char table[LVWC_TABLE_LINE_SIZE + 64];
+	struct lvwc_outline after;
+};
+
+#define LVWC_MAX_STEPS 160 /* Each device of a RAID set of 64 legs may need one. */
+
+struct lvwc_round {
+	struct lvwc_ctx *ctx; /* It has the configuration, and takes the reason for a refusal. */
+	const struct lvwc_request *request;
+	const struct lvwc_snapshot *snapshot;
+	const struct lvwc_history *history;
+	const char *volume;
+	struct lvwc_outline before; /* the volume as the snapshot has it */
+
+	struct lvwc_step *steps[LVWC_MAX_STEPS];
+	size_t step_count;
+	struct lvwc_message *messages;
+	struct lvwc_wanted_fact wanted;
+	struct lvwc_outcome outcome;
+	bool out_of_room;
+	struct lvwc_step spare_step; /* It stands in for a step that there is no room for. */
+};
+
+/* Runs a planner on an empty round. What the round holds lives as long as the snapshot. */
+int lvwc_round_plan(struct lvwc_round *round, lvwc_planner planner,
+		    const struct lvwc_request *request, const struct lvwc_snapshot *snapshot,
+		    const struct lvwc_history *history);
+
+struct lvwc_step *lvwc_add_step(struct lvwc_round *round, enum lvwc_action action,
+				const char *format, ...) LVWC_PRINTF(3, 4);
+/* Running lvm lets go of the lock, so the planner must give LVWC_LOOK_AGAIN next. */
+struct lvwc_step *lvwc_add_lvm(struct lvwc_round *round, enum lvwc_action action,
+			       const char *const *args);
+#define LVWC_ARGS(...) ((const char *const[]){ __VA_ARGS__, NULL })
+/* Marks the steps from this index on as incidental. */
+void lvwc_mark_incidental(struct lvwc_round *round, size_t first);
+
+/* Each is said or asked once, however many rounds plan it, and before the first change. */
+void lvwc_say(struct lvwc_round *round, enum lvwc_log_level level, const char *format, ...)
+	LVWC_PRINTF(3, 4);
+void lvwc_ask(struct lvwc_round *round, const char *format, ...) LVWC_PRINTF(2, 3);
+
+/* What the volume will be; or `unchanged` if that is not NULL and nothing has to be done. */
+void lvwc_summarise(struct lvwc_round *round, const char *unchanged, const char *format, ...)
+	LVWC_PRINTF(3, 4);
+void lvwc_expect_cached(struct lvwc_round *round, const struct lvwc_cachevol *cachevol,
+			const struct lvwc_settings *settings);
+
+/* These give 0 when the snapshot has the fact, and LVWC_WANTS_FACT when it has not. */
+int lvwc_need(struct lvwc_round *round, enum lvwc_fact fact);
+int lvwc_need_about(struct lvwc_round *round, enum lvwc_fact fact,
+		    const struct lvwc_cachevol *cachevol, const struct lvwc_settings *settings);
+/* After this, the device's open count leaves out udev, which looks in after every change. */
+int lvwc_need_open_count(struct lvwc_round *round, const struct lvwc_dm_device *device);
+
+bool lvwc_has_done(const struct lvwc_round *round, enum lvwc_action action);
+bool lvwc_round_commits(const struct lvwc_round *round);

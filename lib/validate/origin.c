@@ -1,0 +1,114 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#include "validate/origin.h"
+
+#include <string.h>
+
+#include "activate/policy.h"
+#include "metadata/refusals.h"
+
+int lvwc_check_no_other_cache(struct lvwc_round *round)
+{
+	const char *type = lvwc_lv_type(round->snapshot->lv);
+
+	if (strcmp(type, "cache") != 0 && strcmp(type, "cache-pool") != 0)
+		return 0;
+	return lvwc_fail(round->ctx, -EMEDIUMTYPE, "%s uses dm-cache, which lvm itself manages",
+			 round->volume);
+}
+
+int lvwc_check_cached(struct lvwc_round *round)
+{
+	LVWC_TRY(lvwc_check_no_other_cache(round));
+	if (round->snapshot->cached)
+		return 0;
+	return lvwc_fail(round->ctx, -ENODATA,
+			 "%s has no writecache; attach one with \"lvwc lvconvert --type writecache "
+			 "--cachevol LV %s\"",
+			 round->volume, round->volume);
+}
+
+static int has_integrity(const struct lvwc_lv *lv, void *data)
+{
+	(void)data;
+	return strcmp(lvwc_lv_type(lv), "integrity") == 0;
+}
+
+static const char *unfit_because(const struct lvwc_snapshot *now)
+{
+	const struct lvwc_lv *lv = now->lv;
+	const char *type = lvwc_lv_type(lv);
+
+	if (lvwc_lv_user(lv, "snapshot", "cow_store") ||
+	    lvwc_lv_user(lv, "snapshot", "merging_store"))
+		return "is a snapshot; cache its origin instead";
+	if (!lvwc_lv_has_flag(now->named, "VISIBLE"))
+		return "is a hidden part of another LV; name that LV instead";
+	if (lvwc_lv_user(lv, "thin", "external_origin"))
+		return "is the external origin of thin volumes, so it takes no writes";
+	if (now->role == LVWC_ROLE_REAL &&
+	    lvwc_lv_link(lvwc_lv_user(lv, "snapshot", "origin"), "merging_store"))
+		return "has a snapshot merging into it; wait for the merge to end";
+	if (strcmp(type, "thin") == 0)
+		return "is a thin volume; cache its pool instead";
+	if (lvwc_starts_with(type, "cache"))
+		return "already uses dm-cache; run \"lvconvert --splitcache\" on it first";
+	if (strcmp(type, "mirror") == 0)
+		return "is an old-style mirror; run \"lvconvert --type raid1\" on it first";
+	if (lvwc_lv_walk(lv, has_integrity, NULL))
+		return "is RAID with integrity, over which LVM 2.03.16 has no writecache";
+	if (!lvwc_lv_is_linear_or_striped(lv) && !lvwc_starts_with(type, "raid"))
+		return "is not a linear, striped or RAID volume, nor a thin pool on one";
+	if (now->running)
+		return "still runs a cache that a killed command detached; finish that with \"lvwc "
+		       "lvconvert --splitcache\"";
+	if (now->is_dax)
+		return "lies on persistent memory itself, so the kernel cannot put a cache on it "
+		       "while it is active";
+	return NULL;
+}
+
+int lvwc_check_origin(struct lvwc_round *round)
+{
+	const struct lvwc_snapshot *now = round->snapshot;
+	const char *reason = unfit_because(now);
+
+	LVWC_TRY(lvwc_lv_check_changeable(now->lv));
+	if (reason)
+		return lvwc_fail(round->ctx, -EOPNOTSUPP, "%s %s", round->volume, reason);
+	LVWC_TRY(lvwc_vg_check_writable(now->vg, false));
+	if (now->vg->on_images)
+		return 0;
+	return now->active ? lvwc_check_table_movable(round)
+			   : lvwc_policy_check_volume_list(now->named);
+}
+
+int lvwc_check_table_movable(struct lvwc_round *round)
+{
+	if (!round->snapshot->raid_is_busy)
+		return 0;
+	return lvwc_fail(round->ctx, -EBUSY,
+			 "the RAID set of %s is being reshaped or rebuilt; wait for that to end, "
+			 "then run \"lvm lvchange --refresh %s\"",
+			 round->volume, round->volume);
+}
+
+int lvwc_check_grub(struct lvwc_round *round)
+{
+	const struct lvwc_grub_use *use = &round->snapshot->facts.grub;
+
+	if (round->snapshot->vg->on_images || lvwc_has_done(round, LVWC_DO_CREATE_VOLUME))
+		return 0;
+	LVWC_TRY(lvwc_need(round, LVWC_FACT_GRUB));
+	if (use->verdict == LVWC_GRUB_READS_IT && !round->request->options.force)
+		return lvwc_fail(round->ctx, -EOPNOTSUPP,
+				 "%s %s, and GRUB cannot read a volume with a writecache, so the "
+				 "machine would not boot; move /boot to a volume of its own "
+				 "without a cache, or add --force",
+				 round->volume, use->evidence);
+	if (use->verdict != LVWC_GRUB_NO_SIGN)
+		lvwc_say(round, LVWC_LOG_WARNING,
+			 "%s %s. GRUB cannot read a volume with a writecache: if it boots from "
+			 "this one, detach the cache before the next boot",
+			 round->volume, use->evidence);
+	return 0;
+}

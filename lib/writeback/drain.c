@@ -1,0 +1,210 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#include "writeback/drain.h"
+
+#include <inttypes.h>
+
+#include "activate/policy.h"
+#include "plan/tables.h"
+#include "writeback/dirty.h"
+#include "writeback/pause.h"
+
+/* A write behind a disk's full queue waits about this long, so a longer pause gains nothing. */
+#define LONGEST_PACING_PAUSE_MS 700
+
+static bool lacks_cleaner(const struct lvwc_facts *facts)
+{
+	return facts->target.major == 1 &&
+	       facts->target.minor < lvwc_setting_table[LVWC_SETTING_CLEANER].since_minor;
+}
+
+uint64_t lvwc_blocks_left_to_switch(const struct lvwc_round *round)
+{
+	return lacks_cleaner(&round->snapshot->facts) ? UINT64_MAX : round->history->settled_blocks;
+}
+
+/*
+ * Once the cache stops caching, each write queues behind its writeback at the disk. Keeping that
+ * queue short takes a new table, so a pause and a second index, which only a busy volume repays.
+ * Sets `jobs` to the limit for that table, or to 0.
+ */
+static int choose_pace(struct lvwc_round *round, uint64_t *jobs)
+{
+	const struct lvwc_snapshot *now = round->snapshot;
+	const struct lvwc_instance *instance = &now->instance;
+	uint64_t short_queue = lvwc_settings_short_queue_jobs(&instance->line.settings);
+	uint64_t limit = round->request->options.max_pause_ms;
+	uint64_t pause;
+
+	*jobs = 0;
+	if (instance->status.error || now->draining || now->device->open_count == 0 ||
+	    now->origin_device->suspended || short_queue == 0 ||
+	    lvwc_used_blocks(&instance->status) <= 4 * short_queue)
+		return 0;
+	LVWC_TRY(lvwc_need(round, LVWC_FACT_MEMORY));
+	if (lvwc_index_bytes(instance->status.total_blocks, instance->line.mode) >
+	    now->facts.available_memory / 2)
+		return 0;
+	LVWC_TRY(lvwc_estimate_pause(round, lvwc_blocks_to_suspend(instance), &pause));
+	if (pause <= LONGEST_PACING_PAUSE_MS && (!limit || pause <= limit))
+		*jobs = short_queue;
+	return 0;
+}
+
+static int plan_stop_caching(struct lvwc_round *round)
+{
+	const struct lvwc_snapshot *now = round->snapshot;
+	struct lvwc_cache_table table = lvwc_running_table(now);
+	uint64_t jobs;
+
+	LVWC_TRY(choose_pace(round, &jobs));
+	if (!now->instance.status.error && !jobs) {
+		/* The run flag is no proof, as a kill may have come between it and the message. */
+		if (!table.settings.given[LVWC_SETTING_CLEANER])
+			lvwc_add_step(round, LVWC_DO_STOP_CACHING, "stop caching new writes");
+		return 0;
+	}
+	/* A failed instance never writes back again. A new one reads the cache and carries on. */
+	lvwc_setting_set(&table.settings, LVWC_SETTING_CLEANER, 1);
+	if (jobs)
+		lvwc_setting_set(&table.settings, LVWC_SETTING_WRITEBACK_JOBS, jobs);
+	lvwc_add_load(round, &table);
+	lvwc_add_switch(round, &table.device, "stop caching new writes");
+	return 0;
+}
+
+static int check_drain_while_suspended(struct lvwc_round *round, uint64_t used)
+{
+	if (round->request->options.max_pause_ms && used)
+		return lvwc_fail(round->ctx, -ETIME,
+				 "this kernel holds the I/O of %s until all of its cache is "
+				 "written back, which may take longer than --max-pause allows; "
+				 "leave that option out, or boot Linux 5.7 or later",
+				 round->volume);
+	lvwc_say(round, LVWC_LOG_WARNING,
+		 "this kernel cannot drain %s while I/O runs, as Linux 5.7 can: I/O is held until "
+		 "all is written back",
+		 round->volume);
+	return 0;
+}
+
+int lvwc_plan_drain(struct lvwc_round *round, bool lasting)
+{
+	const struct lvwc_snapshot *now = round->snapshot;
+	const struct lvwc_instance *instance = &now->instance;
+	uint64_t used = lvwc_used_blocks(&instance->status);
+	bool lacks_stored_cleaner = now->cached && !now->settings.given[LVWC_SETTING_CLEANER];
+	struct lvwc_step *step;
+
+	LVWC_TRY(lvwc_need(round, LVWC_FACT_TARGET));
+	LVWC_TRY(lvwc_check_failed_cache_is_readable(round));
+	if (lacks_stored_cleaner && lvwc_has_done(round, LVWC_DO_STORE_CLEANER))
+		return lvwc_fail(round->ctx, -ECANCELED, "another command turned caching back on");
+	if (lacks_cleaner(&now->facts))
+		return check_drain_while_suspended(round, used);
+	if (used <= round->history->settled_blocks && !instance->status.error) {
+		LVWC_TRY(plan_stop_caching(round));
+		return lvwc_check_pause(round, used);
+	}
+	if (lasting && lacks_stored_cleaner && !now->temporary) {
+		step = lvwc_add_step(round, LVWC_DO_STORE_CLEANER,
+				     "store cleaner=1, so that the drain goes on after a reboot");
+		step->despite_missing_pvs = true;
+		step->table.settings = now->settings;
+		lvwc_setting_set(&step->table.settings, LVWC_SETTING_CLEANER, 1);
+	}
+	if (!now->temporary || instance->status.error || !lvwc_instance_keeps_nothing(instance))
+		LVWC_TRY(plan_stop_caching(round));
+	step = lvwc_add_step(round, LVWC_DO_DRAIN,
+			     "wait, unlocked and with I/O running, for %s to be written back",
+			     lvwc_format_size(used * instance->line.settings.block_size).text);
+	/* A forced detach can then give up a cache that is gone, or copy one that is closed. */
+	step->outlives_error = lasting && round->request->options.force && now->cached &&
+			       (lvwc_lv_unseen_pv(now->cachevol) ||
+				(now->cache_is_live && now->device->open_count == 0));
+	return LVWC_LOOK_AGAIN;
+}
+
+int lvwc_plan_write_back(struct lvwc_round *round, uint64_t blocks)
+{
+	const struct lvwc_snapshot *now = round->snapshot;
+	char amount[64] = "what the cache holds";
+	size_t first = round->step_count;
+
+	if (!lvwc_lv_is_linear_or_striped(now->origin) && now->has_kernel) {
+		struct lvwc_mapping origin;
+		int rc;
+
+		lvwc_mapping_of(&origin, now->origin, LVWC_ROLE_ORIGIN);
+		origin.read_only = false;
+		rc = lvwc_plan_map_layer(round, now->origin, &origin);
+		lvwc_mark_incidental(round, first);
+		LVWC_TRY(rc);
+	}
+	if (blocks)
+		lvwc_format(amount, sizeof(amount), "%" PRIu64 " blocks", blocks);
+	lvwc_add_step(round, LVWC_DO_WRITE_BACK, "write %s to the origin, and sync it", amount);
+	/*
+	 * Left there, the blocks would one day be replayed over newer data. A cache that takes no
+	 * writes is detached under the same lock instead.
+	 */
+	lvwc_add_erase(round, now->cachevol, now->cachevol->name, &now->settings)->may_fail =
+		lvwc_has_done(round, LVWC_DO_STOP_VOLUME);
+	return 0;
+}
+
+/* The kernel drains with the VG unlocked, which our own copy cannot. */
+static int plan_temporary_activation(struct lvwc_round *round)
+{
+	size_t first = round->step_count;
+	struct lvwc_cache_table table;
+
+	LVWC_TRY(lvwc_stored_table(round->snapshot, &round->snapshot->settings, &table));
+	lvwc_mapping_make_temporary(&table.device);
+	/* lvm activates a live device anew only if its permission is wrong. That ends the run flag.
+	 */
+	table.device.read_only = !table.device.read_only;
+	table.origin.read_only = table.cachevol.read_only = false;
+	/* Unlike cleaner, these leave no suspend with the whole cache to write back. */
+	lvwc_setting_set(&table.settings, LVWC_SETTING_HIGH_WATERMARK, 0);
+	lvwc_setting_set(&table.settings, LVWC_SETTING_LOW_WATERMARK, 0);
+	lvwc_plan_start(round, &table);
+	lvwc_mark_incidental(round, first);
+	return LVWC_LOOK_AGAIN;
+}
+
+static int plan_empty_inactive(struct lvwc_round *round)
+{
+	const struct lvwc_snapshot *now = round->snapshot;
+	const struct lvwc_pv *unseen = lvwc_lv_unseen_pv(now->origin);
+	uint64_t blocks;
+
+	if (!now->vg->on_images)
+		LVWC_TRY(lvwc_policy_check_volume_list(now->named));
+	LVWC_TRY(lvwc_check_cachevol_closed(round));
+	LVWC_TRY(lvwc_plan_reach_cachevol(round));
+	LVWC_TRY(lvwc_count_dirty(round, &blocks));
+	if (blocks == 0)
+		return 0;
+	if (unseen && lvwc_lv_is_linear_or_striped(now->origin))
+		return lvwc_fail(
+			round->ctx, -ENODEV,
+			"the cache of %s holds %" PRIu64
+			" blocks for an origin that lacks its PV %s; bring that back first",
+			round->volume, blocks, unseen->name);
+	LVWC_TRY(lvwc_need(round, LVWC_FACT_TARGET));
+	if (now->facts.has_target && now->mode != LVWC_MODE_UNKNOWN &&
+	    !lvwc_has_done(round, LVWC_DO_STOP_VOLUME))
+		return plan_temporary_activation(round);
+	return lvwc_plan_write_back(round, blocks);
+}
+
+int lvwc_plan_empty(struct lvwc_round *round, bool lasting)
+{
+	const struct lvwc_snapshot *now = round->snapshot;
+
+	if (!now->active)
+		return now->cached ? plan_empty_inactive(round) : 0;
+	if (now->cached && !now->cache_is_live)
+		LVWC_TRY(lvwc_check_bypassed_cache_is_empty(round));
+	return now->running ? lvwc_plan_drain(round, lasting) : 0;
+}

@@ -1,0 +1,17 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Planning to empty a cache, whether its volume is active or not. */
+#pragma once
+
+#include "plan/round.h"
+
+/*
+ * Plans until the running cache holds so little that a suspend may write the rest. If `lasting`,
+ * the metadata says so meanwhile, and the drain goes on after a reboot.
+ */
+int lvwc_plan_drain(struct lvwc_round *round, bool lasting);
+/* That for a running cache; and for any other, until it is empty on its device. */
+int lvwc_plan_empty(struct lvwc_round *round, bool lasting);
+/* Plans copying an inactive cache's blocks to the origin, and then erasing it. */
+int lvwc_plan_write_back(struct lvwc_round *round, uint64_t blocks);
+/* How many blocks the switch that follows a drain may have to write back. */
+uint64_t lvwc_blocks_left_to_switch(const struct lvwc_round *round);
