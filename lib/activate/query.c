@@ -250,12 +250,8 @@ int lvwc_find_volume_device(const struct lvwc_lv *lv, struct lvwc_dm_device *out
 
 	memset(out, 0, sizeof(*out));
 	for (size_t i = 0; !lv->vg->on_images && i < LVWC_COUNT(innermost_first); i++) {
-		int rc;
-
 		lvwc_role_uuid(uuid, lv->vg, lv->id, innermost_first[i]);
-		rc = lvwc_dm_find_uuid(lv->vg->ctx, uuid, &found);
-		if (rc < 0)
-			return rc;
+		LVWC_TRY(lvwc_dm_find_uuid(lv->vg->ctx, uuid, &found));
 		if (found.exists && innermost_first[i] == LVWC_ROLE_REAL && is_bypassed(lv, &found))
 			continue;
 		if (found.live_table || (found.exists && !out->exists))

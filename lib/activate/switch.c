@@ -55,21 +55,19 @@ static int gather(struct handover *h, struct lvwc_udev *udev, const struct lvwc_
 		  bool with_next)
 {
 	const struct layout *cached;
-	int rc;
 
 	h->ctx = udev->ctx;
 	h->udev = udev;
 	h->mapping = mapping;
-	rc = lvwc_dm_find_uuid(h->ctx, mapping->uuid, &h->device);
-	if (rc == 0 && h->device.live_table)
-		rc = read_layout(h, LVWC_TABLE_LIVE, &h->live);
-	if (rc == 0 && with_next)
-		rc = read_layout(h, LVWC_TABLE_INACTIVE, &h->next);
-	if (rc == 0)
-		rc = lvwc_udev_prepare(udev);
+	LVWC_TRY(lvwc_dm_find_uuid(h->ctx, mapping->uuid, &h->device));
+	if (h->device.live_table)
+		LVWC_TRY(read_layout(h, LVWC_TABLE_LIVE, &h->live));
+	if (with_next)
+		LVWC_TRY(read_layout(h, LVWC_TABLE_INACTIVE, &h->next));
+	LVWC_TRY(lvwc_udev_prepare(udev));
 	cached = h->next.cached ? &h->next : &h->live;
-	if (rc < 0 || !cached->cached)
-		return rc;
+	if (!cached->cached)
+		return 0;
 
 	LVWC_TRY(lvwc_dm_find_number(h->ctx, cached->line.origin, &h->origin));
 	if (!h->origin.exists)
@@ -132,13 +130,11 @@ static int flush_origin(struct handover *h)
 
 static int stop_origin_copy(struct handover *h, const struct layout *plain)
 {
-	int rc;
-
 	if (!h->origin.exists || !lvwc_dm_table_has_state(&plain->table))
 		return 0;
-	rc = lvwc_dm_find_uuid(h->ctx, h->origin.uuid, &h->origin);
-	if (rc < 0 || !h->origin.live_table || h->origin.suspended)
-		return rc;
+	LVWC_TRY(lvwc_dm_find_uuid(h->ctx, h->origin.uuid, &h->origin));
+	if (!h->origin.live_table || h->origin.suspended)
+		return 0;
 	return lvwc_dm_suspend(h->ctx, &h->origin);
 }
 

@@ -60,13 +60,11 @@ static int describe(struct lvwc_lv *lv, struct lvwc_subject *subject, struct lvw
 	struct lvwc_ctx *ctx = lv->vg->ctx;
 	uint64_t sector_size = LVWC_SECTOR;
 	struct lvwc_memory memory;
-	int rc = check_type(bearer, subject->volume);
 
 	*device = (struct lvwc_dm_device){ 0 };
-	if (rc == 0 && lvwc_dm_available(ctx) > 0)
-		rc = lvwc_find_volume_device(bearer, device);
-	if (rc < 0)
-		return rc;
+	LVWC_TRY(check_type(bearer, subject->volume));
+	if (lvwc_dm_available(ctx) > 0)
+		LVWC_TRY(lvwc_find_volume_device(bearer, device));
 	if (!device->live_table)
 		return lvwc_fail(ctx, -ENODEV, "%s is not active, so it has no load to watch",
 				 subject->volume);

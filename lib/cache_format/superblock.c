@@ -113,17 +113,15 @@ int lvwc_image_erase(struct lvwc_ctx *ctx, const struct lvwc_image *image)
 	uint32_t magic;
 	uint64_t offset;
 	uint64_t room;
-	int rc = locate(ctx, image, &offset, &room);
 
-	if (rc < 0)
-		return rc;
+	LVWC_TRY(locate(ctx, image, &offset, &room));
 	/*
 	 * A zeroed entry beneath a live superblock reads as data for origin sector 0. So that a
 	 * torn write cannot leave that, the magic and the version go first, alone.
 	 */
 	if (lvwc_volume_read(image->cache, offset, &magic, sizeof(magic)) == 0 &&
 	    le32toh(magic) == LVWC_CACHE_MAGIC)
-		rc = zero_durably(image->cache, offset,
-				  offsetof(struct lvwc_disk_superblock, block_size));
-	return rc < 0 ? rc : zero_durably(image->cache, offset, LVWC_MIN(room, ERASED_BYTES));
+		LVWC_TRY(zero_durably(image->cache, offset,
+				      offsetof(struct lvwc_disk_superblock, block_size)));
+	return zero_durably(image->cache, offset, LVWC_MIN(room, ERASED_BYTES));
 }

@@ -103,14 +103,13 @@ int lvwc_volume_open_lv(const struct lvwc_lv *lv, bool writable, struct lvwc_vol
 {
 	LVWC_AUTO(lvwc_volume_release)
 	struct lvwc_volume *volume = new_volume(lv->vg->ctx, lv->vg->pv_count);
-	int rc;
 
 	if (!volume)
 		return lvwc_fail_memory(lv->vg->ctx);
 	lvwc_format(volume->label, sizeof(volume->label), "%s/%s", lv->vg->name, lv->name);
 	volume->pvs = lv->vg->pvs;
-	rc = lvwc_lv_segments(lv, &volume->segments, &volume->segment_count);
-	for (size_t i = 0; rc == 0 && i < volume->segment_count; i++) {
+	LVWC_TRY(lvwc_lv_segments(lv, &volume->segments, &volume->segment_count));
+	for (size_t i = 0; i < volume->segment_count; i++) {
 		const struct lvwc_segment *segment = &volume->segments[i];
 
 		volume->bytes = (segment->start + segment->length) * LVWC_SECTOR;
@@ -119,11 +118,9 @@ int lvwc_volume_open_lv(const struct lvwc_lv *lv, bool writable, struct lvwc_vol
 			return lvwc_fail(volume->ctx, -EBADMSG,
 					 "the stripe size of %s does not divide its segment",
 					 volume->label);
-		for (size_t j = 0; rc == 0 && j < segment->stripe_count; j++)
-			rc = add_pv(volume, segment->stripes[j].pv, writable);
+		for (size_t j = 0; j < segment->stripe_count; j++)
+			LVWC_TRY(add_pv(volume, segment->stripes[j].pv, writable));
 	}
-	if (rc < 0)
-		return rc;
 	*out = volume;
 	volume = NULL;
 	return 0;
@@ -179,20 +176,18 @@ static int check_reach(struct lvwc_volume *volume, const struct leg *leg, uint64
 
 int lvwc_volume_check_whole(struct lvwc_volume *volume)
 {
-	int rc = 0;
-
-	for (size_t i = 0; rc == 0 && i < volume->segment_count; i++) {
+	for (size_t i = 0; i < volume->segment_count; i++) {
 		const struct lvwc_segment *segment = &volume->segments[i];
 
-		for (size_t j = 0; rc == 0 && j < segment->stripe_count; j++) {
+		for (size_t j = 0; j < segment->stripe_count; j++) {
 			uint64_t end = segment->stripes[j].offset +
 				       segment->length / segment->stripe_count;
 
-			rc = check_reach(volume, find_leg(volume, segment->stripes[j].pv),
-					 end * LVWC_SECTOR);
+			LVWC_TRY(check_reach(volume, find_leg(volume, segment->stripes[j].pv),
+					     end * LVWC_SECTOR));
 		}
 	}
-	return rc;
+	return 0;
 }
 
 static const struct lvwc_segment *find_segment(const struct lvwc_volume *volume, uint64_t sector)

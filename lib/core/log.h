@@ -13,8 +13,6 @@ void lvwc_log(struct lvwc_ctx *ctx, enum lvwc_log_level level, const char *forma
 
 #define lvwc_verbose(ctx, ...) lvwc_log(ctx, LVWC_LOG_VERBOSE, __VA_ARGS__)
 
-#define lvwc_debug(ctx, ...) lvwc_log(ctx, LVWC_LOG_DEBUG, __VA_ARGS__)
-
 void lvwc_hold_messages(struct lvwc_ctx *ctx);
 
 void lvwc_release_messages(struct lvwc_ctx *ctx);

@@ -134,23 +134,20 @@ static int read_all(struct lvwc_ctx *ctx, struct lvwc_config *config)
 {
 	const char *override = ctx->options[LVWC_OPTION_CONFIG];
 	const char *profile = ctx->options[LVWC_OPTION_COMMANDPROFILE];
-	int rc;
 
 	if (override &&
 	    lvwc_syntax_parse(ctx, "--config", override, LVWC_SYNTAX_CONFIG, config->overrides) < 0)
 		return -EINVAL;
-	rc = add_tags(ctx, config, config->overrides[0]);
-	if (rc == 0)
-		rc = add_file(ctx, config, "lvm", "");
-	if (rc == 0)
-		rc = add_file(ctx, config, "lvmlocal", "");
-	for (size_t i = 0; rc == 0 && i < config->tag_count; i++)
-		rc = add_file(ctx, config, "lvm_", config->tags[i]);
+	LVWC_TRY(add_tags(ctx, config, config->overrides[0]));
+	LVWC_TRY(add_file(ctx, config, "lvm", ""));
+	LVWC_TRY(add_file(ctx, config, "lvmlocal", ""));
+	for (size_t i = 0; i < config->tag_count; i++)
+		LVWC_TRY(add_file(ctx, config, "lvm_", config->tags[i]));
 	if (!profile)
 		profile = getenv("LVM_COMMAND_PROFILE");
-	if (rc == 0 && profile && *profile)
-		rc = lvwc_config_read_profile(ctx, profile, &config->overrides[1]);
-	return rc;
+	if (profile && *profile)
+		LVWC_TRY(lvwc_config_read_profile(ctx, profile, &config->overrides[1]));
+	return 0;
 }
 
 static void release(void *data)

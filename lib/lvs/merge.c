@@ -87,17 +87,15 @@ static int rewrite_selection(struct merge *merge, char **selection)
 	const char *cursor = merge->request->selection;
 	const char *copied = cursor;
 	struct lvwc_comparison comparison;
-	int rc = lvwc_stream_open(ctx, &out);
 
-	while (rc == 0 && lvwc_selection_next(&cursor, &comparison)) {
+	LVWC_TRY(lvwc_stream_open(ctx, &out));
+	while (lvwc_selection_next(&cursor, &comparison)) {
 		if (!lvwc_cache_field_find(comparison.start, comparison.name_length))
 			continue;
 		fwrite(copied, 1, (size_t)(comparison.start - copied), out.file);
-		rc = write_as_uuids(merge, &comparison, out.file);
+		LVWC_TRY(write_as_uuids(merge, &comparison, out.file));
 		copied = cursor;
 	}
-	if (rc < 0)
-		return rc;
 	fputs(copied, out.file);
 	return lvwc_stream_take(ctx, &out, selection);
 }

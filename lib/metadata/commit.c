@@ -136,12 +136,10 @@ static int open_writer(const struct update *update, struct target *target)
 
 static int write_texts(const struct update *update, struct target *target)
 {
-	int rc = 0;
-
-	for (size_t i = 0; rc == 0 && i < target->area_count; i++)
-		rc = lvwc_area_write_text(&target->open_pv->writer, &target->areas[i],
-					  update->text);
-	return rc;
+	for (size_t i = 0; i < target->area_count; i++)
+		LVWC_TRY(lvwc_area_write_text(&target->open_pv->writer, &target->areas[i],
+					      update->text));
+	return 0;
 }
 
 static int write_headers(const struct update *update, struct target *target)
@@ -263,17 +261,14 @@ int lvwc_vg_rewrite(struct lvwc_vg *vg, const char *description, bool tolerant)
 /* As in LVM, the mark outlasts the PV's return, unless the PV holds nothing that could be stale. */
 static int mark_missing_pvs(struct lvwc_vg *vg)
 {
-	int rc = 0;
-
-	for (struct lvwc_pv *pv = vg->pvs; rc == 0 && pv < vg->pvs + vg->pv_count; pv++) {
+	for (struct lvwc_pv *pv = vg->pvs; pv < vg->pvs + vg->pv_count; pv++) {
 		if (!pv->missing || (pv->device && lvwc_pv_free_extents(vg, pv) < pv->pe_count))
 			continue;
 		pv->missing = !pv->device;
-		rc = lvwc_node_set_listed(vg, pv->node, "status", "MISSING", false);
-		if (rc == 0)
-			rc = lvwc_node_set_listed(vg, pv->node, "flags", "MISSING", pv->missing);
+		LVWC_TRY(lvwc_node_set_listed(vg, pv->node, "status", "MISSING", false));
+		LVWC_TRY(lvwc_node_set_listed(vg, pv->node, "flags", "MISSING", pv->missing));
 	}
-	return rc;
+	return 0;
 }
 
 int lvwc_vg_commit(struct lvwc_vg *vg, const char *description, bool tolerant)

@@ -34,7 +34,6 @@ int lvwc_vg_add_lv(struct lvwc_vg *vg, const char *name, const char *id, struct 
 	struct dm_config_node *section = lvwc_node_get(vg->node, "logical_volumes");
 	struct dm_config_node *node;
 	struct lvwc_lv **end = &vg->lvs;
-	int rc;
 
 	if (!section)
 		section = lvwc_node_add_section(vg, vg->node, "logical_volumes");
@@ -43,11 +42,10 @@ int lvwc_vg_add_lv(struct lvwc_vg *vg, const char *name, const char *id, struct 
 		return -ENOMEM;
 	while (*end)
 		end = &(*end)->next;
-	rc = describe_new_lv(vg, node, id);
-	if (rc == 0)
-		rc = lvwc_vg_index_lv(vg, node, end);
+	LVWC_TRY(describe_new_lv(vg, node, id));
+	LVWC_TRY(lvwc_vg_index_lv(vg, node, end));
 	*out = *end;
-	return rc;
+	return 0;
 }
 
 int lvwc_lv_rename(struct lvwc_lv *lv, const char *name)

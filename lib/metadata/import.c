@@ -54,6 +54,7 @@ static int read_pv(struct lvwc_vg *vg, struct dm_hash_table *ids, struct lvwc_pv
 				     &pv->pe_start));
 	LVWC_TRY(lvwc_vg_need_number(
 		vg, pv->node, "pe_count", 0,
+		/* NOLINTNEXTLINE(clang-analyzer-core.DivideZero): extent_size is at least 1 */
 		LVWC_MIN(UINT32_MAX, LVWC_MAX_SECTORS / 2 / vg->extent_sectors), &pv->pe_count));
 	LVWC_TRY(index_once(vg, vg->store->pvs_by_key, "PVs are called", pv->node->key, pv));
 	LVWC_TRY(index_once(vg, ids, "PVs have the UUID", pv->id, pv));

@@ -132,17 +132,15 @@ static int fill(struct lvwc_ctx *ctx, struct lvwc_label_scan *scan)
 	LVWC_AUTO(lvwc_free_release) const char **paths = NULL;
 	LVWC_AUTO(lvwc_places_release) struct lvwc_places places = { 0 };
 	size_t count = 0;
-	int rc = lvwc_host_system_id(ctx, scan->system_id);
 
+	LVWC_TRY(lvwc_host_system_id(ctx, scan->system_id));
 	scan->on_images = lvwc_device_list_has_image(ctx);
-	if (rc == 0 && ctx->options[LVWC_OPTION_DEVICES])
-		rc = listed_paths(ctx, scan->pool, &paths, &count);
-	else if (rc == 0)
-		rc = lvwc_visible_pvs(ctx, scan->pool, &paths, &count);
-	for (size_t i = 0; rc == 0 && i < count; i++)
-		rc = lvwc_places_add(ctx, &places, paths[i]);
-	if (rc < 0)
-		return rc;
+	if (ctx->options[LVWC_OPTION_DEVICES])
+		LVWC_TRY(listed_paths(ctx, scan->pool, &paths, &count));
+	else
+		LVWC_TRY(lvwc_visible_pvs(ctx, scan->pool, &paths, &count));
+	for (size_t i = 0; i < count; i++)
+		LVWC_TRY(lvwc_places_add(ctx, &places, paths[i]));
 	count = places.count;
 	scan->pvs = dm_pool_zalloc(scan->pool, (count + 1) * sizeof(*scan->pvs));
 	scan->devices = dm_pool_zalloc(scan->pool, (count + 1) * sizeof(void *));
@@ -150,11 +148,10 @@ static int fill(struct lvwc_ctx *ctx, struct lvwc_label_scan *scan)
 	scan->vg_names = dm_pool_zalloc(scan->pool, (count + 1) * sizeof(void *));
 	if (!scan->pvs || !scan->devices || !scan->vgs || !scan->vg_names)
 		return lvwc_fail_memory(ctx);
-	for (size_t i = 0; rc == 0 && i < count; i++)
-		rc = add_device(&reader, scan, &places.items[i]);
-	if (rc == 0)
-		name_vgs(scan);
-	return rc;
+	for (size_t i = 0; i < count; i++)
+		LVWC_TRY(add_device(&reader, scan, &places.items[i]));
+	name_vgs(scan);
+	return 0;
 }
 
 static void release(void *data)

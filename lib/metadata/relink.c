@@ -29,13 +29,9 @@ static int measure(struct lvwc_lv *lv, unsigned depth)
 	if (depth > MAX_HEIGHT)
 		return too_deep(lv);
 	for (const struct lvwc_ref *ref = lv->facts->refs; ref; ref = ref->next) {
-		int rc;
-
 		if (!ref->beneath || ref->repeat)
 			continue;
-		rc = measure(ref->lv, depth + 1);
-		if (rc < 0)
-			return rc;
+		LVWC_TRY(measure(ref->lv, depth + 1));
 		height = LVWC_MAX(height, ref->lv->facts->height + 1);
 		weight += ref->lv->facts->weight;
 		if (height > MAX_HEIGHT || weight > MAX_WEIGHT)
@@ -115,15 +111,13 @@ static int check_extents(const struct lvwc_vg *vg)
 
 int lvwc_vg_relink(struct lvwc_vg *vg)
 {
-	int rc = 0;
-
 	lvwc_vg_foreach_lv(lv, vg)
 		*lv->facts = (struct lvwc_lv_facts){ .type = "" };
-	for (struct lvwc_lv *lv = vg->lvs; lv && rc == 0; lv = lv->next)
-		rc = lvwc_lv_read_segments(lv);
-	for (struct lvwc_lv *lv = vg->lvs; lv && rc == 0; lv = lv->next)
-		rc = measure(lv, 1);
-	for (struct lvwc_lv *lv = vg->lvs; lv && rc == 0; lv = lv->next)
-		rc = check_cache_parts(lv);
-	return rc < 0 ? rc : check_extents(vg);
+	for (struct lvwc_lv *lv = vg->lvs; lv; lv = lv->next)
+		LVWC_TRY(lvwc_lv_read_segments(lv));
+	for (struct lvwc_lv *lv = vg->lvs; lv; lv = lv->next)
+		LVWC_TRY(measure(lv, 1));
+	for (struct lvwc_lv *lv = vg->lvs; lv; lv = lv->next)
+		LVWC_TRY(check_cache_parts(lv));
+	return check_extents(vg);
 }

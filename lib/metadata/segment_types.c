@@ -244,16 +244,14 @@ static int read_key(struct reading *at, const struct key *key)
 /* Any word in a segment of an unknown type may name an LV, which must then stay as it is. */
 static int guess_refs(struct reading *at)
 {
-	int rc = 0;
-
 	for (struct dm_config_node *node = at->segment->child; node; node = node->sib) {
 		if (strcmp(node->key, "type") == 0 || strcmp(node->key, "tags") == 0)
 			continue;
-		for (struct dm_config_value *name = node->v; name && rc == 0; name = name->next)
+		for (struct dm_config_value *name = node->v; name; name = name->next)
 			if (name->type == DM_CFG_STRING && lvwc_vg_find_lv(at->lv->vg, name->v.str))
-				rc = add_lv_ref(at, &(struct key){ node->key, BESIDE }, name);
+				LVWC_TRY(add_lv_ref(at, &(struct key){ node->key, BESIDE }, name));
 	}
-	return rc;
+	return 0;
 }
 
 static int read_segment(struct reading *at)
@@ -263,14 +261,11 @@ static int read_segment(struct reading *at)
 	const char *type = lvwc_node_string(at->segment, "type");
 	uint64_t most = LVWC_MIN(UINT32_MAX, LVWC_MAX_SECTORS / vg->extent_sectors);
 	uint64_t start;
-	int rc = lvwc_vg_need_number(vg, at->segment, "start_extent", facts->extents,
-				     facts->extents, &start);
 
-	if (rc == 0)
-		rc = lvwc_vg_need_number(vg, at->segment, "extent_count", 1, most - start,
-					 &at->extents);
-	if (rc < 0)
-		return rc;
+	LVWC_TRY(lvwc_vg_need_number(vg, at->segment, "start_extent", facts->extents,
+				     facts->extents, &start));
+	LVWC_TRY(lvwc_vg_need_number(vg, at->segment, "extent_count", 1, most - start,
+				     &at->extents));
 	if (!type)
 		return bad_segment(at, "type", "is missing, or not a string", "");
 	at->type = find_type(type);
@@ -286,23 +281,20 @@ static int read_segment(struct reading *at)
 				    strcmp(at->type->keys[0].name, "stripes") == 0;
 	if (!at->type)
 		return guess_refs(at);
-	for (const struct key *key = at->type->keys; key->name && rc == 0; key++)
-		rc = read_key(at, key);
-	return rc;
+	for (const struct key *key = at->type->keys; key->name; key++)
+		LVWC_TRY(read_key(at, key));
+	return 0;
 }
 
 int lvwc_lv_read_segments(struct lvwc_lv *lv)
 {
 	struct reading at = { .lv = lv, .end = &lv->facts->refs };
 	uint64_t count;
-	int rc = 0;
 
 	lv->facts->linear_or_striped = true;
-	for (at.segment = lv->node->child; at.segment && rc == 0; at.segment = at.segment->sib)
+	for (at.segment = lv->node->child; at.segment; at.segment = at.segment->sib)
 		if (!at.segment->v)
-			rc = read_segment(&at);
-	if (rc < 0)
-		return rc;
+			LVWC_TRY(read_segment(&at));
 	if (lv->facts->segment_count == 0)
 		return lvwc_vg_damaged(lv->vg, "%s has no segment", lv->name);
 	return lvwc_vg_need_number(lv->vg, lv->node, "segment_count", lv->facts->segment_count,

@@ -7,17 +7,15 @@
 
 static int parse_target(struct lvwc_ctx *ctx, const char *text, struct lvwc_target *target)
 {
-	int rc = 0;
-
 	if (text[0] == '@') {
 		target->tag = text + 1;
 		return text[1] ? 0 : lvwc_fail(ctx, -EINVAL, "a tag must follow the @");
 	}
 	/* Only such a path needs devices/dir. Otherwise lvwc status must not wait for a disk. */
 	if (text[0] == '/' && !lvwc_starts_with(text, "/dev/"))
-		rc = lvwc_config_load(ctx);
-	if (rc < 0 || lvwc_vg_name_parse(ctx, text, target->name.vg))
-		return rc;
+		LVWC_TRY(lvwc_config_load(ctx));
+	if (lvwc_vg_name_parse(ctx, text, target->name.vg))
+		return 0;
 	return lvwc_volume_name_parse(ctx, text, NULL, &target->name);
 }
 

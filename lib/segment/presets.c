@@ -111,31 +111,26 @@ static int catalogue_read(struct lvwc_ctx *ctx, struct catalogue *catalogue)
 {
 	const char *extra = secure_getenv("LVWC_PRESET_PATH");
 	char folder[PATH_MAX];
-	int rc = lvwc_config_load(ctx);
 
-	if (rc < 0)
-		return rc;
+	LVWC_TRY(lvwc_config_load(ctx));
 	catalogue->ctx = ctx;
 	catalogue->pool = dm_pool_create("presets", 4096);
 	if (!catalogue->pool)
 		return lvwc_fail_memory(ctx);
 
-	while (rc == 0 && extra && *(extra += strspn(extra, ":"))) {
+	while (extra && *(extra += strspn(extra, ":"))) {
 		size_t length = strcspn(extra, ":");
 
 		lvwc_format(folder, sizeof(folder), "%.*s", (int)length, extra);
-		rc = add_folder(catalogue, folder, false);
+		LVWC_TRY(add_folder(catalogue, folder, false));
 		extra += length;
 	}
-	if (rc == 0)
-		rc = add_folder(catalogue, LVWC_SYSCONFDIR "/lvwc/presets", false);
-	if (rc == 0 &&
-	    lvwc_config_folder(ctx, "config/profile_dir", "profile", folder, sizeof(folder)))
-		rc = add_folder(catalogue, folder, true);
-	if (rc == 0)
-		rc = add_folder(catalogue, LVWC_DATADIR "/presets", false);
+	LVWC_TRY(add_folder(catalogue, LVWC_SYSCONFDIR "/lvwc/presets", false));
+	if (lvwc_config_folder(ctx, "config/profile_dir", "profile", folder, sizeof(folder)))
+		LVWC_TRY(add_folder(catalogue, folder, true));
+	LVWC_TRY(add_folder(catalogue, LVWC_DATADIR "/presets", false));
 	qsort(catalogue->files, catalogue->count, sizeof(catalogue->files[0]), by_name);
-	return rc;
+	return 0;
 }
 
 /* -ENODATA when the file has no writecache section. */
@@ -232,13 +227,11 @@ int lvwc_settings_change_from_config(struct lvwc_ctx *ctx, const char *profile,
 	LVWC_AUTO(tree_release) struct dm_config_tree *tree = NULL;
 	const struct dm_config_node *section = NULL;
 	char source[LVWC_NAME_SIZE + 16];
-	int rc = lvwc_config_load(ctx);
 
 	memset(out, 0, sizeof(*out));
-	if (rc == 0 && profile)
-		rc = lvwc_config_read_profile(ctx, profile, &tree);
-	if (rc < 0)
-		return rc;
+	LVWC_TRY(lvwc_config_load(ctx));
+	if (profile)
+		LVWC_TRY(lvwc_config_read_profile(ctx, profile, &tree));
 
 	if (tree && !lvwc_config_override(ctx, SECTION))
 		section = dm_config_find_node(tree->root, SECTION);

@@ -148,18 +148,15 @@ static void take_unit(const char **at, size_t index, char value[WORD_SIZE])
 static int take_value(struct lvwc_ctx *ctx, const char **at, size_t index, char value[WORD_SIZE])
 {
 	const char *key = lvwc_setting_name(index);
-	int rc = 0;
 
 	*at += strspn(*at, BLANKS);
 	if (**at == '=' || isdigit((unsigned char)**at)) {
 		*at += **at == '=';
 		*at += strspn(*at, BLANKS);
-		rc = take_word(ctx, at, SEPARATORS, value);
+		LVWC_TRY(take_word(ctx, at, SEPARATORS, value));
 	} else {
 		lvwc_format(value, WORD_SIZE, "%s", is_flag(index) ? "1" : "");
 	}
-	if (rc < 0)
-		return rc;
 	if (!value[0] || (isalpha((unsigned char)value[0]) && strchr(value, '=')))
 		return lvwc_fail(ctx, -EINVAL, "%s has no value; it takes %s, or %s=default", key,
 				 lvwc_setting_range(index).text, key);

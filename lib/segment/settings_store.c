@@ -52,17 +52,14 @@ static int import_pair(const struct lvwc_lv *lv, struct lvwc_settings *settings)
 {
 	struct lvwc_settings understood = *settings;
 	const char *const words[] = { settings->other_key, settings->other_value };
-	int rc;
 
 	if (!dm_config_find_node(lvwc_lv_first_segment(lv)->child, PAIR_KEY))
 		return 0;
-	rc = read_word(lv, PAIR_KEY, settings->other_key, sizeof(settings->other_key));
-	if (rc == 0)
-		rc = read_word(lv, PAIR_VALUE, settings->other_value,
-			       sizeof(settings->other_value));
-	if (rc == 0 && lvwc_table_words_read(words, 2, &understood) == 2)
+	LVWC_TRY(read_word(lv, PAIR_KEY, settings->other_key, sizeof(settings->other_key)));
+	LVWC_TRY(read_word(lv, PAIR_VALUE, settings->other_value, sizeof(settings->other_value)));
+	if (lvwc_table_words_read(words, 2, &understood) == 2)
 		*settings = understood;
-	return rc;
+	return 0;
 }
 
 int lvwc_settings_import(const struct lvwc_lv *lv, struct lvwc_settings *out)
@@ -124,18 +121,16 @@ int lvwc_settings_export(struct lvwc_lv *lv, const struct lvwc_settings *setting
 	struct dm_config_node *segment = lvwc_lv_first_segment(lv);
 	enum lvwc_setting_id paired = paired_setting(has_newer_keys, settings);
 	char number[24];
-	int rc = lvwc_node_set_int(lv->vg, segment, BLOCK_SIZE_KEY, settings->block_size);
 
+	LVWC_TRY(lvwc_node_set_int(lv->vg, segment, BLOCK_SIZE_KEY, settings->block_size));
 	lvwc_node_unset(segment, PAIR_KEY);
 	lvwc_node_unset(segment, PAIR_VALUE);
-	for (enum lvwc_setting_id id = 0; rc == 0 && id < LVWC_SETTING_COUNT; id++) {
+	for (enum lvwc_setting_id id = 0; id < LVWC_SETTING_COUNT; id++) {
 		lvwc_node_unset(segment, lvwc_setting_key(id));
 		if (settings->given[id] && id != paired)
-			rc = lvwc_node_set_int(lv->vg, segment, lvwc_setting_key(id),
-					       (int64_t)settings->value[id]);
+			LVWC_TRY(lvwc_node_set_int(lv->vg, segment, lvwc_setting_key(id),
+						   (int64_t)settings->value[id]));
 	}
-	if (rc < 0)
-		return rc;
 
 	if (paired == LVWC_SETTING_COUNT && !settings->other_key[0])
 		return 0;

@@ -100,12 +100,9 @@ static int check_named_volumes(const struct listing *listing, struct lvwc_vg *vg
 	for (size_t i = 0; i < listing->targets.count; i++) {
 		const struct lvwc_volume_name *name = &listing->targets.items[i].name;
 		struct lvwc_lv *lv;
-		int rc = 0;
 
 		if (name->lv[0] && strcmp(name->vg, vg->name) == 0)
-			rc = lvwc_vg_need_lv(vg, name->lv, &lv);
-		if (rc < 0)
-			return rc;
+			LVWC_TRY(lvwc_vg_need_lv(vg, name->lv, &lv));
 	}
 	return 0;
 }
