@@ -69,7 +69,7 @@ const struct lvwc_field *lvwc_cache_field(size_t index);
 
 /* As in lvs, case, underscores and a leading lv_ make no difference. */
 bool lvwc_field_is_named(const char *id, const char *name, size_t length);
-const struct lvwc_field *lvwc_field_search(const struct lvwc_field *(*list)(size_t index),
+const struct lvwc_field *lvwc_field_search(const struct lvwc_field *(*field_at)(size_t index),
 					   const char *name, size_t length);
 const struct lvwc_field *lvwc_cache_field_find(const char *name, size_t length);
 
