@@ -10,8 +10,8 @@ groups:
         annotations:
           summary: "The cache of {{ $labels.vg }}/{{ $labels.lv }} refuses all writes"
           description: >-
-            The kernel log names the I/O error. Repair its cause, then run
-            lvwc lvchange --refresh {{ $labels.vg }}/{{ $labels.lv }}.
+            The kernel log names the I/O error. Repair its cause, then do as lvwc status says,
+            which is usually lvwc lvchange --refresh {{ $labels.vg }}/{{ $labels.lv }}.
 
       - alert: WritecacheMemoryFailing
         expr: lvwc_condition{condition=~"dimm_failed|dimm_unarmed|bad_blocks"} == 1

@@ -110,6 +110,9 @@ static int foresee_step(struct lvwc_job *job, const struct lvwc_step *step)
 {
 	lvwc_result_add_step(job->result, lvwc_action_word(step->action), step);
 	lvwc_history_add(&job->history, step, false);
+	/* Waiting changes nothing, and is the only way to tell whether the kernel is stuck. */
+	if (step->action == LVWC_DO_WAIT && job->snapshot.instance.status.error)
+		LVWC_TRY(lvwc_apply(job, step));
 	return job->snapshot.vg ? lvwc_foresee(&job->snapshot, &job->request, step) : 0;
 }
 

@@ -33,61 +33,18 @@ static int keep_error(struct lvwc_job *job, struct lvwc_dirty_count *dirty, int 
 	return rc == -EINTR || rc == -ENOMEM ? rc : 0;
 }
 
-static int gather_target(struct lvwc_job *job, const struct lvwc_wanted_fact *wanted)
+static bool is_monitored(const struct lvwc_dm_device *device)
 {
-	struct lvwc_facts *facts = &job->snapshot.facts;
-
-	(void)wanted;
-	facts->has_target =
-		job->snapshot.has_kernel && lvwc_dm_target_version(job->ctx, &facts->target) == 0;
-	return 0;
+	return device->exists && lvwc_monitor_is_watching(device->uuid);
 }
 
-static int gather_lvm_keys(struct lvwc_job *job, const struct lvwc_wanted_fact *wanted)
-{
-	(void)wanted;
-	job->snapshot.facts.lvm_has_newer_keys = lvwc_stock_has_newer_keys(job->ctx);
-	return 0;
-}
-
-static int gather_memory(struct lvwc_job *job, const struct lvwc_wanted_fact *wanted)
-{
-	struct lvwc_memory memory;
-
-	(void)wanted;
-	LVWC_TRY(lvwc_probe_memory(job->ctx, &memory));
-	job->snapshot.facts.available_memory = memory.available_bytes;
-	return 0;
-}
-
-static int gather_open_count(struct lvwc_job *job, const struct lvwc_wanted_fact *wanted)
-{
-	if (!lvwc_dm_is_in_use(job->ctx, &wanted->device->dm))
-		wanted->device->dm.open_count = 0;
-	wanted->device->udev_has_left = true;
-	return 0;
-}
-
-static int gather_monitoring(struct lvwc_job *job, const struct lvwc_wanted_fact *wanted)
-{
-	struct lvwc_snapshot *now = &job->snapshot;
-
-	(void)wanted;
-	now->facts.device_is_monitored =
-		now->device->exists && lvwc_monitor_is_watching(now->device->uuid);
-	now->facts.origin_is_monitored =
-		now->origin_device->exists && lvwc_monitor_is_watching(now->origin_device->uuid);
-	return 0;
-}
-
-static int gather_dirty_blocks(struct lvwc_job *job, const struct lvwc_wanted_fact *wanted)
+static int gather_dirty_blocks(struct lvwc_job *job)
 {
 	LVWC_AUTO(lvwc_image_release) struct lvwc_image image = { 0 };
 	struct lvwc_dirty_count *dirty = &job->snapshot.facts.dirty;
 	enum lvwc_image_state state = LVWC_IMAGE_FRESH;
 	int rc = lvwc_job_open_cache(job, &image);
 
-	(void)wanted;
 	if (rc == 0)
 		rc = lvwc_image_count_dirty(job->ctx, &image, &state, &dirty->blocks);
 	if (rc == 0 && state == LVWC_IMAGE_FOREIGN)
@@ -97,14 +54,13 @@ static int gather_dirty_blocks(struct lvwc_job *job, const struct lvwc_wanted_fa
 	return keep_error(job, dirty, rc);
 }
 
-static int gather_volume_contents(struct lvwc_job *job, const struct lvwc_wanted_fact *wanted)
+static int gather_volume_contents(struct lvwc_job *job)
 {
 	LVWC_AUTO(lvwc_volume_release) struct lvwc_volume *volume = NULL;
 	struct lvwc_snapshot *now = &job->snapshot;
 	const struct lvwc_lv *lv = lvwc_origin_or_self(now);
 	int rc;
 
-	(void)wanted;
 	/* A pool's data is the chunks of many volumes, in no order. */
 	if (now->role == LVWC_ROLE_POOL_DATA || now->device->suspended ||
 	    (now->running && now->origin_device->suspended) ||
@@ -121,22 +77,9 @@ static int gather_volume_contents(struct lvwc_job *job, const struct lvwc_wanted
 	return now->cached ? 0 : rc;
 }
 
-static int gather_grub(struct lvwc_job *job, const struct lvwc_wanted_fact *wanted)
+static int gather_hidden_pv(struct lvwc_job *job, bool inside, struct lvwc_pv_search *search)
 {
-	struct lvwc_snapshot *now = &job->snapshot;
-
-	(void)wanted;
-	lvwc_probe_grub(now->lv,
-			now->active && major(now->device->number) ? now->device->number : 0,
-			&now->facts.grub);
-	return 0;
-}
-
-static int gather_hidden_pv(struct lvwc_job *job, const struct lvwc_wanted_fact *wanted)
-{
-	struct lvwc_snapshot *now = &job->snapshot;
-	bool inside = wanted->fact == LVWC_FACT_PV_INSIDE;
-	struct lvwc_pv_search *search = inside ? &now->facts.inside : &now->facts.in_sight;
+	const struct lvwc_snapshot *now = &job->snapshot;
 
 	for (const struct lvwc_pv *pv = now->vg->pvs;
 	     !search->pv && pv < now->vg->pvs + now->vg->pv_count; pv++) {
@@ -204,13 +147,12 @@ static int examine_named_device(struct lvwc_job *job, const char *path,
 	return named->device.vg_name[0] ? 0 : examine_outside_device(job, named);
 }
 
-static int gather_named_devices(struct lvwc_job *job, const struct lvwc_wanted_fact *wanted)
+static int gather_named_devices(struct lvwc_job *job)
 {
 	const char *const *names = job->request.options.cachedevices;
 	struct lvwc_facts *facts = &job->snapshot.facts;
 	size_t count = 0;
 
-	(void)wanted;
 	while (names && names[count])
 		count++;
 	facts->named_devices =
@@ -311,22 +253,19 @@ static int gather_cachevol_contents(struct lvwc_job *job, const struct lvwc_want
 }
 
 /* Only zeros or an empty cache prove that it is unused. What lay on a new LV's extents counts. */
-static int gather_leftover_use(struct lvwc_job *job, const struct lvwc_wanted_fact *wanted)
+static bool holds_data(struct lvwc_job *job, const struct lvwc_lv *lv)
 {
-	const struct lvwc_lv *lv = wanted->cachevol.lv;
 	LVWC_AUTO(lvwc_image_release) struct lvwc_image image = { .name = lv->name };
 	enum lvwc_image_state state = LVWC_IMAGE_FOREIGN;
 	struct lvwc_contents contents = { 0 };
 	uint64_t dirty = 0;
 
-	job->snapshot.facts.leftover_holds_data =
-		!lvwc_lv_unseen_pv(lv) &&
-		(lvwc_job_open_lv(job, lv, false, &image.cache) < 0 ||
-		 lvwc_probe_contents(job->ctx, image.cache, LVWC_SECTOR, &contents) < 0 ||
-		 contents.signatures[0] ||
-		 lvwc_image_count_dirty(job->ctx, &image, &state, &dirty) < 0 ||
-		 state == LVWC_IMAGE_FOREIGN || dirty);
-	return 0;
+	return !lvwc_lv_unseen_pv(lv) &&
+	       (lvwc_job_open_lv(job, lv, false, &image.cache) < 0 ||
+		lvwc_probe_contents(job->ctx, image.cache, LVWC_SECTOR, &contents) < 0 ||
+		contents.signatures[0] ||
+		lvwc_image_count_dirty(job->ctx, &image, &state, &dirty) < 0 ||
+		state == LVWC_IMAGE_FOREIGN || dirty);
 }
 
 static int gather_initramfs(struct lvwc_job *job, const struct lvwc_wanted_fact *wanted)
@@ -347,36 +286,60 @@ static int gather_initramfs(struct lvwc_job *job, const struct lvwc_wanted_fact 
 	return LVWC_LOOK_AGAIN;
 }
 
-static int gather_origin_rate(struct lvwc_job *job, const struct lvwc_wanted_fact *wanted)
-{
-	lvwc_job_unlock(job);
-	job->snapshot.facts.origin_rate =
-		lvwc_sample_origin_rate(job->ctx, job->snapshot.device, wanted->bytes);
-	return LVWC_LOOK_AGAIN;
-}
-
 int lvwc_gather(struct lvwc_job *job, const struct lvwc_wanted_fact *wanted)
 {
-	static int (*const gatherers[LVWC_FACT_COUNT])(struct lvwc_job *,
-						       const struct lvwc_wanted_fact *) = {
-		[LVWC_FACT_TARGET] = gather_target,
-		[LVWC_FACT_LVM_KEYS] = gather_lvm_keys,
-		[LVWC_FACT_MEMORY] = gather_memory,
-		[LVWC_FACT_OPEN_COUNT] = gather_open_count,
-		[LVWC_FACT_MONITORING] = gather_monitoring,
-		[LVWC_FACT_DIRTY_BLOCKS] = gather_dirty_blocks,
-		[LVWC_FACT_VOLUME_CONTENTS] = gather_volume_contents,
-		[LVWC_FACT_GRUB] = gather_grub,
-		[LVWC_FACT_PV_IN_SIGHT] = gather_hidden_pv,
-		[LVWC_FACT_PV_INSIDE] = gather_hidden_pv,
-		[LVWC_FACT_NAMED_DEVICES] = gather_named_devices,
-		[LVWC_FACT_CACHEVOL_MEDIA] = gather_media,
-		[LVWC_FACT_CACHEVOL_CONTENTS] = gather_cachevol_contents,
-		[LVWC_FACT_LEFTOVER_USE] = gather_leftover_use,
-		[LVWC_FACT_INITRAMFS] = gather_initramfs,
-		[LVWC_FACT_ORIGIN_RATE] = gather_origin_rate,
-	};
+	const struct lvwc_snapshot *now = &job->snapshot;
+	struct lvwc_facts *facts = &job->snapshot.facts;
 
-	lvwc_facts_mark_known(&job->snapshot.facts, wanted->fact, wanted->cachevol.name);
-	return gatherers[wanted->fact](job, wanted);
+	lvwc_facts_mark_known(facts, wanted->fact, wanted->cachevol.name);
+	switch (wanted->fact) {
+	case LVWC_FACT_TARGET:
+		facts->has_target =
+			now->has_kernel && lvwc_dm_target_version(job->ctx, &facts->target) == 0;
+		return 0;
+	case LVWC_FACT_LVM_KEYS:
+		facts->lvm_has_newer_keys = lvwc_stock_has_newer_keys(job->ctx);
+		return 0;
+	case LVWC_FACT_MEMORY:
+		return lvwc_probe_memory(job->ctx, &facts->memory);
+	case LVWC_FACT_OPEN_COUNT:
+		if (!lvwc_dm_is_in_use(job->ctx, &wanted->device->dm))
+			wanted->device->dm.open_count = 0;
+		wanted->device->udev_has_left = true;
+		return 0;
+	case LVWC_FACT_MONITORING:
+		facts->device_is_monitored = is_monitored(now->device);
+		facts->origin_is_monitored = is_monitored(now->origin_device);
+		return 0;
+	case LVWC_FACT_DIRTY_BLOCKS:
+		return gather_dirty_blocks(job);
+	case LVWC_FACT_VOLUME_CONTENTS:
+		return gather_volume_contents(job);
+	case LVWC_FACT_GRUB:
+		lvwc_probe_grub(now->lv,
+				now->active && major(now->device->number) ? now->device->number : 0,
+				&facts->grub);
+		return 0;
+	case LVWC_FACT_PV_IN_SIGHT:
+		return gather_hidden_pv(job, false, &facts->in_sight);
+	case LVWC_FACT_PV_INSIDE:
+		return gather_hidden_pv(job, true, &facts->inside);
+	case LVWC_FACT_NAMED_DEVICES:
+		return gather_named_devices(job);
+	case LVWC_FACT_CACHEVOL_MEDIA:
+		return gather_media(job, wanted);
+	case LVWC_FACT_CACHEVOL_CONTENTS:
+		return gather_cachevol_contents(job, wanted);
+	case LVWC_FACT_LEFTOVER_USE:
+		facts->leftover_holds_data = holds_data(job, wanted->cachevol.lv);
+		return 0;
+	case LVWC_FACT_INITRAMFS:
+		return gather_initramfs(job, wanted);
+	case LVWC_FACT_ORIGIN_RATE:
+		lvwc_job_unlock(job);
+		facts->origin_rate = lvwc_sample_origin_rate(job->ctx, now->device, wanted->bytes);
+		return LVWC_LOOK_AGAIN;
+	default:
+		return 0;
+	}
 }

@@ -79,7 +79,7 @@ struct lvwc_facts {
 	bool has_target;
 	struct lvwc_target_version target;
 	bool lvm_has_newer_keys;
-	uint64_t available_memory;
+	struct lvwc_memory memory;
 	bool device_is_monitored;
 	bool origin_is_monitored;
 	struct lvwc_dirty_count dirty; /* of the cachevol in the metadata */

@@ -9,7 +9,7 @@ static int check_memory(struct lvwc_round *round, const struct lvwc_cachevol *ca
 			uint64_t blocks, uint32_t block_size)
 {
 	uint64_t needed = lvwc_index_bytes(blocks, cachevol->mode);
-	uint64_t available = round->snapshot->facts.available_memory;
+	uint64_t available = round->snapshot->facts.memory.available_bytes;
 	/* Changing a setting builds a second index beside the first. */
 	uint64_t fits = available / 2 / lvwc_index_bytes(1, cachevol->mode) * block_size;
 

@@ -2,6 +2,7 @@
 #include "writeback/drain.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 #include "activate/policy.h"
 #include "plan/tables.h"
@@ -42,7 +43,7 @@ static int choose_pace(struct lvwc_round *round, uint64_t *jobs)
 		return 0;
 	LVWC_TRY(lvwc_need(round, LVWC_FACT_MEMORY));
 	if (lvwc_index_bytes(instance->status.total_blocks, instance->line.mode) >
-	    now->facts.available_memory / 2)
+	    now->facts.memory.available_bytes / 2)
 		return 0;
 	LVWC_TRY(lvwc_estimate_pause(round, lvwc_blocks_to_suspend(instance), &pause));
 	if (pause <= LONGEST_PACING_PAUSE_MS && (!limit || pause <= limit))
@@ -124,6 +125,18 @@ int lvwc_plan_drain(struct lvwc_round *round, bool lasting)
 	return LVWC_LOOK_AGAIN;
 }
 
+/* A forced detach copies the blocks itself where the kernel has failed to, or is sure to fail. */
+static bool takes_no_writes(const struct lvwc_round *round)
+{
+	const struct lvwc_cachevol *cachevol = &round->before.cachevol;
+	bool is_read_only = false;
+
+	for (size_t i = 0; i < cachevol->device_count; i++)
+		is_read_only |= cachevol->devices[i]->read_only;
+	return round->request->options.force && strcmp(round->request->operation, "detach") == 0 &&
+	       (is_read_only || lvwc_has_done(round, LVWC_DO_STOP_VOLUME));
+}
+
 int lvwc_plan_write_back(struct lvwc_round *round, uint64_t blocks)
 {
 	const struct lvwc_snapshot *now = round->snapshot;
@@ -148,7 +161,7 @@ int lvwc_plan_write_back(struct lvwc_round *round, uint64_t blocks)
 	 * writes is detached under the same lock instead.
 	 */
 	lvwc_add_erase(round, now->cachevol, now->cachevol->name, &now->settings)->may_fail =
-		lvwc_has_done(round, LVWC_DO_STOP_VOLUME);
+		takes_no_writes(round);
 	return 0;
 }
 
@@ -192,8 +205,7 @@ static int plan_empty_inactive(struct lvwc_round *round)
 			" blocks for an origin that lacks its PV %s; bring that back first",
 			round->volume, blocks, unseen->name);
 	LVWC_TRY(lvwc_need(round, LVWC_FACT_TARGET));
-	if (now->facts.has_target && now->mode != LVWC_MODE_UNKNOWN &&
-	    !lvwc_has_done(round, LVWC_DO_STOP_VOLUME))
+	if (now->facts.has_target && now->mode != LVWC_MODE_UNKNOWN && !takes_no_writes(round))
 		return plan_temporary_activation(round);
 	return lvwc_plan_write_back(round, blocks);
 }
