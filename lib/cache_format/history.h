@@ -14,6 +14,6 @@ uint64_t lvwc_past_largest_sectors(const struct lvwc_lv *cached);
  */
 bool lvwc_past_cache_was_removed(const struct lvwc_lv *lv, uint64_t sector,
 				 struct lvwc_removed_volume *out);
-/* The same for a sector of a device that has left a VG of this name. */
+/* Does the same search for a sector of a device that has left a VG of this name. */
 bool lvwc_past_device_cache_was_removed(const struct lvwc_vg *vg, const struct lvwc_device *device,
 					uint64_t sector, struct lvwc_removed_volume *out);

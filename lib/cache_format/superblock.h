@@ -17,7 +17,7 @@ struct lvwc_superblock {
 /* -EBADMSG when it has the magic and cannot be right. */
 int lvwc_superblock_read(struct lvwc_ctx *ctx, const struct lvwc_image *image,
 			 struct lvwc_superblock *out);
-/* The same, and -EBADMSG for a foreign one too. */
+/* Reads like lvwc_superblock_read(), but a foreign superblock also gives -EBADMSG. */
 int lvwc_superblock_need(struct lvwc_ctx *ctx, const struct lvwc_image *image,
 			 struct lvwc_superblock *out);
 

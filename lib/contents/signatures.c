@@ -92,7 +92,7 @@ static uint64_t ntfs_table_offset(const char *boot_sector)
 	return le64toh(cluster) * per_cluster * le16toh(sector_size);
 }
 
-/* Likewise a DDF member, by the header that the anchor in its last sector points to. */
+/* The anchor in the last sector of a DDF RAID device points to the header that identifies it. */
 static uint64_t ddf_header_offset(const char *anchor)
 {
 	uint64_t sector;

@@ -11,7 +11,7 @@
  * its warnings are logged, and on failure the error quotes what it said.
  */
 int lvwc_stock_run(struct lvwc_ctx *ctx, const char *const *args, char **output);
-/* The same, but hands its standard error to the caller to free, and logs none of it. */
+/* Runs lvm like lvwc_stock_run(), but the caller gets and frees stderr, which is not logged. */
 int lvwc_stock_capture(struct lvwc_ctx *ctx, const char *const *args, char **output, char **errors);
 
 /* Whether the installed lvm has keys for pause_writeback and metadata_only. Does not run it. */

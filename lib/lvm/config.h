@@ -25,7 +25,7 @@ struct dm_config_node *lvwc_config_find(const struct dm_config_tree *tree, const
 
 /* Paths look like "activation/udev_sync". The context owns what is returned. */
 const struct dm_config_node *lvwc_config_node(struct lvwc_ctx *ctx, const char *path);
-/* The same, but only from --config and the command profile, which outrank a metadata profile. */
+/* Searches only --config and the command profile, which outrank a metadata profile. */
 const struct dm_config_node *lvwc_config_override(struct lvwc_ctx *ctx, const char *path);
 const char *lvwc_config_string(struct lvwc_ctx *ctx, const char *path, const char *fallback);
 int64_t lvwc_config_int(struct lvwc_ctx *ctx, const char *path, int64_t fallback);

@@ -17,5 +17,5 @@ int lvwc_vg_check_ready(struct lvwc_vg *vg, bool only_activating, bool will_comm
  */
 int lvwc_vg_commit(struct lvwc_vg *vg, const char *description, bool tolerant);
 
-/* The same for a tree that was not edited. An absent PV misses nothing, and so is not marked. */
+/* Commits a tree that was not edited. An absent PV misses no change, so is not marked missing. */
 int lvwc_vg_rewrite(struct lvwc_vg *vg, const char *description, bool tolerant);

@@ -7,7 +7,10 @@
 /* Refuses a VG that this host must leave alone: shared, fenced, foreign, exported, duplicated. */
 int lvwc_vg_check_usable(struct lvwc_vg *vg);
 
-/* That, and one that is read-only, has no usable metadata area or, unless allowed, lacks a PV. */
+/*
+ * Refuses what lvwc_vg_check_usable() does, and also a VG that is read-only, has no usable metadata
+ * area or, unless `allow_missing_pvs` is set, lacks a PV.
+ */
 int lvwc_vg_check_writable(struct lvwc_vg *vg, bool allow_missing_pvs);
 /* Refuses an LV with a segment type that we do not know, or under pvmove, in it or beneath it. */
 int lvwc_lv_check_changeable(const struct lvwc_lv *lv);

@@ -20,5 +20,5 @@ bool lvwc_text_summarise(const char *text, struct lvwc_summary *summary);
 /* The text for a metadata area: the VG, the other keys of `root`, and who wrote it when. */
 int lvwc_text_print(struct lvwc_ctx *ctx, const struct dm_config_node *root,
 		    const char *description, char **text, size_t *size);
-/* The same VG as a backup or archive file has it: described first, then indented. */
+/* Writes the text as a backup or archive file has it: a description, then the indented VG. */
 void lvwc_text_write_file(FILE *file, const char *text, const char *description);

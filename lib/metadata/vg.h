@@ -53,7 +53,7 @@ struct lvwc_vg {
 
 struct lvwc_lv *lvwc_vg_find_lv(const struct lvwc_vg *vg, const char *name);
 struct lvwc_lv *lvwc_vg_find_lv_by_id(const struct lvwc_vg *vg, const char *id);
-/* The same as lvwc_vg_find_lv(), or -ENOENT with a message that suggests a near name. */
+/* Finds an LV by name, or fails with -ENOENT and a message that suggests a similar name. */
 int lvwc_vg_need_lv(struct lvwc_vg *vg, const char *name, struct lvwc_lv **out);
 uint64_t lvwc_pv_free_extents(const struct lvwc_vg *vg, const struct lvwc_pv *pv);
 
@@ -108,7 +108,7 @@ void lvwc_vg_set_damaged(const struct lvwc_vg *vg, const char *format, ...) LVWC
 /* A number that `node` must have under `key`, within a range. */
 int lvwc_vg_need_number(const struct lvwc_vg *vg, const struct dm_config_node *node,
 			const char *key, uint64_t least, uint64_t most, uint64_t *value);
-/* The same failure for a key that is missing, or is not what `expected` describes. */
+/* Fails with a message that the key is missing, or is not what `expected` describes. */
 int lvwc_vg_bad_key(const struct lvwc_vg *vg, const struct dm_config_node *node, const char *key,
 		    const char *expected);
 
