@@ -176,7 +176,7 @@ static int verify(const struct lvwc_lv *lv, const struct lvwc_dm_device *device)
 
 /* RAID, or an LV under pvmove: each device in its table is one of its sub-LVs or its PVs. */
 static int verify_target(const struct lvwc_lv *lv, const struct lvwc_dm_device *device,
-			 const struct lvwc_dm_target *target)
+			 const struct lvwc_dm_target *target, bool *on_sub_lv)
 {
 	LVWC_AUTO(lvwc_free_release) char *words = strdup(target->arguments);
 	bool known =
@@ -195,6 +195,7 @@ static int verify_target(const struct lvwc_lv *lv, const struct lvwc_dm_device *
 			continue;
 		rc = find_lv_of(lv->vg, number, &lower, &sub_lv);
 		known = sub_lv && sub_lv != lv && lvwc_lv_walk(lv, is_same_lv, sub_lv);
+		*on_sub_lv = true;
 		if (rc == 0 && known)
 			rc = verify(sub_lv, &lower);
 	}
@@ -210,12 +211,21 @@ static int verify(const struct lvwc_lv *lv, const struct lvwc_dm_device *device)
 {
 	LVWC_AUTO(lvwc_dm_table_release) struct lvwc_dm_table table = { 0 };
 	int rc = lvwc_dm_table_read(lv->vg->ctx, device, LVWC_TABLE_LIVE, &table);
+	bool on_sub_lv = false;
 
 	if (rc == 0 && lvwc_lv_is_linear_or_striped(lv))
 		return verify_segments(lv, device, &table);
 	for (size_t i = 0; rc == 0 && i < table.count; i++)
-		rc = verify_target(lv, device, &table.targets[i]);
-	return rc;
+		rc = verify_target(lv, device, &table.targets[i], &on_sub_lv);
+	if (rc < 0 || on_sub_lv || !lvwc_lv_has_flag(lv, "LOCKED") ||
+	    lvwc_lv_has_flag(lv, "PVMOVE"))
+		return rc;
+	/* Writes that pass the pvmove by would be missing from the extents that it copies to. */
+	return lvwc_fail(lv->vg->ctx, -ESTALE,
+			 "the metadata has %s under a pvmove, but the device %s runs without it, "
+			 "so that pvmove was interrupted. Finish it with \"vgchange --refresh "
+			 "%s\" and \"pvmove\", or end it with \"pvmove --abort\"",
+			 lvwc_full_name(lv), device->name, lv->vg->name);
 }
 
 int lvwc_verify_extents(const struct lvwc_lv *lv, const struct lvwc_dm_device *device)

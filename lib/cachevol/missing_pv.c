@@ -79,6 +79,15 @@ int lvwc_check_nothing_to_rescue(struct lvwc_round *round)
 	LVWC_TRY(lvwc_need(round, LVWC_FACT_DIRTY_BLOCKS));
 	if (!dirty->formatted || (dirty->error == 0 && dirty->blocks == 0))
 		return 0;
+	if (now->cache_is_live && dirty->error == 0)
+		return lvwc_fail(
+			round->ctx, -ENODEV,
+			"the cache of %s lacks its PV %s, but %s can still be read, and its "
+			"writeback has failed. If the origin is at fault, keep the volume "
+			"active, repair that disk, and run \"lvwc lvchange --refresh %s\" "
+			"before you detach. Otherwise \"lvwc rescue\" saves what is left",
+			round->volume, lvwc_lv_unseen_pv(now->cachevol)->name,
+			now->cache_device->name, round->volume);
 	return lvwc_fail(round->ctx, -ENODEV,
 			 "the cache of %s lacks its PV %s, but the rest can be read. Bring that "
 			 "device back; if it is gone for good, deactivate the volume and run "

@@ -215,6 +215,10 @@ static void foresee_device(struct lvwc_snapshot *now, const struct lvwc_step *st
 
 	switch (step->action) {
 	case LVWC_DO_RECOVER:
+		if (now->running)
+			find(now, now->origin_device->uuid)->suspended =
+				find(now, now->cache_device->uuid)->suspended = false;
+		/* fall through */
 	case LVWC_DO_CLEAR:
 		device->suspended = device->inactive_table = false;
 		break;

@@ -66,6 +66,9 @@ int lvwc_job_open_cache(struct lvwc_job *job, struct lvwc_image *image)
 		.origin_bytes = lvwc_lv_sectors(now->lv) * LVWC_SECTOR,
 		.cached = now->lv,
 	};
+	/* A running cache can outlive the label of its PV. */
+	if (now->cache_is_live && !now->cache_device->suspended && lvwc_lv_unseen_pv(now->cachevol))
+		return lvwc_job_open_device(job, now->cache_device, false, &image->cache);
 	return lvwc_job_open_lv(job, now->cachevol, false, &image->cache);
 }
 

@@ -141,8 +141,7 @@ static int plan_live(struct lvwc_round *round, const struct lvwc_cachevol *cache
 		table->settings.block_size > lvwc_sector_size_now(now) &&
 		!round->request->initial_settings.block_size && now->device->open_count == 0;
 	add_commit(round, cachevol, table);
-	lvwc_add_load(round, table);
-	lvwc_add_switch(round, &table->device, "switch to that table");
+	lvwc_add_reload(round, table, "switch to that table");
 	lvwc_plan_rename_legs(round, lvwc_origin_name(now->lv->name).text);
 	LVWC_TRY(lvwc_plan_move_monitoring(round, now->device, &table->origin));
 	return lvwc_plan_leave_inactive(round);

@@ -76,10 +76,8 @@ static int plan_swap(struct lvwc_round *round, const struct lvwc_cachevol *cache
 	lvwc_plan_prepare_cachevol(round, cachevol, table);
 	if (now->running) {
 		lvwc_setting_set(&not_caching.settings, LVWC_SETTING_CLEANER, 1);
-		lvwc_add_load(round, &not_caching)->most_dirty_blocks =
-			lvwc_blocks_left_to_switch(round);
-		lvwc_add_switch(
-			round, &table->device,
+		lvwc_add_reload(
+			round, &not_caching,
 			"write back the rest, prove the old cache empty, switch to that table");
 	} else {
 		lvwc_plan_unmap_cachevol(round, table);

@@ -21,8 +21,7 @@ static bool runs_as(const struct lvwc_snapshot *now, const struct lvwc_cache_tab
 	       (!now->draining || table->settings.given[LVWC_SETTING_CLEANER]);
 }
 
-/* After a killed attach, detach or replace, the metadata names a cache that the kernel is not
- * using. */
+/* A killed attach, detach or replace can leave the kernel without the cache of the metadata. */
 static int plan_rejoin(struct lvwc_round *round, const struct lvwc_cache_table *table)
 {
 	const struct lvwc_snapshot *now = round->snapshot;
@@ -40,8 +39,7 @@ static int plan_before_reload(struct lvwc_round *round, const struct lvwc_cache_
 {
 	const struct lvwc_snapshot *now = round->snapshot;
 
-	/* The suspend of a draining cache writes all of it back, which is better done with I/O on.
-	 */
+	/* The suspend of a draining cache would write all of it back with I/O held. */
 	if (now->instance.status.error)
 		LVWC_TRY(lvwc_check_failed_cache_is_readable(round));
 	else if (now->draining)
@@ -54,8 +52,8 @@ static int plan_before_reload(struct lvwc_round *round, const struct lvwc_cache_
 	return 0;
 }
 
-static void plan_store(struct lvwc_round *round, const struct lvwc_settings *wanted,
-		       bool despite_missing_pvs)
+static struct lvwc_step *add_store(struct lvwc_round *round, const struct lvwc_settings *wanted,
+				   bool despite_missing_pvs)
 {
 	char text[LVWC_SETTINGS_TEXT_SIZE];
 	struct lvwc_step *step;
@@ -65,17 +63,14 @@ static void plan_store(struct lvwc_round *round, const struct lvwc_settings *wan
 			     text[0] ? text : "none");
 	step->table.settings = *wanted;
 	step->despite_missing_pvs = despite_missing_pvs;
+	return step;
 }
 
-/* A command killed between a header and its flush leaves metadata that a power cut would undo. */
-static bool may_rest_on_unflushed_commit(const struct lvwc_round *round)
-{
-	const struct lvwc_snapshot *now = round->snapshot;
-
-	return !lvwc_history_has_commit(round->history) && (!now->cache_is_live || now->draining) &&
-	       lvwc_vg_check_writable(now->vg, true) == 0;
-}
-
+/*
+ * Stock LVM makes any table that it finds loaded live, so no commit may stand between the load and
+ * the switch. A cache that is about to take writes again must first be in the metadata for good. In
+ * every other case the kernel goes first, so that nothing is stored that it refuses.
+ */
 int lvwc_plan_settings(struct lvwc_round *round, const struct lvwc_settings *wanted,
 		       enum lvwc_reload when)
 {
@@ -85,6 +80,7 @@ int lvwc_plan_settings(struct lvwc_round *round, const struct lvwc_settings *wan
 	bool despite_missing_pvs =
 		wanted->given[LVWC_SETTING_CLEANER] != now->settings.given[LVWC_SETTING_CLEANER];
 	struct lvwc_cache_table table;
+	bool commits_first;
 	bool reloads;
 
 	LVWC_TRY(lvwc_stored_table(now, wanted, &table));
@@ -94,20 +90,23 @@ int lvwc_plan_settings(struct lvwc_round *round, const struct lvwc_settings *wan
 	if (stores)
 		LVWC_TRY(lvwc_vg_check_writable(now->vg, despite_missing_pvs));
 	lvwc_expect_table(round, &table);
-	if (reloads) {
+	if (reloads)
 		LVWC_TRY(now->cache_is_live
 				 ? plan_before_reload(round, &table, when != LVWC_RELOAD_IF_NEEDED)
 				 : plan_rejoin(round, &table));
-		lvwc_add_load(round, &table)->most_dirty_blocks = lvwc_blocks_left_to_switch(round);
-	}
-	if (stores)
-		plan_store(round, wanted, despite_missing_pvs);
-	else if (reloads && may_rest_on_unflushed_commit(round))
+	commits_first = !reloads || !now->cache_is_live || now->draining;
+	if (commits_first && stores)
+		add_store(round, wanted, despite_missing_pvs);
+	/* A kill between a header and its flush leaves metadata that a power cut would undo. */
+	else if (commits_first && reloads && !lvwc_history_has_commit(round->history) &&
+		 lvwc_vg_check_writable(now->vg, true) == 0)
 		lvwc_add_step(round, LVWC_DO_STORE_AGAIN,
 			      "make sure that every PV has the metadata")
 			->despite_missing_pvs = true;
 	if (reloads)
-		lvwc_add_switch(round, &table.device, "switch to that table");
+		lvwc_add_reload(round, &table, "switch to that table");
+	if (!commits_first && stores)
+		add_store(round, wanted, despite_missing_pvs)->undo = LVWC_UNDO_RELOAD;
 	/* The next round removes the device of a cachevol that a killed replace was moving to. */
 	if (reloads && now->running && !now->cache_is_live)
 		return LVWC_LOOK_AGAIN;

@@ -3,8 +3,15 @@
 
 #include "cachevol/join_vg.h"
 #include "cachevol/tags.h"
+#include "ops/tune.h"
 #include "plan/recovery.h"
 #include "plan/tables.h"
+
+/* After a switch whose commit failed, the kernel runs a cachevol that the metadata calls unused. */
+static bool is_running_cache(const struct lvwc_snapshot *now, const struct lvwc_lv *lv)
+{
+	return now->running && lvwc_device_of_lv(now, lv)->number == now->instance.line.cache;
+}
 
 static int plan_one(struct lvwc_round *round, const struct lvwc_past_step *step)
 {
@@ -22,14 +29,20 @@ static int plan_one(struct lvwc_round *round, const struct lvwc_past_step *step)
 		return lvwc_plan_lvremove(round, now->lv);
 	case LVWC_UNDO_REMOVE_CACHEVOL:
 		lv = lvwc_find_tagged(now, LVWC_TAG_NEW);
-		return lv && (!step->failed || step->lv_id[0]) ? lvwc_plan_lvremove(round, lv) : 0;
+		if (!lv || (step->failed && !step->lv_id[0]) || is_running_cache(now, lv))
+			return 0;
+		return lvwc_plan_lvremove(round, lv);
 	case LVWC_UNDO_UNMAP_CACHEVOL:
 		lv = lvwc_vg_find_lv_by_id(now->vg, step->lv_id);
-		if (lv && lvwc_lv_has_flag(lv, "VISIBLE"))
+		if (lv && lvwc_lv_has_flag(lv, "VISIBLE") && !is_running_cache(now, lv))
 			lvwc_add_unmap(round, lvwc_device_of_lv(now, lv));
 		return 0;
 	case LVWC_UNDO_REACTIVATE:
 		return now->lv ? lvwc_plan_reactivate(round) : 0;
+	case LVWC_UNDO_RELOAD:
+		if (!step->failed || !now->cache_is_live)
+			return 0;
+		return lvwc_plan_settings(round, &now->settings, LVWC_RELOAD_IF_NEEDED);
 	default:
 		return 0;
 	}

@@ -48,8 +48,7 @@ struct lvwc_former_cache {
 	struct lvwc_dirty_count dirty;
 	uint64_t start_sector;
 	bool made_by_lvm;
-	bool volume_was_removed; /* The archive shows that, and that the place was given out anew.
-				  */
+	bool volume_was_removed; /* LVM's archive shows that, and that the place was reused. */
 	struct lvwc_removed_volume removed;
 };
 

@@ -19,8 +19,7 @@ struct lvwc_past_step {
 struct lvwc_history {
 	struct lvwc_past_step steps[LVWC_MAX_HISTORY]; /* Those with an `undo` are the undo list. */
 	size_t count;
-	uint64_t
-		settled_blocks; /* The last drain left so few that a suspend may write them back. */
+	uint64_t settled_blocks; /* The last drain left so few that a suspend may write them. */
 };
 
 void lvwc_history_add(struct lvwc_history *history, const struct lvwc_step *step, bool failed);

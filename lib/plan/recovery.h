@@ -15,6 +15,5 @@ void lvwc_plan_unmap_all(struct lvwc_round *round);
 /* Whether the device has a name that only a killed command or a running cache explains. */
 bool lvwc_name_is_of_no_lv(const struct lvwc_vg *vg, const char *dm_name);
 
-/* Applies to every round once it is planned, whatever the planner gave, and may replace its steps.
- */
+/* Runs after every planner, whose verdict is `planned`, and may replace its steps. */
 int lvwc_plan_safeguards(struct lvwc_round *round, int planned);

@@ -33,9 +33,8 @@ struct lvwc_snapshot {
 
 	bool has_kernel; /* Device-mapper is there, and the PVs are not image files. */
 	struct lvwc_mapped *mapped;
-	/* These three are never NULL, but need not exist. `device` has or gets the writecache
-	 * table. */
-	const struct lvwc_dm_device *device;
+	/* The next three are never NULL, but need not exist. */
+	const struct lvwc_dm_device *device; /* the one that has or gets the writecache table */
 	const struct lvwc_dm_device *origin_device;
 	const struct lvwc_dm_device *cache_device; /* that of the cachevol in the metadata */
 

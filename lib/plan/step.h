@@ -69,6 +69,7 @@ enum lvwc_undo {
 	LVWC_UNDO_REMOVE_CACHEVOL,
 	LVWC_UNDO_UNMAP_CACHEVOL,
 	LVWC_UNDO_REACTIVATE,
+	LVWC_UNDO_RELOAD, /* The kernel returns to the stored settings. */
 };
 
 /* A writecache table, with the devices that it names and the one that has it. */
@@ -96,8 +97,7 @@ struct lvwc_step {
 	struct lvwc_mapping mapping;
 	char source[LVWC_UUID_SIZE];
 	struct lvwc_cache_table table;
-	uint64_t most_dirty_blocks; /* With more than this, the cache must drain before it is left.
-				     */
+	uint64_t most_dirty_blocks; /* With more, the cache must drain before it is left. */
 	struct lvwc_lv *lv;
 	struct lvwc_cachevol cachevol;    /* the new one */
 	unsigned stripes;                 /* that lvm is to give it */

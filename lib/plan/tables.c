@@ -122,7 +122,19 @@ struct lvwc_step *lvwc_add_map(struct lvwc_round *round, struct lvwc_lv *lv,
 	return lvwc_on_device(step, mapping, NULL);
 }
 
-struct lvwc_step *lvwc_add_load(struct lvwc_round *round, const struct lvwc_cache_table *table)
+bool lvwc_target_lacks_cleaner(const struct lvwc_facts *facts)
+{
+	return facts->target.major == 1 &&
+	       facts->target.minor < lvwc_setting_table[LVWC_SETTING_CLEANER].since_minor;
+}
+
+uint64_t lvwc_blocks_left_to_switch(const struct lvwc_round *round)
+{
+	return lvwc_target_lacks_cleaner(&round->snapshot->facts) ? UINT64_MAX
+								  : round->history->settled_blocks;
+}
+
+static struct lvwc_step *add_load(struct lvwc_round *round, const struct lvwc_cache_table *table)
 {
 	struct lvwc_step *step =
 		lvwc_add_step(round, LVWC_DO_LOAD, "load a writecache table on %s into %s",
@@ -132,11 +144,12 @@ struct lvwc_step *lvwc_add_load(struct lvwc_round *round, const struct lvwc_cach
 	return lvwc_on_device(step, &table->device, NULL);
 }
 
-void lvwc_add_switch(struct lvwc_round *round, const struct lvwc_mapping *device,
+void lvwc_add_reload(struct lvwc_round *round, const struct lvwc_cache_table *table,
 		     const char *purpose)
 {
-	lvwc_add_step(round, LVWC_DO_SWITCH, "suspend %s, %s, resume", device->name, purpose)
-		->mapping = *device;
+	add_load(round, table)->most_dirty_blocks = lvwc_blocks_left_to_switch(round);
+	lvwc_add_step(round, LVWC_DO_SWITCH, "suspend %s, %s, resume", table->device.name, purpose)
+		->mapping = table->device;
 }
 
 struct lvwc_step *lvwc_add_erase(struct lvwc_round *round, struct lvwc_lv *cachevol,
@@ -257,7 +270,7 @@ int lvwc_plan_start(struct lvwc_round *round, const struct lvwc_cache_table *tab
 {
 	LVWC_TRY(lvwc_plan_map_layer(round, round->snapshot->origin, &table->origin));
 	LVWC_TRY(lvwc_plan_map_layer(round, round->snapshot->cachevol, &table->cachevol));
-	lvwc_add_load(round, table);
+	add_load(round, table);
 	lvwc_add_step(round, LVWC_DO_START, "start %s", table->device.name)->mapping =
 		table->device;
 	return 0;

@@ -19,13 +19,17 @@ struct lvwc_cache_table lvwc_running_table(const struct lvwc_snapshot *snapshot)
 /* Makes it the table of the outcome. A device that is not there yet goes by its path. */
 void lvwc_expect_table(struct lvwc_round *round, const struct lvwc_cache_table *table);
 
+bool lvwc_target_lacks_cleaner(const struct lvwc_facts *facts);
+/* The most dirty blocks that a suspend may be left to write back. */
+uint64_t lvwc_blocks_left_to_switch(const struct lvwc_round *round);
+
 /* Adds a step on a device. `source` is a UUID, or NULL. */
 struct lvwc_step *lvwc_on_device(struct lvwc_step *step, const struct lvwc_mapping *mapping,
 				 const char *source);
 struct lvwc_step *lvwc_add_map(struct lvwc_round *round, struct lvwc_lv *lv,
 			       const struct lvwc_mapping *mapping);
-struct lvwc_step *lvwc_add_load(struct lvwc_round *round, const struct lvwc_cache_table *table);
-void lvwc_add_switch(struct lvwc_round *round, const struct lvwc_mapping *device,
+/* Loads the table and switches to it, with no step in between. */
+void lvwc_add_reload(struct lvwc_round *round, const struct lvwc_cache_table *table,
 		     const char *purpose);
 struct lvwc_step *lvwc_add_erase(struct lvwc_round *round, struct lvwc_lv *cachevol,
 				 const char *name, const struct lvwc_settings *settings);
@@ -38,8 +42,7 @@ void lvwc_plan_rename_legs(struct lvwc_round *round, const char *stem);
 /* Has dmeventd follow a RAID set from one device to another. */
 int lvwc_plan_move_monitoring(struct lvwc_round *round, const struct lvwc_dm_device *from,
 			      const struct lvwc_mapping *to);
-/* Maps an origin or a cachevol: a linear or striped one from the metadata, any other through lvm.
- */
+/* Maps a linear or striped origin or cachevol from the metadata, and any other through lvm. */
 int lvwc_plan_map_layer(struct lvwc_round *round, struct lvwc_lv *lv,
 			const struct lvwc_mapping *mapping);
 /* Activates an inactive cached volume. */

@@ -12,17 +12,6 @@
 /* A write behind a disk's full queue waits about this long, so a longer pause gains nothing. */
 #define LONGEST_PACING_PAUSE_MS 700
 
-static bool lacks_cleaner(const struct lvwc_facts *facts)
-{
-	return facts->target.major == 1 &&
-	       facts->target.minor < lvwc_setting_table[LVWC_SETTING_CLEANER].since_minor;
-}
-
-uint64_t lvwc_blocks_left_to_switch(const struct lvwc_round *round)
-{
-	return lacks_cleaner(&round->snapshot->facts) ? UINT64_MAX : round->history->settled_blocks;
-}
-
 /*
  * Once the cache stops caching, each write queues behind its writeback at the disk. Keeping that
  * queue short takes a new table, so a pause and a second index, which only a busy volume repays.
@@ -68,8 +57,7 @@ static int plan_stop_caching(struct lvwc_round *round)
 	lvwc_setting_set(&table.settings, LVWC_SETTING_CLEANER, 1);
 	if (jobs)
 		lvwc_setting_set(&table.settings, LVWC_SETTING_WRITEBACK_JOBS, jobs);
-	lvwc_add_load(round, &table);
-	lvwc_add_switch(round, &table.device, "stop caching new writes");
+	lvwc_add_reload(round, &table, "stop caching new writes");
 	return 0;
 }
 
@@ -100,7 +88,7 @@ int lvwc_plan_drain(struct lvwc_round *round, bool lasting)
 	LVWC_TRY(lvwc_check_failed_cache_is_readable(round));
 	if (lacks_stored_cleaner && lvwc_has_done(round, LVWC_DO_STORE_CLEANER))
 		return lvwc_fail(round->ctx, -ECANCELED, "another command turned caching back on");
-	if (lacks_cleaner(&now->facts))
+	if (lvwc_target_lacks_cleaner(&now->facts))
 		return check_drain_while_suspended(round, used);
 	if (used <= round->history->settled_blocks && !instance->status.error) {
 		LVWC_TRY(plan_stop_caching(round));
@@ -120,6 +108,7 @@ int lvwc_plan_drain(struct lvwc_round *round, bool lasting)
 			     lvwc_format_size(used * instance->line.settings.block_size).text);
 	/* A forced detach can then give up a cache that is gone, or copy one that is closed. */
 	step->outlives_error = lasting && round->request->options.force && now->cached &&
+			       !instance->status.error &&
 			       (lvwc_lv_unseen_pv(now->cachevol) ||
 				(now->cache_is_live && now->device->open_count == 0));
 	return LVWC_LOOK_AGAIN;
@@ -173,8 +162,7 @@ static int plan_temporary_activation(struct lvwc_round *round)
 
 	LVWC_TRY(lvwc_stored_table(round->snapshot, &round->snapshot->settings, &table));
 	lvwc_mapping_make_temporary(&table.device);
-	/* lvm activates a live device anew only if its permission is wrong. That ends the run flag.
-	 */
+	/* The wrong permission makes "lvm lvchange -ay" reload it, which ends the run flag. */
 	table.device.read_only = !table.device.read_only;
 	table.origin.read_only = table.cachevol.read_only = false;
 	/* Unlike cleaner, these leave no suspend with the whole cache to write back. */

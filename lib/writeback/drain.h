@@ -13,5 +13,3 @@ int lvwc_plan_drain(struct lvwc_round *round, bool lasting);
 int lvwc_plan_empty(struct lvwc_round *round, bool lasting);
 /* Plans copying an inactive cache's blocks to the origin, and then erasing it. */
 int lvwc_plan_write_back(struct lvwc_round *round, uint64_t blocks);
-/* How many blocks the switch that follows a drain may have to write back. */
-uint64_t lvwc_blocks_left_to_switch(const struct lvwc_round *round);

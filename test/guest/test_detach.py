@@ -45,7 +45,7 @@ def disk(guest):
     return disk
 
 
-@pytest.mark.both_kernels
+@pytest.mark.both_debians
 def test_ends_under_a_writer_on_64_hot_blocks(cached):
     writer = Writer(cached, DATA, 64, stride=2, pause=0).start()
     writer.wait_for(500)
@@ -119,7 +119,7 @@ def test_a_stalled_origin(guest, disk):
     finish(guest, writer)
 
 
-@pytest.mark.both_kernels
+@pytest.mark.both_debians
 def test_the_origin_fails_during_the_drain(guest, disk):
     writer = Writer(guest, DATA, 3500, stride=2).fill()
     detach = start_drain(guest)
@@ -143,10 +143,8 @@ def pause_with_a_remainder(guest):
     """
     detach = tripwire.pause_before(guest, tripwire.Call("suspend", 1), ["lvwc", *DETACH])
     guest.run("""
-        dmsetup table --inactive vg-data >plain
         dmsetup table vg-data | dmsetup load vg-data
         dmsetup resume vg-data
-        dmsetup load vg-data plain
     """)
     writer = Writer(guest, DATA, 50, stride=2).fill()
     assert dm.cache_status(guest, "vg/data").used == 50

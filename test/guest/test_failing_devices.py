@@ -29,7 +29,7 @@ SENDERS = {
 }
 
 
-@pytest.mark.both_kernels
+@pytest.mark.both_debians
 @pytest.mark.parametrize("sender", SENDERS)
 def test_a_change_waits_for_a_pass_to_end_before_it_suspends(cached, sender):
     writer = Writer(cached, DATA, 800, stride=2).fill()
@@ -47,12 +47,13 @@ def test_a_pass_that_is_stuck_after_a_write_error(guest):
     disk = FaultyDisk(guest, PLAIN[0])
     make_vg(guest, disk.path, cached="")
     writer = Writer(guest, DATA, 300, stride=2).fill()
-    # The volume's first MiB fails at once, and the rest succeeds later, which wakes nobody.
+    # The first MiB fails only once the kernel is waiting for it, and a failure wakes nobody.
     mib, end = MIB // 512, int(guest.run(["blockdev", "--getsz", disk.path]).stdout)
-    rest = f"{PLAIN[0]} {3 * mib}"
+    flakey = f"0 {mib} flakey {PLAIN[0]} {2 * mib} 0 3600 1 error_writes"
+    guest.run(["dmsetup", "create", "bad", "--table", flakey])
     table = f"""0 {mib} linear {PLAIN[0]} {mib}
-        {mib} {mib} flakey {PLAIN[0]} {2 * mib} 0 3600 1 error_writes
-        {2 * mib} {end - 2 * mib} delay {rest} 0 {rest} 500 {rest} 0"""
+        {mib} {mib} delay /dev/mapper/bad 0 0 /dev/mapper/bad 0 2000 /dev/mapper/bad 0 0
+        {2 * mib} {end - 2 * mib} linear {PLAIN[0]} {3 * mib}"""
     guest.run("dmsetup load faulty; dmsetup resume faulty", stdin=table)
     assert "reboot" in guest.lvwc("flush", "vg/data", check=5, timeout=30).stderr
     disk.repair()

@@ -10,7 +10,7 @@ FLUSH = ("flush", "vg/data")
 ORIGIN = "/dev/mapper/vg-data_wcorig"
 
 
-@pytest.mark.both_kernels
+@pytest.mark.both_debians
 def test_every_earlier_write_is_on_the_origin(cached):
     earlier = Writer(cached, DATA, 300, stride=2).fill()
     hot = Writer(cached, DATA, 16, offset=64 * MIB).start()

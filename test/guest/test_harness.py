@@ -21,7 +21,7 @@ from harness import (
 )
 
 
-@pytest.mark.both_kernels
+@pytest.mark.both_debians
 def test_machine(guest):
     assert guest.run(["uname", "-r"]).stdout.startswith(guest.machine.kernel + ".")
     assert guest.read("/etc/debian_version").startswith(guest.machine.debian + ".")

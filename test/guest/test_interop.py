@@ -64,7 +64,7 @@ def test_same_result_as_stock(guest, layout):
             assert ours[aspect] == theirs[aspect]
 
 
-@pytest.mark.both_kernels
+@pytest.mark.both_debians
 @pytest.mark.parametrize(("maker", "manager"), [("lvwc", "stock"), ("stock", "lvwc")])
 def test_each_manages_what_the_other_attached(vg, maker, manager):
     make, manage = getattr(vg, maker), getattr(vg, manager)

@@ -137,3 +137,25 @@ def test_an_lvcreate_that_loses_the_name_leaves_the_winner_alone(guest):
     winner.wait()
     loser.wait(check=5)
     assert volumes.layout(guest)["new"] == "linear"
+
+
+def test_a_tune_that_is_killed_in_its_commit_leaves_no_table_for_a_snapshot_to_run(guest):
+    make_vg(guest, PLAIN[0], size="16M", cached="")
+    writer = Writer(guest, DATA, 50).fill()
+    tripwire.signal_before(guest, Call("write", 1), ["lvwc", *TUNE]).expect(-signal.SIGKILL)
+    guest.stock("lvcreate", "-s", "-n", "copy", "-L", "4M", "vg/data", PLAIN[0])
+    assert guest.run(["dmsetup", "table"]).stdout.count(" writecache ") == 1
+    writer.verify("/dev/vg/copy")
+
+
+def test_a_tune_whose_commit_fails_returns_to_the_stored_settings(guest):
+    disk = FaultyDisk(guest, PLAIN[0])
+    make_vg(guest, disk.path, PLAIN[1], cached="")
+    guest.stock("pvchange", "--metadataignore", "y", PLAIN[1])
+    tune = tripwire.pause_before(guest, Call("write", 1), ["lvwc", *TUNE])
+    assert dm.cache_table(guest, "vg/data").options == {"high_watermark": 70}
+    disk.fail_writes(metadata=True)
+    tune.signal(signal.SIGCONT)
+    tune.wait(check=5)
+    assert dm.cache_table(guest, "vg/data").options == {}
+    dm.assert_settled(guest)

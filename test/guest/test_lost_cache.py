@@ -3,7 +3,20 @@
 
 import pytest
 
-from harness import ATTACH, DATA, DETACH, MIB, PMEM, SLOW, Writer, dm, volumes
+from harness import (
+    ATTACH,
+    DATA,
+    DETACH,
+    MIB,
+    PLAIN,
+    PMEM,
+    SLOW,
+    FaultyDisk,
+    Writer,
+    dm,
+    make_vg,
+    volumes,
+)
 
 FORCED = ("lvconvert", "--uncache", "--force", "-y", "vg/data")
 HIDING = {
@@ -87,3 +100,16 @@ def test_a_cachevol_that_stock_dropped_with_dirty_blocks_is_not_zeroed(cached, w
     cached.lvwc(*ATTACH, "--discard-cached-writes")
     cached.stock("lvchange", "-ay", "vg/data")
     assert dm.cache_status(cached, "vg/data").used == 0
+
+
+def test_a_running_cache_whose_label_is_gone_is_not_given_up_when_the_origin_fails(guest):
+    disk = FaultyDisk(guest, PLAIN[0])
+    make_vg(guest, disk.path, cached="")
+    writer = Writer(guest, DATA, 50, stride=2).fill()
+    guest.medium(PMEM[0]).erase(0, 4096)
+    disk.fail_writes()
+    assert "can still be read" in " ".join(guest.lvwc(*FORCED, check=5).stderr.split())
+    disk.repair()
+    guest.lvwc("lvchange", "--refresh", "vg/data")
+    guest.lvwc(*FORCED)
+    writer.verify()

@@ -62,7 +62,7 @@ def lvm_runs(guest, *arguments):
     return traced.stderr.count('execve("/usr/sbin/lvm"') + traced.stderr.count('execve("/sbin/lvm"')
 
 
-@pytest.mark.both_kernels
+@pytest.mark.both_debians
 def test_the_overview_and_the_fields_are_the_kernel_s(group):
     overview = rows(group, "")
     jobs = overview[0][7]

@@ -33,7 +33,7 @@ def run_natively(guest, *arguments):
     return result
 
 
-@pytest.mark.both_kernels
+@pytest.mark.both_debians
 def test_four_commands_under_a_mounted_xfs(guest):
     make_vg(guest, mkfs="mkfs.xfs -q")
     volumes.mount(guest)

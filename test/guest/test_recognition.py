@@ -34,7 +34,7 @@ def assert_survives_reactivation(guest, writer):
     writer.verify()
 
 
-@pytest.mark.both_kernels
+@pytest.mark.both_debians
 def test_a_killed_detach_leaves_no_table_that_a_pvmove_makes_wrong(guest):
     writer = movable(guest)
     killed = tripwire.signal_before(guest, Call("suspend", 1), ["lvwc", *DETACH])
@@ -65,7 +65,7 @@ def copy_disks(guest, pairs):
     return "--devices", ",".join(copy for _, copy in pairs)
 
 
-@pytest.mark.both_kernels
+@pytest.mark.both_debians
 def test_copies_of_a_running_group_never_reach_the_original(guest):
     make_vg(guest, PLAIN[0], PLAIN[1], cached="")
     writer = Writer(guest, DATA, 100).fill()
@@ -92,7 +92,7 @@ def test_an_attach_to_a_copy_leaves_the_original_s_raid_sets_alone(guest):
     assert dm.table(guest, "vg/fast")
 
 
-@pytest.mark.both_kernels
+@pytest.mark.both_debians
 def test_the_external_origin_of_a_thin_volume(guest):
     make_vg(guest, PLAIN[0], size="16M", cached="")
     writer = Writer(guest, DATA, 100).fill()
@@ -130,7 +130,7 @@ def assert_active_for_users(guest, *, read_only=False):
     dm.assert_settled(guest)
 
 
-@pytest.mark.both_kernels
+@pytest.mark.both_debians
 @pytest.mark.parametrize("command", [TUNE, DETACH], ids=["tune", "detach"])
 def test_an_activation_by_stock_ends_our_claim_to_deactivate(guest, command):
     writer = inactive_backlog(guest)
@@ -190,3 +190,17 @@ def test_a_reload_by_stock_ends_the_draining_flag(guest):
     assert "draining" in guest.lvwc("health", check=1).stdout
     guest.stock("lvextend", "-L+4M", "vg/data", guest.disks[0])
     guest.lvwc("health")
+
+
+def test_a_volume_that_a_killed_pvmove_has_not_reached_is_left_to_it(guest):
+    writer = movable(guest)
+    pvmove = ["lvm", "pvmove", "-i1", PLAIN[0], PLAIN[1]]
+    tripwire.signal_before(guest, Call("resume", 2), pvmove).expect(-signal.SIGKILL)
+    assert "pvmove0" in guest.stock("vgcfgbackup", "-f", "/dev/stdout", "vg").stdout
+    for command in CHANGES:
+        assert "pvmove was interrupted" in " ".join(guest.lvwc(*command, check=5).stderr.split())
+    guest.stock("vgchange", "--refresh", "vg", timeout=60)
+    guest.stock("pvmove", "-i1", timeout=60)
+    writer.fill()
+    guest.lvwc(*DETACH)
+    assert_survives_reactivation(guest, writer)

@@ -34,7 +34,7 @@ def assert_replaced(guest, size, device, *other_lvs):
     assert set(volumes.layout(guest)) == {"data", "[data_wcorig]", f"[{name}]", *other_lvs}
 
 
-@pytest.mark.both_kernels
+@pytest.mark.both_debians
 def test_to_a_larger_cache_on_the_second_nvdimm_under_a_writer(guest):
     make(guest)
     writer = Writer(guest, DATA, 2000).fill().start()

@@ -77,7 +77,7 @@ def verify(guest, writer):
 @pytest.mark.parametrize(
     ("origin", "cache", "mode", "block_size"),
     [
-        pytest.param(ORIGIN, PMEM[0], "p", 4096, marks=pytest.mark.both_kernels),
+        pytest.param(ORIGIN, PMEM[0], "p", 4096, marks=pytest.mark.both_debians),
         pytest.param(ORIGIN, PMEM[0], "p", 512, marks=full),
         pytest.param(ORIGIN, PLAIN[1], "s", 4096, marks=full),
         (ORIGIN, PLAIN[1], "s", 512),

@@ -37,7 +37,7 @@ def findings(guest):
     return [each["code"] for each in guest.lvwc("status", "--json").json()["caches"][0]["findings"]]
 
 
-@pytest.mark.both_kernels
+@pytest.mark.both_debians
 def test_figures_equal_dmsetup_s_even_while_suspended_and_locked(cached):
     writer = Writer(cached, DATA, 200).fill().fill(70)
     writer.verify()

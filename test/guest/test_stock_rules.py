@@ -21,7 +21,7 @@ def options(guest):
     return dm.cache_table(guest, "vg/data").options
 
 
-@pytest.mark.both_kernels
+@pytest.mark.both_debians
 def test_a_duplicate_pv_is_refused_however_lvm_reports(guest):
     make_vg(guest, PLAIN[0], PLAIN[1], cached="", active=False)
     guest.run(f"dd if={PLAIN[1]} of={PLAIN[2]} bs=1M count=2 oflag=direct")
@@ -32,7 +32,7 @@ def test_a_duplicate_pv_is_refused_however_lvm_reports(guest):
     guest.lvwc(*ACTIVATE, "--config", f'devices/filter=["r|{PLAIN[2]}|"]')
 
 
-@pytest.mark.both_kernels
+@pytest.mark.both_debians
 def test_the_reason_that_lvm_gives_is_passed_on(cached):
     faults = {"[Ii]nvalid filter": ("--config", 'devices/filter=["bad"]')}
     absent_file = ("--devicesfile", "nonexistent")
@@ -45,7 +45,7 @@ def test_the_reason_that_lvm_gives_is_passed_on(cached):
             assert re.search(f"lvm pvs failed: .*{reason}", result.stderr), result
 
 
-@pytest.mark.both_kernels
+@pytest.mark.both_debians
 def test_a_vg_that_lvm_cannot_read_hides_neither_volumes_nor_duplicates(guest):
     make_vg(guest, PLAIN[0], PLAIN[1], cached="", active=False)
     guest.run(f"""
@@ -115,7 +115,7 @@ def test_long_names_are_refused_before_lvm_makes_anything(vg):
     volumes.assert_consistent(vg)
 
 
-@pytest.mark.both_kernels
+@pytest.mark.both_debians
 def test_a_lost_pv_that_returns_can_be_restored(guest):
     make_vg(guest, PLAIN[0], PLAIN[1], cached="", active=False)
     guest.run(f"dd if={PLAIN[1]} of=/tmp/head bs=1M count=1 iflag=direct")
@@ -127,7 +127,7 @@ def test_a_lost_pv_that_returns_can_be_restored(guest):
     volumes.assert_consistent(guest)
 
 
-@pytest.mark.both_kernels
+@pytest.mark.both_debians
 def test_values_that_stock_stored_beyond_32_bits(guest):
     make_vg(guest, cached="autocommit_blocks=1000000000000 autocommit_time=4294968296")
     by_stock = options(guest)
@@ -142,7 +142,7 @@ def test_values_that_stock_stored_beyond_32_bits(guest):
     volumes.assert_detached(guest)
 
 
-@pytest.mark.both_kernels
+@pytest.mark.both_debians
 def test_pause_writeback_is_stored_where_the_installed_lvm_looks(guest):
     make_vg(guest, PLAIN[0], PLAIN[1], cached="")
     guest.lvwc("lvchange", "--cachesettings", "pause_writeback=100", "vg/data")

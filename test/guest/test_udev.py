@@ -9,7 +9,7 @@ TUNE = ("lvchange", "--cachesettings", "high_watermark=70", "vg/data")
 MKFS = "mkfs.ext4 -q -b 4096 -L wal"
 
 
-@pytest.mark.both_kernels
+@pytest.mark.both_debians
 def test_links_follow_each_command(guest):
     make_vg(guest, PLAIN[0], mkfs=MKFS)
     for command in (ATTACH, TUNE, DETACH):

@@ -223,6 +223,10 @@ class Guest:
 
     def _renew_pmem(self) -> None:
         for index, device in enumerate(self.pmem):
+            if self._pmem_modes[index] != "fsdax":
+                # The other modes also reach the bytes before an fsdax device's start.
+                self.pmem_mode(index, "raw")
+                Medium(self._media[device].file).erase(0, self._media[device].start)
             if self._pmem_modes[index] != "fsdax" or not self.exists(device):
                 self.pmem_mode(index, "fsdax")
                 self._media[device] = self._find_pmem(index)
