@@ -1,15 +1,55 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Finds the command, runs it, and turns its outcome into an exit code. */
+/* Finds the command, runs it or prints its help, and turns the outcome into an exit code. */
 #include <fcntl.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "cli/complete.h"
-#include "cli/help.h"
 #include "cli/messages.h"
 #include "cli/parse.h"
 #include "cli/signals.h"
 #include "cmd/commands.h"
+
+#define HELP_COLUMN 30
+
+static void print_overview(const struct cli *cli, FILE *stream)
+{
+	fputs("Usage: lvwc COMMAND [OPTIONS] [ARGUMENTS]\n\n"
+	      "Persistent-memory write caches for LVM volumes.\n\nCommands:\n",
+	      stream);
+	for (const struct cli_command *const *command = cli->commands; *command; command++)
+		fprintf(stream, "  %-11s %s\n", (*command)->name, (*command)->summary);
+	fputs("\nSee lvwc COMMAND --help, lvwc(8) and lvwritecache(7).\n", stream);
+}
+
+static void print_option(const struct cli_option *option)
+{
+	int width = option->letter ? printf("  -%c, ", option->letter) : printf("      ");
+
+	width += printf("--%s", option->name);
+	if (option->value)
+		width += printf(" %s", option->value);
+	if (width >= HELP_COLUMN) {
+		putchar('\n');
+		width = 0;
+	}
+	printf("%*s%s\n", HELP_COLUMN - width, "", option->help);
+}
+
+static int print_help(struct cli *cli)
+{
+	const struct cli_command *command = cli->command;
+
+	printf("lvwc %s: %s\n\nUsage:\n", command->name, command->summary);
+	for (const char *const *form = command->usage; *form; form++)
+		printf("  lvwc %s%s%s\n", command->name, **form ? " " : "", *form);
+	puts("\nOptions:");
+	for (const struct cli_option **option = cli_options_of(cli); *option; option++)
+		if (!(*option)->refusal)
+			print_option(*option);
+	printf("\nSee lvwc-%s(8).\n", command->name);
+	return 0;
+}
 
 static int print_version(void)
 {
@@ -25,8 +65,7 @@ static int exec_stock(struct cli *cli)
 	if (cli_interrupted())
 		return cli_fail(cli, -EINTR, "interrupted");
 	cli_add_word(cli, &argv, cli->command->name);
-	for (char **word = cli->words; *word; word++)
-		cli_add_word(cli, &argv, *word);
+	cli_add_words(cli, &argv, (const char *const *)cli->words);
 	fflush(stdout);
 	execv(LVWC_LVM_PATH, (char *const *)argv.items);
 	return cli_fail(cli, -ENOEXEC, "cannot run %s: %s; install lvm2", LVWC_LVM_PATH,
@@ -41,24 +80,18 @@ static int run_command(struct cli *cli)
 	cli->malformed = rc < 0;
 	if (cli->through_link && (context_rc < 0 || !cli->command->claims(cli)))
 		return exec_stock(cli);
-	if (cli_has(cli, "help")) {
-		cli_print_help(cli);
-		return 0;
-	}
+	if (cli_has(cli, "help"))
+		return print_help(cli);
 	if (cli_has(cli, "version"))
 		return print_version();
-	if (rc == 0)
-		rc = context_rc;
-	if (rc < 0)
-		return rc;
+	LVWC_TRY(rc);
+	LVWC_TRY(context_rc);
 
 	cli_set_callbacks(cli);
 	for (size_t i = 0; i < cli->given_count; i++)
 		if (cli->given[i].option->list && strcmp(cli->given[i].value, "help") == 0)
 			return cli->given[i].option->list(cli);
-	rc = cli_check_arg_count(cli);
-	if (rc < 0)
-		return rc;
+	LVWC_TRY(cli_check_arg_count(cli));
 	cli_catch_signals(cli);
 	rc = cli->command->run(cli);
 	return rc == CLI_RUN_STOCK ? exec_stock(cli) : rc;
@@ -85,19 +118,17 @@ static int choose_command(struct cli *cli, const char *name)
 
 static int run_help(struct cli *cli, const char *name)
 {
-	int rc = name ? choose_command(cli, name) : 0;
-
-	if (cli->command)
-		cli_print_help(cli);
-	else if (!name)
-		cli_print_overview(cli, stdout);
-	return rc;
+	if (!name) {
+		print_overview(cli, stdout);
+		return 0;
+	}
+	LVWC_TRY(choose_command(cli, name));
+	return print_help(cli);
 }
 
 static int dispatch(struct cli *cli, const char *program, char **words)
 {
 	const struct cli_command *linked = cli_find_command(cli, basename(program));
-	int rc;
 
 	if (linked && linked->claims) {
 		cli->command = linked;
@@ -106,7 +137,7 @@ static int dispatch(struct cli *cli, const char *program, char **words)
 		return run_command(cli);
 	}
 	if (!words[0]) {
-		cli_print_overview(cli, stderr);
+		print_overview(cli, stderr);
 		return CLI_EXIT_USAGE;
 	}
 	if (!strcmp(words[0], "help") || !strcmp(words[0], "--help") || !strcmp(words[0], "-h"))
@@ -118,8 +149,8 @@ static int dispatch(struct cli *cli, const char *program, char **words)
 		return 0;
 	}
 	cli->words = words + 1;
-	rc = choose_command(cli, words[0]);
-	return rc < 0 ? rc : run_command(cli);
+	LVWC_TRY(choose_command(cli, words[0]));
+	return run_command(cli);
 }
 
 static int exit_code(struct cli *cli, int rc)

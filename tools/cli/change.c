@@ -34,9 +34,9 @@ int cli_run_change(struct cli *cli, cli_change_fn change, const char *volume,
 int cli_change_argument(struct cli *cli, cli_change_fn change)
 {
 	struct lvwc_change_options options;
-	int rc = cli_read_change_options(cli, &options);
 
-	return rc < 0 ? rc : cli_run_change(cli, change, cli->args[0], &options);
+	LVWC_TRY(cli_read_change_options(cli, &options));
+	return cli_run_change(cli, change, cli->args[0], &options);
 }
 
 static int has_writecache(const struct lvwc_listed_volume *volume, void *data)

@@ -1,9 +1,8 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Runs an operation that changes a cache, and prints its plan. */
-#ifndef LVWC_TOOLS_CHANGE_H
-#define LVWC_TOOLS_CHANGE_H
+#pragma once
 
-#include "cli/change_options.h"
+#include "cli/options.h"
 
 typedef int (*cli_change_fn)(struct lvwc_ctx *ctx, const char *volume,
 			     const struct lvwc_change_options *options, struct lvwc_plan **plan);
@@ -17,5 +16,3 @@ int cli_run_change(struct cli *cli, cli_change_fn change, const char *volume,
 int cli_change_argument(struct cli *cli, cli_change_fn change);
 /* Tells whether any volume that the arguments and --select stand for has a writecache. */
 bool cli_names_writecache(struct cli *cli);
-
-#endif

@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "cli/change_many.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 #include "cli/messages.h"
@@ -22,15 +21,6 @@ struct batch {
 	bool changed;
 	int rc; /* of the first failure */
 };
-
-static int check_settings(struct cli *cli)
-{
-	char *settings = NULL;
-	int rc = lvwc_settings_normalize(cli->ctx, cli_values(cli, "cachesettings"), &settings);
-
-	free(settings);
-	return rc;
-}
 
 /* For one action on one named volume, --json prints a bare plan and not a list. */
 static bool is_one_action(const struct batch *batch)
@@ -90,23 +80,19 @@ static int change_one(struct batch *batch, cli_change_fn change, const char *vol
 /* Returns a selection of the other volumes that uses only the fields of stock lvm. */
 static const char *select_others(struct batch *batch)
 {
-	bool by_exclusion = !cli_has(batch->cli, "select");
+	struct cli *cli = batch->cli;
+	const bool by_exclusion = !cli_has(cli, "select");
 	const struct cli_words *names = by_exclusion ? &batch->cached : &batch->others;
-	const char *selection;
-	char *text = NULL;
-	size_t size;
-	FILE *stream = open_memstream(&text, &size);
+	const char *relation = by_exclusion ? "!=" : "=";
+	struct cli_words terms = { 0 };
 
-	if (!stream)
-		return NULL;
 	/* Without this, lvm would also try to deactivate the hidden sub-LVs of a cached volume. */
-	fputs(by_exclusion ? "lv_parent=\"\"&&lv_name!~\"_cvol|_wcorig\"" : "lv_name=\"\"", stream);
+	cli_add_word(cli, &terms,
+		     by_exclusion ? "lv_parent=\"\"&&lv_name!~\"_cvol|_wcorig\"" : "lv_name=\"\"");
 	for (size_t i = 0; i < names->count; i++)
-		fprintf(stream, by_exclusion ? "&&lv_full_name!=\"%s\"" : "||lv_full_name=\"%s\"",
-			names->items[i]);
-	selection = fclose(stream) == 0 ? cli_format(batch->cli, "%s", text) : NULL;
-	free(text);
-	return selection;
+		cli_add_word(cli, &terms,
+			     cli_format(cli, "lv_full_name%s\"%s\"", relation, names->items[i]));
+	return cli_join(cli, terms.items, by_exclusion ? "&&" : "||");
 }
 
 /* lvm gets the same arguments, so that it applies its usual rules for a VG or a tag. */
@@ -116,23 +102,17 @@ static int change_others(struct batch *batch)
 						 "force" };
 	struct cli *cli = batch->cli;
 	struct cli_words args = { 0 };
-	const char *selection;
 
 	if (!batch->activation || !batch->others.count || batch->rc == -EINTR)
 		return 0;
-	selection = select_others(batch);
-	if (!selection)
-		return cli_fail(cli, -ENOMEM, "out of memory");
 	cli_add_word(cli, &args, "lvchange");
-	for (size_t i = 0; i < CLI_COUNT(passed_on); i++)
+	for (size_t i = 0; i < LVWC_COUNT(passed_on); i++)
 		if (cli_has(cli, passed_on[i]))
 			cli_add_word(cli, &args, cli_format(cli, "--%s", passed_on[i]));
 	if (batch->activation != lvwc_refresh)
 		cli_add_word(cli, &args, batch->activation == lvwc_activate ? "-ay" : "-an");
-	cli_add_word(cli, &args, "--select");
-	cli_add_word(cli, &args, selection);
-	for (size_t i = 0; i < cli->arg_count; i++)
-		cli_add_word(cli, &args, cli->args[i]);
+	cli_add_words(cli, &args, CLI_WORDS("--select", select_others(batch)));
+	cli_add_words(cli, &args, cli->args);
 	return lvwc_run_lvm(cli->ctx, args.items);
 }
 
@@ -150,12 +130,9 @@ static int change_all(struct batch *batch)
 	if (batch->activation != lvwc_deactivate)
 		record(batch, change_others(batch));
 
-	if (cli_has(batch->cli, "json")) {
-		printf("{\"changed\": %s, \"plans\": [", batch->changed ? "true" : "false");
-		for (size_t i = 0; i < batch->plans.count; i++)
-			printf("%s%s", i ? ", " : "", batch->plans.items[i]);
-		puts("]}");
-	}
+	if (cli_has(batch->cli, "json"))
+		printf("{\"changed\": %s, \"plans\": [%s]}\n", batch->changed ? "true" : "false",
+		       cli_join(batch->cli, batch->plans.items, ", "));
 	if (batch->rc == 0)
 		return 0;
 	return batch->rc == -EINVAL ? CLI_EXIT_USAGE : CLI_EXIT_FAILURE;
@@ -166,10 +143,9 @@ static int check_tuning(struct batch *batch, int listing_rc)
 {
 	struct cli *cli = batch->cli;
 	const char *listing_error = cli_format(cli, "%s", lvwc_ctx_error(cli->ctx));
-	int rc = check_settings(cli);
+	const char *settings;
 
-	if (rc < 0)
-		return rc;
+	LVWC_TRY(cli_normal_settings(cli, &settings));
 	if (listing_rc < 0)
 		return cli_fail(cli, listing_rc, "%s", listing_error);
 	if (batch->named_other)
@@ -183,22 +159,19 @@ static int check_tuning(struct batch *batch, int listing_rc)
 int cli_change_many(struct cli *cli, bool tunes, cli_change_fn activation)
 {
 	struct batch batch = { .cli = cli, .tunes = tunes, .activation = activation };
-	int rc = cli_read_change_options(cli, &batch.options);
+	const char *settings;
+	int rc;
 
-	if (rc < 0)
-		return rc;
+	LVWC_TRY(cli_read_change_options(cli, &batch.options));
 	if (tunes && is_one_action(&batch) && is_surely_a_volume(cli->args[0]) &&
-	    check_settings(cli) == 0)
+	    cli_normal_settings(cli, &settings) == 0)
 		return cli_run_change(cli, lvwc_tune, cli->args[0], &batch.options);
 
 	rc = lvwc_volumes_walk(cli->ctx, cli->args, cli_selection(cli), add_volume, &batch);
 	if (rc == 0 && !batch.cached.count && (!tunes || batch.has_dm_cache) &&
 	    !cli_has_own_option(cli))
 		return CLI_RUN_STOCK;
-	if (tunes)
-		rc = check_tuning(&batch, rc);
-	if (rc < 0)
-		return rc;
+	LVWC_TRY(tunes ? check_tuning(&batch, rc) : rc);
 	if (activation && batch.others.count && cli_has(cli, "json"))
 		return cli_fail(cli, -EINVAL,
 				"%s has no writecache, so lvm would change it, and --json cannot "

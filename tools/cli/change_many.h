@@ -1,11 +1,8 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Changes many volumes at once. Those without a writecache are left to stock lvm. */
-#ifndef LVWC_TOOLS_CHANGE_MANY_H
-#define LVWC_TOOLS_CHANGE_MANY_H
+#pragma once
 
 #include "cli/change.h"
 
 /* Tunes the volumes that the arguments and --select stand for, then calls `activation`, if any. */
 int cli_change_many(struct cli *cli, bool tunes, cli_change_fn activation);
-
-#endif

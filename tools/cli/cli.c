@@ -30,6 +30,13 @@ bool cli_has(const struct cli *cli, const char *name)
 	return cli_count(cli, name) > 0;
 }
 
+const char *cli_first_given(const struct cli *cli, const char *const *names)
+{
+	while (*names && !cli_has(cli, *names))
+		names++;
+	return *names;
+}
+
 const char *cli_value(const struct cli *cli, const char *name)
 {
 	for (size_t i = cli->given_count; i-- > 0;)
@@ -84,7 +91,7 @@ int cli_number(struct cli *cli, const char *name, uint64_t min, uint64_t max, ui
 	return 0;
 }
 
-static void *own(struct cli *cli, void *memory)
+void *cli_own(struct cli *cli, void *memory)
 {
 	void **owned = reallocarray(cli->owned, cli->owned_count + 1, sizeof(*owned));
 
@@ -99,7 +106,7 @@ static void *own(struct cli *cli, void *memory)
 
 void *cli_alloc(struct cli *cli, size_t count, size_t size)
 {
-	return own(cli, calloc(count ? count : 1, size));
+	return cli_own(cli, calloc(count ? count : 1, size));
 }
 
 void cli_add_word(struct cli *cli, struct cli_words *words, const char *word)
@@ -115,6 +122,26 @@ void cli_add_word(struct cli *cli, struct cli_words *words, const char *word)
 	words->items[words->count++] = word;
 }
 
+void cli_add_words(struct cli *cli, struct cli_words *words, const char *const *list)
+{
+	while (*list)
+		cli_add_word(cli, words, *list++);
+}
+
+char *cli_join(struct cli *cli, const char *const *list, const char *separator)
+{
+	size_t size = 1;
+	char *text;
+	char *end;
+
+	for (size_t i = 0; list && list[i]; i++)
+		size += strlen(separator) + strlen(list[i]);
+	text = end = cli_alloc(cli, size, 1);
+	for (size_t i = 0; list && list[i]; i++)
+		end += sprintf(end, "%s%s", i ? separator : "", list[i]);
+	return text;
+}
+
 char *cli_format(struct cli *cli, const char *format, ...)
 {
 	va_list args;
@@ -124,7 +151,7 @@ char *cli_format(struct cli *cli, const char *format, ...)
 	if (vasprintf(&text, format, args) < 0)
 		text = NULL;
 	va_end(args);
-	return own(cli, text);
+	return cli_own(cli, text);
 }
 
 void cli_free_owned(struct cli *cli)

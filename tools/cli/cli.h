@@ -3,19 +3,21 @@
  * The descriptor of a command, and the state of one run of it. Each command is a descriptor in
  * cmd/NAME.c and a line in cmd/commands.def. Parsing, --help and completion use its option tables.
  */
-#ifndef LVWC_TOOLS_CLI_H
-#define LVWC_TOOLS_CLI_H
+#pragma once
 
 #include <errno.h>
 #include <limits.h>
 #include <lvwc.h>
 #include <stdio.h>
 
-#include "util/macros.h"
+#include "core/util.h" /* only its macros: the library does not export its functions */
 
-#define CLI_LIST(type, ...) ((type const[]){ __VA_ARGS__, NULL })
-#define CLI_USAGE(...) CLI_LIST(const char *, __VA_ARGS__)
-#define CLI_GROUPS(...) CLI_LIST(const struct cli_option *, __VA_ARGS__)
+/* These are LVM's exit codes. */
+#define CLI_EXIT_USAGE 3
+#define CLI_EXIT_FAILURE 5
+
+#define CLI_WORDS(...) ((const char *const[]){ __VA_ARGS__, NULL })
+#define CLI_GROUPS(...) ((const struct cli_option *const[]){ __VA_ARGS__, NULL })
 #define CLI_ANY_NUMBER UINT_MAX
 
 /* A command returns this to hand the whole command line to stock lvm. */
@@ -26,18 +28,18 @@ struct cli;
 /* Calls cli_offer() with each word that completion should propose. */
 typedef void (*cli_complete_fn)(struct cli *cli);
 
-/* A table of options ends with { 0 }. */
+/* A row gives the first three members by position. A table of options ends with { 0 }. */
 struct cli_option {
 	const char *name;    /* without the dashes */
-	const char *synonym; /* another long name */
+	char letter;         /* or 0 */
 	const char *value;   /* for --help: "SIZE", or choices such as "y|n"; NULL for a flag */
 	const char *help;    /* at most 50 columns */
 	const char *refusal; /* shown instead of help: why this option of LVM's is not supported */
+	const char *synonym; /* another long name */
 	cli_complete_fn complete;     /* not needed for choices */
 	int (*list)(struct cli *cli); /* runs instead of the command when the value is "help" */
-	char letter;
-	bool repeats; /* several values may be given; a flag may always repeat */
-	bool in_full; /* it is too dangerous to be abbreviated */
+	bool repeats;                 /* several values may be given; a flag may always repeat */
+	bool in_full;                 /* it is too dangerous to be abbreviated */
 };
 
 struct cli_command {
@@ -46,8 +48,7 @@ struct cli_command {
 	const char *const *usage; /* each form, without "lvwc NAME" */
 	/* If two options have one name, the first counts. The parser adds --help, -v and so on. */
 	const struct cli_option *const *options;
-	unsigned min_args;
-	unsigned max_args;
+	unsigned arg_count;       /* exactly this many arguments, or CLI_ANY_NUMBER */
 	cli_complete_fn complete; /* completes its arguments */
 
 	/* SIGINT, SIGTERM and SIGHUP interrupt the library instead of killing the process. */
@@ -102,6 +103,8 @@ const struct cli_command *cli_find_command(const struct cli *cli, const char *na
 /* These take an option's long name. An option that the command lacks counts as not given. */
 unsigned cli_count(const struct cli *cli, const char *name);
 bool cli_has(const struct cli *cli, const char *name);
+/* Returns the first of the names that was given, or NULL. */
+const char *cli_first_given(const struct cli *cli, const char *const *names);
 /* These return the last value, and a NULL-terminated list of all values. Both may return NULL. */
 const char *cli_value(const struct cli *cli, const char *name);
 const char *const *cli_values(struct cli *cli, const char *name);
@@ -111,9 +114,12 @@ int cli_size(struct cli *cli, const char *name, uint64_t *bytes);
 int cli_number(struct cli *cli, const char *name, uint64_t min, uint64_t max, uint64_t *out);
 
 /* This memory is freed when the command ends. Running out of memory ends the program. */
+void *cli_own(struct cli *cli, void *memory);
 void *cli_alloc(struct cli *cli, size_t count, size_t size);
-char *cli_format(struct cli *cli, const char *format, ...) CLI_PRINTF(2, 3);
+char *cli_format(struct cli *cli, const char *format, ...) LVWC_PRINTF(2, 3);
 void cli_add_word(struct cli *cli, struct cli_words *words, const char *word);
+void cli_add_words(struct cli *cli, struct cli_words *words, const char *const *list);
+char *cli_join(struct cli *cli, const char *const *list, const char *separator);
 void cli_free_owned(struct cli *cli);
 
 /* Records the message of a failure, and evaluates to `code`. */
@@ -121,5 +127,3 @@ void cli_free_owned(struct cli *cli);
 	((void)snprintf((cli)->error, sizeof((cli)->error), __VA_ARGS__), (code))
 /* Returns that message if there is one, and otherwise the library's. */
 const char *cli_error_text(const struct cli *cli);
-
-#endif

@@ -64,7 +64,6 @@ static void complete_value(struct cli *cli, const struct cli_option *option, con
 {
 	const char *item = value + strlen(value);
 	char *choices = cli_format(cli, "%s", option->value);
-	char *rest = NULL;
 
 	while (item > value && !strchr(", ", item[-1]))
 		item--;
@@ -76,9 +75,8 @@ static void complete_value(struct cli *cli, const struct cli_option *option, con
 	if (option->complete)
 		option->complete(cli);
 	else if (*choices >= 'a')
-		for (char *choice = strtok_r(choices, "|", &rest); choice;
-		     choice = strtok_r(NULL, "|", &rest))
-			cli_offer(choice);
+		while (choices)
+			cli_offer(strsep(&choices, "|"));
 }
 
 static void complete_in_command(struct cli *cli)
@@ -97,7 +95,7 @@ static void complete_in_command(struct cli *cli)
 		for (const struct cli_option **option = cli_options_of(cli); *option; option++)
 			if (!(*option)->refusal)
 				cli_offer(cli_format(cli, "--%s", (*option)->name));
-	} else if (cli->command->complete && cli->arg_count <= cli->command->max_args) {
+	} else if (cli->command->complete && cli->arg_count <= cli->command->arg_count) {
 		cli_configure_context(cli);
 		cli->command->complete(cli);
 	}

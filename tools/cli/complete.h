@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Completion for the shell. */
-#ifndef LVWC_TOOLS_COMPLETE_H
-#define LVWC_TOOLS_COMPLETE_H
+#pragma once
 
 #include "cli/cli.h"
 
@@ -15,5 +14,3 @@ void cli_complete_cached_volumes(struct cli *cli);
 void cli_complete_files(struct cli *cli);
 void cli_complete_settings(struct cli *cli);
 void cli_complete_presets(struct cli *cli);
-
-#endif

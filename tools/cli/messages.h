@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Messages and questions go to stderr, so that stdout holds only a command's result. */
-#ifndef LVWC_TOOLS_MESSAGES_H
-#define LVWC_TOOLS_MESSAGES_H
+#pragma once
 
 #include "cli/cli.h"
 
@@ -12,6 +11,4 @@ void cli_print_error(struct cli *cli);
 /* Prints a result on stdout. The library returns NULL for one when it runs out of memory. */
 int cli_print_json(struct cli *cli, const char *json);
 /* The options -q, -v and -d decide which levels are shown. */
-void cli_log(struct cli *cli, enum lvwc_log_level level, const char *format, ...) CLI_PRINTF(3, 4);
-
-#endif
+void cli_log(struct cli *cli, enum lvwc_log_level level, const char *format, ...) LVWC_PRINTF(3, 4);

@@ -1,28 +1,186 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "cli/options.h"
 
+#include <strings.h>
+
 #include "cli/complete.h"
 
+#define MOST_STRIPES 128
+
+static int print_preset(const struct lvwc_preset *preset, void *data)
+{
+	printf("%-22s %s\n", preset->name, preset->settings);
+	if (preset->summary[0])
+		printf("    %s\n", preset->summary);
+	if (cli_has(data, "verbose"))
+		printf("    %s\n", preset->path);
+	return 0;
+}
+
+static int list_presets(struct cli *cli)
+{
+	return lvwc_presets_walk(cli->ctx, print_preset, cli);
+}
+
+static int list_settings(struct cli *cli)
+{
+	(void)cli;
+	for (size_t i = 0; lvwc_setting_name(i); i++)
+		printf("%-22s %s\n    %s\n", lvwc_setting_name(i), lvwc_setting_range(i).text,
+		       lvwc_setting_help(i));
+	return 0;
+}
+
 const struct cli_option cli_lvm_options[] = {
-	{ .name = "yes", .letter = 'y', .help = "answer yes to every question" },
-	{ .name = "devices",
-	  .value = "PV,...",
-	  .repeats = true,
-	  .complete = cli_complete_files,
-	  .help = "see only these devices or image files" },
-	{ .name = "devicesfile", .value = "NAME", .help = "use this LVM devices file" },
-	{ .name = "config", .value = "TEXT", .repeats = true, .help = "override lvm.conf" },
-	{ .name = "commandprofile", .value = "NAME", .help = "override lvm.conf with a profile" },
-	{ .name = "profile", .value = "NAME", .help = "the same as --commandprofile" },
-	{ .name = "nohints", .help = "have lvm look at every device for PVs" },
-	{ .name = "driverloaded", .value = "y|n", .help = "with n, keep away from device-mapper" },
-	{ .name = "nolocking", .refusal = "metadata is only read and changed under its lock" },
-	{ .name = "lockopt", .value = "TEXT", .refusal = "shared volume groups are not supported" },
-	{ .name = "journal", .value = "TEXT", .refusal = "lvwc does not write to the journal" },
+	{ "yes", 'y', .help = "answer yes to every question" },
+	{ "devices", 0, "PV,...", .help = "see only these devices or image files", .repeats = true,
+	  .complete = cli_complete_files },
+	{ "devicesfile", 0, "NAME", .help = "use this LVM devices file" },
+	{ "config", 0, "TEXT", .help = "override lvm.conf", .repeats = true },
+	{ "commandprofile", 0, "NAME", .help = "override lvm.conf with a profile" },
+	{ "profile", 0, "NAME", .help = "the same as --commandprofile" },
+	{ "nohints", .help = "have lvm look at every device for PVs" },
+	{ "driverloaded", 0, "y|n", .help = "with n, keep away from device-mapper" },
+	{ "nolocking", .refusal = "metadata is only read and changed under its lock" },
+	{ "lockopt", 0, "TEXT", .refusal = "shared volume groups are not supported" },
+	{ "journal", 0, "TEXT", .refusal = "lvwc does not write to the journal" },
 	{ 0 },
 };
 
 const struct cli_option cli_json_options[] = {
-	{ .name = "json", .help = "print JSON" },
+	{ "json", .help = "print JSON" },
 	{ 0 },
 };
+
+const struct cli_option cli_plan_options[] = {
+	{ "test", 't', .help = "print the plan and change nothing" },
+	{ "json", .help = "print the plan and the outcome as JSON" },
+	{ 0 },
+};
+
+const struct cli_option cli_commit_options[] = {
+	{ "max-pause", 0, "TIME", .help = "refuse to suspend the volume for longer" },
+	{ "force", 'f', .help = "override a refusal; never drops readable data" },
+	{ "autobackup", 'A', "y|n", .help = "with n, keep no backup of the metadata" },
+	{ "noudevsync", .help = "do not wait for udev" },
+	{ "reportformat", 0, "FORMAT", .refusal = "use --json" },
+	{ 0 },
+};
+
+const struct cli_option cli_cachevol_options[] = {
+	{ "cachevol", 0, "LV", .help = "use this volume as the cache",
+	  .complete = cli_complete_volumes },
+	{ "cachedevice", 0, "PV|@TAG", .help = "make the cachevol on this device", .repeats = true,
+	  .complete = cli_complete_files },
+	{ "cachesize", 0, "SIZE", .help = "its size; by default the devices' whole size" },
+	{ "cachestripes", 0, "N", .help = "stripe it over this many of the devices" },
+	{ "alloc", 0, "contiguous|cling|cling_by_tags|normal|anywhere|inherit",
+	  .help = "LVM's policy for placing new extents" },
+	{ "cachepool", 0, "LV", .refusal = "a writecache takes --cachevol" },
+	{ 0 },
+};
+
+const struct cli_option cli_settings_options[] = {
+	{ "cachesettings", 0, "'KEY=VALUE ...'", .help = "tune the cache; \"help\" lists the keys",
+	  .repeats = true, .complete = cli_complete_settings, .list = list_settings },
+	{ "preset", 0, "NAME", .help = "settings for a workload; \"help\" lists them",
+	  .complete = cli_complete_presets, .list = list_presets },
+	{ "cachemode", 0, "MODE", .refusal = "a writecache always writes back" },
+	{ "cachepolicy", 0, "NAME", .refusal = CLI_FOR_DM_CACHE },
+	{ 0 },
+};
+
+const struct cli_option cli_timeout_options[] = {
+	{ "timeout", 0, "TIME", .help = "stop waiting for writeback after this long" },
+	{ 0 },
+};
+
+const struct cli_option cli_discard_options[] = {
+	{ "discard-cached-writes", .help = "LOSE cached data instead of writing it back",
+	  .in_full = true },
+	{ 0 },
+};
+
+const char *cli_selection(struct cli *cli)
+{
+	const char *joined = NULL;
+
+	for (const char *const *text = cli_values(cli, "select"); text && *text; text++)
+		joined = joined ? cli_format(cli, "(%s) && (%s)", joined, *text) : *text;
+	return joined;
+}
+
+bool cli_has_own_option(struct cli *cli)
+{
+	return cli_first_given(cli, CLI_WORDS("json", "preset", "timeout", "max-pause",
+					      "cachestripes", "discard-cached-writes")) ||
+	       (cli_has(cli, "select") && lvwc_report_mentions_field(cli_selection(cli)));
+}
+
+int cli_normal_settings(struct cli *cli, const char **settings)
+{
+	char *text;
+
+	LVWC_TRY(lvwc_settings_normalize(cli->ctx, cli_values(cli, "cachesettings"), &text));
+	*settings = cli_own(cli, text);
+	return 0;
+}
+
+bool cli_type_is_writecache(struct cli *cli)
+{
+	const char *type = cli_value(cli, "type");
+
+	return type && strcasecmp(type, "writecache") == 0;
+}
+
+int cli_check_new_cache(struct cli *cli)
+{
+	if (!cli_type_is_writecache(cli))
+		return cli_fail(cli, -EINVAL,
+				"lvwc %s needs --type writecache; for any other type use lvm %s",
+				cli->command->name, cli->command->name);
+	if (!cli_has(cli, "cachevol") && !cli_has(cli, "cachedevice"))
+		return cli_fail(cli, -EINVAL,
+				"name the cache with --cachevol LV or --cachedevice PV");
+	return 0;
+}
+
+int cli_read_change_options(struct cli *cli, struct lvwc_change_options *options)
+{
+	const char *for_new_cachevol =
+		cli_first_given(cli, CLI_WORDS("cachedevice", "cachesize", "cachestripes"));
+	uint64_t stripes = 0;
+
+	*options = (struct lvwc_change_options){
+		.struct_size = sizeof(*options),
+		.test = cli_has(cli, "test"),
+		.force = cli_has(cli, "force"),
+		.discard_cached_writes = cli_has(cli, "discard-cached-writes"),
+		.remove_cachevol = cli_has(cli, "uncache"),
+		.keep_cachevol = cli_has(cli, "keep-cachevol"),
+		.ignore_skip = cli_has(cli, "ignoreactivationskip"),
+		.preset = cli_value(cli, "preset"),
+		.settings = cli_values(cli, "cachesettings"),
+		.metadata_profile = cli_value(cli, "metadataprofile"),
+		.cachevol = cli_value(cli, "cachevol"),
+		.cachedevices = cli_values(cli, "cachedevice"),
+		.alloc = cli_value(cli, "alloc"),
+	};
+	LVWC_TRY(cli_duration(cli, "timeout", &options->timeout_ms));
+	LVWC_TRY(cli_duration(cli, "max-pause", &options->max_pause_ms));
+	if (cli_has(cli, "max-pause") && options->max_pause_ms == 0)
+		return cli_fail(cli, -EINVAL,
+				"--max-pause must be at least 1ms: every table reload suspends the "
+				"volume for a moment");
+	LVWC_TRY(cli_size(cli, "cachesize", &options->cachesize));
+	LVWC_TRY(cli_number(cli, "cachestripes", 1, MOST_STRIPES, &stripes));
+	options->cachestripes = (unsigned)stripes;
+	if (cli_has(cli, "cachesize") && options->cachesize == 0)
+		return cli_fail(cli, -EINVAL, "--cachesize must be more than 0");
+	if (options->cachevol && for_new_cachevol)
+		return cli_fail(cli, -EINVAL,
+				"--%s is for making a cachevol, and --cachevol names one that "
+				"exists; give one of them",
+				for_new_cachevol);
+	return 0;
+}

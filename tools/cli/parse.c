@@ -9,11 +9,11 @@
 
 /* Every command has these. */
 static const struct cli_option basic_options[] = {
-	{ .name = "quiet", .letter = 'q', .help = "print only warnings, errors and reports" },
-	{ .name = "verbose", .letter = 'v', .help = "say what is being done" },
-	{ .name = "debug", .letter = 'd', .help = "say it in more detail" },
-	{ .name = "help", .letter = 'h', .synonym = "longhelp", .help = "show this text" },
-	{ .name = "version", .help = "show the version" },
+	{ "quiet", 'q', .help = "print only warnings, errors and reports" },
+	{ "verbose", 'v', .help = "say what is being done" },
+	{ "debug", 'd', .help = "say it in more detail" },
+	{ "help", 'h', .help = "show this text", .synonym = "longhelp" },
+	{ "version", .help = "show the version" },
 	{ 0 },
 };
 
@@ -41,7 +41,7 @@ const struct cli_option **cli_options_of(struct cli *cli)
 {
 	const struct cli_option *const *groups = cli->command->options;
 	const struct cli_option **list;
-	size_t room = CLI_COUNT(basic_options);
+	size_t room = LVWC_COUNT(basic_options);
 	size_t count = 0;
 
 	for (size_t i = 0; groups[i]; i++)
@@ -98,7 +98,7 @@ static void note_unknown(struct parser *parser, const char *typed)
 static const struct cli_option *find_long(struct parser *parser, const char *typed)
 {
 	const struct cli_option *found = NULL;
-	const char *candidates = NULL;
+	struct cli_words candidates = { 0 };
 
 	for (const struct cli_option **option = parser->options; *option; option++) {
 		enum match by_name = match_name(typed, (*option)->name);
@@ -108,17 +108,16 @@ static const struct cli_option *find_long(struct parser *parser, const char *typ
 			return *option;
 		if ((!by_name && !by_synonym) || (*option)->in_full)
 			continue;
-		if (found)
-			candidates =
-				cli_format(parser->cli, "%s or --%s",
-					   candidates ? candidates : found->name, (*option)->name);
 		found = *option;
+		cli_add_word(parser->cli, &candidates, found->name);
 	}
-	if (!found)
-		note_unknown(parser, typed);
-	if (!candidates)
+	if (candidates.count == 1)
 		return found;
-	note_mistake(parser, "--%s is ambiguous: it could be --%s", typed, candidates);
+	if (found)
+		note_mistake(parser, "--%s is ambiguous: it could be --%s", typed,
+			     cli_join(parser->cli, candidates.items, " or --"));
+	else
+		note_unknown(parser, typed);
 	return NULL;
 }
 
@@ -176,11 +175,10 @@ static void read_letters(struct parser *parser, const char *letters)
 
 int cli_parse(struct cli *cli)
 {
-	struct parser parser = { .cli = cli, .next = cli->words };
+	struct parser parser = { .cli = cli, .options = cli_options_of(cli), .next = cli->words };
 	bool options_ended = false;
 	size_t most = 1;
 
-	parser.options = cli_options_of(cli);
 	/* Each byte could be an option of its own. */
 	for (char **word = cli->words; *word; word++)
 		most += strlen(*word) + 1;
@@ -206,13 +204,13 @@ int cli_check_arg_count(struct cli *cli)
 {
 	const struct cli_command *command = cli->command;
 
-	if (cli->arg_count > command->max_args)
+	if (cli->arg_count > command->arg_count)
 		return cli_fail(
 			cli, -EINVAL, "\"%s\" is one argument too many%s; see lvwc %s --help",
-			cli->args[command->max_args],
+			cli->args[command->arg_count],
 			cli_has(cli, "cachesettings") ? " (put several settings in quotes)" : "",
 			command->name);
-	if (cli->arg_count < command->min_args)
+	if (cli->arg_count < command->arg_count && command->arg_count != CLI_ANY_NUMBER)
 		return cli_fail(cli, -EINVAL, "an argument is missing; usage: lvwc %s %s",
 				command->name, command->usage[0]);
 	return 0;
@@ -235,16 +233,10 @@ static const struct {
 
 int cli_configure_context(struct cli *cli)
 {
-	for (const struct cli_given *given = cli->given; given < cli->given + cli->given_count;
-	     given++)
-		for (size_t i = 0; i < CLI_COUNT(context_options); i++) {
-			int rc = 0;
-
-			if (strcmp(given->option->name, context_options[i].name) == 0)
-				rc = lvwc_ctx_set_option(cli->ctx, context_options[i].option,
-							 given->value);
-			if (rc < 0)
-				return rc;
-		}
+	for (size_t i = 0; i < cli->given_count; i++)
+		for (size_t j = 0; j < LVWC_COUNT(context_options); j++)
+			if (strcmp(cli->given[i].option->name, context_options[j].name) == 0)
+				LVWC_TRY(lvwc_ctx_set_option(cli->ctx, context_options[j].option,
+							     cli->given[i].value));
 	return 0;
 }

@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Reads a command line against the command's tables of options. */
-#ifndef LVWC_TOOLS_PARSE_H
-#define LVWC_TOOLS_PARSE_H
+#pragma once
 
 #include "cli/cli.h"
 
@@ -12,5 +11,3 @@ int cli_parse(struct cli *cli);
 int cli_check_arg_count(struct cli *cli);
 /* Passes the options that LVM also has, such as --devices, to the library. */
 int cli_configure_context(struct cli *cli);
-
-#endif

@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Turns signals into a request to stop, which the library honours at a safe point. */
-#ifndef LVWC_TOOLS_SIGNALS_H
-#define LVWC_TOOLS_SIGNALS_H
+#pragma once
 
 #include "cli/cli.h"
 
@@ -9,5 +8,3 @@ void cli_catch_signals(struct cli *cli);
 /* Call this before the context is freed, so that a late signal does not touch it. */
 void cli_forget_context(void);
 bool cli_interrupted(void);
-
-#endif

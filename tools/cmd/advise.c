@@ -7,16 +7,15 @@
 #include "ui/screen.h"
 
 static const struct cli_option options[] = {
-	{ .name = "duration", .value = "TIME", .help = "watch for this long (10s)" },
+	{ "duration", 0, "TIME", .help = "watch for this long (10s)" },
 	{ 0 },
 };
 
 static void print(const struct lvwc_advice *advice)
 {
 	const char *command = lvwc_advice_command(advice);
-	struct screen screen;
+	struct screen screen = screen_open();
 
-	screen_init(&screen);
 	screen_paragraph(&screen, SCREEN_BOLD, "", "%s", lvwc_advice_summary(advice));
 	for (size_t i = 0; lvwc_advice_reason(advice, i); i++)
 		screen_paragraph(&screen, SCREEN_PLAIN, "  - ", "%s",
@@ -30,14 +29,12 @@ static int run(struct cli *cli)
 {
 	struct lvwc_advise_options watch = { .struct_size = sizeof(watch) };
 	struct lvwc_advice *advice = NULL;
-	int rc = cli_duration(cli, "duration", &watch.duration_ms);
+	int rc = 0;
 
-	if (rc == 0 && cli_has(cli, "duration") && watch.duration_ms == 0)
-		rc = cli_fail(cli, -EINVAL, "--duration must be above 0, such as 30s");
-	if (rc == 0)
-		rc = lvwc_advise(cli->ctx, cli->args[0], &watch, &advice);
-	if (rc < 0)
-		return rc;
+	LVWC_TRY(cli_duration(cli, "duration", &watch.duration_ms));
+	if (cli_has(cli, "duration") && watch.duration_ms == 0)
+		return cli_fail(cli, -EINVAL, "--duration must be above 0, such as 30s");
+	LVWC_TRY(lvwc_advise(cli->ctx, cli->args[0], &watch, &advice));
 	if (cli_has(cli, "json"))
 		rc = cli_print_json(cli, lvwc_advice_json(advice));
 	else
@@ -49,10 +46,9 @@ static int run(struct cli *cli)
 const struct cli_command cli_command_advise = {
 	.name = "advise",
 	.summary = "watch a volume's load and say whether a cache helps",
-	.usage = CLI_USAGE("[--duration TIME] [--json] VG/LV"),
+	.usage = CLI_WORDS("[--duration TIME] [--json] VG/LV"),
 	.options = CLI_GROUPS(options, cli_json_options, cli_lvm_options),
-	.min_args = 1,
-	.max_args = 1,
+	.arg_count = 1,
 	.complete = cli_complete_volumes,
 	.catches_signals = true,
 	.run = run,

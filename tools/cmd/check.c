@@ -33,7 +33,7 @@ static void print_text(const struct lvwc_check *check)
 	printf("  %-11s %10" PRId64 "  %s that the origin lacks\n", "dirty", dirty,
 	       lvwc_format_size((uint64_t)(dirty * block_size)).text);
 	printf("  %-11s %10" PRId64 "\n", "free", lvwc_check_get(check, LVWC_CHECK_FREE_BLOCKS));
-	for (size_t i = 0; i < CLI_COUNT(rare); i++) {
+	for (size_t i = 0; i < LVWC_COUNT(rare); i++) {
 		int64_t count = lvwc_check_get(check, rare[i].figure);
 
 		if (count > 0)
@@ -63,10 +63,9 @@ static int report_damage(struct cli *cli, const struct lvwc_check *check)
 static int run(struct cli *cli)
 {
 	struct lvwc_check *check;
-	int rc = lvwc_check(cli->ctx, cli->args[0], &check);
+	int rc = 0;
 
-	if (rc < 0)
-		return rc;
+	LVWC_TRY(lvwc_check(cli->ctx, cli->args[0], &check));
 	if (cli_has(cli, "json"))
 		rc = cli_print_json(cli, lvwc_check_json(check));
 	else
@@ -80,10 +79,9 @@ static int run(struct cli *cli)
 const struct cli_command cli_command_check = {
 	.name = "check",
 	.summary = "validate an inactive volume's cache and count its dirty blocks",
-	.usage = CLI_USAGE("[--json] VG/LV"),
+	.usage = CLI_WORDS("[--json] VG/LV"),
 	.options = CLI_GROUPS(cli_json_options, cli_lvm_options),
-	.min_args = 1,
-	.max_args = 1,
+	.arg_count = 1,
 	.complete = cli_complete_cached_volumes,
 	.catches_signals = true,
 	.run = run,

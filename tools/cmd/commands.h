@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The descriptor of each command in commands.def, and the list of them all. */
-#ifndef LVWC_TOOLS_COMMANDS_H
-#define LVWC_TOOLS_COMMANDS_H
+#pragma once
 
 #include "cli/cli.h"
 
@@ -10,5 +9,3 @@
 #undef CLI_COMMAND
 
 extern const struct cli_command *const cli_commands[]; /* ends with NULL */
-
-#endif

@@ -21,13 +21,9 @@ static const char *number(struct cli *cli, int64_t value, const char *unit)
 
 static const char *joined(struct cli *cli, const char *const *names)
 {
-	const char *text = names && names[0] ? names[0] : "none";
-
 	if (!names)
 		return "unknown";
-	for (size_t i = 1; names[0] && names[i]; i++)
-		text = cli_format(cli, "%s, %s", text, names[i]);
-	return text;
+	return names[0] ? cli_join(cli, names, ", ") : "none";
 }
 
 static void print_field(struct screen *screen, const char *label, const char *text)
@@ -76,9 +72,8 @@ static void print_pmem(struct cli *cli, struct screen *screen, const struct lvwc
 static void print_list(struct cli *cli, const struct lvwc_pmem_list *list)
 {
 	const struct lvwc_pmem *pmem;
-	struct screen screen;
+	struct screen screen = screen_open();
 
-	screen_init(&screen);
 	if (!lvwc_pmem_get(list, 0))
 		puts("No NVDIMM or other persistent memory was found. An SSD can hold a cache "
 		     "too.");
@@ -92,10 +87,9 @@ static void print_list(struct cli *cli, const struct lvwc_pmem_list *list)
 static int run(struct cli *cli)
 {
 	struct lvwc_pmem_list *list;
-	int rc = lvwc_pmem_list(cli->ctx, LVWC_PMEM_USERS, &list);
+	int rc = 0;
 
-	if (rc < 0)
-		return rc;
+	LVWC_TRY(lvwc_pmem_list(cli->ctx, LVWC_PMEM_USERS, &list));
 	if (cli_has(cli, "json"))
 		rc = cli_print_json(cli, lvwc_pmem_list_json(list));
 	else
@@ -107,7 +101,7 @@ static int run(struct cli *cli)
 const struct cli_command cli_command_devices = {
 	.name = "devices",
 	.summary = "list persistent memory, its health and what to fix",
-	.usage = CLI_USAGE("[--json]"),
+	.usage = CLI_WORDS("[--json]"),
 	.options = CLI_GROUPS(cli_json_options, cli_lvm_options),
 	.run = run,
 };

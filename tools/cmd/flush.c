@@ -12,10 +12,9 @@ static int run(struct cli *cli)
 const struct cli_command cli_command_flush = {
 	.name = "flush",
 	.summary = "write back what is cached, and go on caching",
-	.usage = CLI_USAGE("[--timeout TIME] VG/LV"),
+	.usage = CLI_WORDS("[--timeout TIME] VG/LV"),
 	.options = CLI_GROUPS(cli_timeout_options, cli_plan_options, cli_lvm_options),
-	.min_args = 1,
-	.max_args = 1,
+	.arg_count = 1,
 	.complete = cli_complete_cached_volumes,
 	.changes_state = true,
 	.run = run,

@@ -2,7 +2,6 @@
 #include "cmd/commands.h"
 
 #include <signal.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/time.h>
 #include <unistd.h>
@@ -14,15 +13,9 @@
 #define DEFAULT_TIMEOUT_MS 10000
 
 static const struct cli_option options[] = {
-	{ .name = "expect",
-	  .value = "VG/LV",
-	  .repeats = true,
-	  .complete = cli_complete_cached_volumes,
-	  .help = "critical unless this volume's cache is running" },
-	{ .name = "timeout",
-	  .letter = 't',
-	  .value = "TIME",
-	  .help = "give up after this long (10s)" },
+	{ "expect", 0, "VG/LV", .help = "critical unless this volume's cache is running",
+	  .repeats = true, .complete = cli_complete_cached_volumes },
+	{ "timeout", 't', "TIME", .help = "give up after this long (10s)" },
 	{ 0 },
 };
 
@@ -72,20 +65,17 @@ static int run(struct cli *cli)
 	struct lvwc_status *status = NULL;
 	enum lvwc_severity severity = LVWC_SEVERITY_OK;
 	char *line = NULL;
-	int rc = cli_duration(cli, "timeout", &timeout_ms);
+	int rc;
 
-	if (rc < 0)
-		return rc;
+	LVWC_TRY(cli_duration(cli, "timeout", &timeout_ms));
 	set_timer(timeout_ms);
 	rc = lvwc_status_read(cli->ctx, &reading, &status);
 	set_timer(0);
 	if (rc == 0)
 		rc = lvwc_status_health(cli->ctx, status, &severity, &line);
 	lvwc_status_free(status);
-	if (rc != 0)
-		return rc;
-	fputs(line, stdout);
-	free(line);
+	LVWC_TRY(rc);
+	fputs(cli_own(cli, line), stdout);
 	return (int)severity;
 }
 
@@ -103,9 +93,9 @@ static int report_failure(struct cli *cli, int rc, const char *message)
 const struct cli_command cli_command_health = {
 	.name = "health",
 	.summary = "check the running caches, as a Nagios or Icinga plugin",
-	.usage = CLI_USAGE("[--expect VG/LV]... [--timeout TIME] [VG|VG/LV]..."),
+	.usage = CLI_WORDS("[--expect VG/LV]... [--timeout TIME] [VG|VG/LV]..."),
 	.options = CLI_GROUPS(options),
-	.max_args = CLI_ANY_NUMBER,
+	.arg_count = CLI_ANY_NUMBER,
 	.complete = cli_complete_cached_volumes,
 	.run = run,
 	.report_failure = report_failure,

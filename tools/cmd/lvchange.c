@@ -10,47 +10,40 @@
 #define FOR_LVM "use lvm lvchange for that, which works on cached volumes too"
 
 static const struct cli_option own_options[] = {
-	{ .name = "activate",
-	  .synonym = "available",
-	  .letter = 'a',
-	  .value = "y|n|ay",
-	  .help = "activate or deactivate" },
-	{ .name = "refresh", .help = "reload from the metadata, clearing an error" },
-	{ .name = "ignoreactivationskip", .letter = 'K', .help = "activate despite the skip flag" },
-	{ .name = "select",
-	  .letter = 'S',
-	  .value = "CRITERIA",
-	  .repeats = true,
-	  .help = "only the volumes that match; see lvmreport(7)" },
+	{ "activate", 'a', "y|n|ay", .help = "activate or deactivate", .synonym = "available" },
+	{ "refresh", .help = "reload from the metadata, clearing an error" },
+	{ "ignoreactivationskip", 'K', .help = "activate despite the skip flag" },
+	{ "select", 'S', "CRITERIA", .help = "only the volumes that match; see lvmreport(7)",
+	  .repeats = true },
 	{ 0 },
 };
 
 static const struct cli_option refused_options[] = {
-	{ .name = "activationmode", .value = "MODE", .refusal = FOR_LVM },
-	{ .name = "addtag", .value = "TAG", .refusal = FOR_LVM },
-	{ .name = "alloc", .value = "POLICY", .refusal = FOR_LVM },
-	{ .name = "contiguous", .letter = 'C', .value = "y|n", .refusal = FOR_LVM },
-	{ .name = "deltag", .value = "TAG", .refusal = FOR_LVM },
-	{ .name = "detachprofile", .refusal = FOR_LVM },
-	{ .name = "discards", .value = "MODE", .refusal = FOR_LVM },
-	{ .name = "errorwhenfull", .value = "y|n", .refusal = FOR_LVM },
-	{ .name = "ignorelockingfailure", .refusal = FOR_LVM },
-	{ .name = "ignoremonitoring", .refusal = FOR_LVM },
-	{ .name = "maxrecoveryrate", .value = "SIZE", .refusal = FOR_LVM },
-	{ .name = "metadataprofile", .synonym = "profile", .value = "NAME", .refusal = FOR_LVM },
-	{ .name = "minrecoveryrate", .value = "SIZE", .refusal = FOR_LVM },
-	{ .name = "monitor", .value = "y|n", .refusal = FOR_LVM },
-	{ .name = "partial", .letter = 'P', .refusal = FOR_LVM },
-	{ .name = "permission", .letter = 'p', .value = "rw|r", .refusal = FOR_LVM },
-	{ .name = "persistent", .letter = 'M', .value = "y|n", .refusal = FOR_LVM },
-	{ .name = "poll", .value = "y|n", .refusal = FOR_LVM },
-	{ .name = "readahead", .letter = 'r', .value = "N", .refusal = FOR_LVM },
-	{ .name = "readonly", .refusal = FOR_LVM },
-	{ .name = "resync", .refusal = FOR_LVM },
-	{ .name = "setactivationskip", .letter = 'k', .value = "y|n", .refusal = FOR_LVM },
-	{ .name = "setautoactivation", .value = "y|n", .refusal = FOR_LVM },
-	{ .name = "sysinit", .refusal = FOR_LVM },
-	{ .name = "zero", .letter = 'Z', .value = "y|n", .refusal = FOR_LVM },
+	{ "activationmode", 0, "MODE", .refusal = FOR_LVM },
+	{ "addtag", 0, "TAG", .refusal = FOR_LVM },
+	{ "alloc", 0, "POLICY", .refusal = FOR_LVM },
+	{ "contiguous", 'C', "y|n", .refusal = FOR_LVM },
+	{ "deltag", 0, "TAG", .refusal = FOR_LVM },
+	{ "detachprofile", .refusal = FOR_LVM },
+	{ "discards", 0, "MODE", .refusal = FOR_LVM },
+	{ "errorwhenfull", 0, "y|n", .refusal = FOR_LVM },
+	{ "ignorelockingfailure", .refusal = FOR_LVM },
+	{ "ignoremonitoring", .refusal = FOR_LVM },
+	{ "maxrecoveryrate", 0, "SIZE", .refusal = FOR_LVM },
+	{ "metadataprofile", 0, "NAME", .refusal = FOR_LVM, .synonym = "profile" },
+	{ "minrecoveryrate", 0, "SIZE", .refusal = FOR_LVM },
+	{ "monitor", 0, "y|n", .refusal = FOR_LVM },
+	{ "partial", 'P', .refusal = FOR_LVM },
+	{ "permission", 'p', "rw|r", .refusal = FOR_LVM },
+	{ "persistent", 'M', "y|n", .refusal = FOR_LVM },
+	{ "poll", 0, "y|n", .refusal = FOR_LVM },
+	{ "readahead", 'r', "N", .refusal = FOR_LVM },
+	{ "readonly", .refusal = FOR_LVM },
+	{ "resync", .refusal = FOR_LVM },
+	{ "setactivationskip", 'k', "y|n", .refusal = FOR_LVM },
+	{ "setautoactivation", 0, "y|n", .refusal = FOR_LVM },
+	{ "sysinit", .refusal = FOR_LVM },
+	{ "zero", 'Z', "y|n", .refusal = FOR_LVM },
 	{ 0 },
 };
 
@@ -88,11 +81,9 @@ static int check_request(struct cli *cli)
 static int run(struct cli *cli)
 {
 	cli_change_fn activation = cli_has(cli, "refresh") ? lvwc_refresh : NULL;
-	int rc = check_request(cli);
 
-	if (rc < 0)
-		return rc;
-	if (activation_is(cli, CLI_LIST(const char *, "ay", "ya", "a"))) {
+	LVWC_TRY(check_request(cli));
+	if (activation_is(cli, CLI_WORDS("ay", "ya", "a"))) {
 		if (tunes(cli) || cli_has_own_option(cli))
 			return cli_fail(cli, -EINVAL,
 					"-aay is passed to lvm, so it does not go with lvwc's own "
@@ -100,9 +91,9 @@ static int run(struct cli *cli)
 		return CLI_RUN_STOCK;
 	}
 	/* Old scripts add e or l, which make no difference in a local VG. */
-	if (activation_is(cli, CLI_LIST(const char *, "y", "yes", "ey", "ye", "ly", "yl")))
+	if (activation_is(cli, CLI_WORDS("y", "yes", "ey", "ye", "ly", "yl")))
 		activation = lvwc_activate;
-	else if (activation_is(cli, CLI_LIST(const char *, "n", "no", "en", "ne", "ln", "nl")))
+	else if (activation_is(cli, CLI_WORDS("n", "no", "en", "ne", "ln", "nl")))
 		activation = lvwc_deactivate;
 	else if (cli_has(cli, "activate"))
 		return cli_fail(cli, -EINVAL, "--activate takes y, n or ay, not \"%s\"",
@@ -110,7 +101,7 @@ static int run(struct cli *cli)
 	return cli_change_many(cli, tunes(cli), activation);
 }
 
-/* Stock lvm can activate a cached volume too, so it gets such a line if we lack an option. */
+/* An activation with an option that we lack goes to stock lvm, which can activate a cache too. */
 static bool claims(struct cli *cli)
 {
 	if (cli_has(cli, "preset"))
@@ -132,12 +123,12 @@ static void complete(struct cli *cli)
 const struct cli_command cli_command_lvchange = {
 	.name = "lvchange",
 	.summary = "tune, activate or refresh cached volumes",
-	.usage = CLI_USAGE("--cachesettings 'KEY=VALUE ...' VG/LV|VG|@TAG...",
+	.usage = CLI_WORDS("--cachesettings 'KEY=VALUE ...' VG/LV|VG|@TAG...",
 			   "--preset NAME VG/LV|VG|@TAG...", "-ay|-an|--refresh VG/LV|VG|@TAG..."),
 	.options =
 		CLI_GROUPS(cli_settings_options, own_options, cli_timeout_options,
 			   cli_commit_options, cli_plan_options, refused_options, cli_lvm_options),
-	.max_args = CLI_ANY_NUMBER,
+	.arg_count = CLI_ANY_NUMBER,
 	.complete = complete,
 	.changes_state = true,
 	.run = run,

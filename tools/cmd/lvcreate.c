@@ -7,77 +7,41 @@
 #include "cli/change.h"
 
 static const struct cli_option own_options[] = {
-	{ .name = "type", .value = "writecache", .help = "required" },
-	{ .name = "name",
-	  .letter = 'n',
-	  .value = "LV",
-	  .help = "the new volume's name; by default lvolN" },
-	{ .name = "metadataprofile",
-	  .synonym = "profile",
-	  .value = "NAME",
-	  .help = "take the settings from this LVM profile" },
-	{ .name = "cache", .letter = 'H', .refusal = CLI_FOR_DM_CACHE },
-	{ .name = "chunksize", .letter = 'c', .value = "SIZE", .refusal = CLI_FOR_DM_CACHE },
-	{ .name = "mirrors",
-	  .letter = 'm',
-	  .value = "N",
+	{ "type", 0, "writecache", .help = "required" },
+	{ "name", 'n', "LV", .help = "the new volume's name; by default lvolN" },
+	{ "metadataprofile", 0, "NAME", .help = "take the settings from this LVM profile",
+	  .synonym = "profile" },
+	{ "cache", 'H', .refusal = CLI_FOR_DM_CACHE },
+	{ "chunksize", 'c', "SIZE", .refusal = CLI_FOR_DM_CACHE },
+	{ "mirrors", 'm', "N",
 	  .refusal = "make the RAID volume with lvm, then attach with lvwc lvconvert" },
 	{ 0 },
 };
 
 /* Stock lvcreate makes the origin, and gets these as they are. */
 static const struct cli_option origin_options[] = {
-	{ .name = "size", .letter = 'L', .value = "SIZE", .help = "the new volume's size" },
-	{ .name = "extents",
-	  .letter = 'l',
-	  .value = "N[%FREE]",
-	  .help = "its size in extents, or as a share" },
-	{ .name = "stripes", .letter = 'i', .value = "N", .help = "stripe it over this many PVs" },
-	{ .name = "stripesize", .letter = 'I', .value = "SIZE", .help = "the size of each stripe" },
-	{ .name = "activate",
-	  .synonym = "available",
-	  .letter = 'a',
-	  .value = "y|n|ay",
-	  .help = "whether to activate it" },
-	{ .name = "addtag", .value = "TAG", .repeats = true, .help = "give it a tag" },
-	{ .name = "alloc",
-	  .value = "contiguous|cling|cling_by_tags|normal|anywhere|inherit",
+	{ "size", 'L', "SIZE", .help = "the new volume's size" },
+	{ "extents", 'l', "N[%FREE]", .help = "its size in extents, or as a share" },
+	{ "stripes", 'i', "N", .help = "stripe it over this many PVs" },
+	{ "stripesize", 'I', "SIZE", .help = "the size of each stripe" },
+	{ "activate", 'a', "y|n|ay", .help = "whether to activate it", .synonym = "available" },
+	{ "addtag", 0, "TAG", .help = "give it a tag", .repeats = true },
+	{ "alloc", 0, "contiguous|cling|cling_by_tags|normal|anywhere|inherit",
 	  .help = "LVM's policy for placing new extents" },
-	{ .name = "contiguous",
-	  .letter = 'C',
-	  .value = "y|n",
-	  .help = "whether its extents must be adjacent" },
-	{ .name = "permission",
-	  .letter = 'p',
-	  .value = "rw|r",
-	  .help = "whether it can be written" },
-	{ .name = "readahead",
-	  .letter = 'r',
-	  .value = "N",
-	  .help = "sectors to read ahead, or auto or none" },
-	{ .name = "zero",
-	  .letter = 'Z',
-	  .value = "y|n",
-	  .help = "whether to zero its first 4 KiB" },
-	{ .name = "wipesignatures",
-	  .letter = 'W',
-	  .value = "y|n",
-	  .help = "whether to wipe signatures on it" },
-	{ .name = "setactivationskip",
-	  .letter = 'k',
-	  .value = "y|n",
-	  .help = "whether activation passes over it" },
-	{ .name = "ignoreactivationskip", .letter = 'K', .help = "activate it despite that flag" },
-	{ .name = "setautoactivation", .value = "y|n", .help = "whether it is activated at boot" },
-	{ .name = "persistent",
-	  .letter = 'M',
-	  .value = "y|n",
-	  .help = "whether its device number is fixed" },
-	{ .name = "major", .letter = 'j', .value = "N", .help = "that number's major part" },
-	{ .name = "minor", .value = "N", .help = "that number's minor part" },
-	{ .name = "monitor", .value = "y|n", .help = "whether dmeventd watches it" },
-	{ .name = "ignoremonitoring", .help = "keep away from dmeventd" },
-	{ .name = "nosync", .help = "skip a first synchronisation" },
+	{ "contiguous", 'C', "y|n", .help = "whether its extents must be adjacent" },
+	{ "permission", 'p', "rw|r", .help = "whether it can be written" },
+	{ "readahead", 'r', "N", .help = "sectors to read ahead, or auto or none" },
+	{ "zero", 'Z', "y|n", .help = "whether to zero its first 4 KiB" },
+	{ "wipesignatures", 'W', "y|n", .help = "whether to wipe signatures on it" },
+	{ "setactivationskip", 'k', "y|n", .help = "whether activation passes over it" },
+	{ "ignoreactivationskip", 'K', .help = "activate it despite that flag" },
+	{ "setautoactivation", 0, "y|n", .help = "whether it is activated at boot" },
+	{ "persistent", 'M', "y|n", .help = "whether its device number is fixed" },
+	{ "major", 'j', "N", .help = "that number's major part" },
+	{ "minor", 0, "N", .help = "that number's minor part" },
+	{ "monitor", 0, "y|n", .help = "whether dmeventd watches it" },
+	{ "ignoremonitoring", .help = "keep away from dmeventd" },
+	{ "nosync", .help = "skip a first synchronisation" },
 	{ 0 },
 };
 
@@ -93,8 +57,8 @@ static const char *const *lvcreate_args(struct cli *cli)
 			if (cli->given[i].value)
 				cli_add_word(cli, &args, cli->given[i].value);
 		}
-	for (size_t i = 1; i < cli->arg_count; i++)
-		cli_add_word(cli, &args, cli->args[i]);
+	if (cli->arg_count)
+		cli_add_words(cli, &args, cli->args + 1);
 	return args.items;
 }
 
@@ -144,16 +108,12 @@ static int run(struct cli *cli)
 {
 	struct lvwc_change_options options;
 	const char *volume = NULL;
-	int rc = cli_check_new_cache(cli);
 
-	if (rc == 0 && cli_has(cli, "size") == cli_has(cli, "extents"))
-		rc = cli_fail(cli, -EINVAL, "give the new volume's size with either -L or -l");
-	if (rc == 0)
-		rc = new_volume(cli, &volume);
-	if (rc == 0)
-		rc = cli_read_change_options(cli, &options);
-	if (rc < 0)
-		return rc;
+	LVWC_TRY(cli_check_new_cache(cli));
+	if (cli_has(cli, "size") == cli_has(cli, "extents"))
+		return cli_fail(cli, -EINVAL, "give the new volume's size with either -L or -l");
+	LVWC_TRY(new_volume(cli, &volume));
+	LVWC_TRY(cli_read_change_options(cli, &options));
 	options.lvcreate_args = lvcreate_args(cli);
 	return cli_run_change(cli, lvwc_create, volume, &options);
 }
@@ -161,12 +121,12 @@ static int run(struct cli *cli)
 const struct cli_command cli_command_lvcreate = {
 	.name = "lvcreate",
 	.summary = "make a new volume with a write cache",
-	.usage = CLI_USAGE("--type writecache -L SIZE [-n LV] --cachevol LV VG [PV...]",
+	.usage = CLI_WORDS("--type writecache -L SIZE [-n LV] --cachevol LV VG [PV...]",
 			   "--type writecache -L SIZE [-n LV] --cachedevice PV VG [PV...]"),
 	.options = CLI_GROUPS(own_options, origin_options, cli_cachevol_options,
 			      cli_settings_options, cli_discard_options, cli_commit_options,
 			      cli_plan_options, cli_lvm_options),
-	.max_args = CLI_ANY_NUMBER,
+	.arg_count = CLI_ANY_NUMBER,
 	.changes_state = true,
 	.run = run,
 	.claims = cli_type_is_writecache,

@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "cmd/commands.h"
 
-#include <stdlib.h>
 #include <unistd.h>
 
 #include "cli/complete.h"
@@ -16,56 +15,42 @@ static void complete_fields(struct cli *cli)
 }
 
 static const struct cli_option options[] = {
-	{ .name = "options",
-	  .letter = 'o',
-	  .value = "FIELDS",
-	  .repeats = true,
-	  .complete = complete_fields,
-	  .help = "show these; +adds, -removes; \"help\" lists them" },
-	{ .name = "select",
-	  .letter = 'S',
-	  .value = "EXPR",
-	  .repeats = true,
-	  .complete = complete_fields,
-	  .help = "show only the rows that match" },
-	{ .name = "sort",
-	  .letter = 'O',
-	  .value = "FIELDS",
-	  .repeats = true,
-	  .complete = complete_fields,
-	  .help = "sort by these; -field reverses" },
-	{ .name = "all", .letter = 'a', .help = "show hidden volumes too" },
-	{ .name = "units", .value = "UNIT", .help = "show sizes in this unit, such as b, m or G" },
-	{ .name = "nosuffix", .help = "leave the unit off sizes" },
-	{ .name = "noheadings", .help = "leave out the line of headings" },
-	{ .name = "separator", .value = "TEXT", .help = "put this between columns" },
-	{ .name = "aligned", .help = "keep columns aligned with --separator" },
-	{ .name = "nameprefixes", .help = "print LVM2_FIELD='value'" },
-	{ .name = "unquoted", .help = "leave the quotes out of --nameprefixes" },
-	{ .name = "rows", .help = "print a line for each field" },
-	{ .name = "unbuffered", .help = "neither sort nor measure the columns" },
-	{ .name = "reportformat", .value = "basic|json", .help = "print columns, or JSON" },
+	{ "options", 'o', "FIELDS", .help = "show these; +adds, -removes; \"help\" lists them",
+	  .repeats = true, .complete = complete_fields },
+	{ "select", 'S', "EXPR", .help = "show only the rows that match", .repeats = true,
+	  .complete = complete_fields },
+	{ "sort", 'O', "FIELDS", .help = "sort by these; -field reverses", .repeats = true,
+	  .complete = complete_fields },
+	{ "all", 'a', .help = "show hidden volumes too" },
+	{ "units", 0, "UNIT", .help = "show sizes in this unit, such as b, m or G" },
+	{ "nosuffix", .help = "leave the unit off sizes" },
+	{ "noheadings", .help = "leave out the line of headings" },
+	{ "separator", 0, "TEXT", .help = "put this between columns" },
+	{ "aligned", .help = "keep columns aligned with --separator" },
+	{ "nameprefixes", .help = "print LVM2_FIELD='value'" },
+	{ "unquoted", .help = "leave the quotes out of --nameprefixes" },
+	{ "rows", .help = "print a line for each field" },
+	{ "unbuffered", .help = "neither sort nor measure the columns" },
+	{ "reportformat", 0, "basic|json", .help = "print columns, or JSON" },
 	{ 0 },
 };
 
 static const struct cli_option applied_by_stock[] = {
-	{ .name = "segments", .help = "show a row for each segment" },
-	{ .name = "history", .letter = 'H', .help = "show removed thin volumes too" },
-	{ .name = "binary", .help = "show stock's yes-or-no fields as 1 and 0" },
-	{ .name = "foreign", .help = "show the volume groups of other hosts too" },
-	{ .name = "shared", .help = "show shared volume groups too" },
+	{ "segments", .help = "show a row for each segment" },
+	{ "history", 'H', .help = "show removed thin volumes too" },
+	{ "binary", .help = "show stock's yes-or-no fields as 1 and 0" },
+	{ "foreign", .help = "show the volume groups of other hosts too" },
+	{ "shared", .help = "show shared volume groups too" },
 	{ 0 },
 };
 
 static const struct cli_option only_for_stock[] = {
-	{ .name = "readonly", .help = "with stock's fields alone: take no lock" },
-	{ .name = "nolocking", .help = "with stock's fields alone: turn locking off" },
-	{ .name = "ignorelockingfailure", .help = "with stock's fields alone: go on unlocked" },
-	{ .name = "logonly", .help = "with stock's fields alone: show only the log" },
-	{ .name = "configreport",
-	  .value = "NAME",
-	  .repeats = true,
-	  .help = "with stock's fields alone: choose a subreport" },
+	{ "readonly", .help = "with stock's fields alone: take no lock" },
+	{ "nolocking", .help = "with stock's fields alone: turn locking off" },
+	{ "ignorelockingfailure", .help = "with stock's fields alone: go on unlocked" },
+	{ "logonly", .help = "with stock's fields alone: show only the log" },
+	{ "configreport", 0, "NAME", .help = "with stock's fields alone: choose a subreport",
+	  .repeats = true },
 	{ 0 },
 };
 
@@ -125,20 +110,19 @@ static int run(struct cli *cli)
 					option->name);
 	rc = lvwc_report_lvs(cli->ctx, &report, &text);
 	if (text)
-		fputs(text, stdout);
+		fputs(cli_own(cli, text), stdout);
 	if (rc == 0 && text && !text[0] && !report.fields && !report.select &&
 	    isatty(STDOUT_FILENO))
 		cli_log(cli, LVWC_LOG_NOTICE, "no volume has a writecache");
-	free(text);
 	return rc;
 }
 
 const struct cli_command cli_command_lvs = {
 	.name = "lvs",
 	.summary = "list cached volumes, with any mix of lvs and writecache fields",
-	.usage = CLI_USAGE("[-o FIELDS] [-S EXPR] [-O FIELDS] [VG|VG/LV|@TAG]..."),
+	.usage = CLI_WORDS("[-o FIELDS] [-S EXPR] [-O FIELDS] [VG|VG/LV|@TAG]..."),
 	.options = CLI_GROUPS(options, applied_by_stock, only_for_stock, cli_lvm_options),
-	.max_args = CLI_ANY_NUMBER,
+	.arg_count = CLI_ANY_NUMBER,
 	.complete = cli_complete_volumes,
 	.run = run,
 	.claims = claims,

@@ -1,18 +1,14 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "cmd/commands.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 #include "cli/complete.h"
 
 static const struct cli_option options[] = {
-	{ .name = "output",
-	  .letter = 'o',
-	  .value = "FILE",
-	  .complete = cli_complete_files,
-	  .help = "replace this file, instead of printing" },
-	{ .name = "dimms", .help = "also ask the NVDIMMs' firmware for its health" },
+	{ "output", 'o', "FILE", .help = "replace this file, instead of printing",
+	  .complete = cli_complete_files },
+	{ "dimms", .help = "also ask the NVDIMMs' firmware for its health" },
 	{ 0 },
 };
 
@@ -26,15 +22,13 @@ static int run(struct cli *cli)
 	const char *path = cli_value(cli, "output");
 	struct lvwc_status *status;
 	char *text = NULL;
-	int rc = lvwc_status_read(cli->ctx, &reading, &status);
+	int rc;
 
-	if (rc < 0)
-		return rc;
+	LVWC_TRY(lvwc_status_read(cli->ctx, &reading, &status));
 	if (path && strcmp(path, "-") != 0)
 		rc = lvwc_status_save_metrics(cli->ctx, status, path);
 	else if ((rc = lvwc_status_metrics(cli->ctx, status, &text)) == 0)
-		fputs(text, stdout);
-	free(text);
+		fputs(cli_own(cli, text), stdout);
 	lvwc_status_free(status);
 	return rc;
 }
@@ -42,9 +36,9 @@ static int run(struct cli *cli)
 const struct cli_command cli_command_metrics = {
 	.name = "metrics",
 	.summary = "print the running caches' figures for Prometheus",
-	.usage = CLI_USAGE("[--output FILE] [--dimms] [VG|VG/LV]..."),
+	.usage = CLI_WORDS("[--output FILE] [--dimms] [VG|VG/LV]..."),
 	.options = CLI_GROUPS(options),
-	.max_args = CLI_ANY_NUMBER,
+	.arg_count = CLI_ANY_NUMBER,
 	.complete = cli_complete_cached_volumes,
 	.catches_signals = true,
 	.run = run,

@@ -5,7 +5,7 @@
 #include "cli/complete.h"
 
 static const struct cli_option own_options[] = {
-	{ .name = "keep-cachevol", .help = "keep the old cachevol, as --cachevol does" },
+	{ "keep-cachevol", .help = "keep the old cachevol, as --cachevol does" },
 	{ 0 },
 };
 
@@ -21,13 +21,12 @@ static int run(struct cli *cli)
 const struct cli_command cli_command_replace = {
 	.name = "replace",
 	.summary = "move or resize a cache while the volume is in use",
-	.usage = CLI_USAGE("--cachevol LV VG/LV", "--cachedevice PV [--cachesize SIZE] VG/LV",
+	.usage = CLI_WORDS("--cachevol LV VG/LV", "--cachedevice PV [--cachesize SIZE] VG/LV",
 			   "--cachesize SIZE VG/LV"),
 	.options = CLI_GROUPS(cli_cachevol_options, own_options, cli_settings_options,
 			      cli_timeout_options, cli_discard_options, cli_commit_options,
 			      cli_plan_options, cli_lvm_options),
-	.min_args = 1,
-	.max_args = 1,
+	.arg_count = 1,
 	.complete = cli_complete_cached_volumes,
 	.changes_state = true,
 	.run = run,

@@ -12,11 +12,10 @@ static int run(struct cli *cli)
 const struct cli_command cli_command_rescue = {
 	.name = "rescue",
 	.summary = "write a cache back to its origin without the kernel target",
-	.usage = CLI_USAGE("[--timeout TIME] VG/LV"),
+	.usage = CLI_WORDS("[--timeout TIME] VG/LV"),
 	.options = CLI_GROUPS(cli_timeout_options, cli_discard_options, cli_plan_options,
 			      cli_lvm_options),
-	.min_args = 1,
-	.max_args = 1,
+	.arg_count = 1,
 	.complete = cli_complete_cached_volumes,
 	.changes_state = true,
 	.run = run,

@@ -6,19 +6,19 @@
 
 #include "cli/complete.h"
 #include "cli/signals.h"
+#include "cmd/status_watch.h"
 #include "ui/status_view.h"
-#include "ui/watch.h"
 
 #define DEFAULT_INTERVAL_MS 1000
 #define SHORTEST_INTERVAL_MS 10
 #define LONGEST_INTERVAL_MS (24 * 3600 * 1000ULL)
 
 static const struct cli_option options[] = {
-	{ .name = "watch", .letter = 'w', .help = "go on, with rates and a history of the fill" },
-	{ .name = "interval", .value = "TIME", .help = "between samples (1s)" },
-	{ .name = "count", .value = "N", .help = "stop after this many samples" },
-	{ .name = "json", .help = "print a line of JSON for each sample" },
-	{ .name = "dimms", .help = "also ask the NVDIMMs' firmware for its health" },
+	{ "watch", 'w', .help = "go on, with rates and a history of the fill" },
+	{ "interval", 0, "TIME", .help = "between samples (1s)" },
+	{ "count", 0, "N", .help = "stop after this many samples" },
+	{ "json", .help = "print a line of JSON for each sample" },
+	{ "dimms", .help = "also ask the NVDIMMs' firmware for its health" },
 	{ 0 },
 };
 
@@ -31,12 +31,9 @@ static int show(struct cli *cli, struct watch *watch, const struct lvwc_status *
 {
 	const struct lvwc_cache_status *cache;
 	char *json;
-	int rc;
 
 	if (cli_has(cli, "json")) {
-		rc = lvwc_status_json(cli->ctx, status, &json);
-		if (rc < 0)
-			return rc;
+		LVWC_TRY(lvwc_status_json(cli->ctx, status, &json));
 		fputs(json, stdout);
 		fflush(stdout);
 		free(json);
@@ -54,7 +51,7 @@ static int show(struct cli *cli, struct watch *watch, const struct lvwc_status *
 	return 0;
 }
 
-/* Samples are evenly spaced. After a delay, those that were missed are not made up for. */
+/* Samples are evenly spaced. Any that a delay made us miss are skipped. */
 static void wait_for_next(struct timespec *due, uint64_t interval_ms)
 {
 	const uint64_t nanoseconds = (uint64_t)due->tv_nsec + interval_ms % 1000 * 1000000;
@@ -102,33 +99,28 @@ static int sample(struct cli *cli, struct watch *watch, uint64_t count)
 static int run(struct cli *cli)
 {
 	static char frame[1 << 16];
-	struct watch watch = { .interval_ms = DEFAULT_INTERVAL_MS };
+	struct watch watch = { .cli = cli,
+			       .screen = screen_open(),
+			       .interval_ms = DEFAULT_INTERVAL_MS };
 	uint64_t count = watches(cli) ? UINT64_MAX : 1;
-	int rc = cli_duration(cli, "interval", &watch.interval_ms);
 
-	if (rc == 0 &&
-	    (watch.interval_ms < SHORTEST_INTERVAL_MS || watch.interval_ms > LONGEST_INTERVAL_MS))
-		rc = cli_fail(cli, -EINVAL, "--interval \"%s\" is not between 10ms and 24h",
-			      cli_value(cli, "interval"));
-	if (rc == 0)
-		rc = cli_number(cli, "count", 1, UINT32_MAX, &count);
-	if (rc < 0)
-		return rc;
+	LVWC_TRY(cli_duration(cli, "interval", &watch.interval_ms));
+	if (watch.interval_ms < SHORTEST_INTERVAL_MS || watch.interval_ms > LONGEST_INTERVAL_MS)
+		return cli_fail(cli, -EINVAL, "--interval \"%s\" is not between 10ms and 24h",
+				cli_value(cli, "interval"));
+	LVWC_TRY(cli_number(cli, "count", 1, UINT32_MAX, &count));
 	/* A frame that reaches the terminal in one piece does not flicker. */
 	setvbuf(stdout, frame, _IOFBF, sizeof(frame));
-	screen_init(&watch.screen);
-	rc = sample(cli, &watch, count);
-	watch_release(&watch);
-	return rc;
+	return sample(cli, &watch, count);
 }
 
 const struct cli_command cli_command_status = {
 	.name = "status",
 	.summary = "show how full and how busy the running caches are",
-	.usage = CLI_USAGE("[--json] [VG|VG/LV]...",
+	.usage = CLI_WORDS("[--json] [VG|VG/LV]...",
 			   "--watch [--interval TIME] [--count N] [--json] [VG|VG/LV]..."),
 	.options = CLI_GROUPS(options),
-	.max_args = CLI_ANY_NUMBER,
+	.arg_count = CLI_ANY_NUMBER,
 	.complete = cli_complete_cached_volumes,
 	.catches_signals = true,
 	.run = run,

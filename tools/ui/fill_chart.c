@@ -33,7 +33,7 @@ static const struct glyphs *glyphs_for(const struct screen *screen)
 
 void fill_history_add(struct fill_history *history, float level)
 {
-	if (history->count == CLI_COUNT(history->levels))
+	if (history->count == LVWC_COUNT(history->levels))
 		memmove(history->levels, history->levels + 1, --history->count * sizeof(level));
 	history->levels[history->count++] = level;
 }
@@ -44,7 +44,7 @@ static void explain_marks(struct screen *screen, unsigned low_at, unsigned high_
 	const char *const forms[] = { "writeback starts at", "high" };
 	char text[64];
 
-	for (size_t i = 0; i < CLI_COUNT(forms); i++) {
+	for (size_t i = 0; i < LVWC_COUNT(forms); i++) {
 		const unsigned length =
 			(unsigned)snprintf(text, sizeof(text), "%s %u%%, %s %u%%", forms[i],
 					   marks.high, i ? "low" : "stops at", marks.low);
@@ -73,13 +73,11 @@ static void explain_marks(struct screen *screen, unsigned low_at, unsigned high_
 void fill_draw_bar(struct screen *screen, double level, struct fill_marks marks)
 {
 	const struct glyphs *glyphs = glyphs_for(screen);
-	const unsigned width =
-		(screen->columns < 112 ? screen->columns : 112) - BAR_START - BAR_TRAILER;
+	const unsigned width = LVWC_MIN(screen->columns, 112) - BAR_START - BAR_TRAILER;
 	const unsigned filled = (unsigned)(level * width / 100 + 0.5);
-	unsigned high = marks.high * width / 100;
+	unsigned high = LVWC_MIN(marks.high * width / 100, width - 1);
 	unsigned low = marks.low * width / 100;
 
-	high = high < width ? high : width - 1;
 	if (marks.low < marks.high && high == 0)
 		high = 1;
 	if (low >= high)
@@ -120,11 +118,12 @@ static struct scale choose_scale(const float *levels, size_t count, struct fill_
 		if (levels[i] > most)
 			most = levels[i];
 	}
-	for (size_t i = 0; i < CLI_COUNT(rows); i++) {
+	for (size_t i = 0; i < LVWC_COUNT(rows); i++) {
 		scale.row = rows[i];
-		/* The scale starts just below the lowest level, so that this still shows. */
+		/* The scale starts just below the lowest level, so that the lowest level still
+		 * shows. */
 		scale.bottom = least > 0 ? (unsigned)((least - 0.001) / scale.row) * scale.row : 0;
-		/* The level peaks just above the high watermark. That gets no extra row. */
+		/* The level often peaks just above the high watermark, which needs no row. */
 		if (scale.bottom + (height + 1.0 / STEPS) * scale.row >= most &&
 		    scale.bottom + height * scale.row >= marks.high)
 			break;
@@ -151,6 +150,7 @@ static void draw_row(struct screen *screen, const float *levels, size_t count, s
 	const double floor = scale.bottom + row * scale.row;
 	const bool high = scale.height > 1 && row == row_of(scale, marks.high);
 	const bool low = scale.height > 1 && row == row_of(scale, marks.low);
+	const char *label = high ? "high" : "low";
 	size_t end = high || low ? width : 0;
 
 	if (floor + scale.row <= 100)
@@ -171,10 +171,7 @@ static void draw_row(struct screen *screen, const float *levels, size_t count, s
 				   high || low ? glyphs->mark_line : " ");
 	}
 	if (high || low)
-		screen_put(screen, SCREEN_FAINT, " %s",
-			   high && low ? "marks"
-			   : high      ? "high"
-				       : "low");
+		screen_put(screen, SCREEN_FAINT, " %s", high && low ? "marks" : label);
 	screen_end_line(screen);
 }
 
@@ -182,7 +179,7 @@ void fill_draw_history(struct screen *screen, const struct fill_history *history
 		       struct fill_marks marks, unsigned height, uint64_t interval_ms)
 {
 	const size_t width = screen->columns - CHART_START - CHART_TRAILER;
-	const size_t count = history->count < width ? history->count : width;
+	const size_t count = LVWC_MIN(history->count, width);
 	const float *levels = history->levels + history->count - count;
 	const struct scale scale = choose_scale(levels, count, marks, height);
 

@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Draws how full a cache is, with its watermarks. Levels are in percent. */
-#ifndef LVWC_TOOLS_FILL_CHART_H
-#define LVWC_TOOLS_FILL_CHART_H
+#pragma once
 
 #include "ui/screen.h"
 
@@ -24,5 +23,3 @@ void fill_draw_bar(struct screen *screen, double level, struct fill_marks marks)
 /* Draws a chart of `height` lines, and one more for its time axis. */
 void fill_draw_history(struct screen *screen, const struct fill_history *history,
 		       struct fill_marks marks, unsigned height, uint64_t interval_ms);
-
-#endif

@@ -6,7 +6,7 @@
 
 #include "ui/screen.h"
 
-#define SILENT_MS 500
+#define SILENT_MS 500 /* a shorter activity shows no progress */
 #define REDRAW_MS 200
 #define PLAIN_LINE_MS 3000
 #define WIDEST_BAR 30

@@ -1,12 +1,9 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Shows progress as a bar on a terminal, and as an occasional line anywhere else. */
-#ifndef LVWC_TOOLS_PROGRESS_H
-#define LVWC_TOOLS_PROGRESS_H
+#pragma once
 
 #include <lvwc.h>
 
 void progress_show(void *data, const struct lvwc_progress *progress);
 /* Takes the bar off the screen, to make way for other text. */
 void progress_clear(void);
-
-#endif

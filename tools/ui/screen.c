@@ -29,7 +29,7 @@ static bool locale_is_utf8(void)
 {
 	static const char *const names[] = { "LC_ALL", "LC_CTYPE", "LANG" };
 
-	for (size_t i = 0; i < CLI_COUNT(names); i++) {
+	for (size_t i = 0; i < LVWC_COUNT(names); i++) {
 		const char *locale = getenv(names[i]);
 
 		if (locale && *locale)
@@ -43,26 +43,25 @@ static unsigned current_columns(void)
 	const char *asked = getenv("COLUMNS");
 	unsigned long columns = screen_terminal_columns(stdout);
 
-	if (columns == 0)
-		columns = asked ? strtoul(asked, NULL, 10) : 0;
+	if (columns == 0 && asked)
+		columns = strtoul(asked, NULL, 10);
 	if (columns == 0)
 		return 80;
-	if (columns < FEWEST_COLUMNS)
-		return FEWEST_COLUMNS;
-	return columns < SCREEN_MAX_COLUMNS ? (unsigned)columns : SCREEN_MAX_COLUMNS;
+	return (unsigned)LVWC_MIN(LVWC_MAX(columns, FEWEST_COLUMNS), SCREEN_MAX_COLUMNS);
 }
 
-void screen_init(struct screen *screen)
+struct screen screen_open(void)
 {
+	const bool terminal = screen_terminal_columns(stdout) > 0;
 	const char *no_colour = getenv("NO_COLOR");
 
-	*screen = (struct screen){
-		.terminal = screen_terminal_columns(stdout) > 0,
+	return (struct screen){
+		.terminal = terminal,
+		.colour = terminal && !(no_colour && *no_colour),
 		.unicode = locale_is_utf8(),
 		.columns = current_columns(),
 		.rows = UINT_MAX,
 	};
-	screen->colour = screen->terminal && !(no_colour && *no_colour);
 }
 
 void screen_begin_frame(struct screen *screen)
@@ -92,10 +91,9 @@ void screen_begin_frame(struct screen *screen)
 
 void screen_end_frame(struct screen *screen)
 {
-	if (screen->overflowed) {
+	if (screen->overflowed)
 		printf("\033[A%.*s" CLEAR_REST_OF_LINE "\n", (int)screen->columns - 1,
 		       "... more than fits: name a volume, or enlarge the window");
-	}
 	if (screen->in_frame)
 		fputs(CLEAR_BELOW, stdout);
 	fflush(stdout);
@@ -114,11 +112,6 @@ static void set_style(struct screen *screen, enum screen_style style)
 	screen->style = style;
 }
 
-static bool continues_character(char byte)
-{
-	return ((unsigned char)byte & 0xc0) == 0x80;
-}
-
 static void put_text(struct screen *screen, enum screen_style style, const char *text,
 		     size_t length)
 {
@@ -126,8 +119,10 @@ static void put_text(struct screen *screen, enum screen_style style, const char 
 		return;
 	set_style(screen, style);
 	for (const char *end = text + length; text < end; text++) {
+		const bool starts_character = ((unsigned char)*text & 0xc0) != 0x80;
+
 		/* Writing in the last column makes some terminals wrap. */
-		if (!continues_character(*text) && ++screen->column >= screen->columns)
+		if (starts_character && ++screen->column >= screen->columns)
 			return;
 		putchar((unsigned char)*text < ' ' || *text == 0x7f ? '?' : *text);
 	}

@@ -1,12 +1,11 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Wraps text on standard output. On a terminal, it also colours and redraws it. */
-#ifndef LVWC_TOOLS_SCREEN_H
-#define LVWC_TOOLS_SCREEN_H
+#pragma once
 
 #include <lvwc.h>
 #include <stdio.h>
 
-#include "util/macros.h"
+#include "core/util.h"
 
 #define SCREEN_MAX_COLUMNS 240
 
@@ -37,18 +36,16 @@ struct screen {
 /* Returns the width of a terminal that can redraw, and 0 for any other stream. */
 unsigned screen_terminal_columns(FILE *stream);
 
-void screen_init(struct screen *screen);
+struct screen screen_open(void);
 /* On a terminal, a frame takes the place of the one before, and is cut to the window. */
 void screen_begin_frame(struct screen *screen);
 void screen_end_frame(struct screen *screen);
 
 /* Adds to the line. What does not fit is dropped. */
 void screen_put(struct screen *screen, enum screen_style style, const char *format, ...)
-	CLI_PRINTF(3, 4);
+	LVWC_PRINTF(3, 4);
 void screen_pad_to(struct screen *screen, unsigned column);
 void screen_end_line(struct screen *screen);
 /* Prints whole lines. The first starts with `lead`, and the others are indented as far. */
 void screen_paragraph(struct screen *screen, enum screen_style style, const char *lead,
-		      const char *format, ...) CLI_PRINTF(4, 5);
-
-#endif
+		      const char *format, ...) LVWC_PRINTF(4, 5);

@@ -43,18 +43,14 @@ static enum screen_style style_of(const struct lvwc_finding *finding)
 	return finding->severity == LVWC_SEVERITY_CRITICAL ? SCREEN_CRITICAL : SCREEN_WARNING;
 }
 
-static const char *state_of(const struct lvwc_finding *finding)
-{
-	if (!finding)
-		return "healthy";
-	return finding->severity == LVWC_SEVERITY_CRITICAL ? "CRITICAL" : "WARNING";
-}
-
 static void draw_title(struct screen *screen, const struct lvwc_cache_status *cache)
 {
+	static const char *const states[] = { [SCREEN_GOOD] = "healthy",
+					      [SCREEN_WARNING] = "WARNING",
+					      [SCREEN_CRITICAL] = "CRITICAL" };
 	const struct lvwc_finding *gravest = lvwc_cache_status_finding(cache, 0);
 	const char *volume = lvwc_cache_status_volume(cache);
-	const char *state = state_of(gravest);
+	const char *state = states[style_of(gravest)];
 	char about[96];
 
 	snprintf(about, sizeof(about), "%s mode, %s cache in blocks of %s",
@@ -94,6 +90,8 @@ static struct lvwc_text padded(const char *label)
 
 static void draw_totals(struct screen *screen, const struct lvwc_cache_status *cache)
 {
+	const uint64_t write_hits =
+		value_of(cache, "uncommitted_hits") + value_of(cache, "committed_hits");
 	const uint64_t read = value_of(cache, "read_blocks");
 	uint64_t written;
 
@@ -102,10 +100,7 @@ static void draw_totals(struct screen *screen, const struct lvwc_cache_status *c
 		return;
 	}
 	if (written)
-		draw_row(screen, "Write hits", "%.0f%% of %s",
-			 percent(value_of(cache, "uncommitted_hits") +
-					 value_of(cache, "committed_hits"),
-				 written),
+		draw_row(screen, "Write hits", "%.0f%% of %s", percent(write_hits, written),
 			 size_of(cache, "written_blocks").text);
 	else
 		draw_row(screen, "Write hits", "nothing written yet");
@@ -165,13 +160,13 @@ static struct lvwc_text format_rate(const struct lvwc_cache_status *cache, int r
 
 	if (!lvwc_cache_status_rate(cache, rate, &value))
 		return out;
-
 	if (figure == THROUGHPUT)
 		snprintf(out.text, sizeof(out.text), "%.16s/s",
 			 lvwc_format_size((uint64_t)value).text);
+	else if (figure == HITS)
+		snprintf(out.text, sizeof(out.text), "%.0f%%", 100 * value);
 	else
-		snprintf(out.text, sizeof(out.text), figure == HITS ? "%.0f%%" : "%.0f/s",
-			 figure == HITS ? 100 * value : value);
+		snprintf(out.text, sizeof(out.text), "%.0f/s", value);
 	return out;
 }
 
@@ -217,7 +212,7 @@ static void draw_rates(struct screen *screen, const struct lvwc_cache_status *ca
 	for (unsigned i = 0; i < shown; i++)
 		screen_put(screen, SCREEN_FAINT, "%*s", columns[i].width, columns[i].heading);
 	screen_end_line(screen);
-	for (size_t flow = 0; flow < CLI_COUNT(flows); flow++) {
+	for (size_t flow = 0; flow < LVWC_COUNT(flows); flow++) {
 		screen_put(screen, SCREEN_PLAIN, "  %-*s", (int)start - 2, flows[flow].label);
 		for (unsigned i = 0; i < shown && (i != HITS || flows[flow].rates[i] != NO_RATE);
 		     i++)

@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Draws the status of one running cache. */
-#ifndef LVWC_TOOLS_STATUS_VIEW_H
-#define LVWC_TOOLS_STATUS_VIEW_H
+#pragma once
 
 #include "ui/fill_chart.h"
 
@@ -26,5 +25,3 @@ void status_draw_cache(struct screen *screen, const struct lvwc_cache_status *ca
 		       const struct status_means *means);
 /* Draws the cache on one line, for a window that has no room for more. */
 void status_draw_brief(struct screen *screen, const struct lvwc_cache_status *cache);
-
-#endif

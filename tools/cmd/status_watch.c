@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-#include "ui/watch.h"
+#include "cmd/status_watch.h"
 
-#include <stdlib.h>
 #include <string.h>
 #include <time.h>
 
@@ -16,7 +15,7 @@ struct track {
 	struct fill_history history;
 	struct status_means means;
 	struct lvwc_text gone_since; /* "" while it runs */
-	char volume[];
+	const char *volume;
 };
 
 static struct track *track_of(struct watch *watch, const char *volume)
@@ -27,22 +26,10 @@ static struct track *track_of(struct watch *watch, const char *volume)
 		track = track->next;
 	if (track)
 		return track;
-	track = calloc(1, sizeof(*track) + strlen(volume) + 1);
-	if (!track) {
-		fputs("lvwc: out of memory\n", stderr);
-		exit(CLI_EXIT_FAILURE);
-	}
-	memcpy(track->volume, volume, strlen(volume) + 1);
+	track = cli_alloc(watch->cli, 1, sizeof(*track));
+	track->volume = cli_format(watch->cli, "%s", volume);
 	track->next = watch->tracks;
 	return watch->tracks = track;
-}
-
-void watch_release(struct watch *watch)
-{
-	for (struct track *next; watch->tracks; watch->tracks = next) {
-		next = watch->tracks->next;
-		free(watch->tracks);
-	}
 }
 
 static struct lvwc_text time_of_day(void)
@@ -80,30 +67,20 @@ static unsigned record(struct watch *watch, const struct lvwc_status *status)
 	return gone;
 }
 
-static size_t count_caches(const struct lvwc_status *status)
-{
-	size_t count = 0;
-
-	while (lvwc_status_cache(status, count))
-		count++;
-	return count;
-}
-
 static void draw_watched(struct watch *watch, const struct lvwc_cache_status *cache, size_t lines)
 {
 	struct screen *screen = &watch->screen;
 	const struct track *track = track_of(watch, lvwc_cache_status_volume(cache));
 	const size_t end = screen->line + lines;
+	const size_t tallest = screen->terminal ? TALLEST_CHART : LOGGED_CHART;
 	size_t height;
 
 	screen_end_line(screen);
 	status_draw_cache(screen, cache, &track->means);
 	/* One line goes above the chart and one below. */
-	height = end > screen->line + 2 ? end - screen->line - 2 : 0;
-	if (height == 0)
+	if (end <= screen->line + 2)
 		return;
-	if (height > (screen->terminal ? TALLEST_CHART : LOGGED_CHART))
-		height = screen->terminal ? TALLEST_CHART : LOGGED_CHART;
+	height = LVWC_MIN(end - screen->line - 2, tallest);
 	screen_end_line(screen);
 	fill_draw_history(screen, &track->history, status_marks(cache), (unsigned)height,
 			  watch->interval_ms);
@@ -113,9 +90,11 @@ void watch_draw_frame(struct watch *watch, const struct lvwc_status *status)
 {
 	struct screen *screen = &watch->screen;
 	const unsigned gone = record(watch, status);
-	const size_t count = count_caches(status);
+	size_t count = 0;
 	size_t lines_each;
 
+	while (lvwc_status_cache(status, count))
+		count++;
 	screen_begin_frame(screen);
 	screen_put(screen, SCREEN_FAINT, "%s, every %s", time_of_day().text,
 		   lvwc_format_duration(watch->interval_ms).text);
