@@ -17,13 +17,13 @@ struct engine {
 	size_t field_count;
 	struct dm_report_field_type *types;
 	struct dm_report *report;
-	const struct lvwc_row *row;
+	struct lvwc_row *row;
 	bool escapes_backslashes;
 	struct lvwc_stream output;
 	char complaint[LVWC_MESSAGE_SIZE / 2];
 };
 
-/* An unknown value equals -1 and "undefined", is neither above nor below a number, sorts last. */
+/* An unknown value sorts last. A selection matches it only by these names, never by < or >. */
 static const uint64_t unknown_number = UINT64_MAX;
 static const double unknown_size = (double)UINT64_MAX;
 static const char *unknown_names[] = { "-1", "unknown", "undefined", "undef", NULL };
@@ -62,7 +62,7 @@ LVWC_PRINTF(3, 0) static void take_line(void *data, int level, const char *forma
 	}
 }
 
-/* In JSON libdevmapper escapes quotes, from 1.02.207 on backslashes too, and nothing else. */
+/* In JSON, libdevmapper escapes only quotes and, since 1.02.207, backslashes. We do the rest. */
 static const char *escape(const struct engine *engine, struct dm_pool *pool, const char *text)
 {
 	char *escaped;
@@ -107,7 +107,7 @@ static int set_list(struct engine *engine, struct dm_pool *pool, struct dm_repor
 	dm_list_iterate_items(item, list)
 		if (!(item->str = escape(engine, pool, item->str)))
 			return 0;
-	/* Stock sorts tags, and leaves what a segment lists in its order. */
+	/* Stock lvs sorts tags, but keeps a segment's devices and settings in their order. */
 	if (field->per_segment)
 		return dm_report_field_string_list_unsorted(engine->report, cell, list, separator);
 	return dm_report_field_string_list(engine->report, cell, list, separator);
@@ -199,14 +199,6 @@ static const char *join(struct dm_pool *pool, const struct lvwc_terms *terms)
 	return text;
 }
 
-static bool library_escapes_backslashes(void)
-{
-	char version[64] = "";
-
-	return dm_get_library_version(version, sizeof(version)) &&
-	       strverscmp(version, "1.02.207") >= 0;
-}
-
 static int start(struct engine *engine, const struct lvwc_table_spec *spec)
 {
 	const struct lvwc_lvs_request *request = engine->request;
@@ -214,19 +206,17 @@ static int start(struct engine *engine, const struct lvwc_table_spec *spec)
 	const char *columns = join(request->pool, spec->columns);
 	const char *keys = join(request->pool, spec->keys);
 	uint32_t report_types = OBJECT_TYPE;
-	int rc = declare_fields(engine, spec);
+	char version[64] = "";
 
-	if (rc < 0 || !columns || !keys)
+	if (!columns || !keys)
 		return lvwc_fail_memory(request->ctx);
-	engine->escapes_backslashes = library_escapes_backslashes();
+	LVWC_TRY(declare_fields(engine, spec));
+	engine->escapes_backslashes = dm_get_library_version(version, sizeof(version)) &&
+				      strverscmp(version, "1.02.207") >= 0;
 	lvwc_devmapper_listen(take_line, engine);
-	if (spec->selection)
-		engine->report = dm_report_init_with_selection(
-			&report_types, object_types, engine->types, columns, layout->separator,
-			layout->flags, keys, spec->selection, reserved_values, engine);
-	else
-		engine->report = dm_report_init(&report_types, object_types, engine->types, columns,
-						layout->separator, layout->flags, keys, engine);
+	engine->report = dm_report_init_with_selection(
+		&report_types, object_types, engine->types, columns, layout->separator,
+		layout->flags, keys, spec->selection, reserved_values, engine);
 	if (!engine->report)
 		return lvwc_fail(request->ctx, -EINVAL, "%s is not understood: %s",
 				 spec->selection ? "the selection" : "a field", engine->complaint);
@@ -246,12 +236,10 @@ static void stop(struct engine *engine)
 static bool compact(struct engine *engine)
 {
 	const struct lvwc_terms *wanted = &engine->request->compacted;
+	char ids[LVWC_MESSAGE_SIZE] = "";
 
 	if (engine->request->layout.compact_all)
 		return dm_report_compact_fields(engine->report);
-
-	char ids[LVWC_MESSAGE_SIZE] = "";
-
 	for (size_t i = 0; i < wanted->count; i++) {
 		const char *name = wanted->items[i].name;
 
@@ -298,7 +286,7 @@ int lvwc_engine_print(const struct lvwc_lvs_request *request, const struct lvwc_
 }
 
 int lvwc_engine_select(const struct lvwc_lvs_request *request, const char *selection,
-		       const struct dm_list *rows, bool *matches)
+		       const struct dm_list *rows)
 {
 	static struct lvwc_terms none;
 	const struct lvwc_table_spec spec = { &none, &none, selection };
@@ -310,7 +298,7 @@ int lvwc_engine_select(const struct lvwc_lvs_request *request, const char *selec
 
 		if (!dm_report_object_is_selected(engine.report, &engine, 0, &selected))
 			return lvwc_fail_memory(request->ctx);
-		*matches++ = selected;
+		engine.row->selected = selected;
 	}
 	return 0;
 }

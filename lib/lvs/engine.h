@@ -15,6 +15,6 @@ struct lvwc_table_spec {
 int lvwc_engine_print(const struct lvwc_lvs_request *request, const struct lvwc_table_spec *spec,
 		      const struct dm_list *rows, char **text);
 
-/* Says of each row, in `matches`, whether it passes a selection over the fields of our tables. */
+/* Sets `selected` in each row. The selection may name only fields that we can fill in. */
 int lvwc_engine_select(const struct lvwc_lvs_request *request, const char *selection,
-		       const struct dm_list *rows, bool *matches);
+		       const struct dm_list *rows);

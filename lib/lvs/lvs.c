@@ -84,51 +84,40 @@ static bool needs_stock(const struct lvwc_lvs_request *request,
 		(inventory->differs_from_stock && !request->caches_only));
 }
 
-/* Rows that the keys leave equal come in the order of their names. */
+/* Rows that are equal in every sort key are ordered by VG and LV name. */
 static int print_own_rows(struct lvwc_lvs_request *request, const struct dm_list *rows, char **text)
 {
 	static const char *const names[] = { "vg_name", "lv_name" };
 	const struct lvwc_table_spec spec = { &request->columns, &request->keys,
 					      request->selection };
-	int rc = 0;
 
-	for (size_t i = 0; rc == 0 && i < LVWC_COUNT(names); i++) {
-		const struct lvwc_term term = { .field = lvwc_field_find(names[i],
-									 strlen(names[i])) };
-		bool present = false;
+	for (size_t i = 0; i < LVWC_COUNT(names); i++) {
+		const size_t length = strlen(names[i]);
 
-		for (size_t key = 0; key < request->keys.count; key++)
-			present |= request->keys.items[key].field == term.field;
-		if (!present)
-			rc = lvwc_terms_add(request->ctx, &request->keys, term);
+		if (!lvwc_terms_have(&request->keys, names[i], length))
+			LVWC_TRY(lvwc_terms_add_field(request->ctx, &request->keys,
+						      lvwc_field_find(names[i], length)));
 	}
-	return rc < 0 ? rc : lvwc_engine_print(request, &spec, rows, text);
+	return lvwc_engine_print(request, &spec, rows, text);
 }
 
 int lvwc_report_lvs(struct lvwc_ctx *ctx, const struct lvwc_report_options *options, char **text)
 {
 	LVWC_AUTO(lvwc_request_release) struct lvwc_lvs_request *request = NULL;
 	LVWC_AUTO(lvwc_inventory_release) struct lvwc_inventory inventory = { 0 };
-	int rc = lvwc_request_new(ctx, options, &request);
 
 	*text = NULL;
-	if (rc < 0)
-		return rc;
+	LVWC_TRY(lvwc_request_new(ctx, options, &request));
 	if (request->wants_help)
 		return print_help(ctx, text);
 	if (request->on_images)
-		rc = check_for_images(request);
-	if (rc == 0)
-		rc = lvwc_inventory_read(request, &inventory);
-	if (rc < 0)
-		return rc;
+		LVWC_TRY(check_for_images(request));
+	LVWC_TRY(lvwc_inventory_read(request, &inventory));
 	if (needs_stock(request, &inventory))
-		rc = lvwc_merge_with_stock(request, &inventory, text);
+		LVWC_TRY(lvwc_merge_with_stock(request, &inventory, text));
 	else
-		rc = print_own_rows(request, &inventory.rows, text);
-	if (rc == 0 && inventory.failure)
-		return lvwc_fail(ctx, inventory.failure, "%s", inventory.failures);
-	return rc;
+		LVWC_TRY(print_own_rows(request, &inventory.rows, text));
+	return inventory.failure ? lvwc_fail(ctx, inventory.failure, "%s", inventory.failures) : 0;
 }
 
 bool lvwc_report_is_ours(struct lvwc_ctx *ctx, const struct lvwc_report_options *options)
@@ -150,7 +139,7 @@ bool lvwc_report_mentions_field(const char *text)
 
 		while (isalnum((unsigned char)at[length]) || at[length] == '_')
 			length++;
-		field = lvwc_cache_field_find(at, length);
+		field = lvwc_field_search(lvwc_cache_field, at, length);
 		if (field ? !field->in_stock
 			  : lvwc_field_is_named(LVWC_FIELD_PREFIX "all", at, length))
 			return true;

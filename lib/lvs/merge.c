@@ -5,99 +5,73 @@
  */
 #include "lvs/merge.h"
 
-#include <ctype.h>
 #include <string.h>
 
 #include "core/text.h"
 #include "lvs/engine.h"
 #include "lvs/selection.h"
 #include "lvs/stock_table.h"
-#include "lvs/volume_fields.h"
+#include "metadata/names.h"
 
 /* This field is asked for twice after a group such as lv_all, to mark where the group ends. */
 #define END_MARK "vg_seqno"
 
 struct merge {
+	struct lvwc_ctx *ctx;
 	struct lvwc_lvs_request *request;
 	const struct lvwc_inventory *inventory;
-	struct dm_hash_table *caches; /* rows of the inventory, by UUID */
 	struct lvwc_stock_table table;
-	size_t key_cells; /* stock's sort keys before the last of ours; they follow the UUID */
+	size_t key_cells; /* how many cells after the UUID hold sort keys */
 	struct lvwc_terms columns;
 	struct lvwc_terms keys;
+	struct lvwc_table_spec spec;
 	struct lvwc_field passed;
-	struct dm_list rows;
 };
-
-static const char *uuid_of(const struct lvwc_row *row)
-{
-	const struct lvwc_field *field = lvwc_field_find("lv_uuid", strlen("lv_uuid"));
-	struct lvwc_value value = { 0 };
-
-	field->get(row, field->index, &value);
-	return value.text;
-}
-
-static int index_caches(struct merge *merge)
-{
-	struct lvwc_row *row;
-
-	merge->caches = dm_hash_create(dm_list_size(&merge->inventory->caches) + 1);
-	if (!merge->caches)
-		return lvwc_fail_memory(merge->request->ctx);
-	dm_list_iterate_items(row, &merge->inventory->caches) {
-		const char *uuid = uuid_of(row);
-
-		if (!uuid || !dm_hash_insert(merge->caches, uuid, row))
-			return lvwc_fail_memory(merge->request->ctx);
-	}
-	return 0;
-}
 
 /* Volumes without a cache all pass or all fail, so it is enough to list those that differ. */
 static int write_as_uuids(struct merge *merge, const struct lvwc_comparison *comparison, FILE *out)
 {
-	struct lvwc_lvs_request *request = merge->request;
 	const struct dm_list *caches = &merge->inventory->caches;
-	const char *text = dm_pool_strndup(request->pool, comparison->start, comparison->length);
-	LVWC_AUTO(lvwc_free_release) bool *passes = calloc(dm_list_size(caches) + 1, sizeof(bool));
+	const char *text =
+		dm_pool_strndup(merge->request->pool, comparison->start, comparison->length);
 	struct dm_list only_uncached = DM_LIST_HEAD_INIT(only_uncached);
 	struct lvwc_row uncached = { 0 };
+	char uuid[LVWC_ID_TEXT_SIZE];
 	const struct lvwc_row *row;
-	size_t index = 1;
 
-	if (!text || !passes)
-		return lvwc_fail_memory(request->ctx);
+	if (!text)
+		return lvwc_fail_memory(merge->ctx);
 	dm_list_add(&only_uncached, &uncached.list);
-	LVWC_TRY(lvwc_engine_select(request, text, &only_uncached, passes));
-	LVWC_TRY(lvwc_engine_select(request, text, caches, passes + 1));
-	fprintf(out, "(lv_uuid%s\"-\"", passes[0] ? "!=" : "=");
-	dm_list_iterate_items(row, caches)
-		if (passes[index++] != passes[0])
+	LVWC_TRY(lvwc_engine_select(merge->request, text, &only_uncached));
+	LVWC_TRY(lvwc_engine_select(merge->request, text, caches));
+	fputs(uncached.selected ? "(lv_uuid!=\"-\"" : "(lv_uuid=\"-\"", out);
+	dm_list_iterate_items(row, caches) {
+		lvwc_id_format(row->lv->id, uuid);
+		if (row->selected != uncached.selected)
 			fprintf(out, "%s\"%s\"",
-				passes[0] ? ",lv_uuid!=" : "#lv_uuid=", uuid_of(row));
+				uncached.selected ? ",lv_uuid!=" : "#lv_uuid=", uuid);
+	}
 	fputc(')', out);
 	return 0;
 }
 
 static int rewrite_selection(struct merge *merge, char **selection)
 {
-	struct lvwc_ctx *ctx = merge->request->ctx;
 	LVWC_AUTO(lvwc_stream_release) struct lvwc_stream out = { 0 };
 	const char *cursor = merge->request->selection;
 	const char *copied = cursor;
 	struct lvwc_comparison comparison;
 
-	LVWC_TRY(lvwc_stream_open(ctx, &out));
+	LVWC_TRY(lvwc_stream_open(merge->ctx, &out));
 	while (lvwc_selection_next(&cursor, &comparison)) {
-		if (!lvwc_cache_field_find(comparison.start, comparison.name_length))
+		if (!lvwc_field_search(lvwc_cache_field, comparison.start, comparison.name_length))
 			continue;
 		fwrite(copied, 1, (size_t)(comparison.start - copied), out.file);
 		LVWC_TRY(write_as_uuids(merge, &comparison, out.file));
 		copied = cursor;
 	}
 	fputs(copied, out.file);
-	return lvwc_stream_take(ctx, &out, selection);
+	return lvwc_stream_take(merge->ctx, &out, selection);
 }
 
 static bool is_group(const struct lvwc_term *term)
@@ -138,21 +112,20 @@ static int list_cells(struct merge *merge, char **text)
 static int list_stock_keys(const struct lvwc_lvs_request *request, char **text)
 {
 	LVWC_AUTO(lvwc_stream_release) struct lvwc_stream out = { 0 };
-	bool any = false;
-	int rc = lvwc_stream_open(request->ctx, &out);
+	const char *comma = "";
 
-	for (size_t i = 0; rc == 0 && i < request->keys.count; i++) {
+	LVWC_TRY(lvwc_stream_open(request->ctx, &out));
+	for (size_t i = 0; i < request->keys.count; i++) {
 		const struct lvwc_term *term = &request->keys.items[i];
 
 		if (lvwc_term_is_cache_field(term))
 			continue;
-		fprintf(out.file, "%s%s%s", any ? "," : "", term->descending ? "-" : "",
-			term->name);
-		any = true;
+		fprintf(out.file, "%s%s%s", comma, term->descending ? "-" : "", term->name);
+		comma = ",";
 	}
-	if (rc == 0 && !any)
+	if (!comma[0])
 		fputs("vg_name,lv_name", out.file);
-	return rc < 0 ? rc : lvwc_stream_take(request->ctx, &out, text);
+	return lvwc_stream_take(request->ctx, &out, text);
 }
 
 static bool get_rank(const struct lvwc_row *row, unsigned index, struct lvwc_value *value)
@@ -162,8 +135,8 @@ static bool get_rank(const struct lvwc_row *row, unsigned index, struct lvwc_val
 }
 
 /*
- * Stock has sorted by all of its keys, so its first n+1 keys order the rows as rank n does, which
- * rises wherever one of them changes. The last rank is the row's place, and settles the rest.
+ * Stock lvs has sorted the rows, so we number them instead of comparing its fields. Rank n goes up
+ * whenever one of its first n+1 sort keys changes. The last rank is the row's position.
  */
 static int rank_rows(struct merge *merge)
 {
@@ -175,7 +148,7 @@ static int rank_rows(struct merge *merge)
 
 		row->ranks = dm_pool_zalloc(row->pool, (merge->key_cells + 1) * sizeof(uint64_t));
 		if (!row->ranks)
-			return lvwc_fail_memory(merge->request->ctx);
+			return lvwc_fail_memory(merge->ctx);
 		for (size_t i = 0; previous && i <= merge->key_cells; i++) {
 			changed |= i == merge->key_cells ||
 				   strcmp(row->cells[1 + i], previous->cells[1 + i]) != 0;
@@ -191,27 +164,25 @@ static int add_rank_key(struct merge *merge, unsigned index)
 	struct lvwc_field *field = dm_pool_zalloc(merge->request->pool, sizeof(*field));
 
 	if (!field)
-		return lvwc_fail_memory(merge->request->ctx);
+		return lvwc_fail_memory(merge->ctx);
 	lvwc_format(field->id, sizeof(field->id), "rank%u", index);
 	field->get = get_rank;
 	field->index = index;
-	return lvwc_terms_add(merge->request->ctx, &merge->keys,
-			      (struct lvwc_term){ .field = field });
+	return lvwc_terms_add_field(merge->ctx, &merge->keys, field);
 }
 
 static int choose_keys(struct merge *merge)
 {
 	const struct lvwc_terms *asked = &merge->request->keys;
 	unsigned rank = 0;
-	int rc = 0;
 
-	for (size_t i = 0; rc == 0 && i < asked->count; i++) {
+	for (size_t i = 0; i < asked->count; i++) {
 		if (lvwc_term_is_cache_field(&asked->items[i]))
-			rc = lvwc_terms_add(merge->request->ctx, &merge->keys, asked->items[i]);
+			LVWC_TRY(lvwc_terms_add(merge->ctx, &merge->keys, asked->items[i]));
 		else if (rank < merge->key_cells)
-			rc = add_rank_key(merge, rank++);
+			LVWC_TRY(add_rank_key(merge, rank++));
 	}
-	return rc < 0 ? rc : add_rank_key(merge, rank);
+	return add_rank_key(merge, rank);
 }
 
 static bool at_end_mark(const struct lvwc_stock_table *table, size_t cell)
@@ -223,59 +194,56 @@ static bool at_end_mark(const struct lvwc_stock_table *table, size_t cell)
 
 static int choose_columns(struct merge *merge)
 {
-	const struct lvwc_terms *asked = &merge->request->columns;
 	const struct lvwc_stock_table *table = &merge->table;
-	struct lvwc_ctx *ctx = merge->request->ctx;
+	struct lvwc_terms *columns = &merge->columns;
 	size_t cell = 1 + merge->key_cells;
-	int rc = 0;
 
-	for (size_t i = 0; rc == 0 && i < asked->count; i++) {
-		const bool group = is_group(&asked->items[i]);
+	for (size_t i = 0; i < merge->request->columns.count; i++) {
+		const struct lvwc_term *term = &merge->request->columns.items[i];
 
-		if (lvwc_term_is_cache_field(&asked->items[i])) {
-			rc = lvwc_terms_add(ctx, &merge->columns, asked->items[i]);
-			continue;
+		if (lvwc_term_is_cache_field(term)) {
+			LVWC_TRY(lvwc_terms_add(merge->ctx, columns, *term));
+		} else if (is_group(term)) {
+			for (; !at_end_mark(table, cell); cell++)
+				LVWC_TRY(lvwc_terms_add_field(merge->ctx, columns,
+							      &table->fields[cell]));
+			cell += 2;
+		} else if (cell < table->field_count) {
+			LVWC_TRY(lvwc_terms_add_field(merge->ctx, columns, &table->fields[cell++]));
 		}
-		while (rc == 0 && cell < table->field_count &&
-		       !(group && at_end_mark(table, cell))) {
-			rc = lvwc_terms_add(ctx, &merge->columns,
-					    (struct lvwc_term){ .field = &table->fields[cell++] });
-			if (!group)
-				break;
-		}
-		cell += group ? 2 : 0;
 	}
-	return rc;
+	return 0;
 }
 
-/* Adds our fields to stock's rows. The list of caches drops the rows that we did not list. */
+/* Adds our fields to the rows of stock lvs. The list of caches keeps only the rows that we list. */
 static int join_rows(struct merge *merge)
 {
-	struct dm_hash_table *listed = NULL;
+	const bool caches_only = merge->request->caches_only;
+	const struct dm_list *our_rows =
+		caches_only ? &merge->inventory->rows : &merge->inventory->caches;
+	struct dm_hash_table *by_uuid = dm_hash_create(dm_list_size(our_rows) + 1);
+	char uuid[LVWC_ID_TEXT_SIZE];
 	struct lvwc_row *row;
 	struct lvwc_row *next;
 	bool complete = true;
 
-	if (merge->request->caches_only) {
-		listed = dm_hash_create(dm_list_size(&merge->inventory->rows) + 1);
-		complete = listed != NULL;
-		dm_list_iterate_items(row, &merge->inventory->rows) {
-			const char *uuid = uuid_of(row);
-
-			complete = complete && uuid && dm_hash_insert(listed, uuid, row);
-		}
+	if (!by_uuid)
+		return lvwc_fail_memory(merge->ctx);
+	dm_list_iterate_items(row, our_rows) {
+		lvwc_id_format(row->lv->id, uuid);
+		complete = complete && dm_hash_insert(by_uuid, uuid, row);
 	}
 	dm_list_iterate_items_safe(row, next, &merge->table.rows)
 	{
-		const struct lvwc_row *ours = dm_hash_lookup(merge->caches, row->cells[0]);
+		const struct lvwc_row *ours = dm_hash_lookup(by_uuid, row->cells[0]);
 
-		row->cache = ours ? ours->cache : NULL;
-		if (!listed || dm_hash_lookup(listed, row->cells[0]))
-			dm_list_move(&merge->rows, &row->list);
+		if (ours)
+			row->cache = ours->cache;
+		else if (caches_only)
+			dm_list_del(&row->list);
 	}
-	if (listed)
-		dm_hash_destroy(listed);
-	return complete ? 0 : lvwc_fail_memory(merge->request->ctx);
+	dm_hash_destroy(by_uuid);
+	return complete ? 0 : lvwc_fail_memory(merge->ctx);
 }
 
 static int ask_stock(struct merge *merge)
@@ -292,57 +260,42 @@ static int ask_stock(struct merge *merge)
 }
 
 /* libdevmapper fills in a column named "selected" itself, so it needs a selection as well. */
-static int repeat_selection(struct merge *merge, struct lvwc_table_spec *spec)
+static int repeat_selection(struct merge *merge)
 {
 	for (size_t i = 0; i < merge->table.field_count; i++) {
 		if (strcmp(merge->table.fields[i].id, "selected") != 0)
 			continue;
 		merge->passed = merge->table.fields[i];
 		lvwc_format(merge->passed.id, sizeof(merge->passed.id), "passed");
-		spec->selection = "passed=1";
-		return lvwc_terms_add(merge->request->ctx, &merge->keys,
-				      (struct lvwc_term){ .field = &merge->passed });
+		merge->spec.selection = "passed=1";
+		return lvwc_terms_add_field(merge->ctx, &merge->keys, &merge->passed);
 	}
 	return 0;
-}
-
-static int print(struct merge *merge, char **text)
-{
-	struct lvwc_table_spec spec = { &merge->columns, &merge->keys, NULL };
-	int rc;
-
-	if ((rc = rank_rows(merge)) < 0 || (rc = join_rows(merge)) < 0 ||
-	    (rc = choose_keys(merge)) < 0 || (rc = choose_columns(merge)) < 0 ||
-	    (rc = repeat_selection(merge, &spec)) < 0)
-		return rc;
-	return lvwc_engine_print(merge->request, &spec, &merge->rows, text);
-}
-
-static void release(struct merge **merge)
-{
-	if (*merge && (*merge)->caches)
-		dm_hash_destroy((*merge)->caches);
-	free(*merge);
 }
 
 int lvwc_merge_with_stock(struct lvwc_lvs_request *request, const struct lvwc_inventory *inventory,
 			  char **text)
 {
-	LVWC_AUTO(release) struct merge *merge = calloc(1, sizeof(*merge));
-	int printed;
+	struct merge *merge = dm_pool_zalloc(request->pool, sizeof(*merge));
 	int rc;
 
 	if (!merge)
 		return lvwc_fail_memory(request->ctx);
+	merge->ctx = request->ctx;
 	merge->request = request;
 	merge->inventory = inventory;
-	dm_list_init(&merge->rows);
+	merge->spec = (struct lvwc_table_spec){ &merge->columns, &merge->keys, NULL };
 	dm_list_init(&merge->table.rows);
-	rc = index_caches(merge);
-	if (rc == 0)
-		rc = ask_stock(merge);
+	/* If stock lvs fails for some volumes, the others are still printed. */
+	rc = ask_stock(merge);
 	if (rc < 0 && dm_list_empty(&merge->table.rows))
 		return rc;
-	printed = print(merge, text);
-	return printed < 0 ? printed : rc;
+
+	LVWC_TRY(rank_rows(merge));
+	LVWC_TRY(join_rows(merge));
+	LVWC_TRY(choose_keys(merge));
+	LVWC_TRY(choose_columns(merge));
+	LVWC_TRY(repeat_selection(merge));
+	LVWC_TRY(lvwc_engine_print(request, &merge->spec, &merge->table.rows, text));
+	return rc;
 }

@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "lvs/request.h"
 
-#include <ctype.h>
 #include <string.h>
 #include <strings.h>
 
@@ -15,15 +14,14 @@
 #define BLANKS " \t\r\n"
 #define MAX_CACHE_FIELDS 64
 
-static const char overview_columns[] =
-	"lv_name,vg_name,lv_size,writecache_mode,writecache_high_watermark,"
-	"writecache_low_watermark,writecache_used_blocks,writecache_writeback_jobs,"
-	"writecache_writeback_blocks";
-static const char verbose_overview_extras[] =
-	"writecache_total_blocks,writecache_block_size,writecache_cleaner,writecache_error";
-static const char image_columns[] = "lv_name,vg_name,lv_size,pool_lv,origin";
+#define OVERVIEW_COLUMNS                                                                           \
+	"lv_name,vg_name,lv_size,writecache_mode,writecache_high_watermark,"                       \
+	"writecache_low_watermark,writecache_used_blocks,writecache_writeback_jobs,"               \
+	"writecache_writeback_blocks"
+#define VERBOSE_COLUMNS                                                                            \
+	"writecache_total_blocks,writecache_block_size,writecache_cleaner,writecache_error"
 
-/* Stock's defaults, by --segments and --verbose. */
+/* These are the default columns of stock lvs, indexed by --segments and then by --verbose. */
 static const struct {
 	const char *path;
 	const char *fallback;
@@ -51,6 +49,20 @@ int lvwc_terms_add(struct lvwc_ctx *ctx, struct lvwc_terms *terms, struct lvwc_t
 				 LVWC_REPORT_MAX_FIELDS);
 	terms->items[terms->count++] = term;
 	return 0;
+}
+
+int lvwc_terms_add_field(struct lvwc_ctx *ctx, struct lvwc_terms *terms,
+			 const struct lvwc_field *field)
+{
+	return lvwc_terms_add(ctx, terms, (struct lvwc_term){ field->id, field, false });
+}
+
+bool lvwc_terms_have(const struct lvwc_terms *terms, const char *name, size_t length)
+{
+	for (size_t i = 0; i < terms->count; i++)
+		if (lvwc_field_is_named(terms->items[i].name, name, length))
+			return true;
+	return false;
 }
 
 const struct lvwc_term *lvwc_request_find(const struct lvwc_lvs_request *request,
@@ -100,7 +112,6 @@ static int add_name(struct lvwc_lvs_request *request, struct lvwc_terms *terms, 
 {
 	struct lvwc_term term = { .field = lvwc_field_find(start, length),
 				  .descending = descending };
-	int rc = 0;
 
 	if (lvwc_field_is_named("help", start, length) || lvwc_field_is_named("?", start, length)) {
 		request->wants_help = true;
@@ -108,17 +119,16 @@ static int add_name(struct lvwc_lvs_request *request, struct lvwc_terms *terms, 
 	}
 	if (terms == &request->columns &&
 	    lvwc_field_is_named(LVWC_FIELD_PREFIX "all", start, length)) {
-		for (size_t i = 0; rc == 0 && (term.field = lvwc_cache_field(i)); i++) {
-			term.name = term.field->id;
-			rc = lvwc_terms_add(request->ctx, terms, term);
-		}
-		return rc;
+		for (size_t i = 0; lvwc_cache_field(i); i++)
+			LVWC_TRY(lvwc_terms_add_field(request->ctx, terms, lvwc_cache_field(i)));
+		return 0;
 	}
 	term.name = term.field ? term.field->id : dm_pool_strndup(request->pool, start, length);
 	if (!term.name)
 		return lvwc_fail_memory(request->ctx);
-	rc = term.field ? 0 : refuse_near_miss(request, term.name);
-	return rc < 0 ? rc : lvwc_terms_add(request->ctx, terms, term);
+	if (!term.field)
+		LVWC_TRY(refuse_near_miss(request, term.name));
+	return lvwc_terms_add(request->ctx, terms, term);
 }
 
 /* Returns the next name in a list, or NULL. */
@@ -135,14 +145,14 @@ static int add_names(struct lvwc_lvs_request *request, struct lvwc_terms *terms,
 {
 	const char *name;
 	size_t length;
-	int rc = 0;
 
-	while (rc == 0 && (name = next_name(&list, &length))) {
+	while ((name = next_name(&list, &length))) {
 		const bool sign = terms == &request->keys && length > 1 && strchr("+-", *name);
 
-		rc = add_name(request, terms, name + sign, length - sign, sign && *name == '-');
+		LVWC_TRY(
+			add_name(request, terms, name + sign, length - sign, sign && *name == '-'));
 	}
-	return rc;
+	return 0;
 }
 
 static void remove_names(struct lvwc_terms *terms, const char *list)
@@ -168,67 +178,64 @@ static bool by_segments(const struct lvwc_lvs_request *request)
 	return false;
 }
 
-static int add_default_columns(struct lvwc_lvs_request *request)
+static const char *default_columns(const struct lvwc_lvs_request *request)
 {
 	const bool verbose = request->options.verbose;
 	const bool segments = by_segments(request);
-	int rc;
 
-	if (!request->caches_only)
-		return add_names(
-			request, &request->columns,
-			request->on_images
-				? image_columns
-				: lvwc_config_string(request->ctx,
-						     stock_columns[segments][verbose].path,
-						     stock_columns[segments][verbose].fallback));
-	rc = add_names(request, &request->columns, overview_columns);
-	return rc < 0 || !verbose ? rc
-				  : add_names(request, &request->columns, verbose_overview_extras);
+	if (request->caches_only)
+		return verbose ? OVERVIEW_COLUMNS "," VERBOSE_COLUMNS : OVERVIEW_COLUMNS;
+	if (request->on_images)
+		return "lv_name,vg_name,lv_size,pool_lv,origin";
+	return lvwc_config_string(request->ctx, stock_columns[segments][verbose].path,
+				  stock_columns[segments][verbose].fallback);
 }
 
 static int read_columns(struct lvwc_lvs_request *request)
 {
 	const char *compacted = lvwc_config_string(request->ctx, "report/compact_output_cols", "");
-	int rc = add_default_columns(request);
 
-	for (const char *const *list = request->options.fields; rc == 0 && list && *list; list++) {
+	LVWC_TRY(add_names(request, &request->columns, default_columns(request)));
+	for (const char *const *list = request->options.fields; list && *list; list++) {
 		const char *text = *list + strspn(*list, BLANKS);
 
 		if (*text == '-') {
 			remove_names(&request->columns, text + 1);
 		} else if (*text == '#') {
 			compacted = "";
-			rc = add_names(request, &request->compacted, text + 1);
+			LVWC_TRY(add_names(request, &request->compacted, text + 1));
 		} else {
 			if (*text != '+')
 				request->columns.count = 0;
-			rc = add_names(request, &request->columns, text + (*text == '+'));
+			LVWC_TRY(add_names(request, &request->columns, text + (*text == '+')));
 		}
 	}
-	if (rc == 0 && request->columns.count == 0 && !request->wants_help)
+	if (request->columns.count == 0 && !request->wants_help)
 		return lvwc_fail(request->ctx, -EINVAL, "-o leaves no field to show");
-	return rc < 0 ? rc : add_names(request, &request->compacted, compacted);
+	return add_names(request, &request->compacted, compacted);
+}
+
+static const char *given_or_configured(struct lvwc_ctx *ctx, const char *given, const char *path,
+				       const char *fallback)
+{
+	return given ? given : lvwc_config_string(ctx, path, fallback);
 }
 
 static int read_keys(struct lvwc_lvs_request *request)
 {
-	const char *keys = request->options.sort;
+	const bool segments = by_segments(request);
+	const char *path = segments ? "report/segs_sort" : "report/lvs_sort";
+	const char *fallback = segments ? "vg_name,lv_name,seg_start" : "vg_name,lv_name";
 
-	if (!keys && by_segments(request))
-		keys = lvwc_config_string(request->ctx, "report/segs_sort",
-					  "vg_name,lv_name,seg_start");
-	if (!keys)
-		keys = lvwc_config_string(request->ctx, "report/lvs_sort", "vg_name,lv_name");
-	return add_names(request, &request->keys, keys);
+	return add_names(request, &request->keys,
+			 given_or_configured(request->ctx, request->options.sort, path, fallback));
 }
 
 static int read_selection(struct lvwc_lvs_request *request)
 {
 	const char *cursor = request->options.select;
 	struct lvwc_terms *terms = &request->selected;
-	struct lvwc_comparison comparison;
-	int rc = 0;
+	struct lvwc_comparison found;
 
 	if (!cursor || !cursor[strspn(cursor, BLANKS)] || strcmp(cursor, "all") == 0)
 		return 0;
@@ -238,17 +245,10 @@ static int read_selection(struct lvwc_lvs_request *request)
 				 "a selection may have %d bytes and %d levels of parentheses",
 				 LVWC_SELECTION_MAX_BYTES, LVWC_SELECTION_MAX_DEPTH);
 	request->selection = cursor;
-	while (rc == 0 && lvwc_selection_next(&cursor, &comparison)) {
-		bool known = false;
-
-		for (size_t i = 0; i < terms->count; i++)
-			known |= lvwc_field_is_named(terms->items[i].name, comparison.start,
-						     comparison.name_length);
-		if (!known)
-			rc = add_name(request, terms, comparison.start, comparison.name_length,
-				      false);
-	}
-	return rc;
+	while (lvwc_selection_next(&cursor, &found))
+		if (!lvwc_terms_have(terms, found.start, found.name_length))
+			LVWC_TRY(add_name(request, terms, found.start, found.name_length, false));
+	return 0;
 }
 
 static uint32_t layout_flags(struct lvwc_ctx *ctx, const struct lvwc_report_options *options)
@@ -271,12 +271,6 @@ static uint32_t layout_flags(struct lvwc_ctx *ctx, const struct lvwc_report_opti
 	if (options->rows || lvwc_config_bool(ctx, "report/columns_as_rows", false))
 		flags |= DM_REPORT_OUTPUT_COLUMNS_AS_ROWS;
 	return flags;
-}
-
-static const char *given_or_configured(struct lvwc_ctx *ctx, const char *given, const char *path,
-				       const char *fallback)
-{
-	return given ? given : lvwc_config_string(ctx, path, fallback);
 }
 
 static int read_layout(struct lvwc_lvs_request *request)
@@ -319,23 +313,20 @@ int lvwc_request_new(struct lvwc_ctx *ctx, const struct lvwc_report_options *opt
 {
 	LVWC_AUTO(lvwc_request_release)
 	struct lvwc_lvs_request *request = calloc(1, sizeof(*request));
-	int rc;
 
 	lvwc_devmapper_quiet();
 	if (!request || !(request->pool = dm_pool_create("lvwc report", 16 * LVWC_KIB)))
 		return lvwc_fail_memory(ctx);
 	request->ctx = ctx;
-	rc = lvwc_copy_options(ctx, &request->options, sizeof(request->options), options);
-	if (rc == 0)
-		rc = lvwc_config_load(ctx);
-	if (rc < 0)
-		return rc;
+	LVWC_TRY(lvwc_copy_options(ctx, &request->options, sizeof(request->options), options));
+	LVWC_TRY(lvwc_config_load(ctx));
 	request->on_images = lvwc_scan_is_images(ctx);
 	request->caches_only = !request->options.as_stock && !by_segments(request) &&
 			       !(request->options.fields && request->options.fields[0]);
-	if ((rc = read_columns(request)) < 0 || (rc = read_keys(request)) < 0 ||
-	    (rc = read_selection(request)) < 0 || (rc = read_layout(request)) < 0)
-		return rc;
+	LVWC_TRY(read_columns(request));
+	LVWC_TRY(read_keys(request));
+	LVWC_TRY(read_selection(request));
+	LVWC_TRY(read_layout(request));
 	*out = request;
 	request = NULL;
 	return 0;

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* An lvs command line and LVM's configuration, worked into lists of fields and a layout. */
+/* Turns an lvs command line and LVM's configuration into lists of fields and a layout. */
 #pragma once
 
 #include "report/cache_fields.h"
@@ -9,7 +9,7 @@
 /* A field that was asked for. */
 struct lvwc_term {
 	const char *name;
-	const struct lvwc_field *field; /* NULL when only stock knows it */
+	const struct lvwc_field *field; /* NULL when only stock lvs knows it */
 	bool descending;
 };
 
@@ -50,8 +50,11 @@ int lvwc_request_new(struct lvwc_ctx *ctx, const struct lvwc_report_options *opt
 		     struct lvwc_lvs_request **out);
 void lvwc_request_release(struct lvwc_lvs_request **request);
 
-/* The first column, sort key or selected field that passes the test, or NULL. */
+/* Returns the first column, sort key or selected field that passes the test, or NULL. */
 const struct lvwc_term *lvwc_request_find(const struct lvwc_lvs_request *request,
 					  bool (*test)(const struct lvwc_term *term));
 bool lvwc_term_is_cache_field(const struct lvwc_term *term);
 int lvwc_terms_add(struct lvwc_ctx *ctx, struct lvwc_terms *terms, struct lvwc_term term);
+int lvwc_terms_add_field(struct lvwc_ctx *ctx, struct lvwc_terms *terms,
+			 const struct lvwc_field *field);
+bool lvwc_terms_have(const struct lvwc_terms *terms, const char *name, size_t length);

@@ -23,28 +23,29 @@ struct reader {
 	bool has_kernel;
 };
 
-/* Keeps the context's error for the end, so that the other volumes are still listed. */
-static void note_failure(struct reader *reader, int code)
+/* Keeps the context's error, if `rc` is one, so that the other volumes are still listed. */
+static void note_failure(struct reader *reader, int rc)
 {
 	struct lvwc_inventory *inventory = reader->inventory;
 
+	if (rc == 0)
+		return;
 	lvwc_append(inventory->failures, sizeof(inventory->failures), "%s%s",
 		    inventory->failure ? "; " : "", lvwc_ctx_error(reader->ctx));
-	inventory->failure = code;
+	inventory->failure = rc;
 }
 
 static int read_facts(const struct reader *reader, const struct lvwc_lv *lv,
 		      struct lvwc_cache_facts *facts)
 {
-	struct lvwc_ctx *ctx = lv->vg->ctx;
 	struct lvwc_dm_device device = { 0 };
 	struct lvwc_instance instance;
 	int rc = reader->has_kernel ? lvwc_find_volume_device(lv, &device) : 0;
 
 	if (rc == 0 && device.exists)
-		rc = lvwc_dm_instance(ctx, &device, &instance);
+		rc = lvwc_dm_instance(reader->ctx, &device, &instance);
 	if (rc > 0) {
-		lvwc_facts_from_instance(ctx, &instance, facts);
+		lvwc_facts_from_instance(reader->ctx, &instance, facts);
 		return 0;
 	}
 	if (rc == 0)
@@ -71,25 +72,13 @@ static int list_lv(struct reader *reader, const struct lvwc_lv *lv,
 		   const struct lvwc_cache_facts *cache)
 {
 	struct lvwc_row row = { .lv = lv, .cache = cache };
-	int rc = 0;
 
 	if (!reader->per_segment)
 		return append_row(reader, &reader->inventory->rows, row);
-	for (row.segment = lv->node->child; rc == 0 && row.segment; row.segment = row.segment->sib)
+	for (row.segment = lv->node->child; row.segment; row.segment = row.segment->sib)
 		if (!row.segment->v && row.segment->child)
-			rc = append_row(reader, &reader->inventory->rows, row);
-	return rc;
-}
-
-static int list_layers(struct reader *reader, struct lvwc_lv *lv,
-		       const struct lvwc_cache_facts *cache)
-{
-	const struct lvwc_lv *bearer = lvwc_lv_cache_bearer(lv);
-	int rc = bearer == lv ? 0 : list_lv(reader, bearer, cache);
-
-	if (rc == 0)
-		rc = list_lv(reader, lvwc_cached_origin(bearer), NULL);
-	return rc < 0 ? rc : list_lv(reader, lvwc_cached_cachevol(bearer), NULL);
+			LVWC_TRY(append_row(reader, &reader->inventory->rows, row));
+	return 0;
 }
 
 static bool is_listed(const struct reader *reader, const struct lvwc_lv *lv,
@@ -111,7 +100,6 @@ static int read_lv(struct reader *reader, struct lvwc_lv *lv, bool vg_is_ours)
 	const struct lvwc_lvs_request *request = reader->request;
 	const struct lvwc_lv *bearer = lvwc_lv_cache_bearer(lv);
 	struct lvwc_cache_facts *cache = NULL;
-	int rc = 0;
 
 	/* An LV of this type only ties an old-style snapshot to its origin. */
 	if (strcmp(lvwc_lv_type(lv), "snapshot") == 0) {
@@ -120,35 +108,26 @@ static int read_lv(struct reader *reader, struct lvwc_lv *lv, bool vg_is_ours)
 	}
 	if (lvwc_lv_is_cached(bearer)) {
 		cache = dm_pool_zalloc(request->pool, sizeof(*cache));
-		rc = cache ? read_facts(reader, bearer, cache) : lvwc_fail_memory(reader->ctx);
-		if (rc == 0)
-			rc = append_row(reader, &reader->inventory->caches,
-					(struct lvwc_row){ .lv = lv, .cache = cache });
+		if (!cache)
+			return lvwc_fail_memory(reader->ctx);
+		LVWC_TRY(read_facts(reader, bearer, cache));
+		LVWC_TRY(append_row(reader, &reader->inventory->caches,
+				    (struct lvwc_row){ .lv = lv, .cache = cache }));
 	}
-	if (rc < 0 || !is_listed(reader, lv, cache, vg_is_ours))
-		return rc;
-	rc = list_lv(reader, lv, cache);
-	if (rc < 0 || !cache || !request->caches_only)
-		return rc;
+	if (!is_listed(reader, lv, cache, vg_is_ours))
+		return 0;
+	LVWC_TRY(list_lv(reader, lv, cache));
+	if (!cache || !request->caches_only)
+		return 0;
 	if (cache->status.error)
 		lvwc_warn(reader->ctx, "the cache of %s/%s has failed; see lvwc status",
 			  lv->vg->name, lv->name);
-	return request->options.all ? list_layers(reader, lv, cache) : 0;
-}
-
-static void check_named_lvs(struct reader *reader, struct lvwc_vg *vg)
-{
-	for (size_t i = 0; i < reader->targets.count; i++) {
-		const struct lvwc_volume_name *name = &reader->targets.items[i].name;
-		struct lvwc_lv *lv;
-		int rc;
-
-		if (!name->lv[0] || strcmp(name->vg, vg->name) != 0)
-			continue;
-		rc = lvwc_vg_need_lv(vg, name->lv, &lv);
-		if (rc < 0)
-			note_failure(reader, rc);
-	}
+	if (!request->options.all)
+		return 0;
+	if (bearer != lv)
+		LVWC_TRY(list_lv(reader, bearer, cache));
+	LVWC_TRY(list_lv(reader, lvwc_cached_origin(bearer), NULL));
+	return list_lv(reader, lvwc_cached_cachevol(bearer), NULL);
 }
 
 static int read_vg(struct reader *reader, const char *name)
@@ -158,28 +137,35 @@ static int read_vg(struct reader *reader, const char *name)
 	bool ours;
 	int rc = lvwc_vg_open(reader->ctx, name, LVWC_VG_SHARED, &vg);
 
-	if (rc < 0 && rc != -EINTR && rc != -ENOMEM) {
-		note_failure(reader, rc);
-		return 0;
-	}
-	if (rc < 0)
+	if (rc == -EINTR || rc == -ENOMEM)
 		return rc;
+	note_failure(reader, rc);
+	if (rc < 0)
+		return 0;
 	inventory->vgs[inventory->vg_count++] = vg;
 	ours = vg->on_images || lvwc_vg_check_usable(vg) == 0;
 	inventory->differs_from_stock |= !ours;
 	for (size_t i = 0; i < vg->pv_count; i++)
 		inventory->differs_from_stock |= vg->pvs[i].missing;
-	check_named_lvs(reader, vg);
+	for (size_t i = 0; i < reader->targets.count; i++)
+		note_failure(reader, lvwc_target_check(&reader->targets.items[i], vg));
 	for (struct lvwc_lv *lv = vg->lvs; rc == 0 && lv; lv = lv->next)
 		rc = read_lv(reader, lv, ours);
 	lvwc_vg_unlock(vg);
 	return rc;
 }
 
-static bool is_among(const char *name, const char *const *names, size_t count)
+/* Tells whether the target's VG is among the scanned ones, or is that of an earlier target. */
+static bool was_read(const struct lvwc_targets *targets, size_t index, const char *const *scanned,
+		     size_t count)
 {
+	const char *vg = targets->items[index].name.vg;
+
 	for (size_t i = 0; i < count; i++)
-		if (strcmp(names[i], name) == 0)
+		if (strcmp(scanned[i], vg) == 0)
+			return true;
+	for (size_t i = 0; i < index; i++)
+		if (strcmp(targets->items[i].name.vg, vg) == 0)
 			return true;
 	return false;
 }
@@ -197,39 +183,32 @@ int lvwc_inventory_read(struct lvwc_lvs_request *request, struct lvwc_inventory 
 		.inventory = inventory,
 		.per_segment = lvwc_request_find(request, is_per_segment) != NULL,
 	};
-	const char *const *scanned = NULL;
-	const char **names;
-	size_t count = 0;
-	int rc = lvwc_targets_parse(request->ctx, request->pool, request->options.volumes,
-				    &reader.targets);
+	struct lvwc_targets *targets = &reader.targets;
+	const char *const *scanned;
+	size_t count;
+	int rc;
 
 	dm_list_init(&inventory->rows);
 	dm_list_init(&inventory->caches);
-	if (rc == 0 && !request->on_images)
-		rc = lvwc_dm_available(request->ctx);
-	reader.has_kernel = rc > 0;
-	if (rc >= 0)
-		rc = lvwc_scan_vg_names(request->ctx, &scanned, &count);
+	LVWC_TRY(lvwc_targets_parse(reader.ctx, request->pool, request->options.volumes, targets));
+	rc = request->on_images ? 0 : lvwc_dm_available(reader.ctx);
 	if (rc < 0)
 		return rc;
-	if (reader.targets.count > 0 && !reader.targets.tag)
+	reader.has_kernel = rc > 0;
+	LVWC_TRY(lvwc_scan_vg_names(reader.ctx, &scanned, &count));
+	if (targets->count > 0 && !targets->tag)
 		count = 0;
 
-	const size_t room = (count + reader.targets.count + 1) * sizeof(void *);
-
-	names = dm_pool_alloc(request->pool, room);
-	inventory->vgs = dm_pool_alloc(request->pool, room);
-	if (!names || !inventory->vgs)
-		return lvwc_fail_memory(request->ctx);
+	inventory->vgs =
+		dm_pool_alloc(request->pool, (count + targets->count + 1) * sizeof(void *));
+	if (!inventory->vgs)
+		return lvwc_fail_memory(reader.ctx);
 	for (size_t i = 0; i < count; i++)
-		names[i] = scanned[i];
-	for (size_t i = 0; i < reader.targets.count; i++)
-		if (!reader.targets.items[i].tag &&
-		    !is_among(reader.targets.items[i].name.vg, names, count))
-			names[count++] = reader.targets.items[i].name.vg;
-	for (size_t i = 0; rc == 0 && i < count; i++)
-		rc = read_vg(&reader, names[i]);
-	return rc;
+		LVWC_TRY(read_vg(&reader, scanned[i]));
+	for (size_t i = 0; i < targets->count; i++)
+		if (!targets->items[i].tag && !was_read(targets, i, scanned, count))
+			LVWC_TRY(read_vg(&reader, targets->items[i].name.vg));
+	return 0;
 }
 
 void lvwc_inventory_release(struct lvwc_inventory *inventory)

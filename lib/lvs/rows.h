@@ -8,12 +8,12 @@ struct lvwc_inventory {
 	struct dm_list rows;     /* of lvwc_row: what the request lists */
 	struct dm_list caches;   /* of lvwc_row: every LV with a cache in the VGs that were read */
 	bool differs_from_stock; /* stock lvs has special rules for something in these VGs */
-	int failure;             /* about a VG or a name; the others were still read */
+	int failure;             /* the error of a VG or LV that could not be read, or 0 */
 	char failures[LVWC_MESSAGE_SIZE];
 	struct lvwc_vg **vgs;
 	size_t vg_count;
 };
 
-/* Holds no lock when it returns. */
+/* Goes on past a VG or LV that cannot be read. It holds no lock when it returns. */
 int lvwc_inventory_read(struct lvwc_lvs_request *request, struct lvwc_inventory *inventory);
 void lvwc_inventory_release(struct lvwc_inventory *inventory);

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /*
- * Stock is asked for headings, name prefixes and alignment at once. Each cell then reads
+ * Stock lvs is asked for headings, name prefixes and alignment at once. Each cell then reads
  * LVM2_NAME=value with its padding, which tells the field's true name, width and alignment.
  */
 #include "lvs/stock_table.h"
@@ -34,18 +34,6 @@ static char *trim(char *text)
 	while (length > 0 && text[length - 1] == ' ')
 		text[--length] = '\0';
 	return text;
-}
-
-static void parse_headings(char *line, struct lvwc_stock_table *table)
-{
-	for (unsigned i = 0; i < table->field_count; i++) {
-		struct lvwc_field *field = &table->fields[i];
-
-		*field =
-			(struct lvwc_field){ .get = get_cell, .index = i, .type = LVWC_FIELD_TEXT };
-		lvwc_format(field->heading, sizeof(field->heading), "%s",
-			    trim(strsep(&line, SEPARATOR)));
-	}
 }
 
 static char *parse_cell(char *cell, struct lvwc_field *field)
@@ -88,7 +76,7 @@ static int parse_row(struct lvwc_ctx *ctx, struct dm_pool *pool, char *line,
 	return 0;
 }
 
-/* Ends the text before the next row, and gives that row. A value may span lines. */
+/* Ends the text before the next row, and returns that row. A value may span lines. */
 static char *split_at_row(char *text)
 {
 	for (char *end = strchr(text, '\n'); end; end = strchr(end + 1, '\n')) {
@@ -116,10 +104,18 @@ int lvwc_stock_table_parse(struct lvwc_ctx *ctx, struct dm_pool *pool, char *tex
 	headings = headings ? headings + 1 : text;
 	for (const char *at = headings; at; at = strchr(at + (*at != '\0'), SEPARATOR[0]))
 		table->field_count++;
-	table->fields = dm_pool_alloc(pool, table->field_count * sizeof(*table->fields));
+	table->fields = dm_pool_zalloc(pool, table->field_count * sizeof(*table->fields));
 	if (!table->fields)
 		return lvwc_fail_memory(ctx);
-	parse_headings(headings, table);
+	for (unsigned i = 0; i < table->field_count; i++) {
+		struct lvwc_field *field = &table->fields[i];
+
+		lvwc_format(field->heading, sizeof(field->heading), "%s",
+			    trim(strsep(&headings, SEPARATOR)));
+		field->type = LVWC_FIELD_TEXT;
+		field->get = get_cell;
+		field->index = i;
+	}
 	while (rc == 0 && line) {
 		char *next = split_at_row(line);
 
@@ -185,7 +181,6 @@ int lvwc_stock_table_read(struct lvwc_lvs_request *request, const char *fields, 
 	LVWC_AUTO(lvwc_free_release) char *errors = NULL;
 	const char **at = args;
 	char *text;
-	int parsed;
 	int rc;
 
 	if (!args)
@@ -209,6 +204,6 @@ int lvwc_stock_table_read(struct lvwc_lvs_request *request, const char *fields, 
 	text = dm_pool_strdup(request->pool, output);
 	if (!text)
 		return lvwc_fail_memory(request->ctx);
-	parsed = lvwc_stock_table_parse(request->ctx, request->pool, text, table);
-	return parsed < 0 ? parsed : rc;
+	LVWC_TRY(lvwc_stock_table_parse(request->ctx, request->pool, text, table));
+	return rc;
 }

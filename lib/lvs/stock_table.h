@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* What stock lvs prints, taken apart into cells that can be laid out again the same way. */
+/* Runs stock lvs, and splits its output into cells that can be laid out again the same way. */
 #pragma once
 
 #include "lvs/request.h"

@@ -130,7 +130,7 @@ static bool get_segment_type(const struct lvwc_row *row, unsigned index, struct 
 	return true;
 }
 
-/* `name` is an LV's, or a PV's label in the metadata. */
+/* `name` is the name of an LV, or the key of a PV in the metadata, such as pv0. */
 static void add_device(const struct lvwc_row *row, const char *name, int64_t extent,
 		       struct lvwc_value *value)
 {
@@ -222,7 +222,7 @@ const struct lvwc_field *lvwc_volume_field(size_t index)
 
 const struct lvwc_field *lvwc_field_find(const char *name, size_t length)
 {
-	const struct lvwc_field *field = lvwc_cache_field_find(name, length);
+	const struct lvwc_field *field = lvwc_field_search(lvwc_cache_field, name, length);
 
 	return field ? field : lvwc_field_search(lvwc_volume_field, name, length);
 }

@@ -80,6 +80,8 @@ bool lvwc_activity_rate(const struct lvwc_activity *activity, enum lvwc_rate rat
 	const double read = (double)activity->volume.read_sectors * LVWC_SECTOR;
 	const double origin_writes = (double)activity->origin.writes;
 	const double origin_written = (double)activity->origin.write_sectors * LVWC_SECTOR;
+	const uint64_t write_hits = counters[LVWC_COUNTER_WRITE_HITS_UNCOMMITTED] +
+				    counters[LVWC_COUNTER_WRITE_HITS_COMMITTED];
 	const struct {
 		double amount;
 		double per;
@@ -94,9 +96,7 @@ bool lvwc_activity_rate(const struct lvwc_activity *activity, enum lvwc_rate rat
 		[LVWC_RATE_ORIGIN_WRITES] = { origin_writes, seconds, false },
 		[LVWC_RATE_ORIGIN_WRITE_BYTES] = { origin_written, seconds, false },
 		[LVWC_RATE_ORIGIN_REQUEST_BYTES] = { origin_written, origin_writes, false },
-		[LVWC_RATE_WRITE_HIT_RATIO] = { (double)counters[LVWC_COUNTER_WRITE_HITS_UNCOMMITTED] +
-							(double)counters
-								[LVWC_COUNTER_WRITE_HITS_COMMITTED],
+		[LVWC_RATE_WRITE_HIT_RATIO] = { (double)write_hits,
 						(double)counters[LVWC_COUNTER_WRITES], true },
 		[LVWC_RATE_READ_HIT_RATIO] = { (double)counters[LVWC_COUNTER_READ_HITS],
 					       (double)counters[LVWC_COUNTER_READS], true },

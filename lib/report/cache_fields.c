@@ -193,11 +193,6 @@ const struct lvwc_field *lvwc_field_search(const struct lvwc_field *(*field_at)(
 	return field;
 }
 
-const struct lvwc_field *lvwc_cache_field_find(const char *name, size_t length)
-{
-	return lvwc_field_search(lvwc_cache_field, name, length);
-}
-
 const char *lvwc_field_key(const struct lvwc_field *field)
 {
 	return field->id + strlen(LVWC_FIELD_PREFIX);

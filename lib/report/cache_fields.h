@@ -22,8 +22,9 @@ struct lvwc_row {
 	const struct lvwc_cache_facts *cache; /* NULL for a volume that has none */
 	const struct lvwc_lv *lv;             /* in a row made from metadata */
 	const struct dm_config_node *segment;
-	char **cells; /* in a row that stock lvs printed */
-	uint64_t *ranks;
+	char **cells;    /* in a row that stock lvs printed */
+	uint64_t *ranks; /* where stock lvs sorted it; see lvs/merge.c */
+	bool selected;   /* set by lvwc_engine_select() */
 };
 
 enum lvwc_field_type {
@@ -43,7 +44,7 @@ enum lvwc_field_unit {
 struct lvwc_value {
 	uint64_t number;
 	const char *text;
-	const char *bare;     /* what selects and sorts, if that is not `text` */
+	const char *bare;     /* used to select and sort in place of `text`, unless NULL */
 	struct dm_list *list; /* of dm_str_list */
 };
 
@@ -56,12 +57,12 @@ struct lvwc_field {
 	unsigned index;
 	enum lvwc_field_type type;
 	enum lvwc_field_unit unit;
-	const char *metric; /* in base units, or NULL */
+	const char *metric; /* its name for Prometheus, or NULL */
 	int width;          /* at least that of the heading */
 	bool right_aligned; /* text only: the other types decide for themselves */
 	bool in_stock;      /* stock lvs has it too */
 	bool per_segment;
-	bool images_only; /* on real devices, stock is asked */
+	bool images_only; /* for block devices, its value comes from stock lvs */
 };
 
 /* Lists the writecache_ fields, until NULL. */
@@ -71,7 +72,6 @@ const struct lvwc_field *lvwc_cache_field(size_t index);
 bool lvwc_field_is_named(const char *id, const char *name, size_t length);
 const struct lvwc_field *lvwc_field_search(const struct lvwc_field *(*field_at)(size_t index),
 					   const char *name, size_t length);
-const struct lvwc_field *lvwc_cache_field_find(const char *name, size_t length);
 
 /* Returns the id without "writecache_". */
 const char *lvwc_field_key(const struct lvwc_field *field);

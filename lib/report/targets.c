@@ -36,6 +36,15 @@ int lvwc_targets_parse(struct lvwc_ctx *ctx, struct dm_pool *pool, const char *c
 	return 0;
 }
 
+int lvwc_target_check(const struct lvwc_target *target, struct lvwc_vg *vg)
+{
+	struct lvwc_lv *lv;
+
+	if (!target->name.lv[0] || strcmp(target->name.vg, vg->name) != 0)
+		return 0;
+	return lvwc_vg_need_lv(vg, target->name.lv, &lv);
+}
+
 bool lvwc_target_names(const struct lvwc_target *target, const char *vg, const char *lv)
 {
 	return strcmp(target->name.vg, vg) == 0 &&

@@ -27,6 +27,8 @@ enum lvwc_match {
 /* `texts` ends with NULL, or is NULL. This takes no lock. */
 int lvwc_targets_parse(struct lvwc_ctx *ctx, struct dm_pool *pool, const char *const *texts,
 		       struct lvwc_targets *out);
+/* Fails if the target names an LV of this VG that does not exist. */
+int lvwc_target_check(const struct lvwc_target *target, struct lvwc_vg *vg);
 /* Tells whether the target is this volume or its VG. */
 bool lvwc_target_names(const struct lvwc_target *target, const char *vg, const char *lv);
 enum lvwc_match lvwc_targets_match(const struct lvwc_targets *targets, const struct lvwc_lv *lv);

@@ -48,10 +48,8 @@ static int read_selection(struct listing *listing, const char *selection)
 	};
 	LVWC_AUTO(lvwc_free_release) char *output = NULL;
 	char *rest = NULL;
-	int rc = lvwc_report_lvs(listing->ctx, &options, &output);
 
-	if (rc < 0)
-		return rc;
+	LVWC_TRY(lvwc_report_lvs(listing->ctx, &options, &output));
 	listing->selected = dm_hash_create(1024);
 	if (!listing->selected)
 		return lvwc_fail_memory(listing->ctx);
@@ -95,18 +93,6 @@ static int add_if_wanted(struct listing *listing, struct lvwc_lv *lv)
 	return entry->volume.name ? 0 : lvwc_fail_memory(listing->ctx);
 }
 
-static int check_named_volumes(const struct listing *listing, struct lvwc_vg *vg)
-{
-	for (size_t i = 0; i < listing->targets.count; i++) {
-		const struct lvwc_volume_name *name = &listing->targets.items[i].name;
-		struct lvwc_lv *lv;
-
-		if (name->lv[0] && strcmp(name->vg, vg->name) == 0)
-			LVWC_TRY(lvwc_vg_need_lv(vg, name->lv, &lv));
-	}
-	return 0;
-}
-
 static int add_vg(struct listing *listing, const char *name, bool named)
 {
 	LVWC_AUTO(lvwc_vg_release) struct lvwc_vg *vg = NULL;
@@ -122,27 +108,26 @@ static int add_vg(struct listing *listing, const char *name, bool named)
 	if (rc < 0)
 		return named ? rc : 0;
 
-	rc = check_named_volumes(listing, vg);
-	for (struct lvwc_lv *lv = vg->lvs; rc == 0 && lv; lv = lv->next)
-		rc = add_if_wanted(listing, lv);
-	return rc;
+	for (size_t i = 0; i < listing->targets.count; i++)
+		LVWC_TRY(lvwc_target_check(&listing->targets.items[i], vg));
+	lvwc_vg_foreach_lv(lv, vg)
+		LVWC_TRY(add_if_wanted(listing, lv));
+	return 0;
 }
 
 static int add_vgs(struct listing *listing)
 {
-	const bool search_all = listing->targets.count == 0 || listing->targets.tag;
 	const char *const *names = NULL;
 	size_t count = 0;
-	int rc = 0;
 
-	for (size_t i = 0; rc == 0 && i < listing->targets.count; i++)
+	for (size_t i = 0; i < listing->targets.count; i++)
 		if (!listing->targets.items[i].tag)
-			rc = add_vg(listing, listing->targets.items[i].name.vg, true);
-	if (rc == 0 && search_all)
-		rc = lvwc_scan_vg_names(listing->ctx, &names, &count);
-	for (size_t i = 0; rc == 0 && i < count; i++)
-		rc = add_vg(listing, names[i], false);
-	return rc;
+			LVWC_TRY(add_vg(listing, listing->targets.items[i].name.vg, true));
+	if (listing->targets.count == 0 || listing->targets.tag)
+		LVWC_TRY(lvwc_scan_vg_names(listing->ctx, &names, &count));
+	for (size_t i = 0; i < count; i++)
+		LVWC_TRY(add_vg(listing, names[i], false));
+	return 0;
 }
 
 int lvwc_volumes_walk(struct lvwc_ctx *ctx, const char *const *targets, const char *selection,
@@ -150,7 +135,6 @@ int lvwc_volumes_walk(struct lvwc_ctx *ctx, const char *const *targets, const ch
 {
 	LVWC_AUTO(listing_release) struct listing listing = { .ctx = ctx };
 	const struct entry *entry;
-	int rc;
 
 	LVWC_TRY(lvwc_config_load(ctx));
 	dm_list_init(&listing.entries);
@@ -159,15 +143,13 @@ int lvwc_volumes_walk(struct lvwc_ctx *ctx, const char *const *targets, const ch
 	if (!listing.pool || !listing.vgs_read)
 		return lvwc_fail_memory(ctx);
 
-	rc = lvwc_targets_parse(ctx, listing.pool, targets, &listing.targets);
-	if (rc == 0 && selection)
-		rc = read_selection(&listing, selection);
-	if (rc == 0)
-		rc = add_vgs(&listing);
+	LVWC_TRY(lvwc_targets_parse(ctx, listing.pool, targets, &listing.targets));
+	if (selection)
+		LVWC_TRY(read_selection(&listing, selection));
+	LVWC_TRY(add_vgs(&listing));
 	dm_list_iterate_items(entry, &listing.entries)
-		if (rc == 0)
-			rc = visit(&entry->volume, data);
-	return rc;
+		LVWC_TRY(visit(&entry->volume, data));
+	return 0;
 }
 
 int lvwc_run_lvm(struct lvwc_ctx *ctx, const char *const *args)
