@@ -223,7 +223,7 @@ class Guest:
 
     def _renew_pmem(self) -> None:
         for index, device in enumerate(self.pmem):
-            if self._pmem_modes[index] != "fsdax":
+            if self._pmem_modes[index] != "fsdax" and device in self._media:
                 # The other modes also reach the bytes before an fsdax device's start.
                 self.pmem_mode(index, "raw")
                 Medium(self._media[device].file).erase(0, self._media[device].start)
