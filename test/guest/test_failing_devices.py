@@ -47,13 +47,14 @@ def test_a_pass_that_is_stuck_after_a_write_error(guest):
     disk = FaultyDisk(guest, PLAIN[0])
     make_vg(guest, disk.path, cached="")
     writer = Writer(guest, DATA, 300, stride=2).fill()
-    # The first MiB fails only once the kernel is waiting for it, and a failure wakes nobody.
+    # All is sent before the first MiB fails. The rest succeeds after that, which wakes nobody.
     mib, end = MIB // 512, int(guest.run(["blockdev", "--getsz", disk.path]).stdout)
     flakey = f"0 {mib} flakey {PLAIN[0]} {2 * mib} 0 3600 1 error_writes"
     guest.run(["dmsetup", "create", "bad", "--table", flakey])
+    bad, rest = "/dev/mapper/bad 0", f"{PLAIN[0]} {3 * mib}"
     table = f"""0 {mib} linear {PLAIN[0]} {mib}
-        {mib} {mib} delay /dev/mapper/bad 0 0 /dev/mapper/bad 0 2000 /dev/mapper/bad 0 0
-        {2 * mib} {end - 2 * mib} linear {PLAIN[0]} {3 * mib}"""
+        {mib} {mib} delay {bad} 0 {bad} 1000 {bad} 0
+        {2 * mib} {end - 2 * mib} delay {rest} 0 {rest} 2000 {rest} 0"""
     guest.run("dmsetup load faulty; dmsetup resume faulty", stdin=table)
     assert "reboot" in guest.lvwc("flush", "vg/data", check=5, timeout=30).stderr
     disk.repair()

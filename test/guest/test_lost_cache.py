@@ -105,6 +105,7 @@ def test_a_cachevol_that_stock_dropped_with_dirty_blocks_is_not_zeroed(cached, w
 def test_a_running_cache_whose_label_is_gone_is_not_given_up_when_the_origin_fails(guest):
     disk = FaultyDisk(guest, PLAIN[0])
     make_vg(guest, disk.path, cached="")
+    guest.stock("vgextend", "vg", PLAIN[1])
     writer = Writer(guest, DATA, 50, stride=2).fill()
     guest.medium(PMEM[0]).erase(0, 4096)
     disk.fail_writes()

@@ -196,7 +196,7 @@ def test_a_volume_that_a_killed_pvmove_has_not_reached_is_left_to_it(guest):
     writer = movable(guest)
     pvmove = ["lvm", "pvmove", "-i1", PLAIN[0], PLAIN[1]]
     tripwire.signal_before(guest, Call("resume", 2), pvmove).expect(-signal.SIGKILL)
-    assert "pvmove0" in guest.stock("vgcfgbackup", "-f", "/dev/stdout", "vg").stdout
+    assert "[pvmove0]" in volumes.layout(guest)
     for command in CHANGES:
         assert "pvmove was interrupted" in " ".join(guest.lvwc(*command, check=5).stderr.split())
     guest.stock("vgchange", "--refresh", "vg", timeout=60)
