@@ -1,81 +1,110 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* The flush planner, on snapshots that are built by hand. */
-#include "../core/support.h"
+/* Writing a cache back or reading it, without detaching it: flush, check and rescue. */
+#include "fixture.h"
 
+#include "ops/check.h"
 #include "ops/flush.h"
+#include "ops/rescue.h"
 
-struct row {
-	const char *name;
-	uint64_t used_blocks;
-	bool not_running, suspended, loaded_table, failed, flush_pass;
-
-	int refusal;      /* Without one, the plan is a single flush. */
-	const char *says; /* in the refusal */
-	bool incidental;
-};
-
-static const struct row rows[] = {
-	{ "cached blocks", .used_blocks = 256 },
-	{ "an empty cache", .incidental = true },
-	{ "a loaded table", .used_blocks = 1, .loaded_table = true },
-	{ "no running cache", .not_running = true, .refusal = -ENODATA, .says = "lvwc rescue" },
-	{ "suspended", .used_blocks = 1, .suspended = true, .refusal = -EBUSY,
+static const struct row flush[] = {
+	{ "cached blocks", { ACTIVE, DIRTY }, .steps = "flush", .says = "is now written back" },
+	{ "an empty cache", { ACTIVE }, .steps = "flush", .says = "already has nothing" },
+	{ "a loaded table", { ACTIVE, DIRTY, LOADED }, .steps = "flush" },
+	{ "inactive", { DIRTY }, .error = -ENODATA, .says = "lvwc rescue" },
+	{ "a bypassed cache", { ACTIVE, BYPASSED }, .error = -ENODATA, .says = "not running" },
+	{ "suspended",
+	  { ACTIVE, DIRTY, SUSPENDED },
+	  .error = -EBUSY,
 	  .says = "vg/lv is suspended" },
-	{ "suspended with a loaded table", .suspended = true, .loaded_table = true,
-	  .refusal = -EBUSY, .says = "vg/lv is suspended" },
-	{ "a failed instance", .used_blocks = 1, .failed = true, .refusal = -EIO,
+	{ "suspended with a loaded table",
+	  { ACTIVE, SUSPENDED, LOADED },
+	  .error = -EBUSY,
+	  .says = "vg/lv is suspended" },
+	{ "a failed instance",
+	  { ACTIVE, DIRTY, FAILED },
+	  .error = -EIO,
 	  .says = "--refresh vg/lv" },
-	{ "a stuck flush pass", .used_blocks = 1, .failed = true, .flush_pass = true,
-	  .refusal = -EIO, .says = "Do not refresh" },
+	{ "a stuck flush pass",
+	  { ACTIVE, DIRTY, FAILED, FLUSH_PASS },
+	  .error = -EIO,
+	  .says = "Do not refresh" },
 };
 
-static void plans_row(struct lvwc_ctx *ctx, const struct row *row)
-{
-	static const struct lvwc_request request = { .operation = "flush" };
-	static const struct lvwc_history history;
-	struct lvwc_dm_device device = { .exists = true,
-					 .live_table = true,
-					 .suspended = row->suspended,
-					 .inactive_table = row->loaded_table };
-	struct lvwc_snapshot snapshot = {
-		.ctx = ctx,
-		.pool = dm_pool_create("snapshot", 4096),
-		.volume = "vg/lv",
-		.device = &device,
-		.active = true,
-		.running = !row->not_running,
-		.flush_pass = row->flush_pass,
-		.instance = { .line.settings.block_size = 4096,
-			      .status = { .error = row->failed ? -EIO : 0,
-					  .total_blocks = 1024,
-					  .free_blocks = 1024 - row->used_blocks } },
-	};
-	struct lvwc_round round;
-	int rc;
+static const struct row check[] = {
+	{ "inactive", { CACHED, DIRTY }, .steps = "check" },
+	{ "image files", { CACHED, IMAGES }, .steps = "check" },
+	{ "what a kill left stays", { CACHED, TABLELESS, TRIAL_LEFT }, .steps = "check" },
+	{ "the origin's PV missing", { CACHED, DISK0_MISSING }, .steps = "check" },
+	{ "one stripe missing", { CACHED, STRIPED_CACHEVOL, SSD_MISSING }, .steps = "check" },
+	{ "one stripe filtered out",
+	  { CACHED, STRIPED_CACHEVOL, SSD_MISSING, PV_FILTERED },
+	  .error = -ENODEV,
+	  .says = "there but hidden" },
+	{ "the cache's PV missing",
+	  { CACHED, PMEM_MISSING },
+	  .error = -ENODEV,
+	  .says = "on the missing PV" },
+	{ "active", { CACHED, ACTIVE }, .error = -EBUSY, .says = "lvwc status" },
+	{ "temporarily active",
+	  { CACHED, ACTIVE, TEMPORARY },
+	  .error = -EBUSY,
+	  .says = "is active" },
+	{ "no cache", .error = -ENODATA, .says = "has no writecache" },
+};
 
-	assert_non_null(snapshot.pool);
-	rc = lvwc_round_plan(&round, lvwc_plan_flush, &request, &snapshot, &history);
-	if (rc != row->refusal)
-		fail_msg("%s: the planner gave %d, not %d", row->name, rc, row->refusal);
-	assert_int_equal(round.step_count, row->refusal ? 0 : 1);
-	if (row->refusal) {
-		assert_says(ctx, row->says);
-	} else {
-		assert_int_equal(round.steps[0]->action, LVWC_DO_FLUSH);
-		assert_int_equal(round.steps[0]->incidental, row->incidental);
-	}
-	dm_pool_destroy(snapshot.pool);
-}
+/* The erase must follow, or the blocks would one day be replayed over newer data. */
+#define COPY "write_back, erase fast_cvol"
 
-static void flushes_only_a_healthy_running_cache(void **state)
-{
-	for (size_t i = 0; i < sizeof(rows) / sizeof(rows[0]); i++)
-		plans_row(*state, &rows[i]);
-}
+static const struct row rescue[] = {
+	{ "cached blocks", { DIRTY }, .steps = COPY, .says = "write 2000 blocks" },
+	{ "an empty cache", .steps = "", .says = "already has nothing" },
+	{ "entries that cannot be read", { UNREADABLE }, .steps = COPY },
+	{ "giving up what cannot be read",
+	  { UNREADABLE, DISCARD },
+	  .steps = COPY,
+	  .says = "as far as its cache could be read" },
+	{ "no target", { DIRTY, NO_TARGET }, .steps = COPY },
+	{ "image files ignore volume_list", { DIRTY, IMAGES, NOT_LISTED }, .steps = COPY },
+	{ "a read-only cache stays attached, so the erase counts",
+	  { DIRTY, PMEM_READ_ONLY, FORCE },
+	  .steps = COPY },
+	{ "one stripe missing", { DIRTY, STRIPED_CACHEVOL, SSD_MISSING }, .steps = COPY },
+	{ "a RAID origin", { DIRTY, RAID_ORIGIN }, .steps = "activate_part lv_wcorig, again" },
+	{ "a RAID origin that is mapped",
+	  { DIRTY, RAID_ORIGIN, ORIGIN_MAPPED },
+	  .steps = COPY ", unmap lv_wcorig" },
+	{ "a RAID cachevol", { DIRTY, RAID_CACHEVOL }, .steps = "activate_part fast_cvol, again" },
+	{ "a RAID cachevol that is mapped",
+	  { DIRTY, RAID_CACHEVOL, CACHEVOL_MAPPED },
+	  .steps = COPY ", unmap fast_cvol" },
+	{ "a device without a table", { DIRTY, TABLELESS }, .steps = "unmap lv, again" },
+	{ "older copies", { OLDER_COPIES }, .steps = "store_again (may fail)" },
+	{ "active", { DIRTY, ACTIVE }, .error = -EBUSY, .says = "lvwc flush" },
+	{ "active without its cache",
+	  { DIRTY, ACTIVE, BYPASSED },
+	  .error = -EBUSY,
+	  .says = "is active" },
+	{ "an open cachevol",
+	  { DIRTY, CACHEVOL_MAPPED, CACHEVOL_OPEN },
+	  .error = -EBUSY,
+	  .says = "holds vg-fast_cvol open" },
+	{ "perhaps active on another host",
+	  { DIRTY, NOT_LISTED },
+	  .error = -EPERM,
+	  .says = "volume_list" },
+	{ "the cache's PV missing",
+	  { PMEM_MISSING },
+	  .error = -ENODEV,
+	  .says = "on the missing PV" },
+};
 
 int main(void)
 {
-	const struct CMUnitTest tests[] = { TEST(flushes_only_a_healthy_running_cache) };
+	static const struct table tables[] = {
+		TABLE(flush, flush, .traits = { CACHED }),
+		TABLE(check, check, .traits = { 0 }),
+		TABLE(rescue, rescue, .traits = { CACHED }),
+	};
 
-	return cmocka_run_group_tests(tests, NULL, NULL);
+	return run_tables(tables, LVWC_COUNT(tables));
 }

@@ -1,0 +1,171 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Activating, deactivating and refreshing, and the table line. */
+#include "fixture.h"
+
+#include "ops/activate.h"
+
+#define START "map lv_wcorig, map fast_cvol, load lv, start lv"
+
+static const struct row inactive[] = {
+	{ "linear", { DIRTY }, .steps = START, .says = "0 65536 writecache p " },
+	{ "layers that a kill left", { ORIGIN_MAPPED, CACHEVOL_MAPPED }, .steps = START },
+	{ "a drain goes on after a reboot",
+	  { DIRTY, CLEANER_STORED },
+	  .steps = "map lv_wcorig, map fast_cvol, load lv (cleaner=1), start lv" },
+	{ "older copies", { OLDER_COPIES }, .steps = START ", store_again (may fail)" },
+	{ "older copies with a PV missing", { OLDER_COPIES, SSD_MISSING }, .steps = START },
+	{ "the skip flag", { SKIP_FLAG }, .steps = "", .says = "stays inactive" },
+	{ "the skip flag ignored", { SKIP_FLAG, IGNORE_SKIP }, .steps = START },
+	{ "RAID", { RAID_ORIGIN }, .steps = "activate, again", .says = "lvchange vg/lv -ay -K" },
+	{ "snapshots", { SNAPSHOTTED }, .steps = "activate, again" },
+	{ "a thin pool", { THIN_POOL }, .steps = "activate, again" },
+	{ "lvm had no effect",
+	  { RAID_ORIGIN },
+	  .done = { { LVWC_DO_ACTIVATE } },
+	  .error = -EIO,
+	  .says = "had no effect" },
+	{ "degraded RAID",
+	  { RAID_ORIGIN, DISK0_MISSING },
+	  .steps = "activate_part lv_wcorig, again",
+	  .says = "is degraded" },
+	{ "degraded RAID that is mapped",
+	  { RAID_ORIGIN, DISK0_MISSING, ORIGIN_MAPPED },
+	  .steps = "map fast_cvol, load lv, start lv, start_monitoring (may fail), again" },
+	{ "degraded RAID in complete mode",
+	  { RAID_ORIGIN, DISK0_MISSING },
+	  .config = "activation/activation_mode=\"complete\"",
+	  .error = -EPERM,
+	  .says = "activation_mode" },
+	{ "volume_list", { NOT_LISTED }, .error = -EPERM, .says = "volume_list" },
+	{ "the cache's PV missing",
+	  { PMEM_MISSING, FORCE },
+	  .error = -ENODEV,
+	  .says = "may hold its newest data" },
+	{ "the cache's PV filtered out",
+	  { PMEM_MISSING, PV_FILTERED },
+	  .error = -ENODEV,
+	  .says = "there but hidden" },
+	{ "the origin's PV missing", { DISK0_MISSING }, .error = -ENODEV, .says = "lacks its PV" },
+	{ "stripes with and without DAX",
+	  { STRIPED_CACHEVOL },
+	  .error = -EXDEV,
+	  .says = "of one kind" },
+	{ "no target", { NO_TARGET }, .error = -ENOPKG, .says = "dm-writecache" },
+	{ "a stored setting that the target lacks",
+	  { CLEANER_STORED, OLD_TARGET },
+	  .error = -EOPNOTSUPP,
+	  .says = "cleaner" },
+	{ "image files", { IMAGES }, .error = -ENODEV, .says = "set up loop devices" },
+	{ "no device-mapper", { NO_KERNEL }, .error = -ENODEV, .says = "not available" },
+};
+
+static const struct row active[] = {
+	{ "running", { DIRTY, OPEN }, .steps = "", .says = "is already active" },
+	{ "the skip flag", { SKIP_FLAG }, .steps = "", .says = "is already active" },
+	{ "a flush pass is no obstacle", { DIRTY, FLUSH_PASS }, .steps = "" },
+	{ "older copies", { OLDER_COPIES }, .steps = "store_again (may fail)" },
+	{ "after lvm", { RAID_ORIGIN }, .done = { { LVWC_DO_ACTIVATE } }, .steps = "" },
+	{ "temporary", { TEMPORARY, DIRTY }, .steps = "map lv_wcorig (deferred), switch lv" },
+	{ "perhaps temporary",
+	  { MAYBE_TEMPORARY },
+	  .steps = "map lv_wcorig (deferred), switch lv" },
+	{ "temporary, and not listed",
+	  { TEMPORARY, NOT_LISTED },
+	  .error = -EPERM,
+	  .says = "volume_list" },
+	{ "temporary, with the skip flag",
+	  { TEMPORARY, SKIP_FLAG },
+	  .steps = "",
+	  .says = "stays inactive" },
+	{ "a bypassed cache",
+	  { BYPASSED },
+	  .steps = "map fast_cvol, map_copy lv_wcorig, store_again, switch lv" },
+	{ "a bypassed cache with blocks",
+	  { BYPASSED, DIRTY },
+	  .error = -ESTALE,
+	  .says = "running without its cache" },
+};
+
+static const struct row deactivate[] = {
+	{ "cached blocks stay cached", { ACTIVE, DIRTY }, .steps = "unmap lv" },
+	{ "draining",
+	  { ACTIVE, DIRTY, CLEANER_STORED },
+	  .steps = "unmap lv",
+	  .says = "writes all of it back first" },
+	{ "a failed instance", { ACTIVE, DIRTY, FAILED }, .steps = "unmap lv" },
+	{ "a bypassed cache with blocks", { ACTIVE, BYPASSED, DIRTY }, .steps = "unmap lv" },
+	{ "temporary", { ACTIVE, TEMPORARY }, .steps = "unmap lv" },
+	{ "probed by udev", { ACTIVE, PROBED }, .steps = "unmap lv" },
+	{ "open", { ACTIVE, OPEN, FORCE }, .error = -EBUSY, .says = "vg/lv is open" },
+	{ "a flush pass", { ACTIVE, DIRTY, FLUSH_PASS }, .steps = "wait, again" },
+	{ "failing writeback", { ACTIVE, DIRTY, FAILED, WRITING_BACK }, .steps = "wait, again" },
+	{ "RAID", { ACTIVE, RAID_ORIGIN }, .steps = "deactivate, again", .says = "vg/lv -an" },
+	{ "RAID in a flush pass", { ACTIVE, RAID_ORIGIN, FLUSH_PASS }, .steps = "wait, again" },
+	{ "lvm had no effect",
+	  { ACTIVE, SNAPSHOTTED },
+	  .done = { { LVWC_DO_DEACTIVATE } },
+	  .error = -EIO,
+	  .says = "had no effect" },
+	{ "inactive", .steps = "", .says = "is already inactive" },
+	{ "layers that a kill left",
+	  { ORIGIN_MAPPED, CACHEVOL_MAPPED },
+	  .steps = "unmap lv_wcorig, unmap fast_cvol" },
+};
+
+#define RELOAD "map lv_wcorig (deferred), switch lv"
+
+static const struct row refresh[] = {
+	{ "running", { ACTIVE, DIRTY, OPEN }, .steps = RELOAD },
+	{ "a failed instance", { ACTIVE, DIRTY, FAILED }, .steps = RELOAD },
+	{ "another size", { ACTIVE, RESIZED }, .steps = RELOAD, .says = "0 65536 writecache" },
+	{ "RAID keeps its table", { ACTIVE, RAID_ORIGIN }, .steps = "switch lv" },
+	{ "so does an origin whose PV is unseen", { ACTIVE, DISK0_MISSING }, .steps = "switch lv" },
+	{ "the mode of an unseen cache stays",
+	  { ACTIVE, PMEM_MISSING },
+	  .steps = RELOAD,
+	  .says = "writecache p " },
+	{ "a drain ends first",
+	  { ACTIVE, DIRTY, CLEANER_STORED },
+	  .steps = "stop_caching, drain, again" },
+	{ "a failed cache that cannot be read",
+	  { ACTIVE, FAILED, UNREADABLE },
+	  .error = -EIO,
+	  .says = "it cannot be read" },
+	{ "a flush pass", { ACTIVE, DIRTY, FLUSH_PASS }, .steps = "wait, again" },
+	{ "failing writeback", { ACTIVE, DIRTY, FAILED, WRITING_BACK }, .steps = "wait, again" },
+	{ "a suspended origin",
+	  { ACTIVE, ORIGIN_SUSPENDED },
+	  .error = -EBUSY,
+	  .says = "dmsetup resume vg-lv_wcorig" },
+	{ "inactive", .steps = "", .says = "nothing to refresh" },
+};
+
+static const struct row table_line[] = {
+	{ "inactive",
+	  { CACHED },
+	  .steps = "",
+	  .says = "0 65536 writecache p /dev/mapper/vg-lv_wcorig /dev/mapper/vg-fast_cvol 512 "
+		  "0\n" },
+	{ "active",
+	  { CACHED, ACTIVE, LARGE_BLOCKS },
+	  .steps = "",
+	  .says = "0 65536 writecache p 253:1 253:2 4096 0\n" },
+	{ "settings", { CACHED, CLEANER_STORED }, .steps = "", .says = " 512 1 cleaner\n" },
+	{ "RAID has no DAX", { CACHED, RAID_CACHEVOL }, .steps = "", .says = "writecache s " },
+	{ "image files", { CACHED, IMAGES }, .steps = "", .says = "shows as s" },
+	{ "what a kill left stays", { CACHED, ACTIVE, SUSPENDED, LOADED }, .steps = "" },
+	{ "no cache", .error = -ENODATA, .says = "has no writecache" },
+};
+
+int main(void)
+{
+	static const struct table tables[] = {
+		TABLE(activate, inactive, .traits = { CACHED }),
+		TABLE(activate, active, .traits = { CACHED, ACTIVE }),
+		TABLE(deactivate, deactivate, .traits = { CACHED }),
+		TABLE(refresh, refresh, .traits = { CACHED }),
+		TABLE(table_line, table_line, .traits = { 0 }),
+	};
+
+	return run_tables(tables, LVWC_COUNT(tables));
+}
