@@ -157,9 +157,16 @@ static void describe_step(const struct lvwc_step *step, char text[TEXT_SIZE])
 {
 	bool shows_settings = step->action == LVWC_DO_LOAD || step->action == LVWC_DO_SWITCH ||
 			      lvwc_action_commits(step->action);
+	bool makes_live = step->action == LVWC_DO_START || step->action == LVWC_DO_SWITCH;
 	char settings[LVWC_SETTINGS_TEXT_SIZE] = "";
 	const char *const qualifiers[] = {
 		settings,
+		step->action == LVWC_DO_ERASE &&
+				step->table.settings.value[LVWC_SETTING_START_SECTOR] == 2048
+			? "at 2048"
+			: "",
+		makes_live && step->mapping.read_only ? "read-only" : "",
+		step->action == LVWC_DO_BYPASS && step->most_dirty_blocks ? "with blocks" : "",
 		step->deferred ? "deferred" : "",
 		step->if_closed ? "if closed" : "",
 		step->may_fail ? "may fail" : "",
@@ -184,6 +191,8 @@ static void check_plan(const struct trial *trial, int rc)
 	const struct row *row = trial->row;
 	char steps[TEXT_SIZE] = "";
 	char said[TEXT_SIZE] = "";
+	const bool *has = trial->world.has;
+	bool lacks_pv = has[DISK0_MISSING] || has[PMEM_MISSING] || has[SSD_MISSING];
 	bool changes = false;
 
 	for (size_t i = 0; i < round->step_count; i++) {
@@ -200,6 +209,8 @@ static void check_plan(const struct trial *trial, int rc)
 		/* Rule 2: lvm runs unlocked, so no step may follow it in the same round. */
 		if (step->argv && (i + 1 < round->step_count || rc != LVWC_LOOK_AGAIN))
 			fail_msg("the round goes on after \"%s\"", step->text);
+		if (lvwc_action_commits(step->action) && lacks_pv && !step->despite_missing_pvs)
+			fail_msg("\"%s\" would fail for the missing PV", step->text);
 	}
 	if (rc == LVWC_LOOK_AGAIN)
 		lvwc_append(steps, sizeof(steps), ", again");

@@ -17,6 +17,7 @@ enum trait {
 	NO_VOLUME,
 	LARGE_BLOCKS,
 	CLEANER_STORED,
+	START_STORED,  /* The cache starts at sector 2048. */
 	HALF_DETACHED, /* Stock LVM has made the first of the two commits of a detach. */
 	OLDER_COPIES,
 	RAID_ORIGIN,

@@ -14,6 +14,8 @@ static const struct row inactive[] = {
 	  .steps = "map lv_wcorig, map fast_cvol, load lv (cleaner=1), start lv" },
 	{ "older copies", { OLDER_COPIES }, .steps = START ", store_again (may fail)" },
 	{ "older copies with a PV missing", { OLDER_COPIES, SSD_MISSING }, .steps = START },
+	{ "read_only_volume_list", .config = "activation/read_only_volume_list=[\"vg/lv\"]",
+	  .steps = START " (read-only)" },
 	{ "the skip flag", { SKIP_FLAG }, .steps = "", .says = "stays inactive" },
 	{ "the skip flag ignored", { SKIP_FLAG, IGNORE_SKIP }, .steps = START },
 	{ "RAID", { RAID_ORIGIN }, .steps = "activate, again", .says = "lvchange vg/lv -ay -K" },

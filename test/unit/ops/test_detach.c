@@ -8,6 +8,7 @@
 #define COMMIT "erase fast_cvol (may fail), store_detach fast_cvol"
 #define UNMAP_LAYERS ", unmap lv_wcorig, unmap fast_cvol"
 #define LEAVE "stop_caching, bypass lv, " COMMIT UNMAP_LAYERS
+#define LEAVE_WITH_BLOCKS "bypass lv (with blocks), " COMMIT UNMAP_LAYERS
 #define NEW_INSTANCE "store_cleaner (cleaner=1), switch lv (cleaner=1), drain"
 #define STOP "stop_volume lv (undoable), again"
 #define STOPPED .done = { { LVWC_DO_STOP_VOLUME, .undo = LVWC_UNDO_REACTIVATE } }
@@ -39,10 +40,12 @@ static const struct row running[] = {
 	{ "cleaner in the table",
 	  { DIRTY, CLEANER_STORED, CLEANER_LOADED },
 	  .steps = "drain, again" },
-	{ "the drain has settled", { DIRTY, CLEANER_STORED, SETTLED }, .steps = LEAVE },
+	{ "the drain has settled",
+	  { DIRTY, CLEANER_STORED, SETTLED },
+	  .steps = "stop_caching, " LEAVE_WITH_BLOCKS },
 	{ "the rest takes long",
 	  { DIRTY, CLEANER_STORED, SETTLED, SLOW_ORIGIN },
-	  .steps = LEAVE,
+	  .steps = "stop_caching, " LEAVE_WITH_BLOCKS,
 	  .says = "will be held for about 10" },
 	{ "the rest takes too long",
 	  { DIRTY, CLEANER_STORED, SETTLED, SLOW_ORIGIN, MAX_PAUSE },
@@ -55,7 +58,7 @@ static const struct row running[] = {
 	  .says = "another command" },
 	{ "a target without cleaner",
 	  { DIRTY, OLD_TARGET },
-	  .steps = "bypass lv, " COMMIT UNMAP_LAYERS,
+	  .steps = LEAVE_WITH_BLOCKS,
 	  .says = "I/O is held until" },
 	{ "that, with a limit",
 	  { DIRTY, OLD_TARGET, MAX_PAUSE },
@@ -142,10 +145,13 @@ static const struct row running[] = {
 
 static const struct row inactive[] = {
 	{ "inactive and empty", .steps = COMMIT },
+	{ "a stored start_sector",
+	  { START_STORED },
+	  .steps = "erase fast_cvol (at 2048) (may fail), store_detach fast_cvol" },
 	{ "the kernel drains it",
 	  { DIRTY },
 	  .steps = "map lv_wcorig, map fast_cvol, load lv (high_watermark=0 low_watermark=0), "
-		   "start lv, again" },
+		   "start lv (read-only), again" },
 	{ "no target", { DIRTY, NO_TARGET }, .steps = COPY ", store_detach fast_cvol" },
 	{ "image files", { DIRTY, IMAGES }, .steps = COPY ", store_detach fast_cvol" },
 	{ "a read-only cache, forced",

@@ -117,7 +117,7 @@ static const struct row replace[] = {
 	  { DIRTY },
 	  PROVEN,
 	  .steps = "map lv_wcorig, map fast_cvol, load lv (high_watermark=0 low_watermark=0), "
-		   "start lv, again" },
+		   "start lv (read-only), again" },
 	{ "image files",
 	  { DIRTY, IMAGES },
 	  .steps = "write_back, erase fast_cvol, erase spare, store_replace spare, again" },

@@ -16,6 +16,7 @@
 #define VOLUME_ID "L0000000000000000000000000000000"
 #define DISK1_ID "P0000000000000000000000000000001"
 #define VISIBLE ", \"VISIBLE\""
+#define START_SECTOR "writecache_setting_key = \"start_sector\" writecache_setting_val = \"2048\""
 #define TOTAL_BLOCKS 4000
 
 struct lv_head {
@@ -84,7 +85,9 @@ static void write_volume(struct world *world)
 		WRITE("type = \"writecache\" origin = \"%s\" writecache = \"fast_cvol\" "
 		      "writecache_block_size = %u %s } }\n",
 		      origin.text, HAS(LARGE_BLOCKS) ? 4096 : 512,
-		      HAS(CLEANER_STORED) ? "cleaner = 1" : "");
+		      HAS(CLEANER_STORED) ? "cleaner = 1"
+		      : HAS(START_STORED) ? START_SECTOR
+					  : "");
 		top = (struct lv_head){ origin.text, .extents = 8 };
 	}
 	if (HAS(PVMOVE))
@@ -268,7 +271,7 @@ static void map_volume(struct world *world)
 	now->device = top;
 	top->suspended = HAS(SUSPENDED);
 	top->inactive_table = HAS(LOADED);
-	top->read_only = HAS(TEMPORARY);
+	top->read_only = HAS(TEMPORARY) && now->cached;
 	top->live_table = now->active_for_users = !HAS(TABLELESS);
 	if (HAS(TABLELESS))
 		return;
