@@ -35,7 +35,7 @@ static void add_measured(struct json_object *object, const struct lvwc_advice *a
 	const struct lvwc_figures *figures = &advice->figures;
 	const struct lvwc_load *load = &advice->load;
 
-	lvwc_json_add_real(object, "seconds", figures->seconds);
+	lvwc_json_add_real(object, "seconds", (double)load->total.ms / 1000);
 	lvwc_json_add_real(object, "reads_per_second", figures->reads);
 	lvwc_json_add_real(object, "read_ms", figures->read_ms);
 	lvwc_json_add_real(object, "read_queue", figures->read_depth);
@@ -56,10 +56,8 @@ static void add_measured(struct json_object *object, const struct lvwc_advice *a
 	for (unsigned rate = LVWC_RATE_ORIGIN_WRITES; rate < LVWC_RATE_COUNT; rate++) {
 		double value;
 
-		if (lvwc_activity_rate(&load->total, rate, &value))
-			lvwc_json_add_real(object, lvwc_rate_key(rate), value);
-		else
-			lvwc_json_add_text(object, lvwc_rate_key(rate), NULL);
+		lvwc_json_add_real(object, lvwc_rate_key(rate),
+				   lvwc_activity_rate(&load->total, rate, &value) ? value : -1);
 	}
 }
 

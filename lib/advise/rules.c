@@ -6,7 +6,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-#include "core/text.h"
+#include "core/quantity.h"
 
 #define FEWEST_REQUESTS 50
 #define FEWEST_REQUESTS_A_SECOND 5
@@ -18,6 +18,7 @@
 #define STREAM_REQUEST_BYTES (256 * LVWC_KIB)
 #define ALL_THE_TIME 0.8
 #define LOG_HIGH_WATERMARK 10
+#define SHORTEST_SLICE_MS 50 /* a shorter one holds too few requests to give a rate */
 
 /* A cache should hold a minute of the peak write rate, which attaching it may raise tenfold. */
 #define SECONDS_HELD 60
@@ -29,6 +30,11 @@
 #define NUMBER(value) lvwc_decimal(value, (value) < 1 ? 2 : (value) < 10 ? 1 : 0).text
 #define PERCENT(share) lvwc_decimal(100 * (share), 0).text
 #define SIZE(bytes) lvwc_format_size((uint64_t)(bytes)).text
+
+/* Sets the command to "lvwc ARGUMENTS VG/LV". */
+#define RECOMMEND(advice, format, ...)                                                             \
+	lvwc_format((advice)->command, sizeof((advice)->command), "lvwc " format " %s",            \
+		    ##__VA_ARGS__, (advice)->subject.volume)
 
 static double ratio(uint64_t part, uint64_t whole)
 {
@@ -56,12 +62,6 @@ static void conclude(struct lvwc_advice *advice, enum lvwc_verdict verdict, cons
 		    summary);
 }
 
-static void recommend(struct lvwc_advice *advice, const char *command)
-{
-	lvwc_format(advice->command, sizeof(advice->command), "lvwc %s %s", command,
-		    advice->subject.volume);
-}
-
 static struct lvwc_figures figures_of(const struct lvwc_load *load)
 {
 	const struct lvwc_io_counters *io = &load->total.volume;
@@ -70,7 +70,6 @@ static struct lvwc_figures figures_of(const struct lvwc_load *load)
 		load->total.has_counters ? lvwc_activity_data_writes(&load->total) : io->writes;
 	const uint64_t waited = io->read_ms + io->write_ms;
 	struct lvwc_figures figures = {
-		.seconds = ratio(ms, 1000),
 		.reads = ratio(io->reads * 1000, ms),
 		.writes = ratio(writes * 1000, ms),
 		.write_bytes = ratio(io->write_sectors * LVWC_SECTOR, ms) * 1000,
@@ -133,6 +132,7 @@ static uint64_t index_bytes(uint64_t cache_bytes, uint32_t block_size)
 static uint64_t choose_size(struct lvwc_advice *advice, uint64_t wanted, uint32_t block_size)
 {
 	const struct lvwc_subject *subject = &advice->subject;
+	const uint64_t memory = subject->memory_bytes / MEMORY_FRACTION;
 	uint64_t bytes = SMALLEST_CACHE;
 
 	while (bytes < wanted && bytes < subject->bytes)
@@ -141,10 +141,8 @@ static uint64_t choose_size(struct lvwc_advice *advice, uint64_t wanted, uint32_
 		bytes = LVWC_MAX(subject->bytes / LVWC_MIB, 1) * LVWC_MIB;
 		because(advice, "A cache needs no more than the volume's own %s.", SIZE(bytes));
 	}
-	if (subject->memory_bytes &&
-	    index_bytes(bytes, block_size) > subject->memory_bytes / MEMORY_FRACTION) {
-		while (bytes > SMALLEST_CACHE &&
-		       index_bytes(bytes, block_size) > subject->memory_bytes / MEMORY_FRACTION)
+	if (memory && index_bytes(bytes, block_size) > memory) {
+		while (bytes > SMALLEST_CACHE && index_bytes(bytes, block_size) > memory)
 			bytes = bytes / 2 / LVWC_MIB * LVWC_MIB;
 		because(advice, "%s keeps the cache's index within a tenth of the %s of RAM.",
 			SIZE(bytes), SIZE(subject->memory_bytes));
@@ -171,7 +169,6 @@ static void propose_cache(struct lvwc_advice *advice)
 	const struct lvwc_subject *subject = &advice->subject;
 	const uint64_t peak = advice->load.peak_write_rate;
 	const uint64_t wanted = peak * SPEED_UP * SECONDS_HELD;
-	char command[sizeof(advice->command) / 2];
 
 	because(advice, "Writing peaked at %s/s. A minute at %d times that rate is %s.", SIZE(peak),
 		SPEED_UP, SIZE(wanted));
@@ -182,12 +179,10 @@ static void propose_cache(struct lvwc_advice *advice)
 	if (!subject->pmem_pv[0])
 		because(advice, "The VG has no persistent memory with free room. Put a device that "
 				"lvwc devices lists in the place of PMEM.");
-	lvwc_format(command, sizeof(command),
-		    "lvconvert --type writecache --cachedevice %s --cachesize %s%s%s",
-		    subject->pmem_pv[0] ? subject->pmem_pv : "PMEM",
-		    size_argument(advice->cache_bytes).text, advice->preset ? " --preset " : "",
-		    advice->preset ? advice->preset : "");
-	recommend(advice, command);
+	RECOMMEND(advice, "lvconvert --type writecache --cachedevice %s --cachesize %s%s%s",
+		  subject->pmem_pv[0] ? subject->pmem_pv : "PMEM",
+		  size_argument(advice->cache_bytes).text, advice->preset ? " --preset " : "",
+		  advice->preset ? advice->preset : "");
 }
 
 static bool speaks_against_a_cache(struct lvwc_advice *advice)
@@ -289,7 +284,6 @@ static void advise_on_bursts(struct lvwc_advice *advice)
 	const struct lvwc_cache_facts *cache = &advice->subject.cache;
 	const uint64_t now = cache->status.total_blocks * cache->settings.block_size;
 	const uint64_t wanted = LVWC_MAX(2 * now, advice->load.peak_write_rate * SECONDS_HELD);
-	char command[sizeof(advice->command) / 2];
 	uint64_t high = 0;
 	uint64_t bytes;
 
@@ -303,7 +297,7 @@ static void advise_on_bursts(struct lvwc_advice *advice)
 			"Writeback starts at %" PRIu64 "%% full, so a burst can count on %" PRIu64
 			"%% of the cache. The preset redo-log makes that %d%%.",
 			high, 100 - high, 100 - LOG_HIGH_WATERMARK);
-		recommend(advice, "lvchange --preset redo-log");
+		RECOMMEND(advice, "lvchange --preset redo-log");
 		return;
 	}
 	because(advice, "Writing peaked at %s/s. Twice the cache, or a minute of that, is %s.",
@@ -314,34 +308,21 @@ static void advise_on_bursts(struct lvwc_advice *advice)
 		return;
 	}
 	advice->cache_bytes = bytes;
-	lvwc_format(command, sizeof(command), "replace%s%s --cachesize %s",
-		    advice->subject.pmem_pv[0] ? " --cachedevice " : "", advice->subject.pmem_pv,
-		    size_argument(bytes).text);
-	recommend(advice, command);
-}
-
-static void suggest_short_queue(struct lvwc_advice *advice)
-{
-	const uint64_t jobs = lvwc_settings_short_queue_jobs(&advice->subject.cache.settings);
-
-	if (jobs)
-		because(advice,
-			"With writeback_jobs=%" PRIu64
-			" the longest waits are shorter, also during a "
-			"tune or a detach, but a rotating disk has fewer writes to sort.",
-			jobs);
+	RECOMMEND(advice, "replace%s%s --cachesize %s",
+		  advice->subject.pmem_pv[0] ? " --cachedevice " : "", advice->subject.pmem_pv,
+		  size_argument(bytes).text);
 }
 
 static void advise_on_saturation(struct lvwc_advice *advice)
 {
 	const struct lvwc_activity *total = &advice->load.total;
+	const bool small = advice->figures.write_request_bytes < STREAM_REQUEST_BYTES;
+	const uint64_t jobs = lvwc_settings_short_queue_jobs(&advice->subject.cache.settings);
 
 	because(advice,
-		"The origin takes %s/s and sets the pace, which a larger cache would only "
-		"put off.",
+		"The origin takes %s/s and sets the pace, which a larger cache would only put off.",
 		SIZE(ratio(total->origin.write_sectors * LVWC_SECTOR, total->ms) * 1000));
-	if (advice->figures.write_request_bytes < STREAM_REQUEST_BYTES &&
-	    total->origin.writes * 5 < lvwc_activity_data_writes(total) * 4) {
+	if (small && total->origin.writes * 5 < lvwc_activity_data_writes(total) * 4) {
 		conclude(advice, LVWC_VERDICT_CACHE, "origin_bound",
 			 "the cache helps by merging writes, but the origin cannot keep up");
 		return;
@@ -349,8 +330,11 @@ static void advise_on_saturation(struct lvwc_advice *advice)
 	conclude(advice, LVWC_VERDICT_NO_CACHE, "origin_bound",
 		 "the cache does not help under this load, which needs a faster origin");
 	because(advice, "Keep the cache if the load usually pauses long enough for it to empty.");
-	if (advice->figures.write_request_bytes < STREAM_REQUEST_BYTES)
-		suggest_short_queue(advice);
+	if (small && jobs)
+		because(advice,
+			"With writeback_jobs=%" PRIu64 " the longest waits are shorter, also "
+			"during a tune or a detach, but a rotating disk has fewer writes to sort.",
+			jobs);
 }
 
 static void advise_cached(struct lvwc_advice *advice)
@@ -370,7 +354,7 @@ static void advise_cached(struct lvwc_advice *advice)
 		if (load->total.has_counters)
 			because(advice, "The cache held %s%% of what was read.",
 				PERCENT(read_hits));
-		recommend(advice, "lvconvert --splitcache");
+		RECOMMEND(advice, "lvconvert --splitcache");
 		return;
 	}
 	describe_cache(advice);
@@ -389,39 +373,28 @@ static void advise_cached(struct lvwc_advice *advice)
 		advise_on_bursts(advice);
 }
 
-static bool is_out_of_action(struct lvwc_advice *advice)
+void lvwc_advice_decide(struct lvwc_advice *advice)
 {
-	const struct lvwc_cache_facts *cache = &advice->subject.cache;
-
-	if (cache->status.error) {
+	advice->figures = figures_of(&advice->load);
+	if (advice->subject.cache.status.error) {
 		conclude(advice, LVWC_VERDICT_UNKNOWN, "failed",
 			 "cannot tell, as the cache has failed");
 		because(advice, "It met an I/O error and refuses all writes. Repair the cause that "
 				"the kernel log names, then refresh the volume.");
-		recommend(advice, "lvchange --refresh");
-	} else if (cache->draining) {
+		RECOMMEND(advice, "lvchange --refresh");
+	} else if (advice->subject.cache.draining) {
 		conclude(advice, LVWC_VERDICT_UNKNOWN, "draining",
 			 "cannot tell, as the cache is draining");
 		because(advice, "It takes no new data. Let it cache again, or finish the detach.");
-		recommend(advice, "lvchange --cachesettings cleaner=0");
+		RECOMMEND(advice, "lvchange --cachesettings cleaner=0");
+	} else if (!is_idle(advice)) {
+		describe_load(advice);
+		if (advice->subject.cached)
+			advise_cached(advice);
+		else
+			advise_uncached(advice);
 	}
-	return cache->status.error || cache->draining;
 }
-
-void lvwc_advice_decide(struct lvwc_advice *advice)
-{
-	advice->figures = figures_of(&advice->load);
-	if (is_out_of_action(advice) || is_idle(advice))
-		return;
-	describe_load(advice);
-	if (advice->subject.cached)
-		advise_cached(advice);
-	else
-		advise_uncached(advice);
-}
-
-/* A shorter slice holds too few requests to give a rate. */
-#define SHORTEST_SLICE_MS 50
 
 void lvwc_load_add_slice(struct lvwc_load *load, const struct lvwc_activity *before,
 			 const struct lvwc_activity *after, const struct lvwc_status_line *status)

@@ -32,7 +32,6 @@ struct lvwc_load {
 
 /* The load as rates. Without a cache to count them, flushes count as writes. */
 struct lvwc_figures {
-	double seconds;
 	double reads;  /* a second */
 	double writes; /* a second */
 	double write_bytes;

@@ -61,7 +61,6 @@ static int describe(struct lvwc_lv *lv, struct lvwc_subject *subject, struct lvw
 	uint64_t sector_size = LVWC_SECTOR;
 	struct lvwc_memory memory;
 
-	*device = (struct lvwc_dm_device){ 0 };
 	LVWC_TRY(check_type(bearer, subject->volume));
 	if (lvwc_dm_available(ctx) > 0)
 		LVWC_TRY(lvwc_find_volume_device(bearer, device));
@@ -87,12 +86,12 @@ static int find_subject(struct lvwc_ctx *ctx, const char *volume, struct lvwc_su
 	struct lvwc_lv *lv;
 	int rc;
 
-	if ((rc = lvwc_config_load(ctx)) < 0 ||
-	    (rc = lvwc_volume_name_parse(ctx, volume, NULL, &name)) < 0 ||
-	    (!lvwc_scan_is_images(ctx) && (rc = lvwc_dm_available(ctx)) < 0) ||
-	    (rc = lvwc_vg_open(ctx, name.vg, LVWC_VG_SHARED, &vg)) < 0 ||
-	    (rc = lvwc_vg_need_lv(vg, name.lv, &lv)) < 0)
+	LVWC_TRY(lvwc_config_load(ctx));
+	LVWC_TRY(lvwc_volume_name_parse(ctx, volume, NULL, &name));
+	if (!lvwc_scan_is_images(ctx) && (rc = lvwc_dm_available(ctx)) < 0)
 		return rc;
+	LVWC_TRY(lvwc_vg_open(ctx, name.vg, LVWC_VG_SHARED, &vg));
+	LVWC_TRY(lvwc_vg_need_lv(vg, name.lv, &lv));
 	lvwc_format(subject->volume, sizeof(subject->volume), "%s/%s", name.vg, name.lv);
 	return describe(lv, subject, device);
 }
@@ -122,21 +121,18 @@ static int watch(struct lvwc_ctx *ctx, const struct lvwc_dm_device *device, uint
 	struct lvwc_subject *subject = &advice->subject;
 	struct lvwc_activity before;
 	struct lvwc_activity after;
-	int rc = take_reading(ctx, device, subject, &before);
 
-	if (rc == 0)
-		lvwc_notice(ctx, "watching %s for %s", subject->volume,
-			    lvwc_format_duration(duration_ms).text);
-	while (rc == 0 && advice->load.total.ms < duration_ms && !ctx->interrupted) {
+	LVWC_TRY(take_reading(ctx, device, subject, &before));
+	lvwc_notice(ctx, "watching %s for %s", subject->volume,
+		    lvwc_format_duration(duration_ms).text);
+	while (advice->load.total.ms < duration_ms && !ctx->interrupted) {
 		lvwc_sleep_ms(LVWC_MIN(SLICE_MS, duration_ms - advice->load.total.ms));
-		rc = take_reading(ctx, device, subject, &after);
-		if (rc < 0)
-			break;
+		LVWC_TRY(take_reading(ctx, device, subject, &after));
 		lvwc_load_add_slice(&advice->load, &before, &after,
 				    subject->cached ? &subject->cache.status : NULL);
 		before = after;
 	}
-	return rc;
+	return 0;
 }
 
 int lvwc_advise(struct lvwc_ctx *ctx, const char *volume, const struct lvwc_advise_options *options,
@@ -144,17 +140,14 @@ int lvwc_advise(struct lvwc_ctx *ctx, const char *volume, const struct lvwc_advi
 {
 	LVWC_AUTO(lvwc_free_release) struct lvwc_advice *advice = calloc(1, sizeof(*advice));
 	struct lvwc_advise_options ours;
-	struct lvwc_dm_device device;
-	int rc = advice ? lvwc_copy_options(ctx, &ours, sizeof(ours), options)
-			: lvwc_fail_memory(ctx);
+	struct lvwc_dm_device device = { 0 };
 
-	if (rc == 0)
-		rc = find_subject(ctx, volume, &advice->subject, &device);
-	if (rc == 0)
-		rc = watch(ctx, &device, ours.duration_ms ? ours.duration_ms : DEFAULT_DURATION_MS,
-			   advice);
-	if (rc < 0)
-		return rc;
+	if (!advice)
+		return lvwc_fail_memory(ctx);
+	LVWC_TRY(lvwc_copy_options(ctx, &ours, sizeof(ours), options));
+	LVWC_TRY(find_subject(ctx, volume, &advice->subject, &device));
+	LVWC_TRY(watch(ctx, &device, ours.duration_ms ? ours.duration_ms : DEFAULT_DURATION_MS,
+		       advice));
 	lvwc_advice_decide(advice);
 	*out = advice;
 	advice = NULL;

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Whether a volume would still come up at boot with a cache on it. */
+/* Whether the initramfs would still bring a volume up with a cache on it. */
 #pragma once
 
 #include "core/context.h"
@@ -9,6 +9,9 @@
  * and the resume device. `device` is the volume's own, or 0 while it is inactive.
  */
 bool lvwc_boot_needs_volume(const char *volume, dev_t device, char *reason, size_t size);
-/* Warns, with the fix, if the initramfs lacks a module for a cache on these. That takes seconds. */
+/*
+ * Warns if the initramfs of the running kernel, or of the newest one, lacks a module for a cache on
+ * these PVs. The warning starts with `reason` and ends with the fix. This takes seconds.
+ */
 void lvwc_boot_warn_of_modules(struct lvwc_ctx *ctx, const char *reason, const dev_t *cache_pvs,
-			       size_t count);
+			       size_t pv_count);

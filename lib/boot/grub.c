@@ -3,13 +3,11 @@
 
 #include <blkid.h>
 #include <fcntl.h>
-#include <limits.h>
 #include <mntent.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
-#include <sys/sysmacros.h>
 #include <unistd.h>
 
 #include "contents/volume_io.h"
@@ -30,17 +28,12 @@ static void table_release(FILE **table)
 		endmntent(*table);
 }
 
-static bool is_device(dev_t device, void *wanted)
-{
-	return device == *(dev_t *)wanted;
-}
-
 static bool lies_on(const char *node, dev_t device)
 {
 	struct stat status;
 
 	return device && lvwc_starts_with(node, "/dev/") && stat(node, &status) == 0 &&
-	       S_ISBLK(status.st_mode) && lvwc_stack_walk(status.st_rdev, is_device, &device);
+	       S_ISBLK(status.st_mode) && lvwc_stack_lies_on(status.st_rdev, device);
 }
 
 /* The table's name for the root device may be /dev/root, which need not exist. */
@@ -51,7 +44,7 @@ static bool is_mounted_from(const struct mntent *mount, dev_t device)
 	return lies_on(mount->mnt_fsname, device) ||
 	       (lvwc_starts_with(mount->mnt_fsname, "/dev/") &&
 		access(mount->mnt_fsname, F_OK) < 0 && stat(mount->mnt_dir, &status) == 0 &&
-		lvwc_stack_walk(status.st_dev, is_device, &device));
+		lvwc_stack_lies_on(status.st_dev, device));
 }
 
 /* A btrfs subvolume has a device number of its own, so the mount decides where it is known. */
@@ -74,11 +67,9 @@ static bool is_grub_folder(const char *folder)
 {
 	static const char *const marks[] = { "grub.cfg", "grubenv", "i386-pc", "x86_64-efi",
 					     "arm64-efi" };
-	char path[PATH_MAX];
 
 	for (size_t i = 0; i < LVWC_COUNT(marks); i++)
-		if (lvwc_format(path, sizeof(path), "%s/%s", folder, marks[i]) &&
-		    access(path, F_OK) == 0)
+		if (access(lvwc_path("%s/%s", folder, marks[i]).text, F_OK) == 0)
 			return true;
 	return lvwc_starts_with(folder, "/boot/") && access(folder, F_OK) == 0;
 }
@@ -105,7 +96,7 @@ static void examine_mount(const char *mount_point, struct lvwc_grub_use *out)
 		conclude(out, LVWC_GRUB_PERHAPS, "is mounted on /boot");
 }
 
-/* Gives whether anything on the device is mounted. */
+/* Returns whether anything on the device is mounted. */
 static bool examine_mounts(dev_t device, struct lvwc_grub_use *out)
 {
 	LVWC_AUTO(table_release) FILE *table = setmntent("/proc/self/mounts", "re");
@@ -176,15 +167,12 @@ static void examine_last_mount(const struct lvwc_lv *lv, struct lvwc_grub_use *o
 
 void lvwc_probe_grub(const struct lvwc_lv *lv, dev_t device, struct lvwc_grub_use *out)
 {
-	bool mounted;
-
 	*out = (struct lvwc_grub_use){ .verdict = LVWC_GRUB_NO_SIGN };
 	if (device && lvwc_stack_is_suspended(device)) {
 		conclude(out, LVWC_GRUB_PERHAPS, "is suspended, so its files cannot be seen");
 		return;
 	}
-	mounted = device && examine_mounts(device, out);
-	if (mounted)
+	if (device && examine_mounts(device, out))
 		return;
 	if (lvwc_ends_with(lv->name, "boot") || lvwc_ends_with(lv->name, "root"))
 		conclude(out, LVWC_GRUB_PERHAPS, "is not mounted, and is named like a boot volume");

@@ -1,15 +1,14 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "boot/modules.h"
 
-#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/sysmacros.h>
 #include <unistd.h>
 
 #include "device/stack.h"
+#include "device/sysfs.h"
 
-/* What follows the module's name in `text`, or NULL if that starts otherwise. */
+/* Returns what follows the module's name in `text`, or NULL if `text` does not start with it. */
 static const char *after_name(const char *text, const char *name)
 {
 	for (; *name; name++, text++)
@@ -30,64 +29,48 @@ void lvwc_modules_add(struct lvwc_modules *modules, const char *name)
 		lvwc_format(modules->names[modules->count++], LVWC_MODULE_NAME_SIZE, "%s", name);
 }
 
-static bool module_has(const char *name, const char *attribute)
-{
-	char path[PATH_MAX];
-
-	lvwc_format(path, sizeof(path), "/sys/module/%s/%s", name, attribute);
-	return access(path, F_OK) == 0;
-}
-
 /* Built-in code may have a folder in /sys/module too, but no state. */
 static bool was_loaded(const char *name)
 {
-	return module_has(name, "initstate");
-}
-
-void lvwc_modules_add_target(struct lvwc_modules *modules)
-{
-	if (was_loaded("dm_writecache") || !module_has("dm_writecache", "."))
-		lvwc_modules_add(modules, "dm-writecache");
+	return access(lvwc_path("/sys/module/%s/initstate", name).text, F_OK) == 0;
 }
 
 static bool add_linked(struct lvwc_modules *modules, const char *folder, const char *link)
 {
-	char path[PATH_MAX];
 	char target[PATH_MAX];
 
-	if (!lvwc_format(path, sizeof(path), "%s/%s", folder, link) || !realpath(path, target))
+	if (!realpath(lvwc_path("%s/%s", folder, link).text, target))
 		return false;
 	if (was_loaded(basename(target)))
 		lvwc_modules_add(modules, basename(target));
 	return true;
 }
 
-/* Some drivers, such as ACPI's nfit, have no link to their module, but have its name. */
-static void add_driver_of(struct lvwc_modules *modules, const char *folder)
-{
-	if (!add_linked(modules, folder, "driver/module"))
-		add_linked(modules, folder, "driver");
-}
-
 static bool add_drivers_above(dev_t device, void *modules)
 {
-	char link[64];
 	char folder[PATH_MAX];
 
-	lvwc_format(link, sizeof(link), "/sys/dev/block/%u:%u", major(device), minor(device));
-	if (!realpath(link, folder))
+	if (!realpath(lvwc_sysfs_folder(device).text, folder))
 		return false;
 	/* With native multipath, a namespace is not filed under its controller. */
 	if (strstr(folder, "/nvme-subsystem/") && was_loaded("nvme"))
 		lvwc_modules_add(modules, "nvme");
+	/* Some drivers, such as ACPI's nfit, have no link to their module, but have its name. */
 	for (char *slash; (slash = strrchr(folder, '/')); *slash = '\0')
-		add_driver_of(modules, folder);
+		if (!add_linked(modules, folder, "driver/module"))
+			add_linked(modules, folder, "driver");
 	return false;
 }
 
-void lvwc_modules_add_drivers(struct lvwc_modules *modules, dev_t device)
+struct lvwc_modules lvwc_modules_needed(const dev_t *pvs, size_t count)
 {
-	lvwc_stack_walk(device, add_drivers_above, modules);
+	struct lvwc_modules modules = { 0 };
+
+	if (was_loaded("dm_writecache") || access("/sys/module/dm_writecache", F_OK) < 0)
+		lvwc_modules_add(&modules, "dm-writecache");
+	for (size_t i = 0; i < count; i++)
+		lvwc_stack_walk(pvs[i], add_drivers_above, &modules);
+	return modules;
 }
 
 static bool is_listed(const char *name, const char *listing)

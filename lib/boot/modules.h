@@ -18,11 +18,9 @@ struct lvwc_modules_text {
 
 /* Leaves out a repeat, and any name past LVWC_MODULES_MAX. "-" and "_" count as the same. */
 void lvwc_modules_add(struct lvwc_modules *modules, const char *name);
-/* Adds dm-writecache, unless it is built into the kernel. */
-void lvwc_modules_add_target(struct lvwc_modules *modules);
-/* Adds the loadable drivers of the disks under `device`, and of the buses that lead to them. */
-void lvwc_modules_add_drivers(struct lvwc_modules *modules, dev_t device);
-/* Those that have no file in `listing`, which has a path at the end of each line. */
+/* Returns the loadable ones among dm-writecache and the drivers that lead to these PVs. */
+struct lvwc_modules lvwc_modules_needed(const dev_t *pvs, size_t count);
+/* Returns those that have no file in `listing`, which has a path at the end of each line. */
 struct lvwc_modules lvwc_modules_missing(const struct lvwc_modules *modules, const char *listing);
-/* The names, with blanks between. */
+/* Joins the names with blanks. */
 struct lvwc_modules_text lvwc_modules_format(const struct lvwc_modules *modules);

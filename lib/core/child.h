@@ -10,6 +10,6 @@ struct lvwc_child {
 	char *errors;
 };
 
-/* The caller frees both texts, whatever the result. An interrupt meanwhile is passed on. */
+/* The caller frees both texts, whatever the result. An interrupt is passed on to the child. */
 int lvwc_child_run(struct lvwc_ctx *ctx, const char *path, const char *const *argv,
 		   struct lvwc_child *child);

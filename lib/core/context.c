@@ -37,7 +37,7 @@ int lvwc_ctx_new(struct lvwc_ctx **out)
 	return *out ? 0 : -ENOMEM;
 }
 
-void lvwc_kept_drop(struct lvwc_kept *kept)
+static void drop(struct lvwc_kept *kept)
 {
 	if (kept->data)
 		kept->release(kept->data);
@@ -48,8 +48,8 @@ void lvwc_ctx_free(struct lvwc_ctx *ctx)
 {
 	if (!ctx)
 		return;
-	lvwc_kept_drop(&ctx->scan);
-	lvwc_kept_drop(&ctx->config);
+	drop(&ctx->scan);
+	drop(&ctx->config);
 	for (size_t i = 0; i < LVWC_OPTION_COUNT; i++)
 		free(ctx->options[i]);
 	free(ctx);
@@ -57,7 +57,7 @@ void lvwc_ctx_free(struct lvwc_ctx *ctx)
 
 void lvwc_ctx_rescan(struct lvwc_ctx *ctx)
 {
-	lvwc_kept_drop(&ctx->scan);
+	drop(&ctx->scan);
 }
 
 const char *lvwc_option_flag(enum lvwc_option option)
@@ -103,8 +103,8 @@ int lvwc_ctx_set_option(struct lvwc_ctx *ctx, enum lvwc_option option, const cha
 		return lvwc_fail_memory(ctx);
 	free(ctx->options[option]);
 	ctx->options[option] = joined;
-	lvwc_kept_drop(&ctx->scan);
-	lvwc_kept_drop(&ctx->config);
+	drop(&ctx->scan);
+	drop(&ctx->config);
 	return 0;
 }
 
@@ -159,31 +159,23 @@ const char *lvwc_ctx_error(const struct lvwc_ctx *ctx)
 	return ctx->error;
 }
 
-LVWC_PRINTF(2, 0) static void store_error(struct lvwc_ctx *ctx, const char *format, va_list args)
-{
-	char message[LVWC_MESSAGE_SIZE];
-
-	(void)vsnprintf(message, sizeof(message), format, args);
-	lvwc_format(ctx->error, sizeof(ctx->error), "%s", message);
-}
-
 void lvwc_set_error(struct lvwc_ctx *ctx, const char *format, ...)
 {
-	va_list args;
-
-	va_start(args, format);
-	store_error(ctx, format, args);
-	va_end(args);
-}
-
-int lvwc_set_errno_error(struct lvwc_ctx *ctx, const char *format, ...)
-{
+	char message[LVWC_MESSAGE_SIZE];
 	int cause = errno;
 	va_list args;
 
 	va_start(args, format);
-	store_error(ctx, format, args);
+	(void)vsnprintf(message, sizeof(message), format, args);
 	va_end(args);
+	lvwc_format(ctx->error, sizeof(ctx->error), "%s", message);
+	errno = cause;
+}
+
+int lvwc_add_errno(struct lvwc_ctx *ctx)
+{
+	int cause = errno;
+
 	lvwc_append(ctx->error, sizeof(ctx->error), ": %s", strerror(cause));
 	return cause == EINVAL ? -EIO : -cause;
 }

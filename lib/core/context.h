@@ -11,13 +11,11 @@
 #define LVWC_OPTION_COUNT (LVWC_OPTION_DRIVERLOADED + 1)
 #define LVWC_MESSAGE_SIZE 2048
 
-/* What another folder reads once and keeps here. Dropped when an option changes. */
+/* Something that another folder reads once and keeps here, until an option changes. */
 struct lvwc_kept {
 	void *data;
 	void (*release)(void *data);
 };
-
-void lvwc_kept_drop(struct lvwc_kept *kept);
 
 struct lvwc_ctx {
 	char error[LVWC_MESSAGE_SIZE];
@@ -55,14 +53,15 @@ void lvwc_set_error(struct lvwc_ctx *ctx, const char *format, ...) LVWC_PRINTF(2
 #define lvwc_fail_memory(ctx) lvwc_fail(ctx, -ENOMEM, "out of memory")
 
 /* Adds ": " and the text of errno, and gives -errno, but never -EINVAL: the input was fine. */
-int lvwc_set_errno_error(struct lvwc_ctx *ctx, const char *format, ...) LVWC_PRINTF(2, 3);
+int lvwc_add_errno(struct lvwc_ctx *ctx);
+#define lvwc_set_errno_error(ctx, ...) (lvwc_set_error(ctx, __VA_ARGS__), lvwc_add_errno(ctx))
 static inline int lvwc_negative(int code)
 {
 	return code < 0 ? code : -EIO;
 }
 #define lvwc_fail_errno(ctx, ...) lvwc_negative(lvwc_set_errno_error(ctx, __VA_ARGS__))
 
-/* -EINTR with a message once lvwc_ctx_interrupt() was called. */
+/* Fails with -EINTR once lvwc_ctx_interrupt() has been called. */
 int lvwc_check_interrupt(struct lvwc_ctx *ctx);
 
 /* The option as lvm spells it, such as "--config", and whether a value follows it. */

@@ -4,7 +4,6 @@
 #include <errno.h>
 #include <libdevmapper.h>
 #include <pthread.h>
-#include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
 #include <syslog.h>
@@ -15,16 +14,6 @@ static _Thread_local char last_error[512];
 static _Thread_local lvwc_devmapper_fn current_listener;
 static _Thread_local void *listener_data;
 
-LVWC_PRINTF(1, 0) static void keep_error(const char *format, va_list args)
-{
-	size_t length;
-
-	(void)vsnprintf(last_error, sizeof(last_error), format, args);
-	length = strlen(last_error);
-	if (length > 0 && last_error[length - 1] == '.')
-		last_error[length - 1] = '\0';
-}
-
 /* Runs while devices are suspended, so it neither allocates nor does I/O. */
 LVWC_PRINTF(5, 6)
 static void handle(int level, const char *file, int line, int code, const char *format, ...)
@@ -34,10 +23,13 @@ static void handle(int level, const char *file, int line, int code, const char *
 
 	(void)file, (void)line, (void)code;
 	va_start(args, format);
-	if (current_listener)
+	if (current_listener) {
 		current_listener(listener_data, level, format, args);
-	else if (LOG_PRI(level) <= LOG_ERR)
-		keep_error(format, args);
+	} else if (LOG_PRI(level) <= LOG_ERR) {
+		(void)vsnprintf(last_error, sizeof(last_error), format, args);
+		if (lvwc_ends_with(last_error, "."))
+			last_error[strlen(last_error) - 1] = '\0';
+	}
 	va_end(args);
 	errno = cause;
 }

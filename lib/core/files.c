@@ -3,10 +3,23 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <limits.h>
+#include <stdarg.h>
+#include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
+
+struct lvwc_path lvwc_path(const char *format, ...)
+{
+	struct lvwc_path path;
+	va_list args;
+
+	va_start(args, format);
+	if ((size_t)vsnprintf(path.text, sizeof(path.text), format, args) >= sizeof(path.text))
+		path.text[0] = '\0';
+	va_end(args);
+	return path;
+}
 
 void lvwc_fd_release(int *fd)
 {
@@ -32,12 +45,10 @@ int lvwc_read_text(const char *path, char *buffer, size_t size)
 
 void lvwc_make_folder(const char *path)
 {
-	char parent[PATH_MAX];
 	const char *slash = strrchr(path, '/');
 
 	if (mkdir(path, 0700) == 0 || errno != ENOENT || !slash)
 		return;
-	lvwc_format(parent, sizeof(parent), "%.*s", (int)(slash - path), path);
-	lvwc_make_folder(parent);
+	lvwc_make_folder(lvwc_path("%.*s", (int)(slash - path), path).text);
 	mkdir(path, 0700);
 }

@@ -2,13 +2,22 @@
 /* Descriptors, small files and folders. */
 #pragma once
 
+#include <limits.h>
+
 #include "core/util.h"
 
-/* For LVWC_AUTO: a descriptor that is negative when closed. */
+struct lvwc_path {
+	char text[PATH_MAX];
+};
+
+/* Formats a path. One that is too long comes out as "", which names no file. */
+struct lvwc_path lvwc_path(const char *format, ...) LVWC_PRINTF(1, 2);
+
+/* Closes the descriptor unless it is negative, and sets it to -1. Fits LVWC_AUTO. */
 void lvwc_fd_release(int *fd);
 
-/* The start of a small file, without the final newline. Negative errno; sets no message. */
+/* Reads a small file without its last newline. Returns a negative errno, and sets no message. */
 int lvwc_read_text(const char *path, char *buffer, size_t size);
 
-/* Makes it and its parents, for root alone as LVM does. A failure shows when it is used. */
+/* Makes a folder and its parents, for root alone as LVM does. A failure shows on first use. */
 void lvwc_make_folder(const char *path);

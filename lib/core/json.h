@@ -4,7 +4,7 @@
 
 #include <json.h>
 
-#include "core/text.h"
+#include "core/quantity.h"
 
 static inline void lvwc_json_add_text(struct json_object *object, const char *key, const char *text)
 {
@@ -15,6 +15,15 @@ static inline void lvwc_json_add_text(struct json_object *object, const char *ke
 static inline void lvwc_json_add_number(struct json_object *object, const char *key, int64_t number)
 {
 	json_object_object_add(object, key, number >= 0 ? json_object_new_int64(number) : NULL);
+}
+
+/* Here too, a negative number is unknown. */
+static inline void lvwc_json_add_real(struct json_object *object, const char *key, double number)
+{
+	json_object_object_add(
+		object, key,
+		number >= 0 ? json_object_new_double_s(number, lvwc_decimal(number, 3).text)
+			    : NULL);
 }
 
 static inline void lvwc_json_add_flag(struct json_object *object, const char *key, bool flag)
@@ -28,12 +37,6 @@ static inline const char *lvwc_json_text(struct json_object *object)
 	return json_object_to_json_string_ext(object, JSON_C_TO_STRING_PRETTY |
 							      JSON_C_TO_STRING_SPACED |
 							      JSON_C_TO_STRING_NOSLASHESCAPE);
-}
-
-static inline void lvwc_json_add_real(struct json_object *object, const char *key, double number)
-{
-	json_object_object_add(object, key,
-			       json_object_new_double_s(number, lvwc_decimal(number, 3).text));
 }
 
 /* Adds a new array or object under the key, or at the end of an array if that is NULL. */

@@ -13,11 +13,11 @@ void lvwc_log(struct lvwc_ctx *ctx, enum lvwc_log_level level, const char *forma
 
 #define lvwc_verbose(ctx, ...) lvwc_log(ctx, LVWC_LOG_VERBOSE, __VA_ARGS__)
 
+/* Keeps log lines back while a device is suspended, since the caller might write to it. */
 void lvwc_hold_messages(struct lvwc_ctx *ctx);
-
 void lvwc_release_messages(struct lvwc_ctx *ctx);
 
-/* 0 for yes, else -ECANCELED with a message. */
+/* Asks the caller. Returns 0 for yes, and otherwise fails with -ECANCELED. */
 int lvwc_confirm(struct lvwc_ctx *ctx, const char *question);
 
 /* Fills in seconds_left from the rate, and tells the caller. */

@@ -6,8 +6,6 @@
 #include <string.h>
 #include <strings.h>
 
-#include "core/context.h"
-
 #define SIZE_UNIT(letter, shift)                                                                   \
 	{ letter, 1ULL << (shift) }, { letter "b", 1ULL << (shift) },                              \
 	{                                                                                          \
@@ -105,22 +103,36 @@ int lvwc_parse_size(struct lvwc_ctx *ctx, const char *what, const char *text, ui
 				bytes);
 }
 
+struct lvwc_text lvwc_decimal(double number, unsigned most_digits)
+{
+	struct lvwc_text out;
+	uint64_t scale = 1;
+	uint64_t scaled;
+	int digits = 0;
+
+	for (; digits < (int)most_digits && number * (double)scale < 1e17; digits++)
+		scale *= 10;
+	scaled = (uint64_t)LVWC_MIN(number * (double)scale + 0.5, 1e19);
+	for (; digits > 0 && scaled % 10 == 0; digits--) {
+		scaled /= 10;
+		scale /= 10;
+	}
+	lvwc_format(out.text, sizeof(out.text), "%" PRIu64, scaled / scale);
+	if (digits > 0)
+		lvwc_append(out.text, sizeof(out.text), ".%0*" PRIu64, digits, scaled % scale);
+	return out;
+}
+
 struct lvwc_text lvwc_format_size(uint64_t bytes)
 {
 	static const char *const names[] = { "B", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB" };
 	struct lvwc_text out;
 	double amount = (double)bytes;
 	size_t unit = 0;
-	uint64_t tenths;
 
 	for (; amount >= 1023.95; unit++)
 		amount /= 1024;
-	/* Whole numbers only, so that the caller's locale cannot change the decimal point. */
-	tenths = (uint64_t)(amount * 10 + 0.5);
-	lvwc_format(out.text, sizeof(out.text), "%" PRIu64, tenths / 10);
-	if (tenths % 10)
-		lvwc_append(out.text, sizeof(out.text), ".%" PRIu64, tenths % 10);
-	lvwc_append(out.text, sizeof(out.text), " %s", names[unit]);
+	lvwc_format(out.text, sizeof(out.text), "%s %s", lvwc_decimal(amount, 1).text, names[unit]);
 	return out;
 }
 
@@ -128,13 +140,13 @@ struct lvwc_text lvwc_format_duration(uint64_t milliseconds)
 {
 	struct lvwc_text out;
 	uint64_t seconds = milliseconds / 1000;
-	uint64_t tenths = milliseconds % 1000 / 100;
+	uint64_t tenths = milliseconds / 100;
 
 	if (seconds == 0 && milliseconds > 0)
 		lvwc_format(out.text, sizeof(out.text), "%" PRIu64 " ms", milliseconds);
-	else if (seconds < 10 && tenths)
-		lvwc_format(out.text, sizeof(out.text), "%" PRIu64 ".%" PRIu64 " s", seconds,
-			    tenths);
+	else if (seconds < 10)
+		lvwc_format(out.text, sizeof(out.text), "%s s",
+			    lvwc_decimal((double)tenths / 10, 1).text);
 	else if (seconds < 60)
 		lvwc_format(out.text, sizeof(out.text), "%" PRIu64 " s", seconds);
 	else if (seconds < 3600)

@@ -2,7 +2,7 @@
 /* Sizes and durations, as people type and read them. */
 #pragma once
 
-#include "core/util.h"
+#include "core/context.h"
 
 /* Units that may follow a number; the list ends with a NULL name, whose factor is the default. */
 struct lvwc_unit {
@@ -10,5 +10,8 @@ struct lvwc_unit {
 	uint64_t factor;
 };
 
-/* "1.5 GiB" and the like, ignoring case. -ERANGE on overflow, else -EINVAL; sets no message. */
+/* Parses text such as "1.5 GiB" in any case. Returns -ERANGE or -EINVAL without a message. */
 int lvwc_parse_quantity(const char *text, const struct lvwc_unit *units, uint64_t *value);
+
+/* Formats a number that is not negative with a decimal point, whatever the caller's locale. */
+struct lvwc_text lvwc_decimal(double number, unsigned most_digits);

@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "core/text.h"
 
-#include <inttypes.h>
 #include <stdarg.h>
 #include <stdlib.h>
 
@@ -41,24 +40,4 @@ void lvwc_stream_release(struct lvwc_stream *stream)
 	if (stream->file)
 		fclose(stream->file);
 	free(stream->text);
-}
-
-struct lvwc_text lvwc_decimal(double number, unsigned most_digits)
-{
-	struct lvwc_text out;
-	uint64_t scale = 1;
-	uint64_t scaled;
-	int digits = 0;
-
-	for (; digits < (int)most_digits && number * (double)scale < 1e17; digits++)
-		scale *= 10;
-	scaled = (uint64_t)LVWC_MIN(number * (double)scale + 0.5, 1e19);
-	for (; digits > 0 && scaled % 10 == 0; digits--) {
-		scaled /= 10;
-		scale /= 10;
-	}
-	lvwc_format(out.text, sizeof(out.text), "%" PRIu64, scaled / scale);
-	if (digits > 0)
-		lvwc_append(out.text, sizeof(out.text), ".%0*" PRIu64, digits, scaled % scale);
-	return out;
 }

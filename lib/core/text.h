@@ -20,6 +20,3 @@ int lvwc_stream_open(struct lvwc_ctx *ctx, struct lvwc_stream *stream);
 /* Hands over what was written, which the caller frees. */
 int lvwc_stream_take(struct lvwc_ctx *ctx, struct lvwc_stream *stream, char **text);
 void lvwc_stream_release(struct lvwc_stream *stream);
-
-/* Formats a number that is not negative with a decimal point, whatever the caller's locale. */
-struct lvwc_text lvwc_decimal(double number, unsigned most_digits);

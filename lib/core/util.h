@@ -28,14 +28,14 @@
 #define LVWC_NAME_SIZE 128 /* a VG, LV or device-mapper name, with its NUL */
 #define LVWC_ID_SIZE 33    /* an LVM UUID without dashes, with its NUL */
 
-/* For LVWC_AUTO: a pointer from malloc. */
+/* Frees a pointer from malloc. Fits LVWC_AUTO. */
 void lvwc_free_release(void *pointer_address);
 
-/* snprintf that says whether all of it fitted. */
+/* Works like snprintf, but returns whether all of the text fitted. */
 bool lvwc_format(char *buffer, size_t size, const char *format, ...) LVWC_PRINTF(3, 4);
 /* Adds to the string in `buffer`, cutting at the end. */
 void lvwc_append(char *buffer, size_t size, const char *format, ...) LVWC_PRINTF(3, 4);
 bool lvwc_starts_with(const char *text, const char *prefix);
 bool lvwc_ends_with(const char *text, const char *suffix);
-/* All of `text` as a decimal number: no sign, blank or overflow. */
+/* Parses all of `text` as a decimal number. A sign, a blank or an overflow makes it fail. */
 bool lvwc_parse_u64(const char *text, uint64_t *value);

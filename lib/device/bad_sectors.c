@@ -8,7 +8,7 @@
 
 #define LIST_BYTES (64 * LVWC_KIB) /* the kernel shows a page of it */
 
-/* On a disk itself. Each line is a first sector and a length. */
+/* Counts those in a disk's own list, where each line has a first sector and a length. */
 static uint64_t listed_sectors(struct lvwc_extent extent)
 {
 	uint64_t extent_end = extent.start + LVWC_MIN(extent.length, UINT64_MAX - extent.start);
@@ -18,7 +18,7 @@ static uint64_t listed_sectors(struct lvwc_extent extent)
 	uint64_t start;
 
 	if (lvwc_sysfs_text(extent.device, "badblocks", list, sizeof(list)) < 0 || !list[0] ||
-	    lvwc_stack_partition_start(extent.device, &start))
+	    lvwc_sysfs_number(extent.device, "partition"))
 		return 0;
 	while (rest) {
 		uint64_t length;
@@ -50,14 +50,12 @@ uint64_t lvwc_probe_bad_sectors(dev_t device, uint64_t start, uint64_t length)
 {
 	const struct lvwc_extent extent = { device, start, length };
 	uint64_t anywhere = 0;
-	uint64_t own = 0;
 	uint64_t mapped = 0;
 
 	lvwc_stack_walk(device, add_whole_device, &anywhere);
 	if (anywhere == 0)
 		return 0;
-	add_whole_device(device, &own);
-	if (own > 0)
+	if (listed_sectors((struct lvwc_extent){ device, 0, UINT64_MAX }) > 0)
 		return listed_sectors(extent);
 	return lvwc_stack_map(extent, add_extent, &mapped) ? mapped : anywhere;
 }

@@ -89,11 +89,6 @@ void *lvwc_aligned_buffer(size_t size)
 	return posix_memalign(&buffer, BUFFER_ALIGNMENT, size) == 0 ? buffer : NULL;
 }
 
-static size_t whole_sectors(const struct lvwc_disk *disk, size_t size)
-{
-	return (size + disk->alignment - 1) / disk->alignment * disk->alignment;
-}
-
 void lvwc_disk_read_ahead(struct lvwc_disk *disk)
 {
 	size_t size = LVWC_MIN(HEAD_SIZE, disk->size);
@@ -110,7 +105,7 @@ static int transfer_any(struct lvwc_disk *disk, bool writing, uint64_t offset, u
 {
 	LVWC_AUTO(lvwc_free_release) uint8_t *buffer = NULL;
 	size_t before = offset % disk->alignment;
-	size_t span = whole_sectors(disk, before + size);
+	size_t span = (before + size + disk->alignment - 1) / disk->alignment * disk->alignment;
 
 	if (size == 0 || (offset | size | (uintptr_t)data) % disk->alignment == 0)
 		return transfer(disk, writing, offset, data, size);

@@ -50,12 +50,11 @@ int lvwc_dm_table_read(struct lvwc_ctx *ctx, const struct lvwc_dm_device *device
 	struct dm_task *task = lvwc_task_new(
 		kind == LVWC_TABLE_STATUS ? DM_DEVICE_STATUS : DM_DEVICE_TABLE, device);
 	void *next = NULL;
-	int rc;
 
 	if (task && kind == LVWC_TABLE_INACTIVE)
 		dm_task_query_inactive_table(task);
-	rc = lvwc_task_run(ctx, task, "read the table of", device->name);
-	while (rc == 0) {
+	LVWC_TRY(lvwc_task_run(ctx, task, "read the table of", device->name));
+	do {
 		uint64_t start;
 		uint64_t sectors;
 		char *type = NULL;
@@ -64,9 +63,7 @@ int lvwc_dm_table_read(struct lvwc_ctx *ctx, const struct lvwc_dm_device *device
 		next = dm_get_next_target(task, next, &start, &sectors, &type, &arguments);
 		if (!type)
 			return lvwc_fail(ctx, -ENXIO, "%s has no table", device->name);
-		rc = lvwc_dm_table_add(ctx, out, sectors, type, arguments);
-		if (!next)
-			break;
-	}
-	return rc;
+		LVWC_TRY(lvwc_dm_table_add(ctx, out, sectors, type, arguments));
+	} while (next);
+	return 0;
 }

@@ -5,9 +5,7 @@
  */
 #include "device/media.h"
 
-#include <limits.h>
 #include <linux/magic.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/statfs.h>
 #include <sys/sysmacros.h>
@@ -18,9 +16,7 @@
 
 static bool attribute_has(dev_t device, const char *attribute, const char *word)
 {
-	char text[256];
-
-	return lvwc_sysfs_text(device, attribute, text, sizeof(text)) == 0 && strstr(text, word);
+	return strstr(lvwc_sysfs_string(device, attribute).text, word);
 }
 
 static void note_volatile(struct lvwc_media *media, const char *why, const char *name)
@@ -30,22 +26,21 @@ static void note_volatile(struct lvwc_media *media, const char *why, const char 
 }
 
 /* Above a pmem disk in sysfs are its namespace, its region and the bus with the DIMMs. */
+static bool is_unarmed(dev_t disk, const char *dimm, const char *firmware)
+{
+	return attribute_has(disk, lvwc_path("device/../../%s/%s/flags", dimm, firmware).text,
+			     "not_armed");
+}
+
 static void examine_dimms(dev_t disk, struct lvwc_media *media)
 {
-	static const char *const firmwares[] = { "nfit", "papr" };
-	char attribute[128];
 	char dimm[64];
 
-	for (unsigned i = 0;; i++) {
-		lvwc_format(attribute, sizeof(attribute), "device/../mapping%u", i);
-		if (lvwc_sysfs_text(disk, attribute, dimm, sizeof(dimm)) < 0)
-			return;
+	for (unsigned i = 0; lvwc_sysfs_text(disk, lvwc_path("device/../mapping%u", i).text, dimm,
+					     sizeof(dimm)) == 0;
+	     i++) {
 		dimm[strcspn(dimm, ",")] = '\0';
-		for (size_t j = 0; j < LVWC_COUNT(firmwares); j++) {
-			lvwc_format(attribute, sizeof(attribute), "device/../../%s/%s/flags", dimm,
-				    firmwares[j]);
-			if (!attribute_has(disk, attribute, "not_armed"))
-				continue;
+		if (is_unarmed(disk, dimm, "nfit") || is_unarmed(disk, dimm, "papr")) {
 			media->unarmed = true;
 			note_volatile(media, "an unarmed NVDIMM", dimm);
 		}
@@ -55,9 +50,8 @@ static void examine_dimms(dev_t disk, struct lvwc_media *media)
 /* `owner` is the namespace, or the pfn or btt device that has claimed it. */
 static void examine_pmem(dev_t disk, const char *name, const char *owner, struct lvwc_media *media)
 {
-	char namespace_name[sizeof(media->namespace_name)];
-	bool had_slow_mode = media->slow_mode[0];
-	uint64_t dax = 0;
+	char *namespace_name = media->namespace_name;
+	bool dax = lvwc_device_is_dax(disk);
 
 	if (attribute_has(disk, "device/../../provider", "e820"))
 		note_volatile(media, "ordinary memory set aside by memmap= or the firmware", name);
@@ -65,14 +59,14 @@ static void examine_pmem(dev_t disk, const char *name, const char *owner, struct
 		note_volatile(media, "a volatile memory region", name);
 	examine_dimms(disk, media);
 
-	lvwc_sysfs_u64(disk, "queue/dax", &dax);
 	media->asynchronous |= dax && attribute_has(disk, "device/../../provider", "virtio");
-	if (had_slow_mode || (dax && media->namespace_name[0]))
+	/* Of several namespaces, the first slow one is named, or else the first of all. */
+	if (media->slow_mode[0] || (dax && namespace_name[0]))
 		return;
-	if (lvwc_sysfs_text(disk, "device/namespace", namespace_name, sizeof(namespace_name)) < 0)
-		lvwc_format(namespace_name, sizeof(namespace_name), "%s", owner);
+	if (lvwc_sysfs_text(disk, "device/namespace", namespace_name,
+			    sizeof(media->namespace_name)) < 0)
+		lvwc_format(namespace_name, sizeof(media->namespace_name), "%s", owner);
 	media->pmem_disk = disk;
-	memcpy(media->namespace_name, namespace_name, sizeof(namespace_name));
 	if (!dax && !lvwc_starts_with(owner, "pfn"))
 		lvwc_format(media->slow_mode, sizeof(media->slow_mode), "%s",
 			    lvwc_starts_with(owner, "btt") ? "sector" : "raw");
@@ -112,24 +106,16 @@ static const char *pop_name(char *path)
 static bool examine_layer(dev_t device, void *data)
 {
 	struct lvwc_media *media = data;
-	char link[64];
-	char path[PATH_MAX];
-	const char *name;
-	ssize_t length;
-	bool is_partition;
-
-	lvwc_format(link, sizeof(link), "/sys/dev/block/%u:%u", major(device), minor(device));
-	length = readlink(link, path, sizeof(path) - 1);
-	path[LVWC_MAX(length, 0)] = '\0';
-	name = pop_name(path);
-	is_partition = strcmp(pop_name(path), "block") != 0;
+	struct lvwc_path path = lvwc_sysfs_target(device);
+	const char *name = pop_name(path.text);
+	bool is_partition = strcmp(pop_name(path.text), "block") != 0;
 
 	if (is_partition || lvwc_starts_with(name, "dm-")) {
 		if (media->dax)
 			lvwc_stack_map((struct lvwc_extent){ device, 0, UINT64_MAX },
 				       check_alignment, media);
 	} else if (lvwc_starts_with(name, "pmem")) {
-		examine_pmem(device, name, pop_name(path), media);
+		examine_pmem(device, name, pop_name(path.text), media);
 	} else if (lvwc_starts_with(name, "ram")) {
 		note_volatile(media, "a RAM disk", name);
 	} else if (lvwc_starts_with(name, "zram")) {

@@ -3,15 +3,15 @@
 
 #include <dirent.h>
 #include <errno.h>
-#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/sysmacros.h>
 #include <unistd.h>
 
-#include "core/files.h"
 #include "device/dm_task.h"
 #include "device/sysfs.h"
+
+#define MOST_DEPTH 32 /* deeper layers are not looked at */
 
 typedef void (*extent_fn)(struct lvwc_extent lower, void *data);
 
@@ -27,23 +27,24 @@ bool lvwc_stack_parse_number(const char *text, dev_t *device)
 	return true;
 }
 
-bool lvwc_stack_partition_start(dev_t device, uint64_t *sector)
+dev_t lvwc_stack_read_number(const char *path)
 {
-	return lvwc_sysfs_u64(device, "start", sector) == 0;
-}
-
-static bool related_device(dev_t device, const char *folder, const char *name, dev_t *related)
-{
-	char attribute[PATH_MAX];
 	char text[32];
+	dev_t device = 0;
 
-	lvwc_format(attribute, sizeof(attribute), "%s/%s/dev", folder, name);
-	return lvwc_sysfs_text(device, attribute, text, sizeof(text)) == 0 &&
-	       lvwc_stack_parse_number(text, related);
+	if (lvwc_read_text(path, text, sizeof(text)) == 0)
+		lvwc_stack_parse_number(text, &device);
+	return device;
 }
 
-/* Visits the block devices that a folder of sysfs links to. */
-static int each_in(const char *path, lvwc_stack_visit_fn visit, void *data)
+static dev_t disk_of(dev_t partition)
+{
+	return lvwc_stack_read_number(
+		lvwc_path("%s/../dev", lvwc_sysfs_folder(partition).text).text);
+}
+
+/* Visits the block devices in a folder of sysfs: the partitions of `disk`, or all if that is 0. */
+static int each_in(const char *path, dev_t disk, lvwc_stack_visit_fn visit, void *data)
 {
 	DIR *folder = opendir(path);
 	const struct dirent *entry;
@@ -52,13 +53,12 @@ static int each_in(const char *path, lvwc_stack_visit_fn visit, void *data)
 	if (!folder)
 		return -errno;
 	while (!ended && (entry = readdir(folder))) {
-		char attribute[PATH_MAX];
-		char text[32];
-		dev_t device;
+		dev_t device = 0;
 
-		lvwc_format(attribute, sizeof(attribute), "%s/%s/dev", path, entry->d_name);
-		if (entry->d_name[0] != '.' && lvwc_read_text(attribute, text, sizeof(text)) == 0 &&
-		    lvwc_stack_parse_number(text, &device))
+		if (entry->d_name[0] != '.')
+			device = lvwc_stack_read_number(
+				lvwc_path("%s/%s/dev", path, entry->d_name).text);
+		if (device && (!disk || disk_of(device) == disk))
 			ended = visit(device, data);
 	}
 	closedir(folder);
@@ -67,20 +67,8 @@ static int each_in(const char *path, lvwc_stack_visit_fn visit, void *data)
 
 static int each_relative(dev_t device, const char *kind, lvwc_stack_visit_fn visit, void *data)
 {
-	char path[64];
-
-	lvwc_format(path, sizeof(path), "/sys/dev/block/%u:%u/%s", major(device), minor(device),
-		    kind);
-	return each_in(path, visit, data);
-}
-
-bool lvwc_stack_each_lower(dev_t device, lvwc_stack_visit_fn visit, void *data)
-{
-	int rc = each_relative(device, "slaves", visit, data);
-	dev_t disk;
-
-	/* A partition has no such folder. */
-	return rc >= 0 ? rc : related_device(device, ".", "..", &disk) && visit(disk, data);
+	return each_in(lvwc_path("%s/%s", lvwc_sysfs_folder(device).text, kind).text, 0, visit,
+		       data);
 }
 
 bool lvwc_stack_each_holder(dev_t device, lvwc_stack_visit_fn visit, void *data)
@@ -88,45 +76,24 @@ bool lvwc_stack_each_holder(dev_t device, lvwc_stack_visit_fn visit, void *data)
 	return each_relative(device, "holders", visit, data) > 0;
 }
 
-struct partitions {
-	dev_t disk;
-	lvwc_stack_visit_fn visit;
-	void *data;
-};
-
 /* A disk's folder also links to its controller, which may have a number as a character device. */
-static bool visit_partition(dev_t device, void *data)
-{
-	const struct partitions *partitions = data;
-	dev_t disk;
-
-	return related_device(device, ".", "..", &disk) && disk == partitions->disk &&
-	       partitions->visit(device, partitions->data);
-}
-
 bool lvwc_stack_each_partition(dev_t disk, lvwc_stack_visit_fn visit, void *data)
 {
-	return each_relative(disk, ".", visit_partition,
-			     &(struct partitions){ disk, visit, data }) > 0;
+	return each_in(lvwc_sysfs_folder(disk).text, disk, visit, data) > 0;
 }
 
 int lvwc_stack_each_device(lvwc_stack_visit_fn visit, void *data)
 {
-	return each_in("/sys/class/block", visit, data);
+	return each_in("/sys/class/block", 0, visit, data);
 }
 
 bool lvwc_stack_node(dev_t device, char *path, size_t size)
 {
-	char link[64];
-	char target[PATH_MAX];
-	ssize_t length;
+	const struct lvwc_path target = lvwc_sysfs_target(device);
 
-	lvwc_format(link, sizeof(link), "/sys/dev/block/%u:%u", major(device), minor(device));
-	length = readlink(link, target, sizeof(target) - 1);
-	if (length < 0)
+	if (!target.text[0])
 		return false;
-	target[length] = '\0';
-	lvwc_format(path, size, "/dev/%s", basename(target));
+	lvwc_format(path, size, "/dev/%s", basename(target.text));
 	/* sysfs writes cciss/c0d0 as cciss!c0d0. */
 	for (char *mark = strchr(path, '!'); mark; mark = strchr(mark, '!'))
 		*mark = '/';
@@ -142,9 +109,19 @@ struct walk {
 static bool descend(dev_t device, void *data)
 {
 	struct walk walk = *(struct walk *)data;
+	dev_t disk;
+	int rc;
 
-	return walk.visit(device, walk.data) ||
-	       (++walk.depth < LVWC_STACK_DEPTH && lvwc_stack_each_lower(device, descend, &walk));
+	if (walk.visit(device, walk.data))
+		return true;
+	if (++walk.depth == MOST_DEPTH)
+		return false;
+	rc = each_relative(device, "slaves", descend, &walk);
+	if (rc >= 0)
+		return rc;
+	/* A partition has no such folder. */
+	disk = disk_of(device);
+	return disk && descend(disk, &walk);
 }
 
 bool lvwc_stack_walk(dev_t device, lvwc_stack_visit_fn visit, void *data)
@@ -152,13 +129,20 @@ bool lvwc_stack_walk(dev_t device, lvwc_stack_visit_fn visit, void *data)
 	return descend(device, &(struct walk){ .visit = visit, .data = data });
 }
 
+static bool is_device(dev_t device, void *wanted)
+{
+	return device == *(dev_t *)wanted;
+}
+
+bool lvwc_stack_lies_on(dev_t upper, dev_t lower)
+{
+	return upper && lower && lvwc_stack_walk(upper, is_device, &lower);
+}
+
 static bool is_suspended(dev_t device, void *data)
 {
-	uint64_t suspended = 0;
-
 	(void)data;
-	lvwc_sysfs_u64(device, "dm/suspended", &suspended);
-	return suspended;
+	return lvwc_sysfs_number(device, "dm/suspended");
 }
 
 bool lvwc_stack_is_suspended(dev_t device)
@@ -234,20 +218,19 @@ static bool map_table(struct lvwc_extent extent, extent_fn visit, void *data)
 
 bool lvwc_stack_map(struct lvwc_extent extent, extent_fn visit, void *data)
 {
-	uint64_t start;
+	struct lvwc_extent lower = { 0 };
 
 	extent.length = LVWC_MIN(extent.length, UINT64_MAX - extent.start);
-	if (lvwc_stack_partition_start(extent.device, &start)) {
-		uint64_t size;
-
-		if (lvwc_sysfs_u64(extent.device, "size", &size) < 0 ||
-		    !related_device(extent.device, ".", "..", &extent.device))
-			return false;
-		if (extent.start < size)
-			visit((struct lvwc_extent){ extent.device, start + extent.start,
-						    LVWC_MIN(extent.length, size - extent.start) },
-			      data);
-		return true;
+	/* Only a partition has a start. */
+	if (lvwc_sysfs_u64(extent.device, "start", &lower.start) < 0)
+		return geteuid() == 0 && map_table(extent, visit, data);
+	lower.device = disk_of(extent.device);
+	if (!lower.device || lvwc_sysfs_u64(extent.device, "size", &lower.length) < 0)
+		return false;
+	lower.start += extent.start;
+	if (extent.start < lower.length) {
+		lower.length = LVWC_MIN(extent.length, lower.length - extent.start);
+		visit(lower, data);
 	}
-	return geteuid() == 0 && map_table(extent, visit, data);
+	return true;
 }

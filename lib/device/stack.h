@@ -4,28 +4,26 @@
 
 #include "core/util.h"
 
-#define LVWC_STACK_DEPTH 32 /* deeper layers are not looked at */
-
 /* A visit that gives true ends the walk, which then gives true. */
 typedef bool (*lvwc_stack_visit_fn)(dev_t device, void *data);
 
-/* Visits a partition's disk, or the devices that a dm or md device sits on. */
-bool lvwc_stack_each_lower(dev_t device, lvwc_stack_visit_fn visit, void *data);
 /* Visits the device and all beneath it. */
 bool lvwc_stack_walk(dev_t device, lvwc_stack_visit_fn visit, void *data);
+/* Whether `upper` is `lower`, or lies on it. */
+bool lvwc_stack_lies_on(dev_t upper, dev_t lower);
 /* Visits the dm, md and bcache devices that sit on a device. Its partitions are not among them. */
 bool lvwc_stack_each_holder(dev_t device, lvwc_stack_visit_fn visit, void *data);
 bool lvwc_stack_each_partition(dev_t disk, lvwc_stack_visit_fn visit, void *data);
-/* Visits every block device. 1 when a visit ended that, else 0 or a negative errno. */
+/* Visits every block device. Returns 1 if a visit ended the walk, else 0 or a negative errno. */
 int lvwc_stack_each_device(lvwc_stack_visit_fn visit, void *data);
 /* Whether it or a device beneath it is suspended, so that a read would wait. */
 bool lvwc_stack_is_suspended(dev_t device);
-/* "/dev/sda", by the kernel's name for it. */
+/* Makes a path such as "/dev/sda" from the kernel's name for the device. */
 bool lvwc_stack_node(dev_t device, char *path, size_t size);
-/* False for what is no partition. */
-bool lvwc_stack_partition_start(dev_t device, uint64_t *sector);
-/* "8:16". */
+/* Parses a device number such as "8:16". */
 bool lvwc_stack_parse_number(const char *text, dev_t *device);
+/* Reads such a number from a file in /sys. Returns 0 when that fails. */
+dev_t lvwc_stack_read_number(const char *path);
 
 struct lvwc_extent {
 	dev_t device;
@@ -34,8 +32,8 @@ struct lvwc_extent {
 };
 
 /*
- * Visits the extents one layer down that hold `extent`. False, perhaps after some visits, unless
- * it is on a partition or on a linear or striped mapping whose table we may read.
+ * Visits the extents one layer down that hold `extent`. That works for a partition, and for a
+ * linear or striped table that we may read. Otherwise it returns false, perhaps after some visits.
  */
 bool lvwc_stack_map(struct lvwc_extent extent, void (*visit)(struct lvwc_extent lower, void *data),
 		    void *data);

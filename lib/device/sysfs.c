@@ -2,29 +2,32 @@
 #include "device/sysfs.h"
 
 #include <errno.h>
-#include <limits.h>
 #include <string.h>
 #include <sys/sysmacros.h>
 #include <unistd.h>
 
-#include "core/files.h"
+struct lvwc_path lvwc_sysfs_folder(dev_t device)
+{
+	return lvwc_path("/sys/dev/block/%u:%u", major(device), minor(device));
+}
+
+struct lvwc_path lvwc_sysfs_target(dev_t device)
+{
+	struct lvwc_path path;
+	ssize_t length = readlink(lvwc_sysfs_folder(device).text, path.text, sizeof(path.text) - 1);
+
+	path.text[LVWC_MAX(length, 0)] = '\0';
+	return path;
+}
 
 int lvwc_sysfs_text(dev_t device, const char *attribute, char *buffer, size_t size)
 {
-	char folder[64];
-	char path[PATH_MAX];
-	int rc;
+	const struct lvwc_path folder = lvwc_sysfs_folder(device);
+	int rc = lvwc_read_text(lvwc_path("%s/%s", folder.text, attribute).text, buffer, size);
 
-	lvwc_format(folder, sizeof(folder), "/sys/dev/block/%u:%u", major(device), minor(device));
-	lvwc_format(path, sizeof(path), "%s/%s", folder, attribute);
-	rc = lvwc_read_text(path, buffer, size);
-	if (rc != -ENOENT)
+	if (rc != -ENOENT || access(lvwc_path("%s/partition", folder.text).text, F_OK) < 0)
 		return rc;
-	lvwc_format(path, sizeof(path), "%s/partition", folder);
-	if (access(path, F_OK) < 0)
-		return rc;
-	lvwc_format(path, sizeof(path), "%s/../%s", folder, attribute);
-	return lvwc_read_text(path, buffer, size);
+	return lvwc_read_text(lvwc_path("%s/../%s", folder.text, attribute).text, buffer, size);
 }
 
 int lvwc_sysfs_u64(dev_t device, const char *attribute, uint64_t *value)
@@ -33,6 +36,21 @@ int lvwc_sysfs_u64(dev_t device, const char *attribute, uint64_t *value)
 
 	LVWC_TRY(lvwc_sysfs_text(device, attribute, text, sizeof(text)));
 	return lvwc_parse_u64(text, value) ? 0 : -EBADMSG;
+}
+
+struct lvwc_attribute lvwc_sysfs_string(dev_t device, const char *attribute)
+{
+	struct lvwc_attribute value;
+
+	(void)lvwc_sysfs_text(device, attribute, value.text, sizeof(value.text));
+	return value;
+}
+
+uint64_t lvwc_sysfs_number(dev_t device, const char *attribute)
+{
+	uint64_t value;
+
+	return lvwc_sysfs_u64(device, attribute, &value) == 0 ? value : 0;
 }
 
 int lvwc_sysfs_io_counters(dev_t device, struct lvwc_io_counters *counters)
@@ -60,7 +78,5 @@ int lvwc_sysfs_io_counters(dev_t device, struct lvwc_io_counters *counters)
 
 bool lvwc_device_is_dax(dev_t device)
 {
-	uint64_t dax;
-
-	return lvwc_sysfs_u64(device, "queue/dax", &dax) == 0 && dax != 0;
+	return lvwc_sysfs_number(device, "queue/dax") != 0;
 }

@@ -2,12 +2,24 @@
 /* A block device's attributes in sysfs. */
 #pragma once
 
-#include "core/util.h"
+#include "core/files.h"
 
-/* Like lvwc_read_text(). A partition falls back on the attribute of its disk. */
+/* Returns the device's link in /sys/dev/block, which leads to its folder. */
+struct lvwc_path lvwc_sysfs_folder(dev_t device);
+/* Returns the target of that link, which ends with the kernel's name for the device, or "". */
+struct lvwc_path lvwc_sysfs_target(dev_t device);
+
+/* These return a negative errno. A partition falls back on the attribute of its disk. */
 int lvwc_sysfs_text(dev_t device, const char *attribute, char *buffer, size_t size);
-
 int lvwc_sysfs_u64(dev_t device, const char *attribute, uint64_t *value);
+
+struct lvwc_attribute {
+	char text[256];
+};
+
+/* These return "" or 0 for an attribute that cannot be read. */
+struct lvwc_attribute lvwc_sysfs_string(dev_t device, const char *attribute);
+uint64_t lvwc_sysfs_number(dev_t device, const char *attribute);
 
 /* A block device's I/O counters since it was created. */
 struct lvwc_io_counters {

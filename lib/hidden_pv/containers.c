@@ -1,7 +1,11 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "hidden_pv/containers.h"
 
+#include <errno.h>
+#include <fcntl.h>
 #include <string.h>
+
+#include "core/files.h"
 
 static const struct {
 	const char *type_suffix;
@@ -60,11 +64,30 @@ static const struct {
 	{ 0, "BTT_ARENA_INFO", &raw_namespace },
 };
 
-const struct lvwc_container *lvwc_container_by_type(const char *type)
+/* ZFS claims its devices without showing in sysfs. */
+static bool is_imported(const char *node)
 {
-	for (size_t i = 0; i < LVWC_COUNT(by_type); i++)
-		if (lvwc_ends_with(type, by_type[i].type_suffix))
-			return &by_type[i].container;
+	LVWC_AUTO(lvwc_fd_release) int fd = open(node, O_RDONLY | O_EXCL | O_CLOEXEC);
+
+	return fd < 0 && errno == EBUSY;
+}
+
+const struct lvwc_container *lvwc_container_by_signature(blkid_probe probe, const char *node,
+							 bool *failed)
+{
+	const char *type;
+	int rc;
+
+	/* Of several signatures, any may be the one in use. */
+	while ((rc = blkid_do_probe(probe)) == 0) {
+		if (blkid_probe_lookup_value(probe, "TYPE", &type, NULL) != 0 ||
+		    (node && strcmp(type, "zfs_member") == 0 && is_imported(node)))
+			continue;
+		for (size_t i = 0; i < LVWC_COUNT(by_type); i++)
+			if (lvwc_ends_with(type, by_type[i].type_suffix))
+				return &by_type[i].container;
+	}
+	*failed |= rc < 0;
 	return NULL;
 }
 
@@ -77,4 +100,12 @@ const struct lvwc_container *lvwc_container_by_magic(const uint8_t head[LVWC_CON
 			return by_magic[i].container;
 	}
 	return NULL;
+}
+
+bool lvwc_has_partitions_or_md(const uint8_t head[LVWC_CONTAINER_HEAD_BYTES])
+{
+	static const char md_magic[] = "\xfc\x4e\x2b\xa9";
+
+	return memcmp(head + 510, "\x55\xaa", 2) == 0 || memcmp(head, md_magic, 4) == 0 ||
+	       memcmp(head + 4096, md_magic, 4) == 0;
 }

@@ -2,6 +2,8 @@
 /* The formats that can have a whole block device inside them, which shows only once opened. */
 #pragma once
 
+#include <blkid.h>
+
 #include "core/util.h"
 
 #define LVWC_CONTAINER_HEAD_BYTES (8 * LVWC_KIB)
@@ -16,7 +18,10 @@ struct lvwc_container {
 	} capacity;
 };
 
-/* By libblkid's TYPE. NULL for what is no container. */
-const struct lvwc_container *lvwc_container_by_type(const char *type);
-/* For those that libblkid does not know. */
+/* Returns NULL for no container, or on failure. `node` is NULL unless it is a whole device. */
+const struct lvwc_container *lvwc_container_by_signature(blkid_probe probe, const char *node,
+							 bool *failed);
+/* Finds those that libblkid does not know. */
 const struct lvwc_container *lvwc_container_by_magic(const uint8_t head[LVWC_CONTAINER_HEAD_BYTES]);
+/* In the first piece of a volume, libblkid can miss these for want of room. */
+bool lvwc_has_partitions_or_md(const uint8_t head[LVWC_CONTAINER_HEAD_BYTES]);

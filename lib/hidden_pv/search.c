@@ -14,16 +14,16 @@
 #include <unistd.h>
 
 #include "contents/signatures.h"
-#include "core/files.h"
+#include "core/text.h"
 #include "device/stack.h"
 #include "device/sysfs.h"
 #include "hidden_pv/containers.h"
+#include "hidden_pv/upper_devices.h"
 #include "lvm/devices_option.h"
 #include "lvm/syntax.h"
 #include "metadata/area.h"
 #include "metadata/bytes.h"
 #include "metadata/import.h"
-#include "pmem/item.h"
 
 #define MOST_PARTS 4096 /* bounds the work on tables and VGs that contain themselves */
 #define MOST_DEPTH 8
@@ -34,10 +34,10 @@ struct place {
 	dev_t number; /* 0 for a file */
 	uint64_t offset;
 	uint64_t size;
-	uint64_t reach; /* how much of it lies side by side from there */
+	uint64_t reach; /* how much of it is contiguous from the offset on */
 	unsigned depth;
-	const char *name;   /* for a part: the outermost thing to open, */
-	const char *remedy; /* and how */
+	const char *name;   /* of the outermost thing to open; NULL for a whole device or file */
+	const char *remedy; /* how to open that */
 };
 
 struct other_pv {
@@ -49,7 +49,7 @@ struct other_pv {
 struct other_vg {
 	struct lvwc_vg *vg;
 	uint32_t crc;
-	bool examined;
+	bool examined; /* or it is our own VG, which need not be */
 	struct other_vg *next;
 };
 
@@ -70,17 +70,16 @@ struct search {
 
 static void examine(struct search *search, const struct place *place);
 
-static const char *join(struct search *search, const char *a, const char *b, const char *c)
+static const char *keep(struct search *search, const char *text)
 {
-	char text[PATH_MAX];
-	const char *copy;
-
-	lvwc_format(text, sizeof(text), "%s%s%s", a, b, c);
-	copy = dm_pool_strdup(search->pool, text);
-	search->out_of_memory |= !copy;
-	return copy ? copy : "";
+	search->out_of_memory |= !text;
+	return text ? text : "";
 }
 
+/* Formats a text that lasts as long as the search. */
+#define TEXT(search, ...) keep(search, lvwc_pool_printf((search)->pool, __VA_ARGS__))
+
+/* Keeps the strongest finding. Doubts add up, for as long as their text fits. */
 static void note(struct search *search, enum lvwc_whereabouts whereabouts, const char *place,
 		 const char *remedy)
 {
@@ -105,10 +104,10 @@ static void note_closed(struct search *search, enum lvwc_whereabouts whereabouts
 			const struct place *place, const char *what, const char *remedy)
 {
 	if (place->name)
-		note(search, whereabouts, join(search, place->name, ", which holds ", what),
-		     join(search, place->remedy, ", then ", remedy));
+		note(search, whereabouts, TEXT(search, "%s, which holds %s", place->name, what),
+		     TEXT(search, "%s, then %s", place->remedy, remedy));
 	else
-		note(search, whereabouts, join(search, place->path, ", ", what), remedy);
+		note(search, whereabouts, TEXT(search, "%s, %s", place->path, what), remedy);
 }
 
 static void note_unreadable(struct search *search, const struct place *place, const char *what)
@@ -127,34 +126,7 @@ static int read_at(const struct place *place, uint64_t offset, void *data, size_
 	return rc < 0 ? rc : lvwc_disk_read(&disk, place->offset + offset, data, size);
 }
 
-struct start {
-	struct lvwc_extent wanted;
-	bool found;
-};
-
-static void compare_start(struct lvwc_extent lower, void *data)
-{
-	struct start *start = data;
-
-	start->found |= lower.device == start->wanted.device && lower.start == start->wanted.start;
-}
-
-static bool starts_there(dev_t upper, void *data)
-{
-	lvwc_stack_map((struct lvwc_extent){ upper, 0, 1 }, compare_start, data);
-	return ((struct start *)data)->found;
-}
-
-/* Whether the part is a device too, and so is examined as one. */
-static bool is_mapped(const struct place *part)
-{
-	struct start start = { .wanted = { part->number, part->offset / LVWC_SECTOR, 1 } };
-
-	return part->number && (lvwc_stack_each_partition(part->number, starts_there, &start) ||
-				lvwc_stack_each_holder(part->number, starts_there, &start));
-}
-
-/* `part` has its offset in `whole`, its size and reach, and its name and remedy. */
+/* The caller fills in the part's offset within `whole`, its size, reach, name and remedy. */
 static void examine_part(struct search *search, const struct place *whole, struct place part)
 {
 	bool readable = part.offset < whole->reach;
@@ -170,7 +142,8 @@ static void examine_part(struct search *search, const struct place *whole, struc
 		part.name = whole->name;
 		part.remedy = whole->remedy;
 	}
-	if (readable && is_mapped(&part))
+	/* A part that is a device too is examined as one. */
+	if (readable && part.number && lvwc_offset_is_mapped(part.number, part.offset))
 		return;
 	if (readable && part.depth <= MOST_DEPTH && ++search->parts <= MOST_PARTS)
 		examine(search, &part);
@@ -195,13 +168,13 @@ static void examine_partitions(struct search *search, const struct place *place,
 		if (blkid_partition_is_extended(partition) || part.offset == 0)
 			continue;
 		part.reach = part.size;
-		part.name = join(search, "a partition of ", place->path,
+		part.name = TEXT(search, "a partition of %s%s", place->path,
 				 place->number ? " that the kernel has not read" : "");
 		examine_part(search, place, part);
 	}
 }
 
-/* The VG whose text is in the area. False when that is damaged. */
+/* Adds the VG whose metadata is in this area to the search. Returns false if it is damaged. */
 static bool read_other_vg(struct search *search, const struct place *place, struct lvwc_span span)
 {
 	LVWC_AUTO(lvwc_free_release) char *text = NULL;
@@ -226,6 +199,7 @@ static bool read_other_vg(struct search *search, const struct place *place, stru
 	    lvwc_vg_from_text(search->vg->ctx, text, place->path, &other->vg) < 0)
 		return false;
 	other->crc = area.slot.crc;
+	other->examined = strcmp(other->vg->id, search->vg->id) == 0;
 	other->next = search->vgs;
 	search->vgs = other;
 	return true;
@@ -255,49 +229,6 @@ static void add_other_pv(struct search *search, const struct place *place,
 		note_unreadable(search, place, "a PV whose metadata cannot be read");
 }
 
-static bool has_data(dev_t device, void *data)
-{
-	uint64_t sectors = 0;
-
-	(void)data;
-	lvwc_sysfs_u64(device, "size", &sectors);
-	return sectors > 0;
-}
-
-/* An md array that is assembled in part holds its members too, but has no size. */
-static bool is_opened(const struct place *place)
-{
-	return place->number && !place->depth &&
-	       lvwc_stack_each_holder(place->number, has_data, NULL);
-}
-
-/* ZFS claims its devices without showing in sysfs. */
-static bool is_imported(const struct place *place, const char *type)
-{
-	LVWC_AUTO(lvwc_fd_release) int fd = -1;
-
-	if (strcmp(type, "zfs_member") != 0 || !place->number || place->depth)
-		return false;
-	fd = open(place->path, O_RDONLY | O_EXCL | O_CLOEXEC);
-	return fd < 0 && errno == EBUSY;
-}
-
-/* Of several signatures, any may be the one in use. */
-static const struct lvwc_container *find_container(const struct place *place, blkid_probe probe,
-						   bool *failed)
-{
-	const struct lvwc_container *container = NULL;
-	const char *type;
-	int rc = 0;
-
-	while (!container && (rc = blkid_do_probe(probe)) == 0)
-		if (blkid_probe_lookup_value(probe, "TYPE", &type, NULL) == 0 &&
-		    !is_imported(place, type))
-			container = lvwc_container_by_type(type);
-	*failed = rc < 0;
-	return container;
-}
-
 static bool could_hold(struct search *search, const struct place *place,
 		       const struct lvwc_container *container)
 {
@@ -307,21 +238,13 @@ static bool could_hold(struct search *search, const struct place *place,
 	return search->raid_bytes >= search->bytes;
 }
 
-/* In the first piece of a volume, libblkid can miss these for want of room. */
-static bool has_partitions_or_md(const uint8_t *head)
-{
-	static const char md_magic[] = "\xfc\x4e\x2b\xa9";
-
-	return memcmp(head + 510, "\x55\xaa", 2) == 0 || memcmp(head, md_magic, 4) == 0 ||
-	       memcmp(head + 4096, md_magic, 4) == 0;
-}
-
 static void examine_signatures(struct search *search, const struct place *place,
 			       const uint8_t *head, bool has_label)
 {
 	static const unsigned sector_sizes[] = { 512, 4096 };
 	LVWC_AUTO(lvwc_fd_release) int fd = open(place->path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
 	const struct lvwc_container *container = lvwc_container_by_magic(head);
+	const bool whole_device = place->number && !place->depth;
 	bool failed = false;
 
 	/* A table does not say which sectors it counts in, and the disk may have been copied. */
@@ -332,12 +255,14 @@ static void examine_signatures(struct search *search, const struct place *place,
 		if (probe)
 			blkid_probe_set_sectorsize(probe, sector_sizes[i]);
 		if (probe && i == 0 && !container)
-			container = find_container(place, probe, &failed);
+			container = lvwc_container_by_signature(
+				probe, whole_device ? place->path : NULL, &failed);
 		if (probe && !has_label)
 			examine_partitions(search, place, probe);
 		blkid_free_probe(probe);
 	}
-	if (container && !is_opened(place) && (has_label || could_hold(search, place, container)))
+	if (container && !(whole_device && lvwc_device_is_opened(place->number)) &&
+	    (has_label || could_hold(search, place, container)))
 		note_closed(search, has_label ? LVWC_PV_INSIDE : LVWC_PV_PERHAPS_INSIDE, place,
 			    container->what, container->remedy);
 	else if (has_label && place->name)
@@ -347,7 +272,7 @@ static void examine_signatures(struct search *search, const struct place *place,
 	else if (failed)
 		note_unreadable(search, place, "a device that cannot be read");
 	else if (place->reach < place->size && place->size >= search->bytes &&
-		 has_partitions_or_md(head))
+		 lvwc_has_partitions_or_md(head))
 		note(search, LVWC_PV_PERHAPS_INSIDE, place->name, place->remedy);
 }
 
@@ -373,54 +298,17 @@ static void examine(struct search *search, const struct place *place)
 		add_other_pv(search, place, &label, rc < 0);
 }
 
-static bool has_uuid_prefix(dev_t device, void *prefix)
-{
-	char uuid[160];
-
-	return lvwc_sysfs_text(device, "dm/uuid", uuid, sizeof(uuid)) == 0 &&
-	       lvwc_starts_with(uuid, prefix);
-}
-
-/* The inside of a pool or a RAID set shows in the volumes that are made of it. */
-static bool is_lvm_layer(dev_t device)
-{
-	char uuid[160];
-
-	return lvwc_sysfs_text(device, "dm/uuid", uuid, sizeof(uuid)) == 0 &&
-	       lvwc_starts_with(uuid, "LVM-") && strchr(uuid + strlen("LVM-"), '-');
-}
-
-/* Whether all that the lower device holds shows in this one: an array, a multipath or LVM's top. */
-static bool stands_for(dev_t upper, void *lower)
-{
-	char text[sizeof("LVM-") + LVWC_ID_SIZE - 1]; /* up to the end of the VG's UUID */
-
-	if (!has_data(upper, NULL))
-		return false;
-	if (lvwc_sysfs_text(upper, "md/level", text, sizeof(text)) == 0)
-		return true;
-	return lvwc_sysfs_text(upper, "dm/uuid", text, sizeof(text)) == 0 &&
-	       (lvwc_starts_with(text, "mpath-") ||
-		(lvwc_starts_with(text, "LVM-") && has_uuid_prefix(*(dev_t *)lower, text)));
-}
-
 static bool examine_device(dev_t device, void *data)
 {
 	struct search *search = data;
-	struct place place = { .number = device };
+	struct place place = { .number = device, .size = lvwc_sysfs_number(device, "size") };
 	char path[PATH_MAX];
-	char own[64];
 
-	lvwc_sysfs_u64(device, "size", &place.size);
 	if (place.size == 0 || !lvwc_stack_node(device, path, sizeof(path)))
 		return false;
 	place.reach = place.size *= LVWC_SECTOR;
-	place.path = join(search, path, "", "");
-	/* LVM makes no PV of what lies on the VG's own volumes. */
-	lvwc_format(own, sizeof(own), "LVM-%s", search->vg->id);
-	if (search->inside &&
-	    (is_lvm_layer(device) || lvwc_stack_each_holder(device, stands_for, &device) ||
-	     lvwc_stack_walk(device, has_uuid_prefix, own)))
+	place.path = TEXT(search, "%s", path);
+	if (search->inside && lvwc_device_needs_no_search(device, search->vg))
 		return false;
 	if (!lvwc_stack_is_suspended(device))
 		examine(search, &place);
@@ -429,11 +317,6 @@ static bool examine_device(dev_t device, void *data)
 			    "which is suspended or lies on a device that is",
 			    "resume that with dmsetup");
 	return search->out->whereabouts == LVWC_PV_IN_SIGHT;
-}
-
-static bool is_running(dev_t device, void *prefix)
-{
-	return has_uuid_prefix(device, prefix) && !is_lvm_layer(device) && has_data(device, NULL);
 }
 
 struct other_lv {
@@ -465,14 +348,13 @@ static void examine_lv(struct search *search, const struct lvwc_lv *lv)
 {
 	const struct lvwc_lv *snapshot = lvwc_lv_user(lv, "snapshot", "cow_store");
 	const char *type = lvwc_lv_type(lv);
-	const char *name = join(search, lv->vg->name, "/", lv->name);
+	const char *name = TEXT(search, "%s/%s", lv->vg->name, lv->name);
 	struct other_lv other = { .search = search };
-	char uuid[80];
 
 	other.place = (struct place){
 		.size = lvwc_lv_sectors(snapshot ? snapshot : lv) * LVWC_SECTOR,
-		.name = join(search, "the inactive LV ", name, ""),
-		.remedy = join(search, "activate it with \"lvchange -ay -K ", name, "\""),
+		.name = TEXT(search, "the inactive LV %s", name),
+		.remedy = TEXT(search, "activate it with \"lvchange -ay -K %s\"", name),
 	};
 	if (!lvwc_lv_has_flag(lv, "VISIBLE") || lvwc_ends_with(type, "-pool") ||
 	    strcmp(type, "snapshot") == 0)
@@ -481,8 +363,7 @@ static void examine_lv(struct search *search, const struct lvwc_lv *lv)
 		examine_extents(lv, &other);
 		return;
 	}
-	lvwc_format(uuid, sizeof(uuid), "LVM-%s%s", lv->vg->id, lv->id);
-	if (!search->vg->on_images && lvwc_stack_each_device(is_running, uuid) > 0)
+	if (!search->vg->on_images && lvwc_lv_has_device(lv))
 		return;
 	if (strcmp(type, "raid1") == 0 && !snapshot)
 		lvwc_lv_walk(lv, examine_extents, &other);
@@ -490,13 +371,13 @@ static void examine_lv(struct search *search, const struct lvwc_lv *lv)
 		note(search, LVWC_PV_PERHAPS_INSIDE, other.place.name, other.place.remedy);
 }
 
-/* Only once all PVs are known: an LV may start on one that has no copy of the metadata. */
+/* This must wait until all PVs are known, as an LV may start on one without metadata. */
 static void examine_other_vgs(struct search *search)
 {
 	struct other_vg *other = search->vgs;
 
 	while (other) {
-		if (other->examined || strcmp(other->vg->id, search->vg->id) == 0) {
+		if (other->examined) {
 			other = other->next;
 			continue;
 		}
@@ -536,11 +417,11 @@ static void examine_namespaces(struct search *search)
 			continue;
 		if (!pmem->enabled)
 			note(search, LVWC_PV_PERHAPS_INSIDE,
-			     join(search, pmem->name, ", which is disabled", ""),
+			     TEXT(search, "%s, which is disabled", pmem->name),
 			     "enable that with ndctl");
 		else if (pmem->mode)
 			note(search, LVWC_PV_PERHAPS_INSIDE,
-			     join(search, pmem->name, ", which has no block device in mode ",
+			     TEXT(search, "%s, which has no block device in mode %s", pmem->name,
 				  pmem->mode),
 			     "copy its contents to a file with daxio, and look there");
 	}
@@ -549,7 +430,7 @@ static void examine_namespaces(struct search *search)
 
 static void examine_file(struct search *search, const char *path)
 {
-	struct place place = { .path = join(search, path, "", "") };
+	struct place place = { .path = TEXT(search, "%s", path) };
 	struct stat status;
 
 	if (stat(path, &status) < 0 || !S_ISREG(status.st_mode) || status.st_size == 0)
@@ -563,13 +444,12 @@ static void examine_folder(struct search *search, const char *folder)
 {
 	DIR *files = opendir(folder);
 	const struct dirent *entry;
-	char path[PATH_MAX];
 
-	while (files && (entry = readdir(files)))
-		if (lvwc_format(path, sizeof(path), "%s/%s", folder, entry->d_name))
-			examine_file(search, path);
-	if (files)
-		closedir(files);
+	if (!files)
+		return;
+	while ((entry = readdir(files)))
+		examine_file(search, lvwc_path("%s/%s", folder, entry->d_name).text);
+	closedir(files);
 }
 
 static void examine_images(struct search *search)

@@ -2,28 +2,22 @@
 /* The inside of the list of persistent memory. */
 #pragma once
 
-#include <libdevmapper.h>
-
-#include "core/context.h"
-
-struct lvwc_pmem_item {
-	struct lvwc_pmem facts;
-	bool is_region;
-	struct lvwc_pmem_item *next;
-};
+#include "core/text.h"
 
 struct lvwc_pmem_list {
 	struct lvwc_ctx *ctx;
 	struct dm_pool *pool;
-	struct lvwc_pmem_item *first;
-	bool may_read;      /* the devices themselves */
+	struct lvwc_pmem **devices; /* sorted by name, and ended by NULL */
+	size_t count;
+	bool may_read;      /* the contents of the devices may be examined */
 	bool out_of_memory; /* something is missing from the list */
 	struct json_object *json;
 };
 
-/* These note a lack of memory in the list; the first two then give NULL. */
-void *lvwc_pmem_alloc(struct lvwc_pmem_list *list, size_t size);
-const char *lvwc_pmem_text(struct lvwc_pmem_list *list, const char *format, ...) LVWC_PRINTF(2, 3);
-/* A copy of `pointers`, which ends with NULL or is NULL, with `pointer` added unless it is NULL. */
-const void *lvwc_pmem_extend(struct lvwc_pmem_list *list, const void *pointers,
-			     const void *pointer);
+/* Passes on an allocation from the list's pool, and notes in the list if it failed. */
+void *lvwc_pmem_check(struct lvwc_pmem_list *list, void *memory);
+#define lvwc_pmem_alloc(list, size) lvwc_pmem_check(list, dm_pool_zalloc((list)->pool, size))
+#define lvwc_pmem_text(list, ...) lvwc_pmem_check(list, lvwc_pool_printf((list)->pool, __VA_ARGS__))
+
+/* Copies a list that ends with NULL, or is NULL, and adds `pointer` unless that is NULL. */
+void *lvwc_pmem_extend(struct lvwc_pmem_list *list, const void *pointers, const void *pointer);

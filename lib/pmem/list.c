@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* The list of persistent memory: its life, its getters and its JSON. */
+/* The list of persistent memory: making it, reading it, and its JSON. */
 #include <stdlib.h>
 
 #include "core/json.h"
@@ -7,16 +7,17 @@
 #include "pmem/problems.h"
 #include "pmem/users.h"
 
-static int fill(struct lvwc_pmem_list *list, unsigned flags)
+static int fill(struct lvwc_pmem_list *list)
 {
-	int rc = lvwc_pmem_enumerate(list);
-
-	if (rc == 0 && !list->out_of_memory && (flags & LVWC_PMEM_USERS))
+	list->pool = dm_pool_create("pmem", 4096);
+	if (!list->pool || !(list->devices = lvwc_pmem_extend(list, NULL, NULL)))
+		return lvwc_fail_memory(list->ctx);
+	LVWC_TRY(lvwc_pmem_enumerate(list));
+	if (!list->out_of_memory && list->may_read)
 		lvwc_pmem_find_users(list);
-	for (struct lvwc_pmem_item *item = list->first; item; item = item->next)
-		if (!list->out_of_memory)
-			lvwc_pmem_diagnose(list, item);
-	return list->out_of_memory ? lvwc_fail_memory(list->ctx) : rc;
+	for (size_t i = 0; i < list->count && !list->out_of_memory; i++)
+		lvwc_pmem_diagnose(list, list->devices[i]);
+	return list->out_of_memory ? lvwc_fail_memory(list->ctx) : 0;
 }
 
 int lvwc_pmem_list(struct lvwc_ctx *ctx, unsigned flags, struct lvwc_pmem_list **out)
@@ -31,14 +32,12 @@ int lvwc_pmem_list(struct lvwc_ctx *ctx, unsigned flags, struct lvwc_pmem_list *
 		return lvwc_fail_memory(ctx);
 	list->ctx = ctx;
 	list->may_read = flags & LVWC_PMEM_USERS;
-	list->pool = dm_pool_create("pmem", 4096);
-	rc = list->pool ? fill(list, flags) : lvwc_fail_memory(ctx);
-	if (rc < 0) {
+	rc = fill(list);
+	if (rc < 0)
 		lvwc_pmem_list_free(list);
-		return rc;
-	}
-	*out = list;
-	return 0;
+	else
+		*out = list;
+	return rc;
 }
 
 void lvwc_pmem_list_free(struct lvwc_pmem_list *list)
@@ -53,66 +52,54 @@ void lvwc_pmem_list_free(struct lvwc_pmem_list *list)
 
 const struct lvwc_pmem *lvwc_pmem_get(const struct lvwc_pmem_list *list, size_t index)
 {
-	for (const struct lvwc_pmem_item *item = list->first; item; item = item->next)
-		if (index-- == 0)
-			return &item->facts;
-	return NULL;
+	return index < list->count ? list->devices[index] : NULL;
 }
 
-static struct json_object *text_json(const void *text)
-{
-	return json_object_new_string(text);
-}
-
+/* Adds each item of a list as an object with the members that `describe` gives it, or as text. */
 static void add_array(struct json_object *object, const char *key, const void *pointers,
-		      struct json_object *(*convert)(const void *item))
+		      void (*describe)(struct json_object *json, const void *item))
 {
 	struct json_object *array = pointers ? json_object_new_array() : NULL;
 
-	for (const void *const *item = pointers; array && *item; item++)
-		json_object_array_add(array, convert(*item));
+	for (const void *const *item = pointers; array && *item; item++) {
+		struct json_object *json =
+			describe ? json_object_new_object() : json_object_new_string(*item);
+
+		if (json && describe)
+			describe(json, *item);
+		json_object_array_add(array, json);
+	}
 	json_object_object_add(object, key, array);
 }
 
-static struct json_object *dimm_json(const void *item)
+static void describe_dimm(struct json_object *json, const void *item)
 {
 	const struct lvwc_dimm *dimm = item;
-	struct json_object *json = json_object_new_object();
 
-	if (!json)
-		return NULL;
 	lvwc_json_add_text(json, "name", dimm->name);
 	lvwc_json_add_text(json, "id", dimm->id);
 	lvwc_json_add_text(json, "health", lvwc_pmem_health_name(dimm->health));
 	lvwc_json_add_flag(json, "unarmed", dimm->unarmed);
-	add_array(json, "failures", dimm->failures, text_json);
+	add_array(json, "failures", dimm->failures, NULL);
 	lvwc_json_add_number(json, "life_used_percent", dimm->life_used_percent);
 	lvwc_json_add_number(json, "spares_percent", dimm->spares_percent);
 	lvwc_json_add_number(json, "dirty_shutdowns", dimm->dirty_shutdowns);
-	return json;
 }
 
-static struct json_object *problem_json(const void *item)
+static void describe_problem(struct json_object *json, const void *item)
 {
 	const struct lvwc_pmem_problem *problem = item;
-	struct json_object *json = json_object_new_object();
 
-	if (!json)
-		return NULL;
 	lvwc_json_add_text(json, "kind", problem->kind);
 	lvwc_json_add_text(json, "text", problem->text);
 	lvwc_json_add_text(json, "command", problem->command);
 	lvwc_json_add_flag(json, "erases_data", problem->erases_data);
-	return json;
 }
 
-static struct json_object *pmem_json(const void *item)
+static void describe_pmem(struct json_object *json, const void *item)
 {
 	const struct lvwc_pmem *pmem = item;
-	struct json_object *json = json_object_new_object();
 
-	if (!json)
-		return NULL;
 	lvwc_json_add_text(json, "name", pmem->name);
 	lvwc_json_add_text(json, "region", pmem->region);
 	lvwc_json_add_text(json, "device", pmem->device);
@@ -124,23 +111,18 @@ static struct json_object *pmem_json(const void *item)
 	lvwc_json_add_flag(json, "volatile", pmem->volatile_why != NULL);
 	lvwc_json_add_number(json, "bad_blocks", pmem->bad_blocks);
 	lvwc_json_add_text(json, "health", lvwc_pmem_health_name(pmem->health));
-	add_array(json, "dimms", pmem->dimms, dimm_json);
-	add_array(json, "vgs", pmem->vgs, text_json);
-	add_array(json, "caches", pmem->caches, text_json);
-	add_array(json, "problems", pmem->problems, problem_json);
-	return json;
+	add_array(json, "dimms", pmem->dimms, describe_dimm);
+	add_array(json, "vgs", pmem->vgs, NULL);
+	add_array(json, "caches", pmem->caches, NULL);
+	add_array(json, "problems", pmem->problems, describe_problem);
 }
 
 const char *lvwc_pmem_list_json(struct lvwc_pmem_list *list)
 {
-	const void *devices = lvwc_pmem_extend(list, NULL, NULL);
-
-	for (const struct lvwc_pmem_item *item = list->first; item; item = item->next)
-		devices = lvwc_pmem_extend(list, devices, &item->facts);
 	json_object_put(list->json);
 	list->json = json_object_new_object();
-	if (!list->json || list->out_of_memory)
+	if (!list->json)
 		return NULL;
-	add_array(list->json, "devices", devices, pmem_json);
+	add_array(list->json, "devices", list->devices, describe_pmem);
 	return lvwc_json_text(list->json);
 }

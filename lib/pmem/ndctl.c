@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "pmem/ndctl.h"
 
-#include <limits.h>
 #include <ndctl/libndctl.h>
 #include <string.h>
 #include <unistd.h>
@@ -10,13 +9,6 @@
 #include "device/bad_sectors.h"
 #include "device/media.h"
 #include "device/stack.h"
-
-static void stay_silent(struct ndctl_ctx *ndctl, int priority, const char *file, int line,
-			const char *function, const char *format, va_list args)
-{
-	(void)ndctl, (void)priority, (void)file, (void)line;
-	(void)function, (void)format, (void)args;
-}
 
 static enum lvwc_pmem_health health_of(unsigned bits)
 {
@@ -66,7 +58,6 @@ static const struct lvwc_dimm *describe_dimm(struct lvwc_pmem_list *list, struct
 	};
 	struct lvwc_dimm *dimm = lvwc_pmem_alloc(list, sizeof(*dimm));
 	long long shutdowns = ndctl_dimm_get_dirty_shutdown(source);
-	bool failed = false;
 
 	if (!dimm)
 		return NULL;
@@ -81,29 +72,21 @@ static const struct lvwc_dimm *describe_dimm(struct lvwc_pmem_list *list, struct
 		.dirty_shutdowns = LVWC_MAX(shutdowns, -1),
 	};
 	read_smart(source, dimm);
-	for (size_t i = 0; i < LVWC_COUNT(flags); i++) {
-		if (flags[i].failed(source)) {
+	for (size_t i = 0; i < LVWC_COUNT(flags); i++)
+		if (flags[i].failed(source))
 			dimm->failures = lvwc_pmem_extend(list, dimm->failures, flags[i].name);
-			failed = true;
-		}
-	}
-	if (failed || dimm->unarmed)
+	if (dimm->unarmed || (dimm->failures && dimm->failures[0]))
 		dimm->health = LVWC_MAX(dimm->health, LVWC_PMEM_CRITICAL);
 	return dimm;
 }
 
 static const char *domain_name(enum ndctl_persistence_domain domain)
 {
-	switch (domain) {
-	case PERSISTENCE_NONE:
-		return "none";
-	case PERSISTENCE_MEM_CTRL:
-		return "memory_controller";
-	case PERSISTENCE_CPU_CACHE:
+	if (domain == PERSISTENCE_CPU_CACHE)
 		return "cpu_cache";
-	default:
-		return NULL;
-	}
+	if (domain == PERSISTENCE_MEM_CTRL)
+		return "memory_controller";
+	return domain == PERSISTENCE_NONE ? "none" : NULL;
 }
 
 /* Returns the facts that all namespaces of the region share. */
@@ -174,12 +157,9 @@ static int64_t bad_blocks_by_region(struct ndctl_namespace *space)
 static void describe_disk(struct lvwc_pmem_list *list, const char *disk, struct lvwc_pmem *facts)
 {
 	struct lvwc_media media;
-	char path[PATH_MAX];
-	char number[32];
 
-	lvwc_format(path, sizeof(path), "/sys/block/%s/dev", disk);
-	if (lvwc_read_text(path, number, sizeof(number)) < 0 ||
-	    !lvwc_stack_parse_number(number, &facts->number))
+	facts->number = lvwc_stack_read_number(lvwc_path("/sys/block/%s/dev", disk).text);
+	if (!facts->number)
 		return;
 	facts->device = lvwc_pmem_text(list, "/dev/%s", disk);
 	if (lvwc_probe_media(list->ctx, facts->number, &media) == 0)
@@ -227,24 +207,26 @@ static void describe_namespace(struct lvwc_pmem_list *list, struct ndctl_namespa
 }
 
 /* The list is kept sorted by name, because libndctl returns them in no particular order. */
-static void add_item(struct lvwc_pmem_list *list, const struct lvwc_pmem *facts, bool is_region)
+static void add_item(struct lvwc_pmem_list *list, const struct lvwc_pmem *facts)
 {
-	struct lvwc_pmem_item *item = lvwc_pmem_alloc(list, sizeof(*item));
-	struct lvwc_pmem_item **place = &list->first;
+	struct lvwc_pmem *pmem = facts->name ? lvwc_pmem_alloc(list, sizeof(*pmem)) : NULL;
+	size_t at = list->count;
 
-	if (!item || !facts->name)
+	list->devices = lvwc_pmem_extend(list, list->devices, pmem);
+	if (!pmem || list->out_of_memory)
 		return;
-	while (*place && strverscmp((*place)->facts.name, facts->name) < 0)
-		place = &(*place)->next;
-	*item = (struct lvwc_pmem_item){ .facts = *facts, .is_region = is_region, .next = *place };
-	*place = item;
+	*pmem = *facts;
+	for (; at > 0 && strverscmp(list->devices[at - 1]->name, pmem->name) > 0; at--)
+		list->devices[at] = list->devices[at - 1];
+	list->devices[at] = pmem;
+	list->count++;
 }
 
 static void add_region(struct lvwc_pmem_list *list, struct ndctl_region *region)
 {
 	const struct lvwc_pmem common = describe_region(list, region);
 	struct ndctl_namespace *space;
-	bool has_namespace = false;
+	const size_t count_before = list->count;
 
 	ndctl_namespace_foreach(region, space) {
 		unsigned long long size = ndctl_namespace_get_size(space);
@@ -253,11 +235,10 @@ static void add_region(struct lvwc_pmem_list *list, struct ndctl_region *region)
 		if (size == 0 || size == ULLONG_MAX) /* It is only a seed for the next one. */
 			continue;
 		describe_namespace(list, space, &facts);
-		add_item(list, &facts, false);
-		has_namespace = true;
+		add_item(list, &facts);
 	}
-	if (!has_namespace)
-		add_item(list, &common, true);
+	if (list->count == count_before)
+		add_item(list, &common);
 }
 
 int lvwc_pmem_enumerate(struct lvwc_pmem_list *list)
@@ -272,7 +253,7 @@ int lvwc_pmem_enumerate(struct lvwc_pmem_list *list)
 	rc = ndctl_new(&ndctl);
 	if (rc < 0)
 		return lvwc_fail(list->ctx, -EIO, "libndctl cannot start: %s", strerror(-rc));
-	ndctl_set_log_fn(ndctl, stay_silent);
+	ndctl_set_log_priority(ndctl, 0); /* It would print its errors otherwise. */
 	ndctl_bus_foreach(ndctl, bus)
 		ndctl_region_foreach(bus, region)
 			add_region(list, region);

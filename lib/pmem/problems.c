@@ -9,158 +9,132 @@
 #define WORN_LIFE_PERCENT 90
 #define WORN_SPARES_PERCENT 10
 
-static void add(struct lvwc_pmem_list *list, struct lvwc_pmem *pmem, struct lvwc_pmem_problem found)
+/* The command that fixes a problem, if there is one. */
+struct fix {
+	const char *command;
+	bool erases_data;
+};
+
+static void add_problem(struct lvwc_pmem_list *list, struct lvwc_pmem *pmem, const char *kind,
+			struct fix fix, const char *text)
 {
 	struct lvwc_pmem_problem *problem = lvwc_pmem_alloc(list, sizeof(*problem));
 
-	if (!problem)
-		return;
-	*problem = found;
+	if (problem)
+		*problem = (struct lvwc_pmem_problem){ kind, text, fix.command, fix.erases_data };
 	pmem->problems = lvwc_pmem_extend(list, pmem->problems, problem);
 }
 
-/* For hardware that no command repairs: the way out is to move each cache off it. */
-static void add_hardware(struct lvwc_pmem_list *list, struct lvwc_pmem *pmem, const char *kind,
-			 const char *text)
+#define add(list, pmem, kind, fix, ...)                                                            \
+	add_problem(list, pmem, kind, fix, lvwc_pmem_text(list, __VA_ARGS__))
+
+/* No command repairs hardware, so the way out is to move each cache off it. */
+static struct fix detach_caches(struct lvwc_pmem_list *list, const struct lvwc_pmem *pmem)
 {
-	struct lvwc_pmem_problem problem = { .kind = kind, .text = text };
+	char command[LVWC_MESSAGE_SIZE] = "";
 
 	for (const char *const *cache = pmem->caches; cache && *cache; cache++)
-		problem.command = lvwc_pmem_text(list, "%s%slvwc lvconvert --splitcache %s",
-						 problem.command ? problem.command : "",
-						 problem.command ? " && " : "", *cache);
-	add(list, pmem, problem);
+		lvwc_append(command, sizeof(command), "%slvwc lvconvert --splitcache %s",
+			    command[0] ? " && " : "", *cache);
+	return (struct fix){ .command = command[0] ? lvwc_pmem_text(list, "%s", command) : NULL };
 }
 
 static void diagnose_dimm(struct lvwc_pmem_list *list, struct lvwc_pmem *pmem,
-			  const struct lvwc_dimm *dimm)
+			  const struct lvwc_dimm *dimm, struct fix detach)
 {
 	if (dimm->unarmed)
-		add_hardware(list, pmem, "unarmed",
-			     lvwc_pmem_text(list,
-					    "%s is not armed and loses its data with the power; "
-					    "check its battery and the firmware's settings",
-					    dimm->name));
+		add(list, pmem, "unarmed", detach,
+		    "%s is not armed and loses its data with the power; check its battery and the "
+		    "firmware's settings",
+		    dimm->name);
 	for (const char *const *failure = dimm->failures; *failure; failure++)
-		add_hardware(
-			list, pmem, "dimm_failure",
-			lvwc_pmem_text(list,
-				       "the firmware reports a failed %s of %s, so its data may "
-				       "be stale or gone",
-				       *failure, dimm->name));
+		add(list, pmem, "dimm_failure", detach,
+		    "the firmware reports a failed %s of %s, so its data may be stale or gone",
+		    *failure, dimm->name);
 	if (dimm->health > LVWC_PMEM_UNKNOWN && !dimm->unarmed && !dimm->failures[0])
-		add_hardware(list, pmem, "health",
-			     lvwc_pmem_text(list, "%s reports %s health; plan to replace it",
-					    dimm->name, lvwc_pmem_health_name(dimm->health)));
+		add(list, pmem, "health", detach, "%s reports %s health; plan to replace it",
+		    dimm->name, lvwc_pmem_health_name(dimm->health));
 	if (dimm->life_used_percent >= WORN_LIFE_PERCENT ||
 	    (dimm->spares_percent >= 0 && dimm->spares_percent <= WORN_SPARES_PERCENT))
-		add_hardware(list, pmem, "wear",
-			     lvwc_pmem_text(list, "%s is nearly worn out; plan to replace it",
-					    dimm->name));
+		add(list, pmem, "wear", detach, "%s is nearly worn out; plan to replace it",
+		    dimm->name);
 }
 
 static void diagnose_bad_blocks(struct lvwc_pmem_list *list, struct lvwc_pmem *pmem)
 {
+	const struct fix clear = { lvwc_pmem_text(list, "ndctl clear-errors %s", pmem->name),
+				   true };
 	bool cached = pmem->caches && pmem->caches[0];
 
-	add(list, pmem,
-	    (struct lvwc_pmem_problem){
-		    .kind = "bad_blocks",
-		    .text = lvwc_pmem_text(
-			    list,
-			    "%" PRId64 " bad sector%s: a pmem-mode cache cannot start on one, and "
-			    "clearing gives up what it held%s",
-			    pmem->bad_blocks, pmem->bad_blocks == 1 ? "" : "s",
-			    cached ? "; first detach the caches here, or run lvwc rescue on them"
-				   : ""),
-		    .command = lvwc_pmem_text(list, "ndctl clear-errors %s", pmem->name),
-		    .erases_data = true,
-	    });
+	add(list, pmem, "bad_blocks", clear,
+	    "%" PRId64 " bad sector%s: a pmem-mode cache cannot start on one, and clearing gives "
+	    "up what it held%s",
+	    pmem->bad_blocks, pmem->bad_blocks == 1 ? "" : "s",
+	    cached ? "; first detach the caches here, or run lvwc rescue on them" : "");
 }
 
-/* Whether it holds writes that a change of mode would erase, or, in *unseen, may do so. */
-static bool diagnose_stray_cache(struct lvwc_pmem_list *list, struct lvwc_pmem *pmem, bool in_use,
-				 bool *unseen)
-{
-	struct lvwc_stray_cache cache;
-	int rc = list->may_read && pmem->number
-			 ? lvwc_probe_stray_cache(list->ctx, pmem->number, &cache)
-			 : -EACCES;
-	const char *text;
-
-	*unseen = rc == -EACCES || rc == -EPERM;
-	if (*unseen || (rc == 0 && (!cache.dirty_blocks || (in_use && cache.made_by_lvm))))
-		return false;
-	if (rc < 0)
-		text = lvwc_pmem_text(list, "it may hold a writecache's only copy of some data: %s",
-				      lvwc_ctx_error(list->ctx));
-	else
-		text = lvwc_pmem_text(list,
-				      "%s holds a writecache, at sector %" PRIu64 ", with %" PRIu64
-				      " blocks that never reached their volume; flush that before "
-				      "changing the mode",
-				      cache.device, cache.start_sector, cache.dirty_blocks);
-	add(list, pmem, (struct lvwc_pmem_problem){ .kind = "cached_writes", .text = text });
-	return true;
-}
-
+/* A change of mode erases everything, so it is not offered where a cache may hold writes. */
 static void diagnose_mode(struct lvwc_pmem_list *list, struct lvwc_pmem *pmem)
 {
-	bool in_use = pmem->vgs && pmem->vgs[0];
-	bool unseen;
-	bool keep = diagnose_stray_cache(list, pmem, in_use, &unseen);
-	const char *command = lvwc_pmem_text(
-		list, "ndctl create-namespace --force --reconfig=%s --mode=fsdax", pmem->name);
-	const char *caution = unseen ? "; what it holds was not examined" : "";
+	const bool in_use = pmem->vgs && pmem->vgs[0];
+	const char *caution = "";
+	struct fix fix = { 0 };
+	struct lvwc_stray_cache cache;
+	int rc = -EACCES;
 
-	add(list, pmem,
-	    (struct lvwc_pmem_problem){
-		    .kind = "mode",
-		    .text = lvwc_pmem_text(
-			    list, "in %s mode %s%s", pmem->mode,
-			    pmem->device
-				    ? "it has no DAX, so a cache on it runs in the slower ssd mode"
-				    : "it is no block device, so it cannot hold a cache",
-			    in_use ? "; before changing that, detach its caches and take it out of "
-				     "its VG with pvmove and vgreduce"
-				   : caution),
-		    .command = keep ? NULL : command,
-		    .erases_data = !keep,
-	    });
+	if (list->may_read && pmem->number)
+		rc = lvwc_probe_stray_cache(list->ctx, pmem->number, &cache);
+	if (rc < 0 && rc != -EACCES && rc != -EPERM) {
+		add(list, pmem, "cached_writes", fix,
+		    "it may hold a writecache's only copy of some data: %s",
+		    lvwc_ctx_error(list->ctx));
+	} else if (rc == 0 && cache.dirty_blocks && !(in_use && cache.made_by_lvm)) {
+		add(list, pmem, "cached_writes", fix,
+		    "%s holds a writecache, at sector %" PRIu64 ", with %" PRIu64 " blocks that "
+		    "never reached their volume; flush that before changing the mode",
+		    cache.device, cache.start_sector, cache.dirty_blocks);
+	} else {
+		fix.command = lvwc_pmem_text(
+			list, "ndctl create-namespace --force --reconfig=%s --mode=fsdax",
+			pmem->name);
+		fix.erases_data = true;
+		caution = rc < 0 ? "; what it holds was not examined" : "";
+	}
+	if (in_use)
+		caution =
+			"; before changing that, detach its caches and take it out of its VG with "
+			"pvmove and vgreduce";
+	add(list, pmem, "mode", fix, "in %s mode %s%s", pmem->mode,
+	    pmem->device ? "it has no DAX, so a cache on it runs in the slower ssd mode"
+			 : "it is no block device, so it cannot hold a cache",
+	    caution);
 }
 
-void lvwc_pmem_diagnose(struct lvwc_pmem_list *list, struct lvwc_pmem_item *item)
+void lvwc_pmem_diagnose(struct lvwc_pmem_list *list, struct lvwc_pmem *pmem)
 {
-	struct lvwc_pmem *pmem = &item->facts;
+	const bool is_region = lvwc_starts_with(pmem->name, "region");
+	const struct fix detach = detach_caches(list, pmem);
+	struct fix fix = { 0 };
 
 	pmem->problems = lvwc_pmem_extend(list, NULL, NULL);
 	for (const struct lvwc_dimm *const *dimm = pmem->dimms; *dimm; dimm++)
-		diagnose_dimm(list, pmem, *dimm);
+		diagnose_dimm(list, pmem, *dimm, detach);
 	if (pmem->volatile_why && !pmem->unarmed)
-		add_hardware(list, pmem, "volatile",
-			     lvwc_pmem_text(list, "it is %s, which loses its data with the power",
-					    pmem->volatile_why));
+		add(list, pmem, "volatile", detach, "it is %s, which loses its data with the power",
+		    pmem->volatile_why);
 	if (pmem->bad_blocks > 0)
 		diagnose_bad_blocks(list, pmem);
 
-	if (!pmem->enabled)
-		add(list, pmem,
-		    (struct lvwc_pmem_problem){
-			    .kind = "disabled",
-			    .text = "it is disabled, so any PV on it is missing",
-			    .command = lvwc_pmem_text(list, "ndctl enable-%s %s",
-						      item->is_region ? "region" : "namespace",
-						      pmem->name),
-		    });
-	else if (item->is_region)
-		add(list, pmem,
-		    (struct lvwc_pmem_problem){
-			    .kind = "no_namespace",
-			    .text = "it has no namespace, so there is no device to use",
-			    .command = lvwc_pmem_text(
-				    list, "ndctl create-namespace --region=%s --mode=fsdax",
-				    pmem->name),
-		    });
-	else if (pmem->mode && strcmp(pmem->mode, "fsdax") != 0)
+	if (!pmem->enabled) {
+		fix.command = lvwc_pmem_text(list, "ndctl enable-%s %s",
+					     is_region ? "region" : "namespace", pmem->name);
+		add(list, pmem, "disabled", fix, "it is disabled, so any PV on it is missing");
+	} else if (is_region) {
+		fix.command = lvwc_pmem_text(
+			list, "ndctl create-namespace --region=%s --mode=fsdax", pmem->name);
+		add(list, pmem, "no_namespace", fix,
+		    "it has no namespace, so there is no device to use");
+	} else if (pmem->mode && strcmp(pmem->mode, "fsdax") != 0) {
 		diagnose_mode(list, pmem);
+	}
 }

@@ -4,4 +4,4 @@
 
 #include "pmem/item.h"
 
-void lvwc_pmem_diagnose(struct lvwc_pmem_list *list, struct lvwc_pmem_item *item);
+void lvwc_pmem_diagnose(struct lvwc_pmem_list *list, struct lvwc_pmem *pmem);

@@ -9,31 +9,27 @@
 #include "metadata/open.h"
 #include "segment/layers.h"
 
-static bool lies_on(const struct lvwc_pv *pv, const struct lvwc_pmem *pmem)
+/* Whether the VG has a PV on this memory. If `lv` is given, only the PVs that it uses count. */
+static bool has_pv_on(const struct lvwc_vg *vg, const struct lvwc_lv *lv,
+		      const struct lvwc_pmem *pmem)
 {
-	return pv->device && pv->device->number && lvwc_pmem_is_under(pmem, pv->device->number);
+	for (const struct lvwc_pv *pv = vg->pvs; pv < vg->pvs + vg->pv_count; pv++)
+		if (pv->device && (!lv || lvwc_lv_uses_pv(lv, pv)) &&
+		    lvwc_pmem_is_under(pmem, pv->device->number))
+			return true;
+	return false;
 }
 
 static void add_users(struct lvwc_pmem_list *list, const struct lvwc_vg *vg, struct lvwc_pmem *pmem)
 {
-	const struct lvwc_pv *const *pvs = NULL;
-
-	for (size_t i = 0; i < vg->pv_count; i++)
-		if (lies_on(&vg->pvs[i], pmem))
-			pvs = lvwc_pmem_extend(list, pvs, &vg->pvs[i]);
-	if (!pvs)
+	if (!has_pv_on(vg, NULL, pmem))
 		return;
 	pmem->vgs = lvwc_pmem_extend(list, pmem->vgs, lvwc_pmem_text(list, "%s", vg->name));
 
 	lvwc_vg_foreach_lv(lv, vg) {
-		const struct lvwc_pv *const *pv = pvs;
 		const struct lvwc_lv *pool;
 
-		if (!lvwc_lv_is_cached(lv))
-			continue;
-		while (*pv && !lvwc_lv_uses_pv(lvwc_cached_cachevol(lv), *pv))
-			pv++;
-		if (!*pv)
+		if (!lvwc_lv_is_cached(lv) || !has_pv_on(vg, lvwc_cached_cachevol(lv), pmem))
 			continue;
 		pool = lvwc_lv_user(lv, "thin-pool", "pool");
 		pmem->caches = lvwc_pmem_extend(
@@ -48,8 +44,8 @@ static int add_users_in_vg(struct lvwc_pmem_list *list, const char *name)
 
 	LVWC_TRY(lvwc_vg_open(list->ctx, name, LVWC_VG_SHARED, &vg));
 	lvwc_vg_unlock(vg);
-	for (struct lvwc_pmem_item *item = list->first; item; item = item->next)
-		add_users(list, vg, &item->facts);
+	for (size_t i = 0; i < list->count; i++)
+		add_users(list, vg, list->devices[i]);
 	return 0;
 }
 
@@ -65,7 +61,7 @@ void lvwc_pmem_find_users(struct lvwc_pmem_list *list)
 	size_t count = 0;
 	bool complete = true;
 
-	if (!list->first)
+	if (list->count == 0)
 		return;
 	if (lvwc_scan_vg_names(list->ctx, &names, &count) < 0) {
 		lvwc_warn(list->ctx, "cannot tell what uses the persistent memory: %s",
@@ -79,8 +75,9 @@ void lvwc_pmem_find_users(struct lvwc_pmem_list *list)
 			complete = false;
 		}
 	}
-	for (struct lvwc_pmem_item *item = list->first; item; item = item->next) {
-		struct lvwc_pmem *pmem = &item->facts;
+	/* An empty list says that there are no users, where NULL says that they are unknown. */
+	for (size_t i = 0; i < list->count; i++) {
+		struct lvwc_pmem *pmem = list->devices[i];
 
 		if (pmem->vgs || (complete && can_look_inside(pmem))) {
 			pmem->vgs = lvwc_pmem_extend(list, pmem->vgs, NULL);

@@ -26,21 +26,12 @@ static const struct {
 	[LVWC_CONDITION_SSD_MODE] = { "pmem_in_ssd_mode", LVWC_SEVERITY_WARNING },
 };
 
-struct judge {
-	struct lvwc_cache_status *cache;
-	bool complete;
-};
-
-static void find(struct judge *judge, enum lvwc_condition condition, const char *text,
+static void find(struct lvwc_cache_status *cache, enum lvwc_condition condition, const char *text,
 		 const char *remedy)
 {
-	judge->cache->findings[condition] = (struct lvwc_finding){
-		.severity = conditions[condition].severity,
-		.code = conditions[condition].code,
-		.text = text,
-		.remedy = remedy,
-	};
-	judge->complete &= text && remedy;
+	cache->findings[condition] =
+		(struct lvwc_finding){ conditions[condition].severity, conditions[condition].code,
+				       text, remedy };
 }
 
 static bool makes_writers_wait(const struct lvwc_cache_status *cache)
@@ -49,52 +40,49 @@ static bool makes_writers_wait(const struct lvwc_cache_status *cache)
 
 	if (line->error)
 		return false;
-	if (cache->recent.counters[LVWC_COUNTER_WRITES_BLOCKED] > 0)
-		return true;
-	/* In ssd mode, a write that finds no room waits for the origin instead. */
-	if (line->free_blocks == 0)
+	/* In ssd mode, a write that finds no room is not counted, but waits for the origin. */
+	if (cache->recent.counters[LVWC_COUNTER_WRITES_BLOCKED] > 0 || line->free_blocks == 0)
 		return true;
 	return line->free_blocks < line->total_blocks / FULL_FREE_FRACTION &&
 	       line->counters[LVWC_COUNTER_WRITES_BLOCKED] > 0;
 }
 
-static void judge_hardware(struct judge *judge, struct dm_pool *pool)
+static void judge_hardware(struct lvwc_cache_status *cache, struct dm_pool *pool)
 {
-	const struct lvwc_cache_hardware *hardware = &judge->cache->hardware;
-	const char *volume = judge->cache->volume;
+	const struct lvwc_cache_hardware *hardware = &cache->hardware;
 	const char *move = lvwc_pool_printf(
 		pool, "move the cache: lvwc replace %s --cachedevice PV (see lvwc devices)",
-		volume);
+		cache->volume);
 
 	if (hardware->failed_dimm)
-		find(judge, LVWC_CONDITION_DIMM_FAILED,
+		find(cache, LVWC_CONDITION_DIMM_FAILED,
 		     lvwc_pool_printf(pool, "the NVDIMM %s under the cache is failing",
 				      hardware->failed_dimm),
 		     move);
 	if (hardware->bad_sectors)
-		find(judge, LVWC_CONDITION_BAD_BLOCKS,
+		find(cache, LVWC_CONDITION_BAD_BLOCKS,
 		     lvwc_pool_printf(pool, "the cache lies on %" PRIu64 " bad block%s",
 				      hardware->bad_sectors, hardware->bad_sectors == 1 ? "" : "s"),
 		     move);
 	if (hardware->failed_legs)
-		find(judge, LVWC_CONDITION_MIRROR_DEGRADED,
+		find(cache, LVWC_CONDITION_MIRROR_DEGRADED,
 		     lvwc_pool_printf(pool, "the cache's mirror has lost %u of its legs",
 				      hardware->failed_legs),
 		     move);
 	if (hardware->degraded_dimm)
-		find(judge, LVWC_CONDITION_DIMM_DEGRADED,
+		find(cache, LVWC_CONDITION_DIMM_DEGRADED,
 		     lvwc_pool_printf(pool, "the NVDIMM %s under the cache asks for maintenance",
 				      hardware->degraded_dimm),
 		     "see lvwc devices");
 	if (hardware->volatile_why)
-		find(judge,
+		find(cache,
 		     hardware->unarmed ? LVWC_CONDITION_DIMM_UNARMED : LVWC_CONDITION_VOLATILE,
 		     lvwc_pool_printf(pool,
 				      "the cache is on %s, so a power cut would lose its data",
 				      hardware->volatile_why),
 		     move);
-	if (hardware->slow_namespace && judge->cache->facts.mode == LVWC_MODE_SSD)
-		find(judge, LVWC_CONDITION_SSD_MODE,
+	if (hardware->slow_namespace && cache->facts.mode == LVWC_MODE_SSD)
+		find(cache, LVWC_CONDITION_SSD_MODE,
 		     lvwc_pool_printf(pool,
 				      "the persistent memory of %s runs in the slower ssd mode",
 				      hardware->slow_namespace),
@@ -103,15 +91,14 @@ static void judge_hardware(struct judge *judge, struct dm_pool *pool)
 
 bool lvwc_cache_status_judge(struct lvwc_cache_status *cache, struct dm_pool *pool)
 {
-	struct judge judge = { cache, true };
 	const char *volume = cache->volume;
 
 	if (cache->flush_stuck)
-		find(&judge, LVWC_CONDITION_FLUSH_STUCK,
+		find(cache, LVWC_CONDITION_FLUSH_STUCK,
 		     "the kernel's flush has not ended after a write error, and may be stuck",
 		     LVWC_STUCK_REMEDY);
 	if (cache->facts.status.error)
-		find(&judge, LVWC_CONDITION_ERROR,
+		find(cache, LVWC_CONDITION_ERROR,
 		     "the cache met an I/O error and refuses all writes",
 		     cache->flush_stuck
 			     ? "the kernel log names the cause"
@@ -121,22 +108,26 @@ bool lvwc_cache_status_judge(struct lvwc_cache_status *cache, struct dm_pool *po
 				       "lvchange --refresh %s",
 				       volume));
 	if (cache->suspended && !cache->flush_stuck)
-		find(&judge, LVWC_CONDITION_SUSPENDED, "the volume is suspended, so its I/O waits",
+		find(cache, LVWC_CONDITION_SUSPENDED, "the volume is suspended, so its I/O waits",
 		     lvwc_pool_printf(
 			     pool, "if no command is at work on it, run lvwc lvchange --refresh %s",
 			     volume));
 	if (cache->facts.draining)
-		find(&judge, LVWC_CONDITION_DRAINING, "the cache is draining and takes no new data",
+		find(cache, LVWC_CONDITION_DRAINING, "the cache is draining and takes no new data",
 		     lvwc_pool_printf(pool,
 				      "finish with lvwc lvconvert --splitcache %s, or cache again "
 				      "with lvwc lvchange --cachesettings cleaner=0 %s",
 				      volume, volume));
 	if (makes_writers_wait(cache))
-		find(&judge, LVWC_CONDITION_FULL,
+		find(cache, LVWC_CONDITION_FULL,
 		     "the cache is full, so writers wait for the origin",
 		     lvwc_pool_printf(pool, "lvwc advise %s tells what would help", volume));
-	judge_hardware(&judge, pool);
-	return judge.complete;
+	judge_hardware(cache, pool);
+	for (size_t i = 0; i < LVWC_CONDITION_COUNT; i++)
+		if (cache->findings[i].code &&
+		    (!cache->findings[i].text || !cache->findings[i].remedy))
+			return false;
+	return true;
 }
 
 const char *lvwc_condition_code(enum lvwc_condition condition)
@@ -151,11 +142,4 @@ const struct lvwc_finding *lvwc_cache_status_finding(const struct lvwc_cache_sta
 		if (cache->findings[i].text && index-- == 0)
 			return &cache->findings[i];
 	return NULL;
-}
-
-enum lvwc_severity lvwc_cache_status_severity(const struct lvwc_cache_status *cache)
-{
-	const struct lvwc_finding *gravest = lvwc_cache_status_finding(cache, 0);
-
-	return gravest ? gravest->severity : LVWC_SEVERITY_OK;
 }

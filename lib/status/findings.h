@@ -8,5 +8,3 @@
 bool lvwc_cache_status_judge(struct lvwc_cache_status *cache, struct dm_pool *pool);
 
 const char *lvwc_condition_code(enum lvwc_condition condition);
-
-enum lvwc_severity lvwc_cache_status_severity(const struct lvwc_cache_status *cache);

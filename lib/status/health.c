@@ -4,8 +4,9 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "core/quantity.h"
 #include "core/text.h"
-#include "status/findings.h"
+#include "status/reading.h"
 
 /* The line must stay short, because it ends up on a pager or in a text message. */
 #define MOST_PROBLEMS_NAMED 5
@@ -65,15 +66,11 @@ static double fill_percent(const struct lvwc_cache_status *cache)
 
 static void print_all_well(FILE *out, const struct lvwc_status *status)
 {
-	const struct lvwc_cache_status *fullest = NULL;
+	const struct lvwc_cache_status *fullest = status->caches[0];
 
-	for (size_t i = 0; i < status->cache_count; i++)
-		if (!fullest || fill_percent(status->caches[i]) > fill_percent(fullest))
+	for (size_t i = 1; i < status->cache_count; i++)
+		if (fill_percent(status->caches[i]) > fill_percent(fullest))
 			fullest = status->caches[i];
-	if (!fullest) {
-		fputs("no writecache is running", out);
-		return;
-	}
 	if (status->cache_count > 1)
 		fprintf(out, "%zu caches; the fullest, ", status->cache_count);
 	else
@@ -83,28 +80,25 @@ static void print_all_well(FILE *out, const struct lvwc_status *status)
 		lvwc_decimal(fill_percent(fullest), 1).text);
 }
 
-static void print_label(FILE *out, const struct lvwc_cache_status *cache, const char *what)
+static void print_figure(FILE *out, const struct lvwc_cache_status *cache, const char *what,
+			 uint64_t value, const char *unit)
 {
 	fputs(" '", out);
 	print_name(out, cache->volume);
-	fprintf(out, "_%s'=", what);
+	fprintf(out, "_%s'=%" PRIu64 "%s", what, value, unit);
 }
 
 static void print_performance_data(FILE *out, const struct lvwc_cache_status *cache)
 {
 	const struct lvwc_status_line *line = &cache->facts.status;
 	const uint64_t block = cache->facts.settings.block_size;
+	char bytes[64]; /* the unit, no thresholds, and the range */
 
-	print_label(out, cache, "used");
-	fprintf(out, "%" PRIu64 "B;;;0;%" PRIu64, lvwc_used_blocks(line) * block,
-		line->total_blocks * block);
-	print_label(out, cache, "writeback");
-	fprintf(out, "%" PRIu64 "B;;;0;%" PRIu64, line->writeback_blocks * block,
-		line->total_blocks * block);
-	if (line->counter_count <= LVWC_COUNTER_WRITES_BLOCKED)
-		return;
-	print_label(out, cache, "waits");
-	fprintf(out, "%" PRIu64 "c", line->counters[LVWC_COUNTER_WRITES_BLOCKED]);
+	lvwc_format(bytes, sizeof(bytes), "B;;;0;%" PRIu64, line->total_blocks * block);
+	print_figure(out, cache, "used", lvwc_used_blocks(line) * block, bytes);
+	print_figure(out, cache, "writeback", line->writeback_blocks * block, bytes);
+	if (line->counter_count > LVWC_COUNTER_WRITES_BLOCKED)
+		print_figure(out, cache, "waits", line->counters[LVWC_COUNTER_WRITES_BLOCKED], "c");
 }
 
 int lvwc_status_health(struct lvwc_ctx *ctx, const struct lvwc_status *status,
@@ -115,12 +109,15 @@ int lvwc_status_health(struct lvwc_ctx *ctx, const struct lvwc_status *status,
 	LVWC_TRY(lvwc_stream_open(ctx, &out));
 	*severity = status->absent_count ? LVWC_SEVERITY_CRITICAL : LVWC_SEVERITY_OK;
 	for (size_t i = 0; i < status->cache_count; i++)
-		*severity = LVWC_MAX(*severity, lvwc_cache_status_severity(status->caches[i]));
+		for (size_t n = 0; n < LVWC_CONDITION_COUNT; n++)
+			*severity = LVWC_MAX(*severity, status->caches[i]->findings[n].severity);
 	fprintf(out.file, "LVWC %s: ", severity_names[*severity]);
-	if (*severity == LVWC_SEVERITY_OK)
+	if (*severity != LVWC_SEVERITY_OK)
+		print_problems(out.file, status);
+	else if (status->cache_count > 0)
 		print_all_well(out.file, status);
 	else
-		print_problems(out.file, status);
+		fputs("no writecache is running", out.file);
 	fprintf(out.file, " | caches=%zu;;;0", status->cache_count);
 	for (size_t i = 0; i < status->cache_count; i++)
 		print_performance_data(out.file, status->caches[i]);

@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Formats a status reading as one line of JSON. */
+#include <stdio.h>
+
 #include "core/json.h"
 #include "status/reading.h"
 
@@ -22,23 +24,17 @@ static void add_fields(struct json_object *object, const struct lvwc_cache_facts
 
 static bool add_rates(struct json_object *object, const struct lvwc_cache_status *cache)
 {
-	struct json_object *rates;
+	struct json_object *rates = cache->recent.ms ? json_object_new_object() : NULL;
 
-	if (cache->recent.ms == 0) {
-		lvwc_json_add_text(object, "rates", NULL);
-		return true;
-	}
-	rates = lvwc_json_nest(object, "rates", json_object_new_object());
+	json_object_object_add(object, "rates", rates);
 	if (!rates)
-		return false;
+		return cache->recent.ms == 0;
 	lvwc_json_add_real(rates, "seconds", (double)cache->recent.ms / 1000);
 	for (unsigned rate = 0; rate < LVWC_RATE_COUNT; rate++) {
 		double value;
 
-		if (lvwc_cache_status_rate(cache, rate, &value))
-			lvwc_json_add_real(rates, lvwc_rate_key(rate), value);
-		else
-			lvwc_json_add_text(rates, lvwc_rate_key(rate), NULL);
+		lvwc_json_add_real(rates, lvwc_rate_key(rate),
+				   lvwc_cache_status_rate(cache, rate, &value) ? value : -1);
 	}
 	return true;
 }

@@ -3,10 +3,10 @@
 #include <ctype.h>
 #include <fcntl.h>
 #include <inttypes.h>
-#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "core/quantity.h"
 #include "core/text.h"
 #include "status/findings.h"
 
@@ -110,21 +110,18 @@ int lvwc_status_metrics(struct lvwc_ctx *ctx, const struct lvwc_status *status, 
 
 static bool write_and_close(int fd, const char *text)
 {
-	FILE *file = fchmod(fd, 0644) == 0 ? fdopen(fd, "w") : NULL;
-	bool written = file && fputs(text, file) >= 0;
+	bool written = fchmod(fd, 0644) == 0 && dprintf(fd, "%s", text) >= 0;
 
-	if (!file)
-		close(fd);
-	return file && fclose(file) == 0 && written;
+	return close(fd) == 0 && written;
 }
 
 int lvwc_status_save_metrics(struct lvwc_ctx *ctx, const struct lvwc_status *status,
 			     const char *path)
 {
-	LVWC_AUTO(lvwc_free_release) char *resolved = NULL;
+	LVWC_AUTO(lvwc_free_release) char *resolved = realpath(path, NULL);
 	LVWC_AUTO(lvwc_free_release) char *temporary = NULL;
 	LVWC_AUTO(lvwc_free_release) char *text = NULL;
-	const char *target = path;
+	const char *target = resolved ? resolved : path;
 	struct stat old;
 	int fd;
 	int rc;
@@ -132,21 +129,15 @@ int lvwc_status_save_metrics(struct lvwc_ctx *ctx, const struct lvwc_status *sta
 	if (!path[0])
 		return lvwc_fail(ctx, -EINVAL, "the name of the metrics file is empty");
 	/* The rename would otherwise put a file in the place of a device, or of a link. */
-	if (stat(path, &old) == 0) {
-		if (!S_ISREG(old.st_mode))
-			return lvwc_fail(ctx, -EINVAL,
-					 "%s is not a regular file; name one, such as lvwc.prom in "
-					 "the collector's folder",
-					 path);
-		resolved = realpath(path, NULL);
-		target = resolved ? resolved : path;
-	}
+	if (stat(path, &old) == 0 && !S_ISREG(old.st_mode))
+		return lvwc_fail(ctx, -EINVAL,
+				 "%s is not a regular file; name one, such as lvwc.prom in the "
+				 "collector's folder",
+				 path);
 	LVWC_TRY(lvwc_status_metrics(ctx, status, &text));
 	/* The collector reads only names that end in .prom. */
-	if (asprintf(&temporary, "%s.XXXXXX", target) < 0) {
-		temporary = NULL;
+	if (dm_asprintf(&temporary, "%s.XXXXXX", target) < 0)
 		return lvwc_fail_memory(ctx);
-	}
 	fd = mkostemp(temporary, O_CLOEXEC);
 	if (fd >= 0 && write_and_close(fd, text) && rename(temporary, target) == 0)
 		return 0;

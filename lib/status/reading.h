@@ -2,6 +2,7 @@
 /* What a status reading holds: the kernel's view of the running caches at one moment. */
 #pragma once
 
+#include "device/findings.h"
 #include "metadata/names.h"
 #include "report/activity.h"
 #include "report/cache_fields.h"
@@ -42,7 +43,8 @@ struct lvwc_cache_status {
 	bool suspended;
 	bool flush_stuck; /* a flush pass has not ended after a write error */
 	struct lvwc_cache_facts facts;
-	struct lvwc_cache_hardware hardware;
+	struct lvwc_media media;
+	struct lvwc_cache_hardware hardware; /* its texts lie in `media` or in the list of pmem */
 	struct lvwc_activity totals;
 	struct lvwc_activity recent; /* since the previous reading; all zero without one */
 	struct lvwc_finding findings[LVWC_CONDITION_COUNT]; /* no text for one that does not hold */
@@ -52,6 +54,7 @@ struct lvwc_status {
 	struct dm_pool *pool;
 	struct timespec time;
 	bool asked_dimms;
+	struct lvwc_pmem_list *pmem;
 	struct lvwc_cache_status **caches;
 	size_t cache_count;
 	const char **absent;

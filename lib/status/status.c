@@ -6,17 +6,18 @@
 
 #include "activate/flush_pass.h"
 #include "activate/query.h"
+#include "core/log.h"
 #include "core/text.h"
+#include "device/bad_sectors.h"
+#include "device/media.h"
 #include "report/targets.h"
 #include "status/findings.h"
-#include "status/hardware.h"
 
 #define POOL_DATA_SUFFIX "_tdata"
 
 struct search {
 	struct lvwc_ctx *ctx;
 	struct lvwc_status *status;
-	size_t room;
 	struct lvwc_targets named;
 	struct lvwc_targets expected;
 };
@@ -60,22 +61,15 @@ static bool is_wanted(const struct search *search, const struct lvwc_volume_name
 	       any_covers(&search->expected, name);
 }
 
-static struct lvwc_cache_status *add_cache(struct search *search)
+static struct lvwc_cache_status *add_cache(struct lvwc_status *status)
 {
-	struct lvwc_status *status = search->status;
-	struct lvwc_cache_status *cache = dm_pool_zalloc(status->pool, sizeof(*cache));
+	void *grown = reallocarray(status->caches, status->cache_count + 1, sizeof(void *));
 
-	if (cache && status->cache_count == search->room) {
-		void *grown = reallocarray(status->caches, 2 * search->room + 8, sizeof(void *));
-
-		if (!grown)
-			return NULL;
-		status->caches = grown;
-		search->room = 2 * search->room + 8;
-	}
-	if (cache)
-		status->caches[status->cache_count++] = cache;
-	return cache;
+	if (!grown)
+		return NULL;
+	status->caches = grown;
+	return status->caches[status->cache_count++] =
+		       dm_pool_zalloc(status->pool, sizeof(struct lvwc_cache_status));
 }
 
 static int visit_mapping(const char *dm_name, dev_t number, void *data)
@@ -97,7 +91,7 @@ static int visit_mapping(const char *dm_name, dev_t number, void *data)
 	rc = lvwc_dm_find_number(search->ctx, number, &device);
 	if (rc < 0 || !lvwc_starts_with(device.uuid, "LVM-"))
 		return rc;
-	cache = add_cache(search);
+	cache = add_cache(search->status);
 	if (!cache || !(cache->volume = lvwc_pool_printf(pool, "%s/%s", name.vg, name.lv)) ||
 	    !(cache->device = dm_pool_strdup(pool, dm_name)))
 		return lvwc_fail_memory(search->ctx);
@@ -130,17 +124,6 @@ static void sort_caches(struct lvwc_status *status)
 		if (kept == 0 || compare_caches(&status->caches[kept - 1], &status->caches[i]))
 			status->caches[kept++] = status->caches[i];
 	status->cache_count = kept;
-}
-
-static struct lvwc_cache_status *find_cache(const struct lvwc_status *status,
-					    const struct lvwc_cache_status *like)
-{
-	struct lvwc_cache_status **found =
-		status->cache_count ? bsearch(&like, status->caches, status->cache_count,
-					      sizeof(void *), compare_caches)
-				    : NULL;
-
-	return found ? *found : NULL;
 }
 
 static bool is_running(const struct lvwc_status *status, const struct lvwc_target *target)
@@ -195,38 +178,101 @@ static int compare_with_earlier(struct search *search, const struct lvwc_status 
 {
 	struct lvwc_status *status = search->status;
 	const size_t earlier = previous ? previous->cache_count : 0;
-	int rc = 0;
 
 	status->absent = dm_pool_alloc(status->pool,
 				       (search->expected.count + earlier + 1) * sizeof(char *));
 	if (!status->absent)
 		return lvwc_fail_memory(search->ctx);
-	for (size_t i = 0; rc == 0 && i < search->expected.count; i++)
+	for (size_t i = 0; i < search->expected.count; i++)
 		if (!is_running(status, &search->expected.items[i]))
-			rc = add_absent(search, &search->expected.items[i].name);
-	for (size_t i = 0; rc == 0 && i < earlier; i++) {
+			LVWC_TRY(add_absent(search, &search->expected.items[i].name));
+	for (size_t i = 0; i < earlier; i++) {
 		const struct lvwc_cache_status *before = previous->caches[i];
-		struct lvwc_cache_status *now = find_cache(status, before);
+		struct lvwc_cache_status **now = NULL;
 
+		if (status->cache_count > 0)
+			now = bsearch(&before, status->caches, status->cache_count, sizeof(void *),
+				      compare_caches);
 		if (now)
-			lvwc_activity_add_since(&now->recent, &before->totals, &now->totals);
+			lvwc_activity_add_since(&(*now)->recent, &before->totals, &(*now)->totals);
 		else
-			rc = add_absent(search, &before->name);
+			LVWC_TRY(add_absent(search, &before->name));
 	}
-	return rc;
+	return 0;
+}
+
+static int look_under(struct lvwc_ctx *ctx, struct lvwc_cache_status *cache)
+{
+	struct lvwc_cache_hardware *hardware = &cache->hardware;
+	struct lvwc_media *media = &cache->media;
+
+	LVWC_TRY(lvwc_probe_media(ctx, cache->cache_device, media));
+	hardware->bad_sectors = lvwc_probe_bad_sectors(cache->cache_device, 0, UINT64_MAX);
+	hardware->unarmed = media->unarmed;
+	if (media->volatile_why[0])
+		hardware->volatile_why = media->volatile_why;
+	/* A mirror over fsdax namespaces gives up pmem mode on purpose, and is not listed. */
+	if (media->namespace_name[0] && (media->slow_mode[0] || media->dax))
+		hardware->slow_namespace = media->namespace_name;
+	/* dmeventd does not monitor a cachevol, so nothing else reports a failed leg. */
+	if (cache->facts.mode == LVWC_MODE_SSD)
+		return lvwc_dm_failed_legs(ctx, cache->cache_device, &hardware->failed_legs);
+	return 0;
+}
+
+static void note_dimms(const struct lvwc_pmem *pmem, struct lvwc_cache_status *cache)
+{
+	if (pmem->health <= LVWC_PMEM_UNKNOWN || !lvwc_pmem_is_under(pmem, cache->cache_device))
+		return;
+	for (const struct lvwc_dimm *const *at = pmem->dimms; *at; at++) {
+		const struct lvwc_dimm *dimm = *at;
+		const bool only_unarmed =
+			dimm->unarmed && dimm->health == LVWC_PMEM_CRITICAL && !dimm->failures[0];
+
+		if (dimm->health >= LVWC_PMEM_CRITICAL && !(only_unarmed && cache->media.unarmed))
+			cache->hardware.failed_dimm = dimm->name;
+		else if (dimm->health == LVWC_PMEM_NON_CRITICAL)
+			cache->hardware.degraded_dimm = dimm->name;
+	}
+}
+
+static int read_hardware(struct lvwc_ctx *ctx, struct lvwc_status *status)
+{
+	const struct lvwc_pmem *pmem;
+
+	for (size_t i = 0; i < status->cache_count; i++) {
+		struct lvwc_cache_status *cache = status->caches[i];
+		struct lvwc_dm_device device;
+		int rc = look_under(ctx, cache);
+
+		/* The cache may have been detached this instant. */
+		if (rc == 0 ||
+		    (lvwc_dm_find_number(ctx, cache->cache_device, &device) == 0 && !device.exists))
+			continue;
+		/* A caller that asked about the hardware must not be told that all is well. */
+		if (status->asked_dimms)
+			return rc;
+		lvwc_warn(ctx, "%s", lvwc_ctx_error(ctx));
+	}
+	if (!status->asked_dimms || status->cache_count == 0)
+		return 0;
+	LVWC_TRY(lvwc_pmem_list(ctx, 0, &status->pmem));
+	for (size_t n = 0; (pmem = lvwc_pmem_get(status->pmem, n)); n++)
+		for (size_t i = 0; i < status->cache_count; i++)
+			note_dimms(pmem, status->caches[i]);
+	return 0;
 }
 
 static int parse_names(struct search *search, const char *const *texts, struct lvwc_targets *out)
 {
-	int rc = lvwc_targets_parse(search->ctx, search->status->pool, texts, out);
-
-	if (rc == 0 && out->tag)
+	LVWC_TRY(lvwc_targets_parse(search->ctx, search->status->pool, texts, out));
+	if (out->tag)
 		return lvwc_fail(search->ctx, -EINVAL,
 				 "the kernel knows nothing of tags such as @%s; name a VG or VG/LV",
 				 out->tag);
-	for (size_t i = 0; rc == 0 && i < out->count; i++)
+	for (size_t i = 0; i < out->count; i++)
 		name_pool_for_its_data(&out->items[i].name);
-	return rc;
+	return 0;
 }
 
 static int read_into(struct search *search, const struct lvwc_status_options *options)
@@ -235,9 +281,11 @@ static int read_into(struct search *search, const struct lvwc_status_options *op
 	struct lvwc_ctx *ctx = search->ctx;
 	int rc;
 
-	if ((rc = parse_names(search, options->volumes, &search->named)) < 0 ||
-	    (rc = parse_names(search, options->expected, &search->expected)) < 0)
-		return rc;
+	status->pool = dm_pool_create("lvwc status", 4 * LVWC_KIB);
+	if (!status->pool)
+		return lvwc_fail_memory(ctx);
+	LVWC_TRY(parse_names(search, options->volumes, &search->named));
+	LVWC_TRY(parse_names(search, options->expected, &search->expected));
 	status->asked_dimms = options->ask_dimms;
 	clock_gettime(CLOCK_REALTIME, &status->time);
 	rc = lvwc_dm_available(ctx);
@@ -252,13 +300,12 @@ static int read_into(struct search *search, const struct lvwc_status_options *op
 		if (!is_running(status, target) && !any_covers(&search->expected, &target->name))
 			return explain_absence(ctx, status->pool, &target->name);
 	}
-	rc = compare_with_earlier(search, options->previous);
-	if (rc == 0)
-		rc = lvwc_status_read_hardware(ctx, status);
-	for (size_t i = 0; rc == 0 && i < status->cache_count; i++)
+	LVWC_TRY(compare_with_earlier(search, options->previous));
+	LVWC_TRY(read_hardware(ctx, status));
+	for (size_t i = 0; i < status->cache_count; i++)
 		if (!lvwc_cache_status_judge(status->caches[i], status->pool))
-			rc = lvwc_fail_memory(ctx);
-	return rc;
+			return lvwc_fail_memory(ctx);
+	return 0;
 }
 
 int lvwc_status_read(struct lvwc_ctx *ctx, const struct lvwc_status_options *options,
@@ -266,15 +313,11 @@ int lvwc_status_read(struct lvwc_ctx *ctx, const struct lvwc_status_options *opt
 {
 	struct search search = { .ctx = ctx };
 	struct lvwc_status_options ours;
-	int rc = lvwc_copy_options(ctx, &ours, sizeof(ours), options);
+	int rc;
 
-	if (rc < 0)
-		return rc;
+	LVWC_TRY(lvwc_copy_options(ctx, &ours, sizeof(ours), options));
 	search.status = calloc(1, sizeof(*search.status));
-	if (search.status && (search.status->pool = dm_pool_create("lvwc status", 4 * LVWC_KIB)))
-		rc = read_into(&search, &ours);
-	else
-		rc = lvwc_fail_memory(ctx);
+	rc = search.status ? read_into(&search, &ours) : lvwc_fail_memory(ctx);
 	if (rc < 0)
 		lvwc_status_free(search.status);
 	else
@@ -288,6 +331,7 @@ void lvwc_status_free(struct lvwc_status *status)
 		return;
 	if (status->pool)
 		dm_pool_destroy(status->pool);
+	lvwc_pmem_list_free(status->pmem);
 	free(status->caches);
 	free(status);
 }

@@ -10,15 +10,17 @@ static void expect(struct lvwc_dimm dimm, const char *kinds)
 	const struct lvwc_dimm *const dimms[] = { &dimm, NULL };
 	const char *const caches[] = { "vg/a", "vg/b", NULL };
 	struct lvwc_pmem_list list = { .pool = dm_pool_create("test", 1024) };
-	struct lvwc_pmem_item item = {
-		.facts = { .mode = "fsdax", .enabled = true, .dimms = dimms, .caches = caches },
-	};
+	struct lvwc_pmem pmem = { .name = "namespace0.0",
+				  .mode = "fsdax",
+				  .enabled = true,
+				  .dimms = dimms,
+				  .caches = caches };
 	char found[128] = "";
 
 	dimm.name = "nmem3";
 	dimm.failures = dimm.failures ? dimm.failures : none;
-	lvwc_pmem_diagnose(&list, &item);
-	for (const struct lvwc_pmem_problem *const *each = item.facts.problems; *each; each++) {
+	lvwc_pmem_diagnose(&list, &pmem);
+	for (const struct lvwc_pmem_problem *const *each = pmem.problems; *each; each++) {
 		lvwc_append(found, sizeof(found), "%s ", (*each)->kind);
 		assert_contains((*each)->text, "nmem3");
 		assert_string_equal(

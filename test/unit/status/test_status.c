@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "../report/fixture.h"
 
+#include "core/quantity.h"
 #include "core/text.h"
 #include "status/findings.h"
 #include "status/status.h"
