@@ -122,6 +122,8 @@ static int open_writer(const struct update *update, struct target *target)
 	/* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): every counted target has one */
 	if (open_pv->writer.fd >= 0)
 		return 0;
+	if (open_pv->on_disk.device.read_only)
+		return -EROFS;
 	rc = lvwc_disk_open(&open_pv->writer, open_pv->on_disk.device.path, true);
 	if (rc == 0 &&
 	    lvwc_compare_identity(&open_pv->writer.status, &open_pv->on_disk.status) != 0)

@@ -13,7 +13,7 @@ int lvwc_vg_check_ready(struct lvwc_vg *vg, bool only_activating, bool will_comm
 /*
  * Archives, writes the edited tree to every area that is present, and backs it up. A PV without a
  * device is marked MISSING. May be called again after further edits. A `tolerant` commit goes
- * on without a PV that is missing or fails.
+ * on without a PV that is missing, is read-only or fails.
  */
 int lvwc_vg_commit(struct lvwc_vg *vg, const char *description, bool tolerant);
 

@@ -97,26 +97,30 @@ static int check_pvs_present(struct lvwc_vg *vg)
 	return 0;
 }
 
-static int check_areas(struct lvwc_vg *vg)
+/* A worn-out SSD turns read-only, and must not keep its cache from being detached. */
+static int check_areas(struct lvwc_vg *vg, bool allow_missing_pvs)
 {
-	bool any = false;
+	const char *read_only = NULL;
+	bool any_writable = false;
 
 	for (size_t i = 0; i < vg->store->open_pv_count; i++) {
 		const struct lvwc_pv_on_disk *on_disk = &vg->store->open_pvs[i].on_disk;
 
 		if (!on_disk->areas[0].usable && !on_disk->areas[1].usable)
 			continue;
-		if (on_disk->device.read_only)
-			return lvwc_fail(vg->ctx, -EROFS,
-					 "volume group %s cannot be changed: %s is read-only%s",
-					 vg->name, on_disk->device.path,
-					 vg->on_images ? "; work on a writable copy" : "");
-		any = true;
+		if (!on_disk->device.read_only)
+			any_writable = true;
+		else if (!read_only)
+			read_only = on_disk->device.path;
 	}
-	return any ? 0
-		   : lvwc_fail(vg->ctx, -ENODATA,
-			       "volume group %s has no usable metadata area; see pvck(8)",
-			       vg->name);
+	if (any_writable && (!read_only || (allow_missing_pvs && !vg->on_images)))
+		return 0;
+	if (read_only)
+		return lvwc_fail(vg->ctx, -EROFS,
+				 "volume group %s cannot be changed: %s is read-only%s", vg->name,
+				 read_only, vg->on_images ? "; work on a writable copy" : "");
+	return lvwc_fail(vg->ctx, -ENODATA,
+			 "volume group %s has no usable metadata area; see pvck(8)", vg->name);
 }
 
 int lvwc_vg_check_locking_type(struct lvwc_vg *vg)
@@ -149,7 +153,7 @@ int lvwc_vg_check_writable(struct lvwc_vg *vg, bool allow_missing_pvs)
 			vg->name, unknown_status(vg->node));
 	if (!allow_missing_pvs)
 		LVWC_TRY(check_pvs_present(vg));
-	return check_areas(vg);
+	return check_areas(vg, allow_missing_pvs);
 }
 
 static int check_layer(const struct lvwc_lv *lv, void *data)

@@ -8,8 +8,9 @@
 int lvwc_vg_check_usable(struct lvwc_vg *vg);
 
 /*
- * Refuses what lvwc_vg_check_usable() does, and also a VG that is read-only, has no usable metadata
- * area or, unless `allow_missing_pvs` is set, lacks a PV.
+ * Refuses what lvwc_vg_check_usable() does, and also a VG that is read-only, has no writable
+ * metadata area or, unless `allow_missing_pvs` is set, has a PV that is missing or read-only.
+ * A read-only image file is always refused.
  */
 int lvwc_vg_check_writable(struct lvwc_vg *vg, bool allow_missing_pvs);
 /* Refuses an LV with a segment type that we do not know, or under pvmove, in it or beneath it. */
