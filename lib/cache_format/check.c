@@ -38,18 +38,13 @@ int lvwc_image_count_dirty(struct lvwc_ctx *ctx, const struct lvwc_image *image,
 			   enum lvwc_image_state *state, uint64_t *dirty_blocks)
 {
 	char first_damage[LVWC_MESSAGE_SIZE] = "";
-	struct lvwc_superblock superblock;
 	struct lvwc_entry_table table = {
-		.ctx = ctx,
-		.image = image,
-		.superblock = &superblock,
-		.on_damage = keep_first,
-		.data = first_damage,
+		.ctx = ctx, .image = image, .on_damage = keep_first, .data = first_damage
 	};
 
-	LVWC_TRY(lvwc_superblock_read(ctx, image, &superblock));
-	*state = superblock.state;
-	if (superblock.state == LVWC_IMAGE_FORMATTED)
+	LVWC_TRY(lvwc_superblock_read(ctx, image, &table.superblock));
+	*state = table.superblock.state;
+	if (*state == LVWC_IMAGE_FORMATTED)
 		LVWC_TRY(lvwc_entry_table_count(&table));
 	if (table.counts.unreadable > 0)
 		return lvwc_fail(ctx, -EIO, "%s", first_damage);
@@ -68,15 +63,11 @@ static void add_problem(void *data, const char *text)
 static int examine(struct lvwc_ctx *ctx, const struct lvwc_image *image, struct lvwc_check *check)
 {
 	int64_t *figures = check->figures;
-	struct lvwc_superblock superblock;
 	struct lvwc_entry_table table = {
-		.ctx = ctx,
-		.image = image,
-		.superblock = &superblock,
-		.on_damage = add_problem,
-		.data = check,
+		.ctx = ctx, .image = image, .on_damage = add_problem, .data = check
 	};
-	int rc = lvwc_superblock_need(ctx, image, &superblock);
+	struct lvwc_superblock *superblock = &table.superblock;
+	int rc = lvwc_superblock_need(ctx, image, superblock);
 
 	if (rc == -ENOMEM)
 		return rc;
@@ -87,18 +78,18 @@ static int examine(struct lvwc_ctx *ctx, const struct lvwc_image *image, struct 
 	if (lvwc_volume_check_whole(image->cache) < 0)
 		add_problem(check, lvwc_ctx_error(ctx));
 
-	check->fresh = superblock.state == LVWC_IMAGE_FRESH;
+	check->fresh = superblock->state == LVWC_IMAGE_FRESH;
 	if (!check->fresh) {
 		rc = lvwc_entry_table_count(&table);
 	} else if (image->block_size) {
-		superblock.block_size = image->block_size;
-		superblock.block_count = lvwc_image_block_count(
+		superblock->block_size = image->block_size;
+		superblock->block_count = lvwc_image_block_count(
 			lvwc_volume_bytes(image->cache) - image->start_sector * LVWC_SECTOR,
 			image->block_size);
-		table.counts.free = superblock.block_count;
+		table.counts.free = superblock->block_count;
 	}
-	figures[LVWC_CHECK_BLOCK_SIZE] = superblock.block_size;
-	figures[LVWC_CHECK_TOTAL_BLOCKS] = (int64_t)superblock.block_count;
+	figures[LVWC_CHECK_BLOCK_SIZE] = superblock->block_size;
+	figures[LVWC_CHECK_TOTAL_BLOCKS] = (int64_t)superblock->block_count;
 	figures[LVWC_CHECK_DIRTY_BLOCKS] = (int64_t)table.counts.dirty;
 	figures[LVWC_CHECK_FREE_BLOCKS] = (int64_t)table.counts.free;
 	figures[LVWC_CHECK_SUPERSEDED_BLOCKS] = (int64_t)table.counts.superseded;

@@ -6,7 +6,7 @@
 
 /*
  * Counts the origin blocks that a cache holds. A foreign one is no error here, and has none.
- * A damaged entry counts as a block, since it may stand for one; so does one cut off.
+ * An entry that is damaged or cut off counts as a block, since it may stand for one.
  * Fails when a superblock with the right magic is damaged or an entry cannot be read.
  */
 int lvwc_image_count_dirty(struct lvwc_ctx *ctx, const struct lvwc_image *image,

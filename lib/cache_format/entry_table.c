@@ -13,7 +13,7 @@
 #include "cache_format/layout.h"
 #include "device/direct_io.h"
 
-#define CHUNK_BYTES (256 * LVWC_KIB) /* stays in the processor's cache between two looks at it */
+#define CHUNK_BYTES (256 * LVWC_KIB) /* This much stays in the processor's cache. */
 #define CHUNK_ENTRIES (CHUNK_BYTES / sizeof(struct lvwc_disk_entry))
 /* The superblock takes the place of this many entries, which keeps the reads aligned. */
 #define SUPERBLOCK_ENTRIES (sizeof(struct lvwc_disk_superblock) / sizeof(struct lvwc_disk_entry))
@@ -42,10 +42,8 @@ struct chunk {
 struct pass {
 	struct lvwc_entry_table *table;
 	bool quiet; /* an earlier pass has reported the damage */
-	/* Takes the sound, committed entries of a chunk. False when out of memory. */
-	bool (*take)(struct pass *pass, const struct chunk *chunk);
-	struct lvwc_entry_list *list;
 	struct filter filter;
+	struct lvwc_entry_list *list; /* gets each entry whose bit in the filter was already set */
 
 	uint64_t unreadable_first; /* a stretch of slots that is yet to be reported */
 	uint64_t unreadable_count;
@@ -101,7 +99,7 @@ static uint64_t origin_blocks(const struct lvwc_entry_table *table)
 {
 	uint64_t bytes = table->image->origin_bytes;
 
-	return (bytes ? bytes : UINT64_MAX) / table->superblock->block_size;
+	return (bytes ? bytes : UINT64_MAX) / table->superblock.block_size;
 }
 
 static bool was_in_origin(struct lvwc_entry_table *table, uint64_t sector)
@@ -111,19 +109,19 @@ static bool was_in_origin(struct lvwc_entry_table *table, uint64_t sector)
 	return sector < table->largest_origin_sectors;
 }
 
-/* For an entry that is neither free nor sound. */
+/* Counts an entry that is neither free nor sound, and reports it if it is damaged. */
 static void note_unusual(struct pass *pass, uint64_t slot, uint64_t sector, uint64_t sequence)
 {
 	struct lvwc_entry_table *table = pass->table;
 	const char *why = NULL;
 
-	if (sequence == table->superblock->sequence) {
+	if (sequence == table->superblock.sequence) {
 		table->counts.uncommitted++;
 		return;
 	}
-	if (sequence > table->superblock->sequence)
+	if (sequence > table->superblock.sequence)
 		why = "is newer than the superblock";
-	else if (sector % (table->superblock->block_size / LVWC_SECTOR) != 0)
+	else if (sector % (table->superblock.block_size / LVWC_SECTOR) != 0)
 		why = "is not on a block boundary";
 	else if (!was_in_origin(table, sector))
 		why = "lies past the end of the origin";
@@ -161,7 +159,7 @@ static void classify(struct pass *pass, struct chunk *chunk, size_t start, size_
 {
 	struct lvwc_entry_table *table = pass->table;
 	const struct lvwc_disk_entry *disk = chunk->disk;
-	const uint64_t committed = table->superblock->sequence;
+	const uint64_t committed = table->superblock.sequence;
 	const uint64_t end_block = origin_blocks(table);
 	const unsigned shift = chunk->shift;
 	size_t sound_count = chunk->sound_count;
@@ -192,7 +190,7 @@ static bool are_all_free(const struct lvwc_disk_entry *disk, size_t count)
 	return true;
 }
 
-/* Slots that were never used, and all after a drain, lie in long runs that need less work. */
+/* A new or drained cache has long runs of free slots, which are quicker to count. */
 static void classify_in_groups(struct pass *pass, struct chunk *chunk, size_t start, size_t end)
 {
 	chunk->sound_count = 0;
@@ -206,6 +204,39 @@ static void classify_in_groups(struct pass *pass, struct chunk *chunk, size_t st
 	}
 }
 
+static uint64_t *filter_word(struct filter filter, uint64_t block)
+{
+	return &filter.words[(block & (filter.bits - 1)) / 64];
+}
+
+static uint64_t filter_bit(uint64_t block)
+{
+	return 1ULL << block % 64;
+}
+
+/* Sets the bits of the chunk's sound entries, and lists those whose bit was set before. */
+static int list_repeats(struct pass *pass, const struct chunk *chunk)
+{
+	const struct filter filter = pass->filter;
+	const size_t count = chunk->sound_count;
+	const unsigned shift = chunk->shift;
+
+	for (size_t i = 0; i < count; i++) {
+		uint64_t block = block_of(&chunk->disk[chunk->sound[i]], shift);
+		uint64_t *word = filter_word(filter, block);
+		uint64_t bit = filter_bit(block);
+
+		if (i + PREFETCH_DISTANCE < count)
+			__builtin_prefetch(filter_word(
+				filter, block_of(&chunk->disk[chunk->sound[i + PREFETCH_DISTANCE]],
+						 shift)));
+		if ((*word & bit) && !lvwc_entry_list_add(pass->list, sound_entry(chunk, i)))
+			return lvwc_fail_memory(pass->table->ctx);
+		*word |= bit;
+	}
+	return 0;
+}
+
 /* `first` and `count` are in entries from the superblock's start. */
 static int scan_stretch(struct pass *pass, struct chunk *chunk, uint64_t first, size_t count)
 {
@@ -217,26 +248,25 @@ static int scan_stretch(struct pass *pass, struct chunk *chunk, uint64_t first, 
 	int rc;
 
 	LVWC_TRY(lvwc_check_interrupt(table->ctx));
-	rc = lvwc_volume_read(table->image->cache, table->superblock->offset + first * entry_size,
+	rc = lvwc_volume_read(table->image->cache, table->superblock.offset + first * entry_size,
 			      chunk->disk, count * entry_size);
 	if (rc == -ENOMEM)
 		return rc;
 	if (rc == 0) {
 		chunk->first_slot = first - SUPERBLOCK_ENTRIES;
 		classify_in_groups(pass, chunk, skipped, count);
-		return pass->take(pass, chunk) ? 0 : lvwc_fail_memory(table->ctx);
+		return list_repeats(pass, chunk);
 	}
 	if (count <= sector_entries) {
 		note_unreadable(pass, slot, count - skipped);
 		return 0;
 	}
 
-	/* Again by sectors, so that a bad one takes no others with it. */
-	rc = 0;
-	for (size_t done = 0; rc == 0 && done < count; done += sector_entries)
-		rc = scan_stretch(pass, chunk, first + done,
-				  LVWC_MIN(sector_entries, count - done));
-	return rc;
+	/* Read it again by sectors, so that a bad one takes no others with it. */
+	for (size_t done = 0; done < count; done += sector_entries)
+		LVWC_TRY(scan_stretch(pass, chunk, first + done,
+				      LVWC_MIN(sector_entries, count - done)));
+	return 0;
 }
 
 /* Counts every committed entry as dirty; resolve_copies() corrects that. */
@@ -244,16 +274,16 @@ static int run_pass(struct pass *pass)
 {
 	LVWC_AUTO(lvwc_free_release) struct chunk *chunk = lvwc_aligned_buffer(sizeof(*chunk));
 	struct lvwc_entry_table *table = pass->table;
-	uint64_t total = SUPERBLOCK_ENTRIES + table->superblock->block_count;
+	uint64_t total = SUPERBLOCK_ENTRIES + table->superblock.block_count;
 	int rc = 0;
 
 	if (!chunk)
 		return lvwc_fail_memory(table->ctx);
-	if (table->superblock->block_count > LVWC_MOST_SLOTS)
+	if (table->superblock.block_count > LVWC_MOST_SLOTS)
 		return lvwc_fail(table->ctx, -EFBIG,
 				 "%s has more than %llu blocks, which only the kernel can read",
 				 lvwc_volume_label(table->image->cache), LVWC_MOST_SLOTS);
-	chunk->shift = (unsigned)__builtin_ctz(table->superblock->block_size / LVWC_SECTOR);
+	chunk->shift = (unsigned)__builtin_ctz(table->superblock.block_size / LVWC_SECTOR);
 	table->counts = (struct lvwc_entry_counts){ 0 };
 	for (uint64_t done = 0; rc == 0 && done < total; done += CHUNK_ENTRIES)
 		rc = scan_stretch(pass, chunk, done, LVWC_MIN(CHUNK_ENTRIES, total - done));
@@ -284,7 +314,7 @@ static void resolve_copies(struct lvwc_entry_table *table, struct lvwc_entry_lis
 			       "%zu entries of %s claim origin offset %" PRIu64
 			       " with the same sequence number, so none can be trusted",
 			       end - i, lvwc_volume_label(table->image->cache),
-			       items[i].block * table->superblock->block_size);
+			       items[i].block * table->superblock.block_size);
 		} else if (end < list->count && items[end].block == items[i].block) {
 			table->counts.superseded++;
 		} else {
@@ -295,65 +325,14 @@ static void resolve_copies(struct lvwc_entry_table *table, struct lvwc_entry_lis
 	list->count = kept;
 }
 
-static bool take_all(struct pass *pass, const struct chunk *chunk)
-{
-	for (size_t i = 0; i < chunk->sound_count; i++)
-		if (!lvwc_entry_list_add(pass->list, sound_entry(chunk, i)))
-			return false;
-	return true;
-}
-
 int lvwc_entry_table_list_dirty(struct lvwc_entry_table *table, struct lvwc_entry_list *dirty)
 {
-	struct pass pass = { .table = table, .take = take_all, .list = dirty };
-	int rc = run_pass(&pass);
+	uint64_t every_block = UINT64_MAX;
+	struct pass pass = { .table = table, .filter = { &every_block, 64 }, .list = dirty };
 
-	if (rc == 0)
-		resolve_copies(table, dirty);
-	return rc;
-}
-
-static uint64_t *filter_word(struct filter filter, uint64_t block)
-{
-	return &filter.words[(block & (filter.bits - 1)) / 64];
-}
-
-static uint64_t filter_bit(uint64_t block)
-{
-	return 1ULL << block % 64;
-}
-
-static inline bool take_marked(struct pass *pass, const struct chunk *chunk, bool marking)
-{
-	const struct filter filter = pass->filter;
-	const size_t count = chunk->sound_count;
-	const unsigned shift = chunk->shift;
-
-	for (size_t i = 0; i < count; i++) {
-		uint64_t block = block_of(&chunk->disk[chunk->sound[i]], shift);
-		uint64_t *word = filter_word(filter, block);
-		uint64_t bit = filter_bit(block);
-
-		if (i + PREFETCH_DISTANCE < count)
-			__builtin_prefetch(filter_word(
-				filter, block_of(&chunk->disk[chunk->sound[i + PREFETCH_DISTANCE]],
-						 shift)));
-		if ((*word & bit) && !lvwc_entry_list_add(pass->list, sound_entry(chunk, i)))
-			return false;
-		if (marking)
-			*word |= bit;
-	}
-	return true;
-}
-
-static bool take_repeats(struct pass *pass, const struct chunk *chunk)
-{
-	return take_marked(pass, chunk, true);
-}
-
-static bool take_suspects(struct pass *pass, const struct chunk *chunk)
-{
-	return take_marked(pass, chunk, false);
+	LVWC_TRY(run_pass(&pass));
+	resolve_copies(table, dirty);
+	return 0;
 }
 
 /* `words` is NULL when out of memory. */
@@ -380,23 +359,19 @@ int lvwc_entry_table_count(struct lvwc_entry_table *table)
 	LVWC_AUTO(lvwc_entry_list_release) struct lvwc_entry_list suspects = { 0 };
 	const struct filter filter = new_filter(origin_blocks(table));
 	LVWC_AUTO(lvwc_free_release) uint64_t *words = filter.words;
-	struct pass pass = {
-		.table = table, .take = take_repeats, .list = &suspects, .filter = filter
-	};
-	int rc = words ? run_pass(&pass) : lvwc_fail_memory(table->ctx);
+	struct pass pass = { .table = table, .filter = filter, .list = &suspects };
 
-	if (rc < 0 || suspects.count == 0)
-		return rc;
+	LVWC_TRY(words ? run_pass(&pass) : lvwc_fail_memory(table->ctx));
+	if (suspects.count == 0)
+		return 0;
 
 	memset(words, 0, filter.bits / 8);
 	for (size_t i = 0; i < suspects.count; i++)
 		*filter_word(filter, suspects.items[i].block) |=
 			filter_bit(suspects.items[i].block);
 	suspects.count = 0;
-	pass.take = take_suspects;
 	pass.quiet = table->damage_reports > 0;
-	rc = run_pass(&pass);
-	if (rc == 0)
-		resolve_copies(table, &suspects);
-	return rc;
+	LVWC_TRY(run_pass(&pass));
+	resolve_copies(table, &suspects);
+	return 0;
 }

@@ -16,15 +16,15 @@ struct lvwc_entry_counts {
 	uint64_t unreadable;
 };
 
-/* The caller sets the first five members, and zeroes the rest. */
+/* The caller sets the first four members, zeroes the rest, and reads the superblock into it. */
 struct lvwc_entry_table {
 	struct lvwc_ctx *ctx;
 	const struct lvwc_image *image;
-	const struct lvwc_superblock *superblock; /* a formatted one */
-	/* Told of damage, which is no failure. The hundredth call says that there is more. */
+	/* Is told of damage, which is no failure. The hundredth call says that there is more. */
 	void (*on_damage)(void *data, const char *text);
 	void *data;
 
+	struct lvwc_superblock superblock; /* It must be a formatted one. */
 	struct lvwc_entry_counts counts;
 	unsigned damage_reports;
 	uint64_t largest_origin_sectors; /* 0 until an entry past the end makes us ask */

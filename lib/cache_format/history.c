@@ -36,35 +36,17 @@ uint64_t lvwc_past_largest_sectors(const struct lvwc_lv *cached)
 	return sizes.largest;
 }
 
-/* A sector of a PV. */
-struct spot {
-	const struct lvwc_pv *pv;
-	uint64_t sector;
-};
-
-static bool locate(const struct lvwc_lv *lv, uint64_t sector, struct spot *out)
+/* Finds where a sector of the LV lies. A RAID metadata LV holds no sector of its cachevol. */
+static bool locate(const struct lvwc_lv *lv, uint64_t sector, struct lvwc_stretch *out)
 {
 	const struct lvwc_segment *segments;
-	size_t count = 0;
+	size_t count;
 
-	if (!lvwc_lv_is_linear_or_striped(lv) || lvwc_lv_segments(lv, &segments, &count) < 0)
+	if (strstr(lv->name, "_rmeta_") || !lvwc_lv_is_linear_or_striped(lv) ||
+	    sector >= lvwc_lv_sectors(lv) || lvwc_lv_segments(lv, &segments, &count) < 0)
 		return false;
-	for (const struct lvwc_segment *segment = segments; segment < segments + count; segment++) {
-		uint64_t chunk = segment->chunk ? segment->chunk : segment->length;
-		uint64_t inside = sector - segment->start;
-		const struct lvwc_stripe *stripe;
-
-		if (inside >= segment->length)
-			continue;
-		stripe = &segment->stripes[inside / chunk % segment->stripe_count];
-		*out = (struct spot){
-			stripe->pv,
-			stripe->offset + inside / chunk / segment->stripe_count * chunk +
-				inside % chunk,
-		};
-		return true;
-	}
-	return false;
+	*out = lvwc_segments_locate(segments, count, sector * LVWC_SECTOR);
+	return true;
 }
 
 /* A sector of a cachevol, which in a raid1 one lies on each image. */
@@ -75,17 +57,18 @@ struct position {
 };
 
 struct comparison {
-	struct position old, new;
-	struct spot spot;
+	struct position new;
+	uint64_t old_sector;
+	struct lvwc_stretch spot; /* where the old sector lay */
 };
 
 static int is_at_spot(const struct lvwc_lv *lv, void *data)
 {
 	const struct comparison *comparison = data;
-	struct spot spot;
+	struct lvwc_stretch spot;
 
-	return !strstr(lv->name, "_rmeta_") && locate(lv, comparison->new.sector, &spot) &&
-	       spot.sector == comparison->spot.sector &&
+	return locate(lv, comparison->new.sector, &spot) &&
+	       spot.offset == comparison->spot.offset &&
 	       strcmp(spot.pv->id, comparison->spot.pv->id) == 0;
 }
 
@@ -104,11 +87,12 @@ static int shares_spot(const struct lvwc_lv *lv, void *data)
 	struct comparison *comparison = data;
 	const struct position *new = &comparison->new;
 
-	if (strstr(lv->name, "_rmeta_") || !locate(lv, comparison->old.sector, &comparison->spot))
+	if (!locate(lv, comparison->old_sector, &comparison->spot))
 		return 0;
 	if (new->lv)
 		return lvwc_lv_walk(new->lv, is_at_spot, comparison);
-	return new->sector == comparison->spot.sector &&was_pv(new->device, comparison->spot.pv);
+	return was_pv(new->device, comparison->spot.pv) &&
+	       comparison->spot.offset == new->sector *LVWC_SECTOR;
 }
 
 static const struct lvwc_lv *find_volume_cached_at(const struct lvwc_vg *vg, struct position at)
@@ -119,10 +103,8 @@ static const struct lvwc_lv *find_volume_cached_at(const struct lvwc_vg *vg, str
 
 		if (!lvwc_lv_is_cached(lv) || lvwc_settings_import(lv, &settings) < 0)
 			continue;
-		comparison.old =
-			(struct position){ lvwc_cached_cachevol(lv),
-					   settings.value[LVWC_SETTING_START_SECTOR], NULL };
-		if (lvwc_lv_walk(comparison.old.lv, shares_spot, &comparison))
+		comparison.old_sector = settings.value[LVWC_SETTING_START_SECTOR];
+		if (lvwc_lv_walk(lvwc_cached_cachevol(lv), shares_spot, &comparison))
 			return lv;
 	}
 	return NULL;

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* What LVM's archive says about the blocks that lie in a cache. Without evidence, nothing. */
+/* What LVM's archive proves about the blocks in a cache. Without proof, nothing is assumed. */
 #pragma once
 
 #include "device/findings.h"

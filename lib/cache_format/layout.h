@@ -8,9 +8,7 @@
 #include "core/util.h"
 
 #define LVWC_CACHE_MAGIC 0x23489321U
-
 #define LVWC_CACHE_VERSION 1U
-
 #define LVWC_SEQUENCE_FREE UINT64_MAX
 
 struct lvwc_disk_superblock {

@@ -13,6 +13,7 @@
 #define SEARCHED_BYTES (16 * LVWC_MIB)
 #define CHUNK_BYTES LVWC_MIB
 #define MOST_SUPERBLOCKS 16
+#define LVM_SEGMENT "type = \"writecache" /* in the metadata text of a former PV */
 
 static bool is_superblock(const char *sector)
 {
@@ -23,13 +24,6 @@ static bool is_superblock(const char *sector)
 	       le32toh(disk.version) == LVWC_CACHE_VERSION;
 }
 
-static bool has_writecache_segment(const char *bytes, size_t size)
-{
-	static const char segment[] = "type = \"writecache";
-
-	return memmem(bytes, size, segment, strlen(segment));
-}
-
 static int search_volume(struct lvwc_ctx *ctx, struct lvwc_volume *volume,
 			 struct lvwc_stray_cache *out)
 {
@@ -37,29 +31,31 @@ static int search_volume(struct lvwc_ctx *ctx, struct lvwc_volume *volume,
 	struct lvwc_image image = { .name = out->device, .cache = volume };
 	uint64_t bytes = lvwc_volume_bytes(volume);
 	unsigned superblocks = 0;
-	int rc = chunk ? 0 : lvwc_fail_memory(ctx);
 
-	for (uint64_t at = 0; rc == 0 && at < bytes && at <= SEARCHED_BYTES; at += LVWC_SECTOR) {
+	if (!chunk)
+		return lvwc_fail_memory(ctx);
+	for (uint64_t at = 0; at < bytes && at <= SEARCHED_BYTES; at += LVWC_SECTOR) {
 		const char *sector = chunk + at % CHUNK_BYTES;
 		enum lvwc_image_state state;
+		int rc;
 
 		if (sector == chunk)
-			rc = lvwc_volume_read(volume, at, chunk, LVWC_MIN(CHUNK_BYTES, bytes - at));
-		if (rc < 0)
-			break;
+			LVWC_TRY(lvwc_volume_read(volume, at, chunk,
+						  LVWC_MIN(CHUNK_BYTES, bytes - at)));
 		if (!is_superblock(sector)) {
-			out->made_by_lvm |= has_writecache_segment(sector, LVWC_SECTOR);
+			if (memmem(sector, LVWC_SECTOR, LVM_SEGMENT, strlen(LVM_SEGMENT)))
+				out->made_by_lvm = true;
 			continue;
 		}
 		out->start_sector = image.start_sector = at / LVWC_SECTOR;
 		rc = lvwc_image_count_dirty(ctx, &image, &state, &out->dirty_blocks);
-		/* Further in, it may be that of a cache that went on to other devices. */
-		if (rc == -EBADMSG && at > 0)
-			rc = 0;
+		/* A superblock further in may be of a cache that continued on other devices. */
+		if (rc < 0 && (rc != -EBADMSG || at == 0))
+			return rc;
 		if (out->dirty_blocks || ++superblocks == MOST_SUPERBLOCKS)
 			break;
 	}
-	return rc;
+	return 0;
 }
 
 struct search {

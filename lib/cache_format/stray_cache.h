@@ -6,7 +6,7 @@
 #include "device/findings.h"
 
 /*
- * The first dirty cache that begins in the first 16 MiB of the device or of a partition of it.
+ * Finds the first dirty cache that begins in the first 16 MiB of the device or of a partition.
  * Fails if that cannot be read, or if a cache there is too damaged to count.
  */
 int lvwc_probe_stray_cache(struct lvwc_ctx *ctx, dev_t device, struct lvwc_stray_cache *out);

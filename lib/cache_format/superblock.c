@@ -68,15 +68,11 @@ int lvwc_superblock_read(struct lvwc_ctx *ctx, const struct lvwc_image *image,
 				 lvwc_volume_label(image->cache), lvwc_ctx_error(ctx));
 
 	if (le32toh(disk.magic) != LVWC_CACHE_MAGIC) {
-		bool fresh = disk.magic == 0 && disk.version == 0;
-
-		*out = (struct lvwc_superblock){ .state = fresh ? LVWC_IMAGE_FRESH
-								: LVWC_IMAGE_FOREIGN };
+		*out = (struct lvwc_superblock){ 0 };
+		out->state = disk.magic || disk.version ? LVWC_IMAGE_FOREIGN : LVWC_IMAGE_FRESH;
 		return 0;
 	}
-	rc = validate(ctx, image, &disk, room);
-	if (rc < 0)
-		return rc;
+	LVWC_TRY(validate(ctx, image, &disk, room));
 	*out = (struct lvwc_superblock){
 		.state = LVWC_IMAGE_FORMATTED,
 		.block_size = le32toh(disk.block_size),
@@ -91,13 +87,12 @@ int lvwc_superblock_read(struct lvwc_ctx *ctx, const struct lvwc_image *image,
 int lvwc_superblock_need(struct lvwc_ctx *ctx, const struct lvwc_image *image,
 			 struct lvwc_superblock *out)
 {
-	int rc = lvwc_superblock_read(ctx, image, out);
-
-	if (rc == 0 && out->state == LVWC_IMAGE_FOREIGN)
+	LVWC_TRY(lvwc_superblock_read(ctx, image, out));
+	if (out->state == LVWC_IMAGE_FOREIGN)
 		return fail_damaged(ctx, image, "%s",
 				    "it lacks the magic number, so it was overwritten or its "
 				    "formatting was interrupted");
-	return rc;
+	return 0;
 }
 
 static int zero_durably(struct lvwc_volume *cache, uint64_t offset, size_t size)

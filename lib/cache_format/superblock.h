@@ -14,7 +14,7 @@ struct lvwc_superblock {
 	uint64_t data_offset;
 };
 
-/* -EBADMSG when it has the magic and cannot be right. */
+/* Fails with -EBADMSG when it has the magic number but impossible contents. */
 int lvwc_superblock_read(struct lvwc_ctx *ctx, const struct lvwc_image *image,
 			 struct lvwc_superblock *out);
 /* Reads like lvwc_superblock_read(), but a foreign superblock also gives -EBADMSG. */

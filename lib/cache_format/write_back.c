@@ -2,7 +2,6 @@
 #include "cache_format/write_back.h"
 
 #include <inttypes.h>
-#include <stdlib.h>
 
 #include "cache_format/entry_table.h"
 #include "core/clock.h"
@@ -15,7 +14,7 @@
 struct copy {
 	struct lvwc_ctx *ctx;
 	const struct lvwc_image *image;
-	struct lvwc_superblock superblock;
+	const struct lvwc_superblock *superblock;
 	struct lvwc_volume *origin;
 	uint64_t deadline_ms;
 	struct lvwc_write_back_result *result;
@@ -37,7 +36,7 @@ static void warn_of_damage(void *ctx, const char *text)
 
 static void report_lost(struct copy *copy)
 {
-	uint64_t block_size = copy->superblock.block_size;
+	uint64_t block_size = copy->superblock->block_size;
 
 	if (copy->lost_count > 0)
 		lvwc_warn(
@@ -89,25 +88,25 @@ static int check_may_go_on(struct copy *copy)
 /* Fills the buffer with the entries' blocks, reading neighbouring slots at once. */
 static int gather(struct copy *copy, const struct lvwc_entry *entries, size_t count)
 {
-	uint64_t block_size = copy->superblock.block_size;
+	uint64_t block_size = copy->superblock->block_size;
 	size_t end;
-	int rc = 0;
 
-	for (size_t i = 0; rc == 0 && i < count; i = end) {
+	for (size_t i = 0; i < count; i = end) {
 		for (end = i + 1; end < count; end++)
 			if (entries[end].slot != entries[i].slot + (end - i))
 				break;
-		rc = lvwc_volume_read(copy->image->cache,
-				      copy->superblock.data_offset + entries[i].slot * block_size,
-				      copy->buffer + i * block_size, (end - i) * block_size);
+		LVWC_TRY(lvwc_volume_read(copy->image->cache,
+					  copy->superblock->data_offset +
+						  entries[i].slot * block_size,
+					  copy->buffer + i * block_size, (end - i) * block_size));
 	}
-	return rc;
+	return 0;
 }
 
 /* The entries are for consecutive origin blocks. */
 static int copy_request(struct copy *copy, const struct lvwc_entry *entries, size_t count)
 {
-	uint64_t block_size = copy->superblock.block_size;
+	uint64_t block_size = copy->superblock->block_size;
 	int rc;
 
 	LVWC_TRY(check_may_go_on(copy));
@@ -116,8 +115,8 @@ static int copy_request(struct copy *copy, const struct lvwc_entry *entries, siz
 		return rc;
 	if (rc < 0 && count > 1) {
 		/* Halving finds the bad blocks, and leaves the others in large requests. */
-		rc = copy_request(copy, entries, count / 2);
-		return rc < 0 ? rc : copy_request(copy, entries + count / 2, count - count / 2);
+		LVWC_TRY(copy_request(copy, entries, count / 2));
+		return copy_request(copy, entries + count / 2, count - count / 2);
 	}
 
 	if (rc < 0) {
@@ -141,7 +140,7 @@ static int copy_all(struct copy *copy, const struct lvwc_entry_list *dirty)
 {
 	LVWC_AUTO(lvwc_free_release) char *buffer = lvwc_aligned_buffer(REQUEST_BYTES);
 	const struct lvwc_entry *entries = dirty->items;
-	size_t most = REQUEST_BYTES / copy->superblock.block_size;
+	size_t most = REQUEST_BYTES / copy->superblock->block_size;
 	size_t end;
 	int rc = 0;
 
@@ -151,8 +150,8 @@ static int copy_all(struct copy *copy, const struct lvwc_entry_list *dirty)
 	copy->progress = (struct lvwc_progress){
 		.volume = copy->image->name,
 		.activity = "writing back",
-		.total_bytes = (uint64_t)dirty->count * copy->superblock.block_size,
-		.left_bytes = (uint64_t)dirty->count * copy->superblock.block_size,
+		.total_bytes = (uint64_t)dirty->count * copy->superblock->block_size,
+		.left_bytes = (uint64_t)dirty->count * copy->superblock->block_size,
 	};
 	copy->started_ms = lvwc_now_ms();
 	report_progress(copy, false);
@@ -177,37 +176,30 @@ int lvwc_image_write_back(struct lvwc_ctx *ctx, const struct lvwc_image *image,
 {
 	LVWC_AUTO(lvwc_entry_list_release) struct lvwc_entry_list dirty = { 0 };
 	struct lvwc_image paired = *image;
+	struct lvwc_entry_table table = {
+		.ctx = ctx, .image = &paired, .on_damage = warn_of_damage, .data = ctx
+	};
 	struct copy copy = {
 		.ctx = ctx,
 		.image = &paired,
+		.superblock = &table.superblock,
 		.origin = origin,
 		.deadline_ms = deadline_ms,
 		.result = result,
 	};
-	struct lvwc_entry_table table = {
-		.ctx = ctx,
-		.image = &paired,
-		.superblock = &copy.superblock,
-		.on_damage = warn_of_damage,
-		.data = ctx,
-	};
-	int rc = lvwc_superblock_need(ctx, image, &copy.superblock);
 
 	*result = (struct lvwc_write_back_result){ 0 };
-	if (rc < 0)
-		return rc;
+	LVWC_TRY(lvwc_superblock_need(ctx, image, &table.superblock));
 	if (!paired.origin_bytes)
 		paired.origin_bytes = lvwc_volume_bytes(origin);
-	if (copy.superblock.state == LVWC_IMAGE_FORMATTED)
-		rc = lvwc_entry_table_list_dirty(&table, &dirty);
-	if (rc < 0)
-		return rc;
+	if (table.superblock.state == LVWC_IMAGE_FORMATTED)
+		LVWC_TRY(lvwc_entry_table_list_dirty(&table, &dirty));
 	result->lost_blocks = table.counts.damaged + table.counts.unreadable;
 	if (table.counts.cut_off)
 		lvwc_notice(ctx,
 			    "%s: dropping %" PRIu64 " cached blocks past its end, left by lvreduce",
 			    image->name, table.counts.cut_off);
 
-	/* Even with nothing to copy: writes that went around the cache may not be durable yet. */
+	/* Sync even with nothing to copy: writes that went around the cache may not be durable. */
 	return dirty.count > 0 ? copy_all(&copy, &dirty) : lvwc_volume_sync(origin);
 }

@@ -56,8 +56,7 @@ int lvwc_raid1_current_leg(const struct lvwc_lv *lv, const struct lvwc_lv **out)
 			newest = legs[count].superblock;
 		count++;
 	}
-	/* After a crash the legs may differ, and the kernel copies the first good one to the rest.
-	 */
+	/* After a crash the legs may differ, and the kernel then trusts the first good one. */
 	for (size_t i = 0; i < count; i++) {
 		const struct raid_superblock *own = &legs[i].superblock;
 

@@ -1,19 +1,17 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /*
- * What a volume holds, by libblkid, which reads the device itself where the volume lies on it in
- * one piece. It knows nothing of extents, passes over LVM's hidden devices, and seeks no firmware
- * RAID on a partition. For those it gets a sparse copy of the few places where signatures lie.
+ * libblkid tells what a volume holds, and reads the device itself where the volume lies on it in
+ * one piece. But it knows nothing of extents, passes over LVM's hidden devices, and seeks no
+ * firmware RAID on a partition. For those it gets a sparse copy of the places where signatures lie.
  */
 #include "contents/signatures.h"
 
-#include <blkid.h>
 #include <endian.h>
 #include <fcntl.h>
 #include <json.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "core/files.h"
@@ -47,36 +45,29 @@ static void sample_release(struct sample *sample)
 	free(sample->buffer);
 }
 
-static bool is_zero(const char *bytes, size_t size)
-{
-	static const char zeros[PAGE_BYTES];
-
-	return memcmp(bytes, zeros, size) == 0;
-}
-
 static int copy_window(struct sample *sample, uint64_t offset, uint64_t size)
 {
+	static const char zeros[PAGE_BYTES];
 	uint64_t bytes = lvwc_volume_bytes(sample->volume);
-	int rc;
 
 	if (offset >= bytes)
 		return 0;
 	size = LVWC_MIN(size, bytes - offset);
-	rc = lvwc_volume_read(sample->volume, offset, sample->buffer, size);
-	for (size_t at = 0; rc == 0 && at < size; at += PAGE_BYTES) {
+	LVWC_TRY(lvwc_volume_read(sample->volume, offset, sample->buffer, size));
+	for (size_t at = 0; at < size; at += PAGE_BYTES) {
 		size_t length = LVWC_MIN(PAGE_BYTES, size - at);
 
-		if (is_zero(sample->buffer + at, length))
+		if (memcmp(sample->buffer + at, zeros, length) == 0)
 			continue;
 		sample->has_data = true;
 		if (pwrite(sample->fd, sample->buffer + at, length, (off_t)(offset + at)) < 0)
-			rc = lvwc_fail_errno(sample->ctx, "cannot keep a sample of %s",
-					     lvwc_volume_label(sample->volume));
+			return lvwc_fail_errno(sample->ctx, "cannot keep a sample of %s",
+					       lvwc_volume_label(sample->volume));
 	}
-	return rc;
+	return 0;
 }
 
-/* libblkid knows NTFS only by its master file table, which may be anywhere. 0 for other data. */
+/* libblkid knows NTFS by its master file table, which may be anywhere. Other data gives 0. */
 static uint64_t ntfs_table_offset(const char *boot_sector)
 {
 	unsigned per_cluster = (unsigned char)boot_sector[13];
@@ -101,7 +92,7 @@ static uint64_t ddf_header_offset(const char *anchor)
 	return memcmp(anchor, "\xde\x11\xde\x11", 4) == 0 ? be64toh(sector) * LVWC_SECTOR : 0;
 }
 
-/* Anew, because libblkid cannot use direct I/O. */
+/* Opens the device a second time, because libblkid cannot use direct I/O. */
 static void open_device(struct sample *sample)
 {
 	char path[64];
@@ -115,12 +106,9 @@ static void open_device(struct sample *sample)
 
 static int take_sample(struct sample *sample)
 {
-	/* The VMFS superblock, and the last places for LUKS2's second header. */
-	static const uint64_t spots[] = { 2 * LVWC_MIB, 4 * LVWC_MIB };
 	uint64_t bytes = lvwc_volume_bytes(sample->volume);
 	uint64_t ntfs_table;
 	uint64_t ddf_header;
-	int rc;
 
 	open_device(sample);
 	sample->buffer = lvwc_aligned_buffer(HEAD_BYTES);
@@ -131,18 +119,18 @@ static int take_sample(struct sample *sample)
 		return lvwc_fail_errno(sample->ctx, "cannot keep a sample of %s",
 				       lvwc_volume_label(sample->volume));
 
-	rc = copy_window(sample, 0, HEAD_BYTES);
-	if (rc < 0 || bytes <= HEAD_BYTES)
-		return rc;
+	LVWC_TRY(copy_window(sample, 0, HEAD_BYTES));
+	if (bytes <= HEAD_BYTES)
+		return 0;
 	ntfs_table = ntfs_table_offset(sample->buffer);
 	if (ntfs_table)
-		rc = copy_window(sample, ntfs_table, SPOT_BYTES);
-	for (size_t i = 0; rc == 0 && i < LVWC_COUNT(spots); i++)
-		rc = copy_window(sample, spots[i], SPOT_BYTES);
-	if (rc == 0)
-		rc = copy_window(sample, bytes - TAIL_BYTES, TAIL_BYTES);
+		LVWC_TRY(copy_window(sample, ntfs_table, SPOT_BYTES));
+	/* These hold the VMFS superblock, and are the last places for LUKS2's second header. */
+	LVWC_TRY(copy_window(sample, 2 * LVWC_MIB, SPOT_BYTES));
+	LVWC_TRY(copy_window(sample, 4 * LVWC_MIB, SPOT_BYTES));
+	LVWC_TRY(copy_window(sample, bytes - TAIL_BYTES, TAIL_BYTES));
 	ddf_header = ddf_header_offset(sample->buffer + TAIL_BYTES - LVWC_SECTOR);
-	return rc < 0 || !ddf_header ? rc : copy_window(sample, ddf_header, SPOT_BYTES);
+	return ddf_header ? copy_window(sample, ddf_header, SPOT_BYTES) : 0;
 }
 
 static int fail_probe(struct sample *sample)
@@ -186,7 +174,7 @@ static int start_probe(struct sample *sample, bool on_device, unsigned sector_si
 	return 0;
 }
 
-/* 1 at the next signature, 0 after the last. */
+/* Gives 1 at the next signature, and 0 after the last. */
 static int next_signature(struct sample *sample)
 {
 	int rc = blkid_do_probe(sample->probe);
@@ -276,18 +264,18 @@ int lvwc_probe_contents(struct lvwc_ctx *ctx, struct lvwc_volume *volume, unsign
 {
 	LVWC_AUTO(sample_release)
 	struct sample sample = { .ctx = ctx, .volume = volume, .fd = -1, .device_fd = -1 };
-	int rc = take_sample(&sample);
 
 	*out = (struct lvwc_contents){ 0 };
-	if (rc == 0 && sample.device_fd >= 0)
-		rc = list_signatures(&sample, true, sector_size, out);
-	if (rc == 0 && sample.has_data && !out->signatures[0])
-		rc = list_signatures(&sample, false, sector_size, out);
-	out->blank = rc == 0 && !sample.has_data && !out->signatures[0];
-	return rc;
+	LVWC_TRY(take_sample(&sample));
+	if (sample.device_fd >= 0)
+		LVWC_TRY(list_signatures(&sample, true, sector_size, out));
+	if (sample.has_data && !out->signatures[0])
+		LVWC_TRY(list_signatures(&sample, false, sector_size, out));
+	out->blank = !sample.has_data && !out->signatures[0];
+	return 0;
 }
 
-/* On the volume and in libblkid's view, where the search then finds any spare copy of the magic. */
+/* Wipes it on the volume and in libblkid's view, so that the search finds any spare copy. */
 static int wipe_magic(struct sample *sample, bool on_device)
 {
 	static const char zeros[LVWC_SECTOR];
@@ -324,9 +312,9 @@ int lvwc_probe_wipe(struct lvwc_ctx *ctx, struct lvwc_volume *volume)
 {
 	LVWC_AUTO(sample_release)
 	struct sample sample = { .ctx = ctx, .volume = volume, .fd = -1, .device_fd = -1 };
-	int rc = take_sample(&sample);
 
-	if (rc == 0 && sample.has_data)
-		rc = wipe_all(&sample, false);
-	return rc < 0 || sample.device_fd < 0 ? rc : wipe_all(&sample, true);
+	LVWC_TRY(take_sample(&sample));
+	if (sample.has_data)
+		LVWC_TRY(wipe_all(&sample, false));
+	return sample.device_fd < 0 ? 0 : wipe_all(&sample, true);
 }

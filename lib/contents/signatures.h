@@ -7,7 +7,7 @@
 #include "contents/volume_io.h"
 #include "device/findings.h"
 
-/* libblkid on a stretch of a device or file, with no stale page cached for it. NULL on failure. */
+/* Points libblkid at a part of a device or file, after dropping stale pages. NULL on failure. */
 blkid_probe lvwc_probe_start(int fd, uint64_t offset, uint64_t size);
 
 int lvwc_probe_contents(struct lvwc_ctx *ctx, struct lvwc_volume *volume, unsigned sector_size,

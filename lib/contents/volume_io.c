@@ -3,10 +3,7 @@
 
 #include <fcntl.h>
 #include <inttypes.h>
-#include <linux/fs.h>
 #include <stdlib.h>
-#include <sys/ioctl.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "device/direct_io.h"
@@ -82,7 +79,7 @@ static struct leg *find_leg(struct lvwc_volume *volume, const struct lvwc_pv *pv
 	return &volume->legs[pv - volume->pvs];
 }
 
-/* Not exclusively: other LVs on the PV may be active. */
+/* The PV is not opened exclusively, because other LVs on it may be active. */
 static int add_pv(struct lvwc_volume *volume, const struct lvwc_pv *pv, bool writable)
 {
 	struct leg *leg = find_leg(volume, pv);
@@ -190,45 +187,15 @@ int lvwc_volume_check_whole(struct lvwc_volume *volume)
 	return 0;
 }
 
-static const struct lvwc_segment *find_segment(const struct lvwc_volume *volume, uint64_t sector)
-{
-	size_t low = 0;
-	size_t high = volume->segment_count;
-
-	while (high - low > 1) {
-		size_t middle = low + (high - low) / 2;
-
-		if (volume->segments[middle].start <= sector)
-			low = middle;
-		else
-			high = middle;
-	}
-	return &volume->segments[low];
-}
-
 static struct piece locate(struct lvwc_volume *volume, uint64_t offset, size_t size)
 {
-	const struct lvwc_segment *segment;
-	const struct lvwc_stripe *stripe;
-	uint64_t chunk_bytes;
-	uint64_t chunk;
-	uint64_t inside;
+	struct lvwc_stretch stretch;
 
 	if (volume->segment_count == 0)
 		return (struct piece){ volume->legs, offset, size };
-
-	segment = find_segment(volume, offset / LVWC_SECTOR);
-	offset -= segment->start * LVWC_SECTOR;
-	chunk_bytes = (segment->chunk ? segment->chunk : segment->length) * LVWC_SECTOR;
-	chunk = offset / chunk_bytes;
-	inside = offset % chunk_bytes;
-	stripe = &segment->stripes[chunk % segment->stripe_count];
-	return (struct piece){
-		.leg = find_leg(volume, stripe->pv),
-		.offset = stripe->offset * LVWC_SECTOR +
-			  chunk / segment->stripe_count * chunk_bytes + inside,
-		.size = LVWC_MIN(size, chunk_bytes - inside),
-	};
+	stretch = lvwc_segments_locate(volume->segments, volume->segment_count, offset);
+	return (struct piece){ find_leg(volume, stretch.pv), stretch.offset,
+			       LVWC_MIN(size, stretch.size) };
 }
 
 bool lvwc_volume_is_contiguous(struct lvwc_volume *volume, int *fd, uint64_t *offset)

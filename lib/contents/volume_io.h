@@ -7,11 +7,11 @@
 struct lvwc_volume;
 
 /*
- * A linear or striped LV, through its PVs or image files. The VG must outlive it. With a PV missing
- * or an image cut short it still opens, and I/O fails on the parts that are not there.
+ * Opens a linear or striped LV through its PVs. The VG must outlive it. With a PV missing or an
+ * image file cut short it still opens, and I/O fails on the parts that are not there.
  */
 int lvwc_volume_open_lv(const struct lvwc_lv *lv, bool writable, struct lvwc_volume **out);
-/* A whole device. Takes over `fd`, also on failure. `name` is for messages. */
+/* Opens a whole device. Takes over `fd`, also on failure. `name` is for messages. */
 int lvwc_volume_open_fd(struct lvwc_ctx *ctx, const char *name, int fd, struct lvwc_volume **out);
 /* Closes, frees and sets *volume to NULL. Fits LVWC_AUTO. */
 void lvwc_volume_release(struct lvwc_volume **volume);
@@ -22,7 +22,7 @@ const char *lvwc_volume_label(const struct lvwc_volume *volume); /* for messages
 unsigned lvwc_volume_sector_size(const struct lvwc_volume *volume);
 /* Fails, naming the device, when a part of the volume is not there. */
 int lvwc_volume_check_whole(struct lvwc_volume *volume);
-/* If all of it lies side by side on one device or file: that, still the volume's, and where. */
+/* Whether it lies in one piece on a device or file, and where. The volume keeps owning *fd. */
 bool lvwc_volume_is_contiguous(struct lvwc_volume *volume, int *fd, uint64_t *offset);
 
 /* Any offset, size and buffer will do; aligned ones are faster. */

@@ -22,7 +22,7 @@
 #include "lvm/devices_option.h"
 #include "lvm/syntax.h"
 #include "metadata/area.h"
-#include "metadata/bytes.h"
+#include "metadata/checksum.h"
 #include "metadata/import.h"
 
 #define MOST_PARTS 4096 /* bounds the work on tables and VGs that contain themselves */

@@ -15,12 +15,7 @@
 #define MOST_FILES 1000
 #define MOST_BYTES (64 * LVWC_MIB)
 
-void lvwc_archive_files_release(struct lvwc_archive_files *list)
-{
-	free(list->files);
-}
-
-/* "vg_00012-1234567890.vg". The VG "vg_1" has files that start alike. */
+/* Reads a name like "vg_00012-1234567890.vg", but not that of a VG called "vg_1". */
 static bool parse_name(const char *name, const char *vg_name, struct lvwc_archive_file *out)
 {
 	const char *index = strrchr(name, '_');
@@ -43,34 +38,26 @@ static int by_index(const void *a, const void *b)
 	return (left->index > right->index) - (left->index < right->index);
 }
 
-int lvwc_archive_list(const struct lvwc_vg *vg, const char *folder, struct lvwc_archive_files *list)
+int lvwc_archive_list(const struct lvwc_vg *vg, const char *folder,
+		      struct lvwc_archive_file **files, size_t *count)
 {
-	DIR *listing = opendir(folder);
-	const struct dirent *entry;
-	struct lvwc_archive_file file;
-	int rc = 0;
+	struct dirent **entries = NULL;
+	int entry_count = scandir(folder, &entries, NULL, NULL);
 
-	while (listing && rc == 0 && (entry = readdir(listing))) {
-		if (!parse_name(entry->d_name, vg->name, &file))
-			continue;
-		if (list->count == list->room) {
-			struct lvwc_archive_file *grown;
-
-			list->room = 2 * list->room + 16;
-			grown = reallocarray(list->files, list->room, sizeof(file));
-			if (!grown) {
-				rc = lvwc_fail_memory(vg->ctx);
-				break;
-			}
-			list->files = grown;
-		}
-		list->files[list->count++] = file;
+	if (entry_count < 0 && errno == ENOMEM)
+		return lvwc_fail_memory(vg->ctx);
+	*count = 0;
+	*files = dm_pool_alloc(vg->pool, (size_t)LVWC_MAX(entry_count, 1) * sizeof(**files));
+	for (int i = 0; i < entry_count; i++) {
+		if (*files && parse_name(entries[i]->d_name, vg->name, *files + *count))
+			++*count;
+		free(entries[i]);
 	}
-	if (listing)
-		closedir(listing);
-	if (list->count > 0)
-		qsort(list->files, list->count, sizeof(file), by_index);
-	return rc;
+	free(entries);
+	if (!*files)
+		return lvwc_fail_memory(vg->ctx);
+	qsort(*files, *count, sizeof(**files), by_index);
+	return 0;
 }
 
 struct walk {
@@ -89,7 +76,6 @@ static bool visit_version(struct walk *walk, const struct lvwc_vg *vg, const cha
 		.vg = vg,
 		.path = path,
 		.description = dm_config_find_str_allow_empty(root, "description", ""),
-		.time = (uint64_t)dm_config_find_int64(root, "creation_time", 0),
 	};
 
 	if (vg->seqno == walk->last_seqno && strcmp(vg->id, walk->last_id) == 0)
@@ -99,7 +85,7 @@ static bool visit_version(struct walk *walk, const struct lvwc_vg *vg, const cha
 	return walk->visit(&entry, walk->data);
 }
 
-/* True ends the walk. */
+/* Gives true to end the walk. */
 static bool visit_file(struct walk *walk, const char *folder, const char *name)
 {
 	LVWC_AUTO(lvwc_vg_release) struct lvwc_vg *vg = NULL;
@@ -121,26 +107,26 @@ static bool visit_file(struct walk *walk, const char *folder, const char *name)
 			   walk->data);
 }
 
-int lvwc_archive_walk(const struct lvwc_vg *vg,
-		      bool (*visit)(const struct lvwc_archive_entry *entry, void *data), void *data)
+void lvwc_archive_walk(const struct lvwc_vg *vg,
+		       bool (*visit)(const struct lvwc_archive_entry *entry, void *data),
+		       void *data)
 {
-	LVWC_AUTO(lvwc_archive_files_release) struct lvwc_archive_files list = { 0 };
 	struct walk walk = {
 		.ctx = vg->ctx, .visit = visit, .data = data, .bytes_left = MOST_BYTES
 	};
+	struct lvwc_archive_file *files;
 	char folder[PATH_MAX];
-	int rc;
+	size_t count;
 
 	if (visit_version(&walk, vg, NULL) || vg->on_images)
-		return 0;
+		return;
 	if (lvwc_config_folder(vg->ctx, "backup/backup_dir", "backup", folder, sizeof(folder)) &&
 	    visit_file(&walk, folder, vg->name))
-		return 0;
-	if (!lvwc_config_folder(vg->ctx, "backup/archive_dir", "archive", folder, sizeof(folder)))
-		return 0;
-	rc = lvwc_archive_list(vg, folder, &list);
-	for (size_t i = 1; rc == 0 && i <= LVWC_MIN(list.count, MOST_FILES); i++)
-		if (visit_file(&walk, folder, list.files[list.count - i].name))
-			break;
-	return rc;
+		return;
+	if (!lvwc_config_folder(vg->ctx, "backup/archive_dir", "archive", folder, sizeof(folder)) ||
+	    lvwc_archive_list(vg, folder, &files, &count) < 0)
+		return;
+	for (size_t i = 1; i <= LVWC_MIN(count, MOST_FILES); i++)
+		if (visit_file(&walk, folder, files[count - i].name))
+			return;
 }

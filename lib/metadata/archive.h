@@ -4,26 +4,20 @@
 
 #include "metadata/vg.h"
 
-/* A VG's files in the archive folder, oldest first. Starts zeroed. */
-struct lvwc_archive_files {
-	struct lvwc_archive_file {
-		unsigned long index;
-		char name[LVWC_NAME_SIZE + 48];
-	} * files;
-	size_t count;
-	size_t room;
+struct lvwc_archive_file {
+	unsigned long index;
+	char name[LVWC_NAME_SIZE + 48];
 };
 
+/* Lists the VG's files in an archive folder, oldest first. The VG owns the list. */
 int lvwc_archive_list(const struct lvwc_vg *vg, const char *folder,
-		      struct lvwc_archive_files *list);
-void lvwc_archive_files_release(struct lvwc_archive_files *list);
+		      struct lvwc_archive_file **files, size_t *count);
 
-/* Valid during its visit. */
+/* One version of the metadata. It is valid only during its visit. */
 struct lvwc_archive_entry {
 	const struct lvwc_vg *vg; /* NULL when the file cannot be read */
 	const char *path;         /* NULL for the current metadata */
 	const char *description;  /* in an archive file, of the command that ended this version */
-	uint64_t time;            /* when it was written; 0 when unknown */
 };
 
 /*
@@ -32,6 +26,6 @@ struct lvwc_archive_entry {
  * may be of an earlier VG with this name. Reads at most 1,000 files and 64 MiB, and none for image
  * files, whose past is not this host's.
  */
-int lvwc_archive_walk(const struct lvwc_vg *vg,
-		      bool (*visit)(const struct lvwc_archive_entry *entry, void *data),
-		      void *data);
+void lvwc_archive_walk(const struct lvwc_vg *vg,
+		       bool (*visit)(const struct lvwc_archive_entry *entry, void *data),
+		       void *data);

@@ -1,26 +1,30 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "metadata/area.h"
 
+#include <endian.h>
 #include <errno.h>
 #include <stdlib.h>
+#include <string.h>
 
-#include "metadata/bytes.h"
+#include "metadata/checksum.h"
 
 #define MAGIC " LVM2 x[5A%r0N*>"
-#define MAGIC_SIZE (sizeof(MAGIC) - 1)
+#define CRC_SIZE sizeof(uint32_t)
 #define RING_START LVWC_SECTOR
 #define SLOT_IGNORED 1U
 
-enum {
-	AT_MAGIC = 4,
-	AT_VERSION = 20,
-	AT_START = 24,
-	AT_SIZE = 32,
-	AT_SLOT_OFFSET = 40,
-	AT_SLOT_SIZE = 48,
-	AT_SLOT_CRC = 56,
-	AT_SLOT_FLAGS = 60,
-};
+/* The start of the header sector. Its numbers are little-endian. */
+struct disk_header {
+	uint32_t crc; /* of the rest of the sector */
+	char magic[16];
+	uint32_t version;
+	uint64_t start;
+	uint64_t size;
+	uint64_t slot_offset;
+	uint64_t slot_size;
+	uint32_t slot_crc;
+	uint32_t slot_flags;
+} __attribute__((packed, may_alias));
 
 static uint64_t padded(uint64_t size)
 {
@@ -29,26 +33,24 @@ static uint64_t padded(uint64_t size)
 
 const char *lvwc_area_parse_header(struct lvwc_area *area, const uint8_t header[LVWC_SECTOR])
 {
-	uint64_t size = lvwc_get_le64(header + AT_SIZE);
-	struct lvwc_slot slot = {
-		.offset = lvwc_get_le64(header + AT_SLOT_OFFSET),
-		.size = lvwc_get_le64(header + AT_SLOT_SIZE),
-		.crc = lvwc_get_le32(header + AT_SLOT_CRC),
-	};
+	const struct disk_header *disk = (const void *)header;
+	uint64_t size = le64toh(disk->size);
+	struct lvwc_slot slot = { le64toh(disk->slot_offset), le64toh(disk->slot_size),
+				  le32toh(disk->slot_crc) };
 
 	area->slot = (struct lvwc_slot){ 0 };
-	if (memcmp(header + AT_MAGIC, MAGIC, MAGIC_SIZE) != 0)
+	if (memcmp(disk->magic, MAGIC, sizeof(disk->magic)) != 0)
 		return "lacks LVM's signature";
-	if (lvwc_get_le32(header) != lvwc_crc(header + AT_MAGIC, LVWC_SECTOR - AT_MAGIC))
+	if (le32toh(disk->crc) != lvwc_crc(header + CRC_SIZE, LVWC_SECTOR - CRC_SIZE))
 		return "has a wrong checksum";
-	if (lvwc_get_le32(header + AT_VERSION) != 1)
+	if (le32toh(disk->version) != 1)
 		return "has an unknown version";
-	if (lvwc_get_le64(header + AT_START) != area->span.start)
+	if (le64toh(disk->start) != area->span.start)
 		return "belongs at another offset";
 	if (size > area->span.size || size < 4 * LVWC_SECTOR)
 		return "gives the area another size than the label does";
 	area->span.size = size;
-	area->ignored = lvwc_get_le32(header + AT_SLOT_FLAGS) & SLOT_IGNORED;
+	area->ignored = le32toh(disk->slot_flags) & SLOT_IGNORED;
 	if (area->ignored || (slot.offset == 0 && slot.size == 0))
 		return NULL;
 	if (slot.offset < RING_START || slot.offset >= size || slot.size == 0 ||
@@ -61,16 +63,17 @@ const char *lvwc_area_parse_header(struct lvwc_area *area, const uint8_t header[
 /* The second slot, for a text that is not yet committed, stays zero. */
 void lvwc_area_format_header(const struct lvwc_area *area, uint8_t header[LVWC_SECTOR])
 {
-	memset(header, 0, LVWC_SECTOR);
-	memcpy(header + AT_MAGIC, MAGIC, MAGIC_SIZE);
-	lvwc_put_le32(header + AT_VERSION, 1);
-	lvwc_put_le64(header + AT_START, area->span.start);
-	lvwc_put_le64(header + AT_SIZE, area->span.size);
-	lvwc_put_le64(header + AT_SLOT_OFFSET, area->slot.offset);
-	lvwc_put_le64(header + AT_SLOT_SIZE, area->slot.size);
-	lvwc_put_le32(header + AT_SLOT_CRC, area->slot.crc);
-	lvwc_put_le32(header + AT_SLOT_FLAGS, area->ignored ? SLOT_IGNORED : 0);
-	lvwc_put_le32(header, lvwc_crc(header + AT_MAGIC, LVWC_SECTOR - AT_MAGIC));
+	struct disk_header *disk = memset(header, 0, LVWC_SECTOR);
+
+	memcpy(disk->magic, MAGIC, sizeof(disk->magic));
+	disk->version = htole32(1);
+	disk->start = htole64(area->span.start);
+	disk->size = htole64(area->span.size);
+	disk->slot_offset = htole64(area->slot.offset);
+	disk->slot_size = htole64(area->slot.size);
+	disk->slot_crc = htole32(area->slot.crc);
+	disk->slot_flags = htole32(area->ignored ? SLOT_IGNORED : 0);
+	disk->crc = htole32(lvwc_crc(header + CRC_SIZE, LVWC_SECTOR - CRC_SIZE));
 }
 
 uint64_t lvwc_area_capacity(const struct lvwc_area *area)
@@ -102,10 +105,10 @@ bool lvwc_area_place(const struct lvwc_area *area, uint64_t size, uint64_t *offs
 int lvwc_area_read_text(struct lvwc_disk *disk, const struct lvwc_area *area, char *text)
 {
 	size_t first = LVWC_MIN(area->slot.size, area->span.size - area->slot.offset);
-	int rc = lvwc_disk_read(disk, area->span.start + area->slot.offset, text, first);
 
-	if (rc < 0 || first == area->slot.size)
-		return rc;
+	LVWC_TRY(lvwc_disk_read(disk, area->span.start + area->slot.offset, text, first));
+	if (first == area->slot.size)
+		return 0;
 	return lvwc_disk_read(disk, area->span.start + RING_START, text + first,
 			      area->slot.size - first);
 }
@@ -115,13 +118,12 @@ int lvwc_area_write_text(struct lvwc_disk *disk, const struct lvwc_area *area, c
 	size_t size = padded(area->slot.size);
 	size_t first = LVWC_MIN(size, area->span.size - area->slot.offset);
 	LVWC_AUTO(lvwc_free_release) char *sectors = calloc(1, size);
-	int rc;
 
 	if (!sectors)
 		return -ENOMEM;
 	memcpy(sectors, text, area->slot.size);
-	rc = lvwc_disk_write(disk, area->span.start + area->slot.offset, sectors, first);
-	if (rc < 0 || first == size)
-		return rc;
+	LVWC_TRY(lvwc_disk_write(disk, area->span.start + area->slot.offset, sectors, first));
+	if (first == size)
+		return 0;
 	return lvwc_disk_write(disk, area->span.start + RING_START, sectors + first, size - first);
 }

@@ -17,7 +17,7 @@ struct lvwc_area {
 	bool ignored;
 };
 
-/* NULL, or words that follow "the header". Needs area->span, and fills in the rest. */
+/* Needs area->span, and fills in the rest. Gives NULL, or words to follow "the header". */
 const char *lvwc_area_parse_header(struct lvwc_area *area, const uint8_t header[LVWC_SECTOR]);
 void lvwc_area_format_header(const struct lvwc_area *area, uint8_t header[LVWC_SECTOR]);
 
@@ -26,6 +26,6 @@ uint64_t lvwc_area_capacity(const struct lvwc_area *area);
 /* Where a new text goes, clear of the committed one. False when it does not fit. */
 bool lvwc_area_place(const struct lvwc_area *area, uint64_t size, uint64_t *offset);
 
-/* Across the ring's end. Negative errno and no message. */
+/* These wrap around at the ring's end. They give a negative errno, and set no message. */
 int lvwc_area_read_text(struct lvwc_disk *disk, const struct lvwc_area *area, char *text);
 int lvwc_area_write_text(struct lvwc_disk *disk, const struct lvwc_area *area, const char *text);

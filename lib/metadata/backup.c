@@ -31,15 +31,16 @@ static bool find_folder(struct lvwc_vg *vg, const char *kind, char folder[PATH_M
 	return lvwc_config_folder(vg->ctx, key, kind, folder, PATH_MAX);
 }
 
-/* Closes `fd`. Gives 0 or an errno. */
-static int write_and_close(int fd, const char *text, const char *description)
+/* Writes and syncs the file. Gives 0 or a positive errno. */
+static int write_file(const char *path, const char *text, const char *description)
 {
-	FILE *file = fdopen(fd, "w");
-	int cause;
+	int fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW | O_CLOEXEC, 0600);
+	FILE *file = fd < 0 ? NULL : fdopen(fd, "w");
+	int cause = errno;
 
 	if (!file) {
-		close(fd);
-		return ENOMEM;
+		lvwc_fd_release(&fd);
+		return cause;
 	}
 	errno = EIO;
 	lvwc_text_write_file(file, text, description);
@@ -54,15 +55,13 @@ static int save(struct lvwc_vg *vg, const char *folder, const char *name, const 
 	char path[PATH_MAX];
 	char text[LVWC_MESSAGE_SIZE];
 	int cause;
-	int fd;
 
 	lvwc_format(text, sizeof(text), "Created *%s* executing '%s'", when, description);
 	lvwc_format(path, sizeof(path), "%s/%s", folder, name);
-	/* One name for each VG: a killed writer leaves no pile, and the VG's lock guards it. */
+	/* With one name for each VG, killed commands leave no pile of files. The lock guards it. */
 	lvwc_format(temporary, sizeof(temporary), "%s/.%s@lvwc", folder, vg->name);
 	lvwc_make_folder(folder);
-	fd = open(temporary, O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW | O_CLOEXEC, 0600);
-	cause = fd < 0 ? errno : write_and_close(fd, vg->store->text, text);
+	cause = write_file(temporary, vg->store->text, text);
 	if (!cause && rename(temporary, path) < 0)
 		cause = errno;
 	if (!cause)
@@ -72,17 +71,18 @@ static int save(struct lvwc_vg *vg, const char *folder, const char *name, const 
 	return lvwc_fail_errno(vg->ctx, "cannot write %s", path);
 }
 
-/* `archives` are those from before the one just added. */
-static void prune(struct lvwc_vg *vg, const char *folder, const struct lvwc_archive_files *archives)
+/* `files` lists the archive as it was before the file that has just been added. */
+static void prune(struct lvwc_vg *vg, const char *folder, const struct lvwc_archive_file *files,
+		  size_t count)
 {
 	int64_t keep = lvwc_config_int(vg->ctx, "backup/retain_min", 10);
 	double days = (double)lvwc_config_int(vg->ctx, "backup/retain_days", 30);
 
-	for (size_t i = 0; i < archives->count && (int64_t)(archives->count + 1 - i) > keep; i++) {
+	for (size_t i = 0; i < count && (int64_t)(count + 1 - i) > keep; i++) {
 		char path[PATH_MAX];
 		struct stat status;
 
-		lvwc_format(path, sizeof(path), "%s/%s", folder, archives->files[i].name);
+		lvwc_format(path, sizeof(path), "%s/%s", folder, files[i].name);
 		if (stat(path, &status) < 0)
 			continue;
 		if (difftime(time(NULL), status.st_mtime) < days * SECONDS_A_DAY)
@@ -100,7 +100,7 @@ static int fail_archive(struct lvwc_vg *vg, int rc)
 		lvwc_ctx_error(vg->ctx), vg->name);
 }
 
-/* A file without a name, in the folder or else in the nearest one above it that exists. */
+/* Opens a nameless file in the folder, or else in the nearest one above it that exists. */
 static int open_trial_file(const char *folder)
 {
 	char path[PATH_MAX];
@@ -134,22 +134,23 @@ int lvwc_vg_check_archive(struct lvwc_vg *vg)
 
 int lvwc_vg_archive(struct lvwc_vg *vg, const char *description)
 {
-	LVWC_AUTO(lvwc_archive_files_release) struct lvwc_archive_files archives = { 0 };
+	struct lvwc_archive_file *files;
 	char folder[PATH_MAX];
 	char name[NAME_MAX];
+	size_t count;
 	int rc;
 
 	if (vg->store->archived || !find_folder(vg, "archive", folder))
 		return 0;
-	LVWC_TRY(lvwc_archive_list(vg, folder, &archives));
+	LVWC_TRY(lvwc_archive_list(vg, folder, &files, &count));
 	lvwc_format(name, sizeof(name), "%s_%05lu-%d.vg", vg->name,
-		    archives.count ? archives.files[archives.count - 1].index + 1 : 0, getpid());
+		    count ? files[count - 1].index + 1 : 0, getpid());
 	rc = save(vg, folder, name, "before", description);
 	/* A rescue system has a read-only /etc, and LVM goes on there too. */
 	if (rc < 0 && rc != -EROFS)
 		return fail_archive(vg, rc);
 	vg->store->archived = true;
-	prune(vg, folder, &archives);
+	prune(vg, folder, files, count);
 	return 0;
 }
 

@@ -4,9 +4,9 @@
 
 #include "metadata/vg.h"
 
-/* Saves the committed text as the next archive file, once; or as the backup file. */
+/* Saves the committed text as the next archive file, once for each opening of the VG. */
 int lvwc_vg_archive(struct lvwc_vg *vg, const char *description);
-
+/* Saves the committed text as the backup file. A failure is only a warning. */
 void lvwc_vg_back_up(struct lvwc_vg *vg, const char *description);
 
 /* Fails if lvwc_vg_archive() would, as far as that shows without leaving a file. */

@@ -11,22 +11,26 @@
 #include "core/log.h"
 #include "lvm/syntax.h"
 #include "metadata/backup.h"
-#include "metadata/bytes.h"
+#include "metadata/checksum.h"
 #include "metadata/node_edit.h"
 #include "metadata/refusals.h"
 #include "metadata/relink.h"
 #include "metadata/store.h"
 
+/* A PV that the commit writes to. */
+struct target {
+	struct lvwc_open_pv *open_pv;
+	const char *text;
+	struct lvwc_area areas[LVWC_MAX_AREAS]; /* as they will be */
+	size_t area_count;
+	int error;
+};
+
 struct update {
 	struct lvwc_vg *vg;
 	char *text;
 	size_t size;
-	struct target {
-		struct lvwc_open_pv *open_pv;
-		struct lvwc_area areas[LVWC_MAX_AREAS]; /* as they will be */
-		size_t area_count;
-		int error;
-	} * targets;
+	struct target *targets;
 	size_t count;
 };
 
@@ -36,7 +40,7 @@ static void update_release(struct update *update)
 	free(update->targets);
 }
 
-/* As LVM writes them: the visible LVs first, and no section when there is none. */
+/* Like LVM, this puts the visible LVs first, and leaves out the section when there is no LV. */
 static void order_lvs(struct lvwc_vg *vg)
 {
 	struct dm_config_node *section = lvwc_node_get(vg->node, "logical_volumes");
@@ -69,7 +73,7 @@ static int print(struct update *update, const char *description)
 	order_lvs(vg);
 	LVWC_TRY(lvwc_text_print(vg->ctx, vg->store->tree->root, description, &update->text,
 				 &update->size));
-	/* Never write what we could not read back. */
+	/* We must be able to read it back. A text with fewer bytes cannot have too many items. */
 	if (update->size > LVWC_METADATA_MAX_ITEMS)
 		return lvwc_syntax_check(vg->ctx, "the new metadata", update->text,
 					 LVWC_SYNTAX_METADATA);
@@ -89,7 +93,8 @@ static int place(struct update *update)
 		struct target *target = &update->targets[update->count];
 		const struct lvwc_pv_on_disk *on_disk = &vg->store->open_pvs[i].on_disk;
 
-		target->open_pv = &vg->store->open_pvs[i];
+		*target =
+			(struct target){ .open_pv = &vg->store->open_pvs[i], .text = update->text };
 		for (size_t n = 0; n < LVWC_MAX_AREAS; n++) {
 			const struct lvwc_area *area = &on_disk->areas[n].area;
 
@@ -113,12 +118,11 @@ static int place(struct update *update)
 	return 0;
 }
 
-static int open_writer(const struct update *update, struct target *target)
+static int open_writer(struct target *target)
 {
 	struct lvwc_open_pv *open_pv = target->open_pv;
 	int rc;
 
-	(void)update;
 	/* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): every counted target has one */
 	if (open_pv->writer.fd >= 0)
 		return 0;
@@ -136,36 +140,33 @@ static int open_writer(const struct update *update, struct target *target)
 	return rc;
 }
 
-static int write_texts(const struct update *update, struct target *target)
+static int write_texts(struct target *target)
 {
 	for (size_t i = 0; i < target->area_count; i++)
 		LVWC_TRY(lvwc_area_write_text(&target->open_pv->writer, &target->areas[i],
-					      update->text));
+					      target->text));
 	return 0;
 }
 
-static int write_headers(const struct update *update, struct target *target)
+static int write_headers(struct target *target)
 {
 	uint8_t header[LVWC_SECTOR];
-	int rc = 0;
 
-	(void)update;
-	for (size_t i = 0; rc == 0 && i < target->area_count; i++) {
+	for (size_t i = 0; i < target->area_count; i++) {
 		lvwc_area_format_header(&target->areas[i], header);
-		rc = lvwc_disk_write(&target->open_pv->writer, target->areas[i].span.start, header,
-				     sizeof(header));
+		LVWC_TRY(lvwc_disk_write(&target->open_pv->writer, target->areas[i].span.start,
+					 header, sizeof(header)));
 	}
-	return rc;
+	return 0;
 }
 
-static int flush(const struct update *update, struct target *target)
+static int flush(struct target *target)
 {
-	(void)update;
 	return lvwc_disk_flush(&target->open_pv->writer);
 }
 
 /* Takes the step on each device that has not failed yet. Gives how many are left. */
-static size_t on_each(struct update *update, int (*step)(const struct update *, struct target *))
+static size_t on_each(struct update *update, int (*step)(struct target *))
 {
 	size_t left = 0;
 
@@ -173,7 +174,7 @@ static size_t on_each(struct update *update, int (*step)(const struct update *, 
 		struct target *at = &update->targets[i];
 
 		if (at->error == 0)
-			at->error = step(update, at);
+			at->error = step(at);
 		left += at->error == 0;
 	}
 	return left;
@@ -235,10 +236,9 @@ static void record(struct update *update)
 int lvwc_vg_rewrite(struct lvwc_vg *vg, const char *description, bool tolerant)
 {
 	LVWC_AUTO(update_release) struct update update = { .vg = vg };
-	struct lvwc_vg_store *store = vg->store;
 	size_t needed;
 
-	if (!store->committable)
+	if (!vg->store->committable)
 		return lvwc_fail(vg->ctx, -ENOLCK, "volume group %s is not locked for changes",
 				 vg->name);
 	LVWC_TRY(lvwc_vg_check_writable(vg, tolerant));
@@ -251,7 +251,7 @@ int lvwc_vg_rewrite(struct lvwc_vg *vg, const char *description, bool tolerant)
 	    on_each(&update, flush) < needed)
 		return fail_update(&update, "the metadata stays as it was");
 	if (switch_headers(&update) == 0) {
-		store->committable = false;
+		vg->store->committable = false;
 		return fail_update(&update, "the change may or may not have reached the disk, so "
 					    "run the command again once the device works");
 	}

@@ -11,8 +11,6 @@
 #include "metadata/node_edit.h"
 #include "metadata/store.h"
 
-#define LETTERS_AND_DIGITS "0123456789abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
-
 static int describe_new_lv(struct lvwc_vg *vg, struct dm_config_node *node, const char *id)
 {
 	struct utsname host = { 0 };
@@ -126,7 +124,7 @@ int lvwc_id_generate(struct lvwc_ctx *ctx, char id[LVWC_ID_SIZE])
 	if (getentropy(random, sizeof(random)) < 0)
 		return lvwc_fail_errno(ctx, "cannot get random bytes for a UUID");
 	for (size_t i = 0; i < LVWC_ID_SIZE - 1; i++)
-		id[i] = LETTERS_AND_DIGITS[random[i] % strlen(LETTERS_AND_DIGITS)];
+		id[i] = LVWC_LETTERS_AND_DIGITS[random[i] % strlen(LVWC_LETTERS_AND_DIGITS)];
 	id[LVWC_ID_SIZE - 1] = '\0';
 	return 0;
 }

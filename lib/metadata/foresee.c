@@ -60,8 +60,7 @@ static bool is_named(const struct lvwc_foreseen_lv *wanted, const struct lvwc_pv
 	return false;
 }
 
-/* Lists the stripes of the next segment, and gives the extents of each; or 0 if there is no room.
- */
+/* Lists the next segment's stripes. Gives the extents of each, or 0 if there is no room. */
 static uint64_t place(const struct lvwc_vg *vg, const struct lvwc_foreseen_lv *wanted, bool named,
 		      char *stripes, size_t size)
 {
@@ -88,7 +87,7 @@ static int add_segment(struct lvwc_lv *lv, const struct lvwc_foreseen_lv *wanted
 		       uint64_t *placed)
 {
 	struct lvwc_vg *vg = lv->vg;
-	struct dm_config_node **end = &lv->node->child;
+	struct dm_config_node *segment;
 	struct dm_config_tree *tree;
 	char stripes[1024] = "";
 	char text[2048];
@@ -108,13 +107,9 @@ static int add_segment(struct lvwc_lv *lv, const struct lvwc_foreseen_lv *wanted
 		    number, *placed, each, wanted->stripes, LVWC_MIN(vg->extent_sectors, 128),
 		    stripes);
 	LVWC_TRY(lvwc_syntax_parse(vg->ctx, wanted->name, text, LVWC_SYNTAX_METADATA, &tree));
-	while (*end)
-		end = &(*end)->sib;
-	*end = dm_config_clone_node_with_mem(vg->pool, tree->root, 0);
+	segment = dm_config_clone_node_with_mem(vg->pool, tree->root, 0);
 	dm_config_destroy(tree);
-	if (!*end)
-		return lvwc_fail_memory(vg->ctx);
-	(*end)->parent = lv->node;
+	LVWC_TRY(lvwc_node_append(vg, lv->node, segment));
 	*placed += each;
 	LVWC_TRY(lvwc_node_set_int(vg, lv->node, "segment_count", number));
 	return lvwc_vg_relink(vg);

@@ -17,7 +17,7 @@ static bool is_word_list(const struct dm_config_node *node)
 	return node->v;
 }
 
-/* What a VG, a PV and an LV all have. */
+/* Reads the keys that a VG, a PV and an LV all have. Of the lists, only status is required. */
 static int read_common(const struct lvwc_vg *vg, const struct dm_config_node *node,
 		       char id[LVWC_ID_SIZE])
 {
@@ -43,10 +43,9 @@ static int index_once(struct lvwc_vg *vg, struct dm_hash_table *table, const cha
 	return dm_hash_insert(table, key, object) ? 0 : lvwc_fail_memory(vg->ctx);
 }
 
-static int read_pv(struct lvwc_vg *vg, struct dm_hash_table *ids, struct lvwc_pv *pv)
+static int read_pv(struct lvwc_vg *vg, struct lvwc_pv *pv)
 {
 	const char *hint = lvwc_node_string(pv->node, "device");
-	char id[LVWC_ID_TEXT_SIZE];
 	char name[256];
 
 	LVWC_TRY(read_common(vg, pv->node, pv->id));
@@ -57,9 +56,8 @@ static int read_pv(struct lvwc_vg *vg, struct dm_hash_table *ids, struct lvwc_pv
 		/* NOLINTNEXTLINE(clang-analyzer-core.DivideZero): extent_size is at least 1 */
 		LVWC_MIN(UINT32_MAX, LVWC_MAX_SECTORS / 2 / vg->extent_sectors), &pv->pe_count));
 	LVWC_TRY(index_once(vg, vg->store->pvs_by_key, "PVs are called", pv->node->key, pv));
-	LVWC_TRY(index_once(vg, ids, "PVs have the UUID", pv->id, pv));
-	lvwc_id_format(pv->id, id);
-	lvwc_format(name, sizeof(name), "%s", id);
+	LVWC_TRY(index_once(vg, vg->store->pvs_by_id, "PVs have the UUID", pv->id, pv));
+	lvwc_id_format(pv->id, name);
 	if (hint && hint[0] != '[') /* "[unknown]" */
 		lvwc_append(name, sizeof(name), " (last seen as %.180s)", hint);
 	pv->name = dm_pool_strdup(vg->pool, name);
@@ -76,31 +74,29 @@ static unsigned count_children(const struct dm_config_node *node)
 	return count;
 }
 
-static void table_release(struct dm_hash_table **table)
+static void destroy_index(struct dm_hash_table *table)
 {
-	if (*table)
-		dm_hash_destroy(*table);
-	*table = NULL;
+	if (table)
+		dm_hash_destroy(table);
 }
 
 static int read_pvs(struct lvwc_vg *vg)
 {
 	const struct dm_config_node *section = lvwc_node_get(vg->node, "physical_volumes");
 	unsigned count = count_children(section);
-	LVWC_AUTO(table_release) struct dm_hash_table *ids = dm_hash_create(count);
-	int rc = 0;
 
 	if (count == 0)
 		return lvwc_vg_bad_key(vg, vg->node, "physical_volumes", "a section with PVs");
 	vg->store->pvs_by_key = dm_hash_create(count);
+	vg->store->pvs_by_id = dm_hash_create(count);
 	vg->pvs = dm_pool_zalloc(vg->pool, (count + LVWC_SPARE_PVS) * sizeof(*vg->pvs));
-	if (!ids || !vg->store->pvs_by_key || !vg->pvs)
+	if (!vg->store->pvs_by_key || !vg->store->pvs_by_id || !vg->pvs)
 		return lvwc_fail_memory(vg->ctx);
-	for (struct dm_config_node *node = section->child; node && rc == 0; node = node->sib) {
+	for (struct dm_config_node *node = section->child; node; node = node->sib) {
 		vg->pvs[vg->pv_count].node = node;
-		rc = read_pv(vg, ids, &vg->pvs[vg->pv_count++]);
+		LVWC_TRY(read_pv(vg, &vg->pvs[vg->pv_count++]));
 	}
-	return rc;
+	return 0;
 }
 
 int lvwc_vg_index_lv(struct lvwc_vg *vg, struct dm_config_node *node, struct lvwc_lv **end)
@@ -177,7 +173,7 @@ int lvwc_vg_from_text(struct lvwc_ctx *ctx, const char *text, const char *source
 		dm_config_destroy(tree);
 		return lvwc_fail_memory(ctx);
 	}
-	*store = (struct lvwc_vg_store){ .tree = tree, .source = source, .host_system_id = "" };
+	*store = (struct lvwc_vg_store){ .tree = tree, .source = source };
 	*vg = (struct lvwc_vg){ .ctx = ctx, .pool = tree->mem, .store = store };
 	*out = vg;
 	rc = read_vg(vg);
@@ -201,9 +197,10 @@ void lvwc_vg_release(struct lvwc_vg **vg)
 	if (!store)
 		return;
 	lvwc_vg_unlock(*vg);
-	table_release(&store->pvs_by_key);
-	table_release(&store->lvs_by_name);
-	table_release(&store->lvs_by_id);
+	destroy_index(store->pvs_by_key);
+	destroy_index(store->pvs_by_id);
+	destroy_index(store->lvs_by_name);
+	destroy_index(store->lvs_by_id);
 	free(store->text);
 	dm_config_destroy(store->tree);
 	*vg = NULL;

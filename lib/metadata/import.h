@@ -4,7 +4,7 @@
 
 #include "metadata/vg.h"
 
-/* A VG from its text alone, with no lock and no devices. `source` names the text in errors. */
+/* The VG has no lock and no devices. `source` names the text in errors. */
 int lvwc_vg_from_text(struct lvwc_ctx *ctx, const char *text, const char *source,
 		      struct lvwc_vg **out);
 

@@ -1,31 +1,37 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "metadata/label.h"
 
-#include "metadata/bytes.h"
+#include <endian.h>
+#include <string.h>
+
+#include "metadata/checksum.h"
 #include "metadata/names.h"
 
-enum {
-	AT_SECTOR_NUMBER = 8,
-	AT_CRC = 16,
-	AT_PV_HEADER_OFFSET = 20,
-	AT_TYPE = 24,
-	LABEL_HEADER_SIZE = 32,
+/* The label sector starts with this. All numbers in the sector are little-endian. */
+struct disk_label {
+	char magic[8];
+	uint64_t sector_number;
+	uint32_t crc; /* of the rest of the sector */
+	uint32_t pv_header_offset;
+	char type[8];
+} __attribute__((packed, may_alias));
 
-	IN_PV_DEVICE_SIZE = 32,
-	IN_PV_LISTS = 40,
-	ENTRY_SIZE = 16,
-};
+/* Two lists of areas follow it. */
+struct disk_pv_header {
+	char id[LVWC_ID_SIZE - 1];
+	uint64_t device_size;
+} __attribute__((packed, may_alias));
 
 static const char *read_areas(const uint8_t *sector, size_t at, struct lvwc_label *label)
 {
-	/* First the data areas, which the metadata text overrules; an offset of 0 ends a list. */
-	for (int list = 0; list < 2; at += ENTRY_SIZE) {
+	/* The data areas come first, and are skipped. An offset of 0 ends each list. */
+	for (int list = 0; list < 2; at += sizeof(struct lvwc_span)) {
 		struct lvwc_span span;
 
-		if (at + ENTRY_SIZE > LVWC_SECTOR)
+		if (at + sizeof(span) > LVWC_SECTOR)
 			return "has a list of areas that does not end";
-		span.start = lvwc_get_le64(sector + at);
-		span.size = lvwc_get_le64(sector + at + 8);
+		memcpy(&span, sector + at, sizeof(span));
+		span = (struct lvwc_span){ le64toh(span.start), le64toh(span.size) };
 		if (span.start == 0)
 			list++;
 		else if (list == 1 && label->area_count == LVWC_MAX_AREAS)
@@ -43,26 +49,29 @@ static bool overlap(const struct lvwc_span *a, const struct lvwc_span *b)
 
 static const char *read_sector(const uint8_t *sector, uint64_t number, struct lvwc_label *label)
 {
-	size_t at = lvwc_get_le32(sector + AT_PV_HEADER_OFFSET);
-	bool header_fits = at >= LABEL_HEADER_SIZE && at <= LVWC_SECTOR - IN_PV_LISTS;
+	const size_t checked_from = offsetof(struct disk_label, pv_header_offset);
+	const struct disk_label *disk = (const void *)sector;
+	size_t at = le32toh(disk->pv_header_offset);
+	const struct disk_pv_header *pv = NULL;
 	const char *damage;
 
 	*label = (struct lvwc_label){ 0 };
-	if (header_fits)
-		lvwc_id_parse((const char *)sector + at, LVWC_ID_SIZE - 1, label->pv_id);
-	if (lvwc_get_le32(sector + AT_CRC) !=
-	    lvwc_crc(sector + AT_PV_HEADER_OFFSET, LVWC_SECTOR - AT_PV_HEADER_OFFSET))
+	if (at >= sizeof(*disk) && at <= LVWC_SECTOR - sizeof(*pv)) {
+		pv = (const void *)(sector + at);
+		lvwc_id_parse(pv->id, sizeof(pv->id), label->pv_id);
+	}
+	if (le32toh(disk->crc) != lvwc_crc(sector + checked_from, LVWC_SECTOR - checked_from))
 		return "has a wrong checksum";
-	if (lvwc_get_le64(sector + AT_SECTOR_NUMBER) != number)
+	if (le64toh(disk->sector_number) != number)
 		return "is not in the sector that it names";
-	if (memcmp(sector + AT_TYPE, "LVM2 001", 8) != 0)
+	if (memcmp(disk->type, "LVM2 001", sizeof(disk->type)) != 0)
 		return "is not of the type LVM2 001";
-	if (!header_fits)
+	if (!pv)
 		return "puts the PV header outside its sector";
 	if (!label->pv_id[0])
 		return "has an invalid UUID";
-	label->device_size = lvwc_get_le64(sector + at + IN_PV_DEVICE_SIZE);
-	damage = read_areas(sector, at + IN_PV_LISTS, label);
+	label->device_size = le64toh(pv->device_size);
+	damage = read_areas(sector, at + sizeof(*pv), label);
 	if (!damage && label->area_count == 2 && overlap(&label->areas[0], &label->areas[1]))
 		return "lists metadata areas that overlap";
 	return damage;

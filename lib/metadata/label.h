@@ -19,6 +19,6 @@ struct lvwc_label {
 	struct lvwc_span areas[LVWC_MAX_AREAS];
 };
 
-/* 1 for a label and 0 for none; -EBADMSG with *damage set to words that follow "the label". */
+/* Gives 1 for a label, 0 for none, or -EBADMSG with words in *damage to follow "the label". */
 int lvwc_label_parse(const uint8_t head[LVWC_LABEL_SPAN], struct lvwc_label *label,
 		     const char **damage);

@@ -7,32 +7,15 @@
 #include "core/log.h"
 #include "lvm/config_load.h"
 #include "lvm/devices_option.h"
-#include "metadata/image_partitions.h"
+#include "metadata/places.h"
 #include "metadata/refusals.h"
 #include "metadata/system_id.h"
-#include "metadata/visible_pvs.h"
 
 bool lvwc_scan_is_images(struct lvwc_ctx *ctx)
 {
 	const struct lvwc_label_scan *scan = ctx->scan.data;
 
 	return scan ? scan->on_images : lvwc_device_list_has_image(ctx);
-}
-
-static int listed_paths(struct lvwc_ctx *ctx, struct dm_pool *pool, const char ***paths,
-			size_t *count)
-{
-	struct lvwc_device_list list = { .rest = ctx->options[LVWC_OPTION_DEVICES] };
-
-	*paths = calloc(strlen(list.rest) / 2 + 1, sizeof(**paths));
-	if (!*paths)
-		return lvwc_fail_memory(ctx);
-	while (lvwc_device_list_next(&list)) {
-		(*paths)[*count] = dm_pool_strdup(pool, list.path);
-		if (!(*paths)[(*count)++])
-			return lvwc_fail_memory(ctx);
-	}
-	return *count ? 0 : lvwc_fail(ctx, -EINVAL, "--devices names no device");
 }
 
 static bool is_repeat(const struct lvwc_label_scan *scan, const struct lvwc_pv_on_disk *on_disk)
@@ -129,26 +112,19 @@ static void name_vgs(struct lvwc_label_scan *scan)
 static int fill(struct lvwc_ctx *ctx, struct lvwc_label_scan *scan)
 {
 	struct lvwc_reader reader = { .ctx = ctx, .pool = scan->pool };
-	LVWC_AUTO(lvwc_free_release) const char **paths = NULL;
-	LVWC_AUTO(lvwc_places_release) struct lvwc_places places = { 0 };
-	size_t count = 0;
+	LVWC_AUTO(lvwc_places_release)
+	struct lvwc_places places = { .ctx = ctx, .pool = scan->pool };
 
 	LVWC_TRY(lvwc_host_system_id(ctx, scan->system_id));
 	scan->on_images = lvwc_device_list_has_image(ctx);
-	if (ctx->options[LVWC_OPTION_DEVICES])
-		LVWC_TRY(listed_paths(ctx, scan->pool, &paths, &count));
-	else
-		LVWC_TRY(lvwc_visible_pvs(ctx, scan->pool, &paths, &count));
-	for (size_t i = 0; i < count; i++)
-		LVWC_TRY(lvwc_places_add(ctx, &places, paths[i]));
-	count = places.count;
-	scan->pvs = dm_pool_zalloc(scan->pool, (count + 1) * sizeof(*scan->pvs));
-	scan->devices = dm_pool_zalloc(scan->pool, (count + 1) * sizeof(void *));
-	scan->vgs = dm_pool_zalloc(scan->pool, (count + 1) * sizeof(void *));
-	scan->vg_names = dm_pool_zalloc(scan->pool, (count + 1) * sizeof(void *));
+	LVWC_TRY(lvwc_places_find(&places));
+	scan->pvs = dm_pool_zalloc(scan->pool, (places.count + 1) * sizeof(*scan->pvs));
+	scan->devices = dm_pool_zalloc(scan->pool, (places.count + 1) * sizeof(void *));
+	scan->vgs = dm_pool_zalloc(scan->pool, (places.count + 1) * sizeof(void *));
+	scan->vg_names = dm_pool_zalloc(scan->pool, (places.count + 1) * sizeof(void *));
 	if (!scan->pvs || !scan->devices || !scan->vgs || !scan->vg_names)
 		return lvwc_fail_memory(ctx);
-	for (size_t i = 0; i < count; i++)
+	for (size_t i = 0; i < places.count; i++)
 		LVWC_TRY(add_device(&reader, scan, &places.items[i]));
 	name_vgs(scan);
 	return 0;
@@ -195,6 +171,7 @@ int lvwc_label_scan_get(struct lvwc_ctx *ctx, struct lvwc_label_scan **out)
 	return *out ? 0 : lvwc_label_scan_renew(ctx, out);
 }
 
+/* Whether it is too damaged to tell which VG it belongs to. */
 static bool is_unplaced_damage(const struct lvwc_pv_on_disk *on_disk)
 {
 	return on_disk->damage[0] && !lvwc_pv_newest_copy(on_disk);
@@ -221,7 +198,7 @@ void lvwc_label_scan_warn(struct lvwc_ctx *ctx, struct lvwc_label_scan *scan)
 	}
 }
 
-/* Adds to the error what may be hiding a VG. Says whether that includes damage. */
+/* Adds to the error the devices that may hide a VG, and says whether any is damaged. */
 static bool add_reasons(struct lvwc_ctx *ctx, const struct lvwc_label_scan *scan)
 {
 	bool damaged = false;

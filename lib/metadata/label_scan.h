@@ -7,7 +7,7 @@
 struct lvwc_scanned_pv {
 	struct lvwc_pv_on_disk on_disk;
 	bool is_leg; /* of an md array or a multipath device, and so no PV */
-	bool warned; /* drains open a VG again and again; once is enough */
+	bool warned; /* A drain opens a VG many times, and one warning is enough. */
 };
 
 struct lvwc_label_scan {
@@ -32,10 +32,10 @@ int lvwc_label_scan_find_vg(struct lvwc_ctx *ctx, const struct lvwc_label_scan *
 /* Warns of each damaged device that cannot be told to belong to any VG. */
 void lvwc_label_scan_warn(struct lvwc_ctx *ctx, struct lvwc_label_scan *scan);
 
-/* From --devices, or else from one run of lvm. Valid until lvwc_ctx_rescan(). */
+/* Lists the scanned devices. The list is valid until lvwc_ctx_rescan(). */
 int lvwc_scan_devices(struct lvwc_ctx *ctx, const struct lvwc_device *const **devices,
 		      size_t *count);
-/* The names of the volume groups on them, sorted. Valid as long. */
+/* Lists the names of the volume groups in order. It too is valid until lvwc_ctx_rescan(). */
 int lvwc_scan_vg_names(struct lvwc_ctx *ctx, const char *const **names, size_t *count);
 
 /* Whether --devices names image files. Mixing them with block devices is refused by the scan. */

@@ -67,7 +67,7 @@ static bool start_thread(int socket)
 	return cause == 0;
 }
 
-/* A descriptor that gets readable when the lock is ours, or -1, which leaves us to retry. */
+/* Gives a descriptor that becomes readable when the lock is ours. With -1, the caller polls. */
 static int start_queueing(int fd, int operation)
 {
 	int request[2] = { -1, operation };
@@ -198,8 +198,6 @@ int lvwc_lock_vg(struct lvwc_ctx *ctx, const char *name, bool exclusive, struct 
 	if (rc == 0)
 		rc = take_file(lock, lock->path, exclusive ? LOCK_EX : LOCK_SH, &lock->fds[0]);
 	release_file(gate_path, &gate);
-	if (rc < 0)
-		lvwc_lock_release(out);
 	return rc;
 }
 
@@ -207,9 +205,10 @@ int lvwc_lock_images(struct lvwc_ctx *ctx, const char *const *paths, size_t coun
 		     struct lvwc_lock **out)
 {
 	struct lvwc_lock *lock = *out = new_lock(ctx, count);
-	int rc = lock ? 0 : lvwc_fail_memory(ctx);
 
-	for (size_t i = 0; rc == 0 && i < count; i++) {
+	if (!lock)
+		return lvwc_fail_memory(ctx);
+	for (size_t i = 0; i < count; i++) {
 		lvwc_format(lock->subject, sizeof(lock->subject), "%s", paths[i]);
 		/* NFS grants an exclusive lock to writers only. */
 		if (exclusive)
@@ -217,11 +216,8 @@ int lvwc_lock_images(struct lvwc_ctx *ctx, const char *const *paths, size_t coun
 		if (lock->fds[i] < 0)
 			lock->fds[i] = open(paths[i], O_RDONLY | O_CLOEXEC);
 		if (lock->fds[i] < 0)
-			rc = lvwc_fail_errno(ctx, "cannot open %s", paths[i]);
-		else
-			rc = take(lock, lock->fds[i], exclusive ? LOCK_EX : LOCK_SH);
+			return lvwc_fail_errno(ctx, "cannot open %s", paths[i]);
+		LVWC_TRY(take(lock, lock->fds[i], exclusive ? LOCK_EX : LOCK_SH));
 	}
-	if (rc < 0)
-		lvwc_lock_release(out);
-	return rc;
+	return 0;
 }

@@ -6,7 +6,7 @@
 
 struct lvwc_lock;
 
-/* A long wait is announced, and ends with -EINTR on an interrupt. */
+/* A long wait is announced, and an interrupt ends it. Release *out after a failure too. */
 int lvwc_lock_vg(struct lvwc_ctx *ctx, const char *name, bool exclusive, struct lvwc_lock **out);
 /* Everyone must give the paths in one order: that of lvwc_compare_identity(). */
 int lvwc_lock_images(struct lvwc_ctx *ctx, const char *const *paths, size_t count, bool exclusive,

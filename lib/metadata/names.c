@@ -9,21 +9,24 @@
 #define ID_LENGTH (LVWC_ID_SIZE - 1)
 #define PATH_SIZE 1024
 
-static bool is_letter_or_digit(char letter)
-{
-	return (letter >= '0' && letter <= '9') || (letter >= 'a' && letter <= 'z') ||
-	       (letter >= 'A' && letter <= 'Z');
-}
-
 bool lvwc_name_is_valid(const char *name)
 {
-	size_t length = 0;
+	size_t length = strspn(name, LVWC_NAME_LETTERS);
 
-	for (; name[length]; length++)
-		if (!is_letter_or_digit(name[length]) && !strchr("._+-", name[length]))
-			return false;
-	return length > 0 && length < LVWC_NAME_SIZE && name[0] != '-' && strcmp(name, ".") != 0 &&
-	       strcmp(name, "..") != 0;
+	return !name[length] && length > 0 && length < LVWC_NAME_SIZE && name[0] != '-' &&
+	       strcmp(name, ".") != 0 && strcmp(name, "..") != 0;
+}
+
+bool lvwc_is_among(const char *list, const char *word, size_t length)
+{
+	for (; *list; list += strspn(list, " ")) {
+		size_t listed_length = strcspn(list, " ");
+
+		if (listed_length == length && memcmp(list, word, length) == 0)
+			return true;
+		list += listed_length;
+	}
+	return false;
 }
 
 bool lvwc_id_parse(const char *text, size_t length, char id[LVWC_ID_SIZE])
@@ -34,8 +37,8 @@ bool lvwc_id_parse(const char *text, size_t length, char id[LVWC_ID_SIZE])
 	for (; at < length; at++) {
 		if (text[at] == '-')
 			continue;
-		if (used == ID_LENGTH ||
-		    !(is_letter_or_digit(text[at]) || text[at] == '!' || text[at] == '#'))
+		if (used == ID_LENGTH || !text[at] ||
+		    !strchr(LVWC_LETTERS_AND_DIGITS "!#", text[at]))
 			break;
 		id[used++] = text[at];
 	}
@@ -49,7 +52,7 @@ void lvwc_id_format(const char *id, char text[LVWC_ID_TEXT_SIZE])
 		    id + 10, id + 14, id + 18, id + 22, id + 26);
 }
 
-/* Without blanks at either end, doubled slashes or a final slash. */
+/* Copies the text without blanks at either end, doubled slashes or a final slash. */
 static bool tidy(const char *text, char path[PATH_SIZE])
 {
 	size_t length = 0;

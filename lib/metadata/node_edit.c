@@ -3,23 +3,27 @@
 
 #include <string.h>
 
-struct dm_config_node *lvwc_node_add_section(struct lvwc_vg *vg, struct dm_config_node *node,
-					     const char *key)
+int lvwc_node_append(struct lvwc_vg *vg, struct dm_config_node *node, struct dm_config_node *added)
 {
-	struct dm_config_node *added = dm_pool_zalloc(vg->pool, sizeof(*added));
 	struct dm_config_node **end = &node->child;
 
-	if (added)
-		added->key = dm_pool_strdup(vg->pool, key);
-	if (!added || !added->key) {
-		(void)lvwc_fail_memory(vg->ctx);
-		return NULL;
-	}
+	if (!added)
+		return lvwc_fail_memory(vg->ctx);
 	while (*end)
 		end = &(*end)->sib;
 	added->parent = node;
 	*end = added;
-	return added;
+	return 0;
+}
+
+struct dm_config_node *lvwc_node_add_section(struct lvwc_vg *vg, struct dm_config_node *node,
+					     const char *key)
+{
+	struct dm_config_node *added = dm_pool_zalloc(vg->pool, sizeof(*added));
+
+	if (added)
+		added->key = dm_pool_strdup(vg->pool, key);
+	return lvwc_node_append(vg, node, added && added->key ? added : NULL) == 0 ? added : NULL;
 }
 
 static struct dm_config_value *new_value(struct lvwc_vg *vg, dm_config_value_type_t type,

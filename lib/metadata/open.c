@@ -6,11 +6,12 @@
 #include <string.h>
 
 #include "core/log.h"
+#include "core/text.h"
 #include "metadata/import.h"
 #include "metadata/label_scan.h"
 #include "metadata/store.h"
 
-/* Equal copies are read to notice a damaged one, but not on each of a hundred PVs. */
+/* This many repeats of a text are read to notice a damaged one. More would slow a large VG. */
 #define RECHECKED_COPIES 7
 
 struct opening {
@@ -25,6 +26,8 @@ static void opening_release(struct opening *opening)
 	lvwc_lock_release(&opening->lock);
 	free(opening->reader.newest_text);
 	free(opening->pvs);
+	if (opening->reader.pool)
+		dm_pool_destroy(opening->reader.pool);
 }
 
 static int by_identity(const void *a, const void *b)
@@ -95,12 +98,12 @@ static int explain_absence(const struct opening *opening, const char *name)
 	return lvwc_fail(ctx, -ENOENT, "volume group %s has just been removed or renamed", name);
 }
 
-/* Trusting a label that says otherwise, a commit would write over the volumes. */
-static void check_placement(const struct lvwc_vg *vg, struct lvwc_open_pv *open_pv)
+/* If a label put an area among the extents and we believed it, a commit would overwrite data. */
+static void check_placement(const struct lvwc_vg *vg, const struct lvwc_pv *pv,
+			    struct lvwc_pv_on_disk *on_disk)
 {
-	struct lvwc_pv_on_disk *on_disk = &open_pv->on_disk;
-	uint64_t start = open_pv->pv->pe_start * LVWC_SECTOR;
-	uint64_t end = start + open_pv->pv->pe_count * vg->extent_sectors * LVWC_SECTOR;
+	uint64_t start = pv->pe_start * LVWC_SECTOR;
+	uint64_t end = start + pv->pe_count * vg->extent_sectors * LVWC_SECTOR;
 
 	for (size_t i = 0; i < LVWC_MAX_AREAS; i++) {
 		const struct lvwc_span *span = &on_disk->areas[i].area.span;
@@ -137,31 +140,21 @@ static void find_older_copies(struct lvwc_vg *vg, struct lvwc_pv_on_disk *on_dis
 	}
 }
 
-static struct lvwc_pv *find_pv(const struct lvwc_vg *vg, const char *id)
-{
-	for (struct lvwc_pv *pv = vg->pvs; pv < vg->pvs + vg->pv_count; pv++)
-		if (strcmp(pv->id, id) == 0)
-			return pv;
-	return NULL;
-}
-
 static const char *name_of(struct lvwc_vg *vg, const struct lvwc_device *device)
 {
-	char name[LVWC_MESSAGE_SIZE];
-	const char *kept;
+	const char *name = NULL;
 
-	if (!device->partition)
-		return device->path;
-	lvwc_format(name, sizeof(name), "%s (partition %u)", device->path, device->partition);
-	kept = dm_pool_strdup(vg->pool, name);
-	return kept ? kept : device->path;
+	if (device->partition)
+		name = lvwc_pool_printf(vg->pool, "%s (partition %u)", device->path,
+					device->partition);
+	return name ? name : device->path;
 }
 
-/* Gives the PV that speaks for the device, or NULL if that is no concern of this VG. */
+/* Matches a device with its PV. Gives the record with its damage, or NULL if it is unrelated. */
 static struct lvwc_pv_on_disk *adopt(struct lvwc_vg *vg, struct lvwc_pv_on_disk *on_disk)
 {
 	struct lvwc_open_pv *open_pv = &vg->store->open_pvs[vg->store->open_pv_count];
-	struct lvwc_pv *pv = find_pv(vg, on_disk->device.pv_id);
+	struct lvwc_pv *pv = dm_hash_lookup(vg->store->pvs_by_id, on_disk->device.pv_id);
 
 	if (is_of_other_vg(on_disk, vg->id) || (!pv && !lvwc_pv_newest_copy(on_disk)))
 		return NULL;
@@ -180,14 +173,17 @@ static struct lvwc_pv_on_disk *adopt(struct lvwc_vg *vg, struct lvwc_pv_on_disk 
 		return on_disk;
 	}
 	vg->store->open_pv_count++;
-	*open_pv = (struct lvwc_open_pv){ .on_disk = *on_disk, .pv = pv, .writer.fd = -1 };
+	*open_pv = (struct lvwc_open_pv){ .on_disk = *on_disk, .writer.fd = -1 };
 	memcpy(open_pv->on_disk.device.vg_name, vg->name, strlen(vg->name) + 1);
 	pv->device = &open_pv->on_disk.device;
 	pv->name = name_of(vg, pv->device);
 	pv->missing = lvwc_node_lists(pv->node, "flags", "MISSING") ||
 		      lvwc_node_lists(pv->node, "status", "MISSING");
-	check_placement(vg, open_pv);
+	check_placement(vg, pv, &open_pv->on_disk);
 	find_older_copies(vg, &open_pv->on_disk);
+	/* The copies are freed with the reader, which the VG outlives. */
+	for (size_t i = 0; i < LVWC_MAX_AREAS; i++)
+		open_pv->on_disk.areas[i].copy = NULL;
 	return &open_pv->on_disk;
 }
 
@@ -221,66 +217,50 @@ static int adopt_all(struct opening *opening, struct lvwc_vg *vg)
 }
 
 /* A PV may have joined since the scan, and would then only seem to be missing. */
-static bool scan_may_be_stale(const struct opening *opening, const struct lvwc_vg *vg)
+static bool scan_may_be_stale(const struct lvwc_label_scan *scan, const struct lvwc_vg *vg)
 {
 	bool unexplained = false;
 
 	for (const struct lvwc_pv *pv = vg->pvs; pv < vg->pvs + vg->pv_count; pv++)
 		unexplained |= !pv->device && !lvwc_node_lists(pv->node, "flags", "MISSING");
-	for (size_t i = 0; unexplained && i < opening->scan->vg_count; i++)
-		if (strcmp(opening->scan->vgs[i]->id, vg->id) == 0)
-			return opening->scan->vgs[i]->seqno != vg->seqno;
+	for (size_t i = 0; unexplained && i < scan->vg_count; i++)
+		if (strcmp(scan->vgs[i]->id, vg->id) == 0)
+			return scan->vgs[i]->seqno != vg->seqno;
 	return false;
 }
 
-static void pool_release(struct dm_pool **pool)
-{
-	if (*pool)
-		dm_pool_destroy(*pool);
-}
-
 static int open_scanned(struct lvwc_ctx *ctx, struct lvwc_label_scan *scan, const char *name,
-			bool exclusive, struct lvwc_vg **out, bool *stale)
+			bool exclusive, struct lvwc_vg **out)
 {
-	LVWC_AUTO(pool_release) struct dm_pool *copies = dm_pool_create("copies", 4 * LVWC_KIB);
-	LVWC_AUTO(opening_release)
-	struct opening opening = {
-		.scan = scan,
-		.reader = { .ctx = ctx, .pool = copies, .rechecks = RECHECKED_COPIES },
-	};
+	LVWC_AUTO(lvwc_vg_release) struct lvwc_vg *vg = NULL;
+	LVWC_AUTO(opening_release) struct opening opening = { .scan = scan };
 	struct lvwc_reader *reader = &opening.reader;
-	struct lvwc_vg *vg;
-	int rc = copies ? lvwc_label_scan_find_vg(ctx, scan, name, &reader->vg_id)
-			: lvwc_fail_memory(ctx);
 
-	if (rc == 0)
-		rc = scan->on_images ? lock_images(ctx, &opening, exclusive)
-				     : lvwc_lock_vg(ctx, name, exclusive, &opening.lock);
-	if (rc == 0)
-		rc = read_pvs(&opening);
-	if (rc < 0)
-		return rc;
+	*reader = (struct lvwc_reader){ .ctx = ctx, .rechecks = RECHECKED_COPIES };
+	reader->pool = dm_pool_create("copies", 4 * LVWC_KIB);
+	if (!reader->pool)
+		return lvwc_fail_memory(ctx);
+	LVWC_TRY(lvwc_label_scan_find_vg(ctx, scan, name, &reader->vg_id));
+	LVWC_TRY(scan->on_images ? lock_images(ctx, &opening, exclusive)
+				 : lvwc_lock_vg(ctx, name, exclusive, &opening.lock));
+	LVWC_TRY(read_pvs(&opening));
 	if (!reader->newest || strcmp(reader->newest->summary.name, name) != 0)
 		return explain_absence(&opening, name);
-	LVWC_TRY(lvwc_vg_from_text(ctx, reader->newest_text, reader->newest_path, out));
-
-	vg = *out;
+	LVWC_TRY(lvwc_vg_from_text(ctx, reader->newest_text, reader->newest_path, &vg));
 	if (strcmp(vg->name, name) != 0 || strcmp(vg->id, reader->vg_id) != 0)
 		return lvwc_vg_damaged(vg, "it describes more than one volume group");
+
 	vg->on_images = scan->on_images;
 	vg->store->committable = exclusive;
 	vg->store->lock = opening.lock;
 	vg->store->text = reader->newest_text;
 	opening.lock = NULL;
 	reader->newest_text = NULL;
-	vg->store->host_system_id = dm_pool_strdup(vg->pool, scan->system_id);
-	rc = vg->store->host_system_id ? adopt_all(&opening, vg) : lvwc_fail_memory(ctx);
-	/* The copies end here. */
-	for (size_t i = 0; i < vg->store->open_pv_count; i++)
-		for (size_t area = 0; area < LVWC_MAX_AREAS; area++)
-			vg->store->open_pvs[i].on_disk.areas[area].copy = NULL;
-	*stale = scan_may_be_stale(&opening, vg);
-	return rc;
+	memcpy(vg->store->host_system_id, scan->system_id, sizeof(scan->system_id));
+	LVWC_TRY(adopt_all(&opening, vg));
+	*out = vg;
+	vg = NULL;
+	return 0;
 }
 
 int lvwc_vg_open(struct lvwc_ctx *ctx, const char *name, enum lvwc_vg_lock lock,
@@ -289,21 +269,15 @@ int lvwc_vg_open(struct lvwc_ctx *ctx, const char *name, enum lvwc_vg_lock lock,
 	bool exclusive = lock == LVWC_VG_EXCLUSIVE;
 	bool may_rescan = ctx->locks_held == 0 && !ctx->holding_messages;
 	struct lvwc_label_scan *scan;
-	bool stale = false;
-	int rc = lvwc_label_scan_get(ctx, &scan);
 
 	*out = NULL;
-	if (rc == 0)
-		rc = open_scanned(ctx, scan, name, exclusive, out, &stale);
-	if (rc == 0 && stale && may_rescan) {
+	LVWC_TRY(lvwc_label_scan_get(ctx, &scan));
+	LVWC_TRY(open_scanned(ctx, scan, name, exclusive, out));
+	if (may_rescan && scan_may_be_stale(scan, *out)) {
 		lvwc_vg_release(out);
-		rc = lvwc_label_scan_renew(ctx, &scan);
-		if (rc == 0)
-			rc = open_scanned(ctx, scan, name, exclusive, out, &stale);
+		LVWC_TRY(lvwc_label_scan_renew(ctx, &scan));
+		LVWC_TRY(open_scanned(ctx, scan, name, exclusive, out));
 	}
-	if (rc < 0)
-		lvwc_vg_release(out);
-	else
-		lvwc_label_scan_warn(ctx, scan);
-	return rc;
+	lvwc_label_scan_warn(ctx, scan);
+	return 0;
 }

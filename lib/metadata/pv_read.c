@@ -4,11 +4,12 @@
 #include <inttypes.h>
 #include <stdarg.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "device/sysfs.h"
 #include "lvm/syntax.h"
-#include "metadata/bytes.h"
+#include "metadata/checksum.h"
 
 void lvwc_pv_add_damage(struct lvwc_pv_on_disk *on_disk, const char *format, ...)
 {
@@ -22,11 +23,13 @@ void lvwc_pv_add_damage(struct lvwc_pv_on_disk *on_disk, const char *format, ...
 		    on_disk->damage[0] ? "; " : "", words);
 }
 
-static void add_area_damage(struct lvwc_pv_on_disk *on_disk, const struct lvwc_area *area,
+/* Gives 0, because damage is no failure of the read. */
+static int note_area_damage(struct lvwc_pv_on_disk *on_disk, const struct lvwc_area *area,
 			    const char *part, const char *damage, const char *detail)
 {
 	lvwc_pv_add_damage(on_disk, "the %s of the metadata area at byte %" PRIu64 " %s%s", part,
 			   area->span.start, damage, detail);
+	return 0;
 }
 
 static struct lvwc_copy *known_copy(const struct lvwc_reader *reader, const struct lvwc_slot *slot)
@@ -45,11 +48,9 @@ static int add_copy(struct lvwc_reader *reader, struct lvwc_pv_on_disk *on_disk,
 
 	if (!copy)
 		return lvwc_fail_memory(reader->ctx);
-	if (!lvwc_text_summarise(*text, &copy->summary)) {
-		add_area_damage(on_disk, &place->area, "text", "does not describe a volume group",
-				"");
-		return 0;
-	}
+	if (!lvwc_text_summarise(*text, &copy->summary))
+		return note_area_damage(on_disk, &place->area, "text",
+					"does not describe a volume group", "");
 	copy->size = place->area.slot.size;
 	copy->crc = place->area.slot.crc;
 	copy->next = reader->copies;
@@ -81,23 +82,19 @@ static int read_text(struct lvwc_reader *reader, struct lvwc_disk *disk,
 	reader->rechecks -= known != NULL;
 	if (area->slot.size > LVWC_METADATA_MAX_BYTES) {
 		on_disk->over_limit = true;
-		add_area_damage(on_disk, area, "text", "is larger than the limit of ",
-				lvwc_format_size(LVWC_METADATA_MAX_BYTES).text);
-		return 0;
+		return note_area_damage(on_disk, area, "text", "is larger than the limit of ",
+					lvwc_format_size(LVWC_METADATA_MAX_BYTES).text);
 	}
 	text = calloc(1, area->slot.size + 1);
 	rc = text ? lvwc_area_read_text(disk, area, text) : -ENOMEM;
 	if (rc == -ENOMEM)
 		return lvwc_fail_memory(reader->ctx);
 	if (rc < 0)
-		add_area_damage(on_disk, area, "text", "cannot be read: ", strerror(-rc));
-	else if (lvwc_crc(text, area->slot.size) != area->slot.crc)
-		add_area_damage(on_disk, area, "text", "has a wrong checksum", "");
-	else if (known)
-		place->copy = known;
-	else
-		return add_copy(reader, on_disk, place, &text);
-	return 0;
+		return note_area_damage(on_disk, area, "text", "cannot be read: ", strerror(-rc));
+	if (lvwc_crc(text, area->slot.size) != area->slot.crc)
+		return note_area_damage(on_disk, area, "text", "has a wrong checksum", "");
+	place->copy = known;
+	return known ? 0 : add_copy(reader, on_disk, place, &text);
 }
 
 static int read_area(struct lvwc_reader *reader, struct lvwc_disk *disk,
@@ -108,23 +105,19 @@ static int read_area(struct lvwc_reader *reader, struct lvwc_disk *disk,
 	const char *damage;
 	int rc;
 
-	if (area->span.start < LVWC_LABEL_SPAN || area->span.start > disk->size ||
-	    area->span.size > disk->size - area->span.start) {
-		add_area_damage(on_disk, area, "space",
-				area->span.start < LVWC_LABEL_SPAN
-					? "covers the label"
-					: "reaches past the end of the device",
-				"");
-		return 0;
-	}
+	if (area->span.start < LVWC_LABEL_SPAN)
+		return note_area_damage(on_disk, area, "space", "covers the label", "");
+	if (area->span.start > disk->size || area->span.size > disk->size - area->span.start)
+		return note_area_damage(on_disk, area, "space",
+					"reaches past the end of the device", "");
 	rc = lvwc_disk_read(disk, area->span.start, header, sizeof(header));
 	if (rc == -ENOMEM)
 		return lvwc_fail_memory(reader->ctx);
-	damage = rc < 0 ? "cannot be read: " : lvwc_area_parse_header(area, header);
-	if (damage) {
-		add_area_damage(on_disk, area, "header", damage, rc < 0 ? strerror(-rc) : "");
-		return 0;
-	}
+	if (rc < 0)
+		return note_area_damage(on_disk, area, "header", "cannot be read: ", strerror(-rc));
+	damage = lvwc_area_parse_header(area, header);
+	if (damage)
+		return note_area_damage(on_disk, area, "header", damage, "");
 	place->usable = !area->ignored;
 	return area->slot.offset ? read_text(reader, disk, on_disk, place) : 0;
 }
@@ -184,11 +177,11 @@ int lvwc_pv_read(struct lvwc_reader *reader, const struct lvwc_device *place,
 	if (!read_label(&disk, on_disk))
 		return 0;
 	memcpy(on_disk->device.pv_id, on_disk->label.pv_id, LVWC_ID_SIZE);
-	for (size_t i = 0; rc == 0 && i < on_disk->label.area_count; i++) {
+	for (size_t i = 0; i < on_disk->label.area_count; i++) {
 		on_disk->areas[i].area.span = on_disk->label.areas[i];
-		rc = read_area(reader, &disk, on_disk, &on_disk->areas[i]);
+		LVWC_TRY(read_area(reader, &disk, on_disk, &on_disk->areas[i]));
 	}
-	return rc;
+	return 0;
 }
 
 const struct lvwc_copy *lvwc_pv_newest_copy(const struct lvwc_pv_on_disk *on_disk)

@@ -71,29 +71,18 @@ static int by_place(const void *a, const void *b)
 	       (left->first_extent < right->first_extent);
 }
 
-static size_t list_claims(const struct lvwc_vg *vg, const struct lvwc_ref **claims)
-{
-	size_t count = 0;
-
-	lvwc_vg_foreach_lv(lv, vg) {
-		for (const struct lvwc_ref *ref = lv->facts->refs; ref; ref = ref->next) {
-			if (ref->pv && claims)
-				claims[count] = ref;
-			count += ref->pv != NULL;
-		}
-	}
-	return count;
-}
-
 static int check_extents(const struct lvwc_vg *vg)
 {
-	size_t count = list_claims(vg, NULL);
 	LVWC_AUTO(lvwc_free_release)
-	const struct lvwc_ref **claims = calloc(count + 1, sizeof(void *));
+	const struct lvwc_ref **claims = calloc(vg->store->ref_count + 1, sizeof(void *));
+	size_t count = 0;
 
 	if (!claims)
 		return lvwc_fail_memory(vg->ctx);
-	count = list_claims(vg, claims);
+	lvwc_vg_foreach_lv(lv, vg)
+		for (const struct lvwc_ref *ref = lv->facts->refs; ref; ref = ref->next)
+			if (ref->pv)
+				claims[count++] = ref;
 	qsort(claims, count, sizeof(void *), by_place);
 	for (size_t i = 1; i < count; i++) {
 		const struct lvwc_ref *low = claims[i - 1];
@@ -111,13 +100,14 @@ static int check_extents(const struct lvwc_vg *vg)
 
 int lvwc_vg_relink(struct lvwc_vg *vg)
 {
+	vg->store->ref_count = 0;
 	lvwc_vg_foreach_lv(lv, vg)
 		*lv->facts = (struct lvwc_lv_facts){ .type = "" };
-	for (struct lvwc_lv *lv = vg->lvs; lv; lv = lv->next)
+	lvwc_vg_foreach_lv(lv, vg)
 		LVWC_TRY(lvwc_lv_read_segments(lv));
-	for (struct lvwc_lv *lv = vg->lvs; lv; lv = lv->next)
+	lvwc_vg_foreach_lv(lv, vg)
 		LVWC_TRY(measure(lv, 1));
-	for (struct lvwc_lv *lv = vg->lvs; lv; lv = lv->next)
+	lvwc_vg_foreach_lv(lv, vg)
 		LVWC_TRY(check_cache_parts(lv));
 	return check_extents(vg);
 }

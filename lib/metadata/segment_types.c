@@ -4,6 +4,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "metadata/names.h"
 #include "metadata/store.h"
 
 #define MAX_STRIPES 1024
@@ -15,26 +16,15 @@ enum {
 };
 
 struct segment_type {
-	const char *name;
+	const char *names; /* of the types that have these keys */
 	struct key {
 		const char *name;
 		unsigned flags;
 	} keys[5];
 };
 
-#define RAID(name)                                                                                 \
-	{                                                                                          \
-		name,                                                                              \
-		{                                                                                  \
-			{                                                                          \
-				"raids", NEEDED                                                    \
-			}                                                                          \
-		}                                                                                  \
-	}
-
 static const struct segment_type types[] = {
-	{ "striped", { { "stripes", NEEDED | AREAS } } },
-	{ "linear", { { "stripes", NEEDED | AREAS } } },
+	{ "striped linear", { { "stripes", NEEDED | AREAS } } },
 	{ "writecache", { { "origin", NEEDED }, { "writecache", NEEDED } } },
 	{ "thin",
 	  { { "thin_pool", NEEDED },
@@ -49,78 +39,29 @@ static const struct segment_type types[] = {
 	{ "mirror", { { "mirrors", NEEDED | AREAS }, { "mirror_log", 0 } } },
 	{ "vdo", { { "vdo_pool", NEEDED } } },
 	{ "vdo-pool", { { "data", NEEDED } } },
-	{ .name = "error" },
-	{ .name = "zero" },
-	{ "raid0", { { "raid0_lvs", 0 }, { "raids", 0 } } },
-	{ "raid0_meta", { { "raid0_lvs", 0 }, { "raids", 0 } } },
-	RAID("raid1"),
-	RAID("raid10"),
-	RAID("raid10_near"),
-	RAID("raid4"),
-	RAID("raid5"),
-	RAID("raid5_n"),
-	RAID("raid5_la"),
-	RAID("raid5_ls"),
-	RAID("raid5_ra"),
-	RAID("raid5_rs"),
-	RAID("raid6"),
-	RAID("raid6_nc"),
-	RAID("raid6_nr"),
-	RAID("raid6_zr"),
-	RAID("raid6_n_6"),
-	RAID("raid6_la_6"),
-	RAID("raid6_ls_6"),
-	RAID("raid6_ra_6"),
-	RAID("raid6_rs_6"),
+	{ .names = "error zero" },
+	{ "raid0 raid0_meta", { { "raid0_lvs", 0 }, { "raids", 0 } } },
+	{ "raid1 raid10 raid10_near raid4 raid5 raid5_n raid5_la raid5_ls raid5_ra raid5_rs raid6 "
+	  "raid6_nc raid6_nr raid6_zr raid6_n_6 raid6_la_6 raid6_ls_6 raid6_ra_6 raid6_rs_6",
+	  { { "raids", NEEDED } } },
 };
-
-static const char *const status_words[] = {
-	"READ",
-	"WRITE",
-	"VISIBLE",
-	"RESIZEABLE",
-	"WRITE_LOCKED",
-	"EXPORTED",
-	"CLUSTERED",
-	"SHARED",
-	"PARTIAL",
-	"PVMOVE",
-	"LOCKED",
-	"FIXED_MINOR",
-	"NOTSYNCED",
-	"REBUILD",
-	"WRITEMOSTLY",
-	"RESHAPE",
-	"RESHAPE_DATA_OFFSET",
-	"RESHAPE_DELTA_DISKS_PLUS",
-	"RESHAPE_DELTA_DISKS_MINUS",
-	"REMOVE_AFTER_RESHAPE",
-	"ACTIVATION_SKIP",
-	"NOAUTOACTIVATE",
-	"ERROR_WHEN_FULL",
-	"METADATA_FORMAT",
-	"CROP_METADATA",
-	"CACHE_VOL",
-	"CACHE_USES_CACHEVOL",
-};
-
-static bool is_exactly(const char *known, const char *word, size_t length)
-{
-	return strncmp(known, word, length) == 0 && !known[length];
-}
 
 bool lvwc_status_is_known(const char *word, size_t length)
 {
-	for (size_t i = 0; i < LVWC_COUNT(status_words); i++)
-		if (is_exactly(status_words[i], word, length))
-			return true;
-	return false;
+	static const char known[] =
+		"READ WRITE VISIBLE RESIZEABLE WRITE_LOCKED EXPORTED CLUSTERED SHARED PARTIAL "
+		"PVMOVE LOCKED FIXED_MINOR NOTSYNCED REBUILD WRITEMOSTLY RESHAPE "
+		"RESHAPE_DATA_OFFSET RESHAPE_DELTA_DISKS_PLUS RESHAPE_DELTA_DISKS_MINUS "
+		"REMOVE_AFTER_RESHAPE ACTIVATION_SKIP NOAUTOACTIVATE ERROR_WHEN_FULL "
+		"METADATA_FORMAT CROP_METADATA CACHE_VOL CACHE_USES_CACHEVOL";
+
+	return lvwc_is_among(known, word, length);
 }
 
-static const struct segment_type *find_type(const char *text)
+static const struct segment_type *find_type(const char *name)
 {
 	for (size_t i = 0; i < LVWC_COUNT(types); i++)
-		if (is_exactly(types[i].name, text, strcspn(text, "+")))
+		if (lvwc_is_among(types[i].names, name, strlen(name)))
 			return &types[i];
 	return NULL;
 }
@@ -137,7 +78,7 @@ struct reading {
 	struct lvwc_lv *lv;
 	struct lvwc_ref **end;
 	struct dm_config_node *segment;
-	const struct segment_type *type;
+	const char *type; /* NULL when we do not know it */
 	uint64_t extents;
 };
 
@@ -149,9 +90,10 @@ static int add_ref(struct reading *at, const struct lvwc_ref *model)
 		return lvwc_fail_memory(at->lv->vg->ctx);
 	*ref = *model;
 	ref->from = at->lv;
-	ref->type = at->type ? at->type->name : NULL;
+	ref->type = at->type;
 	*at->end = ref;
 	at->end = &ref->next;
+	at->lv->vg->store->ref_count++;
 	if (!ref->lv)
 		return 0;
 	ref->next_user = ref->lv->facts->users;
@@ -181,34 +123,34 @@ static int add_lv_ref(struct reading *at, const struct key *key, struct dm_confi
 	return add_ref(at, &ref);
 }
 
+/* Reads how many areas the segment has, and how many extents each of them has. */
 static int read_shape(struct reading *at, const struct key *key, uint64_t *count, uint64_t *extents)
 {
 	const struct lvwc_vg *vg = at->lv->vg;
 	bool striped = strcmp(key->name, "stripes") == 0;
 	uint64_t chunk;
-	int rc = lvwc_vg_need_number(vg, at->segment, striped ? "stripe_count" : "mirror_count", 1,
-				     MAX_STRIPES, count);
 
-	*extents = at->extents;
-	if (rc < 0 || !striped || *count == 1)
-		return rc;
-	*extents /= *count;
+	LVWC_TRY(lvwc_vg_need_number(vg, at->segment, striped ? "stripe_count" : "mirror_count", 1,
+				     MAX_STRIPES, count));
+	*extents = striped ? at->extents / *count : at->extents;
+	if (!striped || *count == 1)
+		return 0;
 	if (at->extents % *count != 0)
 		return bad_segment(at, "extent_count", "does not divide among the stripes", "");
-	rc = lvwc_vg_need_number(vg, at->segment, "stripe_size", 1, UINT32_MAX, &chunk);
+	LVWC_TRY(lvwc_vg_need_number(vg, at->segment, "stripe_size", 1, UINT32_MAX, &chunk));
 	/* Once mapped, its last chunks would lie beyond the extents. */
-	if (rc == 0 && *extents * vg->extent_sectors % chunk != 0)
+	if (*extents * vg->extent_sectors % chunk != 0)
 		at->lv->facts->linear_or_striped = false;
-	return rc;
+	return 0;
 }
 
 static int read_areas(struct reading *at, const struct key *key, struct dm_config_value *name)
 {
 	struct lvwc_ref ref = { .key = key->name };
 	uint64_t count;
-	int rc = read_shape(at, key, &count, &ref.extent_count);
 
-	for (; rc == 0 && name && count > 0; name = name->next->next, count--) {
+	LVWC_TRY(read_shape(at, key, &count, &ref.extent_count));
+	for (; name && count > 0; name = name->next->next, count--) {
 		if (name->type != DM_CFG_STRING || !name->next || name->next->type != DM_CFG_INT ||
 		    name->next->v.i < 0)
 			return bad_segment(at, key->name, "is not a list of names and extents", "");
@@ -216,17 +158,16 @@ static int read_areas(struct reading *at, const struct key *key, struct dm_confi
 		ref.first_extent = (uint64_t)name->next->v.i;
 		if (ref.pv && ref.first_extent + ref.extent_count > ref.pv->pe_count)
 			return bad_segment(at, key->name, "reaches past the end of ", name->v.str);
-		rc = ref.pv ? add_ref(at, &ref) : add_lv_ref(at, key, name);
+		LVWC_TRY(ref.pv ? add_ref(at, &ref) : add_lv_ref(at, key, name));
 	}
-	if (rc == 0 && (name || count > 0))
+	if (name || count > 0)
 		return bad_segment(at, key->name, "has not as many entries as its count says", "");
-	return rc;
+	return 0;
 }
 
 static int read_key(struct reading *at, const struct key *key)
 {
 	const struct dm_config_node *node = lvwc_node_get(at->segment, key->name);
-	int rc = 0;
 
 	if (!node && !(key->flags & NEEDED))
 		return 0;
@@ -236,9 +177,9 @@ static int read_key(struct reading *at, const struct key *key)
 		return read_areas(at, key, node->v);
 	if (node->v->next && !lvwc_starts_with(key->name, "raid"))
 		return bad_segment(at, key->name, "is not one name", "");
-	for (struct dm_config_value *name = node->v; name && rc == 0; name = name->next)
-		rc = add_lv_ref(at, key, name);
-	return rc;
+	for (struct dm_config_value *name = node->v; name; name = name->next)
+		LVWC_TRY(add_lv_ref(at, key, name));
+	return 0;
 }
 
 /* Any word in a segment of an unknown type may name an LV, which must then stay as it is. */
@@ -260,6 +201,8 @@ static int read_segment(struct reading *at)
 	struct lvwc_lv_facts *facts = at->lv->facts;
 	const char *type = lvwc_node_string(at->segment, "type");
 	uint64_t most = LVWC_MIN(UINT32_MAX, LVWC_MAX_SECTORS / vg->extent_sectors);
+	const struct segment_type *known;
+	const char *name;
 	uint64_t start;
 
 	LVWC_TRY(lvwc_vg_need_number(vg, at->segment, "start_extent", facts->extents,
@@ -268,20 +211,21 @@ static int read_segment(struct reading *at)
 				     &at->extents));
 	if (!type)
 		return bad_segment(at, "type", "is missing, or not a string", "");
-	at->type = find_type(type);
-	if (!at->type || has_unknown_suffix(type))
+	name = dm_pool_strndup(vg->pool, type, strcspn(type, "+"));
+	if (!name)
+		return lvwc_fail_memory(vg->ctx);
+	known = find_type(name);
+	at->type = known ? name : NULL;
+	if (!known || has_unknown_suffix(type))
 		facts->unknown_type = type;
 	if (facts->segment_count++ == 0)
-		facts->type = at->type ? at->type->name
-				       : dm_pool_strndup(vg->pool, type, strcspn(type, "+"));
-	if (!facts->type)
-		return lvwc_fail_memory(vg->ctx);
+		facts->type = name;
 	facts->extents += at->extents;
-	facts->linear_or_striped &= !facts->unknown_type && at->type && at->type->keys[0].name &&
-				    strcmp(at->type->keys[0].name, "stripes") == 0;
-	if (!at->type)
+	facts->linear_or_striped &=
+		!facts->unknown_type && lvwc_is_among("striped linear", name, strlen(name));
+	if (!known)
 		return guess_refs(at);
-	for (const struct key *key = at->type->keys; key->name; key++)
+	for (const struct key *key = known->keys; key->name; key++)
 		LVWC_TRY(read_key(at, key));
 	return 0;
 }

@@ -34,8 +34,8 @@ struct lvwc_lv_facts {
 	size_t segment_count;
 	bool linear_or_striped;
 	bool dropped;
-	unsigned height; /* levels from here down, and LVs that a walk visits; 0 until measured */
-	unsigned weight;
+	unsigned height; /* the levels from here down; 0 until measured */
+	unsigned weight; /* the LVs that a walk from here visits */
 	struct lvwc_ref *refs;
 	struct lvwc_ref *users;
 };
@@ -43,22 +43,23 @@ struct lvwc_lv_facts {
 /* A device of the VG. */
 struct lvwc_open_pv {
 	struct lvwc_pv_on_disk on_disk;
-	const struct lvwc_pv *pv;
-	struct lvwc_disk writer; /* open from the first commit on: each close wakes udev */
+	struct lvwc_disk writer; /* It stays open after a commit, because each close wakes udev. */
 };
 
 struct lvwc_vg_store {
 	struct dm_config_tree *tree;
 	struct dm_hash_table *pvs_by_key;
+	struct dm_hash_table *pvs_by_id;
 	struct dm_hash_table *lvs_by_name;
 	struct dm_hash_table *lvs_by_id;
+	size_t ref_count;   /* in all LVs, at the last relink */
 	const char *source; /* where the text came from */
 	char *text;         /* as committed */
 
 	struct lvwc_lock *lock;
 	bool committable; /* locked exclusively, and no commit has failed */
 	bool archived;
-	const char *host_system_id;
+	char host_system_id[LVWC_NAME_SIZE + 1];
 	const char *duplicate[2]; /* two paths with one PV */
 	struct lvwc_open_pv *open_pvs;
 	size_t open_pv_count;

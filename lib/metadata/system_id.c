@@ -10,16 +10,15 @@
 #include "lvm/command.h"
 #include "lvm/config.h"
 #include "lvm/devices_option.h"
+#include "metadata/names.h"
 
-#define ID_LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._+-"
-
-/* LVM leaves out the characters that it does not allow, and takes no localhost. */
+/* LVM leaves out the characters that it does not allow, and refuses an ID of localhost. */
 static void take_line(const char *text, char id[LVWC_NAME_SIZE + 1])
 {
 	size_t length = 0;
 
 	for (; *text && *text != '\n' && length < LVWC_NAME_SIZE; text++)
-		if (strchr(ID_LETTERS, *text) && (length > 0 || !strchr("._+-", *text)))
+		if (strchr(LVWC_NAME_LETTERS, *text) && (length > 0 || !strchr("._+-", *text)))
 			id[length++] = *text;
 	id[length] = '\0';
 	if (lvwc_starts_with(id, "localhost"))
@@ -40,11 +39,11 @@ static void take_file(const char *path, char id[LVWC_NAME_SIZE + 1])
 static int ask_lvm(struct lvwc_ctx *ctx, char id[LVWC_NAME_SIZE + 1])
 {
 	LVWC_AUTO(lvwc_free_release) char *output = NULL;
-	int rc = lvwc_stock_run(ctx, (const char *[]){ "systemid", NULL }, &output);
 
-	if (rc == 0 && strrchr(output, ':'))
+	LVWC_TRY(lvwc_stock_run(ctx, (const char *[]){ "systemid", NULL }, &output));
+	if (strrchr(output, ':'))
 		take_line(strrchr(output, ':') + 1, id);
-	return rc;
+	return 0;
 }
 
 int lvwc_host_system_id(struct lvwc_ctx *ctx, char id[LVWC_NAME_SIZE + 1])

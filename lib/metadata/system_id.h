@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Which host this is, as far as the owners of volume groups go. */
+/* This host's system ID, which decides which volume groups it owns. */
 #pragma once
 
 #include "core/context.h"
 
-/* By global/system_id_source. May run lvm. */
+/* Reads it from where global/system_id_source says, which may take a run of lvm. */
 int lvwc_host_system_id(struct lvwc_ctx *ctx, char id[LVWC_NAME_SIZE + 1]);

@@ -177,6 +177,26 @@ int lvwc_lv_segments(const struct lvwc_lv *lv, const struct lvwc_segment **segme
 	return 0;
 }
 
+struct lvwc_stretch lvwc_segments_locate(const struct lvwc_segment *segments, size_t count,
+					 uint64_t offset)
+{
+	const struct lvwc_segment *segment = segments;
+	const struct lvwc_stripe *stripe;
+	uint64_t chunk_bytes, chunk, inside;
+
+	for (; count > 1; count -= count / 2)
+		if (segment[count / 2].start <= offset / LVWC_SECTOR)
+			segment += count / 2;
+	offset -= segment->start * LVWC_SECTOR;
+	chunk_bytes = (segment->chunk ? segment->chunk : segment->length) * LVWC_SECTOR;
+	chunk = offset / chunk_bytes;
+	inside = offset % chunk_bytes;
+	stripe = &segment->stripes[chunk % segment->stripe_count];
+	offset =
+		stripe->offset * LVWC_SECTOR + chunk / segment->stripe_count * chunk_bytes + inside;
+	return (struct lvwc_stretch){ stripe->pv, offset, chunk_bytes - inside };
+}
+
 struct dm_config_node *lvwc_node_get(const struct dm_config_node *node, const char *key)
 {
 	struct dm_config_node *child = node ? node->child : NULL;

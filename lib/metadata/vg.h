@@ -65,17 +65,17 @@ bool lvwc_value_is_word(const struct dm_config_value *value, const char *word);
 /* Whether the list `key` ("tags", "status", "flags") of a VG, PV or LV node has the word. */
 bool lvwc_node_lists(const struct dm_config_node *node, const char *key, const char *word);
 
-/* In its status or its flags. "WRITE" also answers for WRITE_LOCKED. */
+/* Looks in both its status and its flags. WRITE_LOCKED counts as "WRITE". */
 bool lvwc_lv_has_flag(const struct lvwc_lv *lv, const char *flag);
 uint64_t lvwc_lv_sectors(const struct lvwc_lv *lv);
-/* Its first segment; that segment's type without "+FLAG"; the LV it names under `key`, or NULL. */
 struct dm_config_node *lvwc_lv_first_segment(const struct lvwc_lv *lv);
-const char *lvwc_lv_type(const struct lvwc_lv *lv);
+const char *lvwc_lv_type(const struct lvwc_lv *lv); /* of its first segment, without "+FLAG" */
+/* The LV that its first segment names under `key`, or NULL. */
 struct lvwc_lv *lvwc_lv_link(const struct lvwc_lv *lv, const char *key);
 /* The first LV whose segment of type `type` names this one under `key`, or NULL. */
 struct lvwc_lv *lvwc_lv_user(const struct lvwc_lv *lv, const char *type, const char *key);
 
-/* Visits the LV, then each one beneath it, until a visit gives other than 0, and gives that. */
+/* Visits the LV, then each one beneath it. The first result that is not 0 ends the walk. */
 int lvwc_lv_walk(const struct lvwc_lv *lv, int (*visit)(const struct lvwc_lv *lv, void *data),
 		 void *data);
 /* Whether the LV, or one beneath it, has extents on the PV. */
@@ -100,12 +100,22 @@ bool lvwc_lv_is_linear_or_striped(const struct lvwc_lv *lv);
 /* The segments of a linear or striped LV, in order. */
 int lvwc_lv_segments(const struct lvwc_lv *lv, const struct lvwc_segment **segments, size_t *count);
 
-/* -EBADMSG, with a message that says where the metadata is from. */
-void lvwc_vg_set_damaged(const struct lvwc_vg *vg, const char *format, ...) LVWC_PRINTF(2, 3);
+/* Bytes that lie side by side on a PV. */
+struct lvwc_stretch {
+	const struct lvwc_pv *pv;
+	uint64_t offset;
+	uint64_t size;
+};
 
+/* Finds the stretch that begins at a byte of an LV. The offset must lie within the segments. */
+struct lvwc_stretch lvwc_segments_locate(const struct lvwc_segment *segments, size_t count,
+					 uint64_t offset);
+
+/* Fails with -EBADMSG and a message that says where the metadata is from. */
+void lvwc_vg_set_damaged(const struct lvwc_vg *vg, const char *format, ...) LVWC_PRINTF(2, 3);
 #define lvwc_vg_damaged(vg, ...) (lvwc_vg_set_damaged(vg, __VA_ARGS__), -EBADMSG)
 
-/* A number that `node` must have under `key`, within a range. */
+/* Reads the number that `node` must have under `key`, and checks its range. */
 int lvwc_vg_need_number(const struct lvwc_vg *vg, const struct dm_config_node *node,
 			const char *key, uint64_t least, uint64_t most, uint64_t *value);
 /* Fails with a message that the key is missing, or is not what `expected` describes. */

@@ -1,10 +1,12 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The start of a PV: its label, the header of an area and the ring, through to a commit. */
+#include <endian.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "core/files.h"
 #include "fuzz.h"
-#include "metadata/bytes.h"
+#include "metadata/checksum.h"
 #include "metadata/commit.h"
 #include "metadata/import.h"
 #include "metadata/label_scan.h"
@@ -12,6 +14,20 @@
 
 #define HEADER_AT 4096
 #define IMAGE_SIZE (16 * LVWC_MIB)
+
+static uint64_t get_le64(const uint8_t *at)
+{
+	uint64_t value;
+
+	memcpy(&value, at, sizeof(value));
+	return le64toh(value);
+}
+
+static void put_le32(uint8_t *at, uint32_t value)
+{
+	value = htole32(value);
+	memcpy(at, &value, sizeof(value));
+}
 
 /* Random bytes would never get past a checksum. */
 static void mend_checksums(uint8_t *image, size_t size)
@@ -23,12 +39,12 @@ static void mend_checksums(uint8_t *image, size_t size)
 	if (size < HEADER_AT + LVWC_SECTOR)
 		return;
 	for (uint8_t *label = image; label < image + 4 * LVWC_SECTOR; label += LVWC_SECTOR)
-		lvwc_put_le32(label + 16, lvwc_crc(label + 20, LVWC_SECTOR - 20));
-	offset = lvwc_get_le64(header + 40);
-	length = lvwc_get_le64(header + 48);
+		put_le32(label + 16, lvwc_crc(label + 20, LVWC_SECTOR - 20));
+	offset = get_le64(header + 40);
+	length = get_le64(header + 48);
 	if (offset < size && length < size && HEADER_AT + offset + length <= size)
-		lvwc_put_le32(header + 56, lvwc_crc(header + offset, length));
-	lvwc_put_le32(header, lvwc_crc(header + 4, LVWC_SECTOR - 4));
+		put_le32(header + 56, lvwc_crc(header + offset, length));
+	put_le32(header, lvwc_crc(header + 4, LVWC_SECTOR - 4));
 }
 
 void fuzz(struct lvwc_ctx *ctx, char *data, size_t size)

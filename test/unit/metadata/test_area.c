@@ -5,7 +5,7 @@
 
 #include "../core/support.h"
 #include "metadata/area.h"
-#include "metadata/bytes.h"
+#include "metadata/checksum.h"
 
 #define AREA_START 4096
 #define FILE_SIZE 65536

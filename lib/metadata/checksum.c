@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Reflected CRC-32 with LVM's start value and no final inversion, four bytes at a step. */
-#include "metadata/bytes.h"
+#include "metadata/checksum.h"
 
 #include <pthread.h>
 
@@ -30,7 +30,7 @@ uint32_t lvwc_crc(const void *data, size_t size)
 
 	pthread_once(&once, fill_tables);
 	for (; size >= 4; at += 4, size -= 4) {
-		crc ^= lvwc_get_le32(at);
+		crc ^= at[0] | at[1] << 8 | at[2] << 16 | (uint32_t)at[3] << 24;
 		crc = tables[3][crc & 0xff] ^ tables[2][crc >> 8 & 0xff] ^
 		      tables[1][crc >> 16 & 0xff] ^ tables[0][crc >> 24];
 	}
