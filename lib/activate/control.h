@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Device-mapper, as far as changing goes: one call each, with no policy. */
+/* Changing device-mapper devices. Each function makes one call, and applies no policy. */
 #pragma once
 
 #include "activate/udev.h"
@@ -7,7 +7,7 @@
 /* Finds the device, or creates it without a table. */
 int lvwc_dm_create(struct lvwc_ctx *ctx, const struct lvwc_mapping *mapping,
 		   struct lvwc_dm_device *out);
-/* Into the inactive slot. A failure quotes the kernel's reason. */
+/* Loads the device's inactive table. A failure quotes the kernel's reason. */
 int lvwc_dm_load(struct lvwc_ctx *ctx, const struct lvwc_dm_device *device,
 		 const struct lvwc_dm_table *table, bool read_only);
 int lvwc_dm_clear(struct lvwc_ctx *ctx, const struct lvwc_dm_device *device);
@@ -21,6 +21,6 @@ int lvwc_dm_rename(struct lvwc_udev *udev, const struct lvwc_dm_device *device,
 		   const struct lvwc_mapping *mapping);
 int lvwc_dm_remove(struct lvwc_udev *udev, const struct lvwc_dm_device *device,
 		   uint16_t udev_flags);
-/* That, and then each device of the VG beneath it that nothing else holds. */
+/* Removes the device, and then each device of the VG beneath it that nothing else holds. */
 int lvwc_dm_remove_stack(struct lvwc_udev *udev, const struct lvwc_vg *vg,
 			 const struct lvwc_dm_device *device, uint16_t udev_flags);

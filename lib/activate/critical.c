@@ -116,8 +116,7 @@ void lvwc_critical_enter(struct lvwc_critical *critical, struct lvwc_ctx *ctx)
 		lvwc_warn(ctx, "cannot lock this process in memory: %s", strerror(errno));
 	if (!set_oom_score("-1000"))
 		lvwc_verbose(ctx, "cannot write " OOM_SCORE_PATH ": %s", strerror(errno));
-	/* Otherwise the kernel could look for a table's memory by writing to the suspended device.
-	 */
+	/* Otherwise the kernel could write to the suspended device to free memory. */
 	critical->was_io_flusher = prctl(PR_GET_IO_FLUSHER, 0, 0, 0, 0) == 1;
 	prctl(PR_SET_IO_FLUSHER, 1, 0, 0, 0);
 	sigfillset(&all);

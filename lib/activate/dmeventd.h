@@ -4,7 +4,7 @@
 
 #include "core/context.h"
 
-/* Never starts the daemon. */
+/* Asking never starts the daemon. */
 bool lvwc_monitor_is_watching(const char *uuid);
 /* Watches `to_uuid` as `from_uuid` was watched, and only then lets go of that. */
 int lvwc_monitor_move(struct lvwc_ctx *ctx, const char *from_uuid, const char *to_uuid);

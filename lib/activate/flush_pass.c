@@ -118,8 +118,7 @@ static bool is_sending_message_to(const char *path, const struct lvwc_dm_device 
 	return request.dev == device->number;
 }
 
-/* The kernel does not show a pass. But its sender sleeps until it ends, unlike that of any other.
- */
+/* The kernel does not show a pass, but the sender of no other message sleeps in its ioctl. */
 static bool has_sleeping_sender(const struct lvwc_dm_device *device)
 {
 	bool found = false;

@@ -20,5 +20,5 @@ int lvwc_flush_pass_start(struct lvwc_ctx *ctx, const struct lvwc_dm_device *dev
 /* Whether a pass of any program is running. */
 bool lvwc_flush_pass_is_running(const struct lvwc_dm_device *device);
 
-/* Keeps lvwc from starting one until the descriptor is closed. -EAGAIN if it has started one. */
+/* Keeps lvwc from starting a pass until the descriptor is closed. Gives -EAGAIN during one. */
 int lvwc_flush_pass_exclude(struct lvwc_ctx *ctx, const struct lvwc_dm_device *device);

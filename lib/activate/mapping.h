@@ -33,10 +33,10 @@ struct lvwc_mapping {
 
 #define LVWC_TRIAL_SUFFIX "-trial"
 
-/* For an LV of that name and UUID, which need not be in the metadata yet. */
+/* Describes the device of an LV with that name and UUID, which need not exist yet. */
 void lvwc_mapping_init(struct lvwc_mapping *out, const struct lvwc_vg *vg, const char *lv_name,
 		       const char *lv_id, enum lvwc_role role);
-/* For an LV that is, with its permission, minor number and read-ahead. */
+/* Describes the device of an existing LV, with its permission, minor number and read-ahead. */
 void lvwc_mapping_of(struct lvwc_mapping *out, const struct lvwc_lv *lv, enum lvwc_role role);
 void lvwc_mapping_set_read_ahead(struct lvwc_mapping *out, const struct lvwc_lv *lv);
 /* Keeps a visible device from udev's probing. */
@@ -49,8 +49,8 @@ bool lvwc_uuid_lv_id(const struct lvwc_vg *vg, const char *uuid, char id[LVWC_ID
 /* The role in which stock LVM would map the LV's own table. */
 enum lvwc_role lvwc_volume_role(const struct lvwc_lv *lv);
 
-/* The mapping of a hidden device as it is. */
+/* Describes a hidden device as it is now. */
 struct lvwc_mapping lvwc_hidden_mapping(const struct lvwc_dm_device *device);
 
-/* What the metadata gives for a linear or striped LV. */
+/* Builds the table that the metadata gives for a linear or striped LV. */
 int lvwc_dm_table_of_lv(const struct lvwc_lv *lv, struct lvwc_dm_table *out);

@@ -96,7 +96,7 @@ int lvwc_dm_walk(struct lvwc_ctx *ctx, int (*visit)(const char *name, dev_t numb
 	return rc;
 }
 
-/* 1 and the arguments when the answer is a single line of that target. They end with the task. */
+/* Gives 1 when the answer is one line of that target. The arguments last as long as the task. */
 static int ask_target(struct lvwc_ctx *ctx, struct dm_task *task, const char *name,
 		      const char *target, uint64_t *sectors, char **arguments)
 {

@@ -1,11 +1,11 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Device-mapper, as far as looking goes. None of this takes a lock or does I/O on a device. */
+/* Asking device-mapper about devices. None of this takes a lock or does I/O on a device. */
 #pragma once
 
 #include "metadata/vg.h"
 #include "segment/status_line.h"
 
-/* Call before the rest. 1 when device-mapper is there, 0 when it is not, -EACCES without root. */
+/* Call this first. It gives 1 with device-mapper, 0 without it, and -EACCES for all but root. */
 int lvwc_dm_available(struct lvwc_ctx *ctx);
 
 /* A device that is not there is no error: `exists` is false. */
@@ -13,18 +13,18 @@ int lvwc_dm_find_uuid(struct lvwc_ctx *ctx, const char *uuid, struct lvwc_dm_dev
 int lvwc_dm_find_name(struct lvwc_ctx *ctx, const char *name, struct lvwc_dm_device *out);
 int lvwc_dm_find_number(struct lvwc_ctx *ctx, dev_t number, struct lvwc_dm_device *out);
 
-/* Visits every device's name until a visit gives other than 0, and gives that. */
+/* Calls `visit` for each device, and stops with the first result that is not 0. */
 int lvwc_dm_walk(struct lvwc_ctx *ctx, int (*visit)(const char *name, dev_t number, void *data),
 		 void *data);
 
-/* 1 when the device's live table is a writecache, 0 when it is not or the device is gone. */
+/* Gives 1 when the device's live table is a writecache, and 0 when it is not or is gone. */
 int lvwc_dm_instance(struct lvwc_ctx *ctx, const struct lvwc_dm_device *device,
 		     struct lvwc_instance *out);
 
-/* Of a RAID set; 0 for any other device, and for one that is gone. */
+/* Counts the failed legs of a RAID set. Any other device has none. */
 int lvwc_dm_failed_legs(struct lvwc_ctx *ctx, dev_t number, unsigned *count);
 
-/* Loads the module if need be. -ENOPKG, naming dm-writecache, when the kernel lacks it. */
+/* Loads the module if need be. Gives -ENOPKG when the kernel lacks dm-writecache. */
 int lvwc_dm_target_version(struct lvwc_ctx *ctx, struct lvwc_target_version *out);
 
 /* Whether the instance has stopped caching, by its table or by a message of ours. */
@@ -36,5 +36,5 @@ int lvwc_instance_flag_draining(struct lvwc_ctx *ctx, const struct lvwc_instance
  * -tdata, or else the one that users open. On image files there is none.
  */
 int lvwc_find_volume_device(const struct lvwc_lv *lv, struct lvwc_dm_device *out);
-/* The same, or else the device that the LV has as a cachevol. */
+/* Finds the device that the LV has as a cachevol, or else the one with its own table. */
 int lvwc_find_lv_device(const struct lvwc_lv *lv, struct lvwc_dm_device *out);

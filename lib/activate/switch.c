@@ -21,7 +21,7 @@ struct layout {
 	struct lvwc_table_line line;
 };
 
-/* All that is needed while suspended, gathered before. */
+/* This is gathered before the suspend, and is all that the switch needs during it. */
 struct handover {
 	struct lvwc_ctx *ctx;
 	struct lvwc_udev *udev;

@@ -9,13 +9,13 @@
 
 /*
  * Makes the device's loaded table live. A cache that it leaves behind must prove empty while
- * suspended. On failure the old layout runs again, or the message says that it
- * does not. -EAGAIN: the cache is sound, but was not empty yet.
+ * suspended. On failure the old layout runs again, or the message says that it does not. Gives
+ * -EAGAIN when the cache is sound, but was not empty yet.
  */
 int lvwc_switch(struct lvwc_udev *udev, const struct lvwc_mapping *mapping);
 
 /*
- * The same, to a copy of the origin's table. Stock LVM makes any table that it finds loaded live in
+ * Switches to a copy of the origin's table. Stock LVM makes any table that it finds loaded live in
  * place of its own, even in a pvmove. So this one is loaded only after the proof, while suspended.
  */
 int lvwc_switch_to_origin(struct lvwc_udev *udev, const struct lvwc_mapping *mapping);

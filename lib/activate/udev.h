@@ -13,10 +13,10 @@ struct lvwc_udev {
 };
 
 void lvwc_udev_init(struct lvwc_udev *udev, struct lvwc_ctx *ctx);
-/* Does now what tagging would otherwise do on files, for use before a suspend. */
+/* Creates udev's cookie ahead of a suspend, because that needs files. */
 int lvwc_udev_prepare(struct lvwc_udev *udev);
 bool lvwc_udev_tag(struct lvwc_udev *udev, struct dm_task *task, uint16_t flags);
-/* Never while a device is suspended: udev may be reading it. */
+/* Do not call this while a device is suspended, because udev may be reading it. */
 void lvwc_udev_wait(struct lvwc_udev *udev);
 
 /* Makes or removes /dev/vg/lv, unless udev does. */
@@ -24,5 +24,5 @@ void lvwc_udev_link(struct lvwc_udev *udev, const struct lvwc_mapping *mapping, 
 
 /* Whether someone other than udev, which looks in after every change, has the device open. */
 bool lvwc_dm_is_in_use(struct lvwc_ctx *ctx, const struct lvwc_dm_device *device);
-/* A descriptor for the device, for direct I/O, whether or not udev has made its node yet. */
+/* Opens the device for direct I/O, whether or not udev has made its node yet. */
 int lvwc_dm_open(struct lvwc_ctx *ctx, const struct lvwc_dm_device *device, bool writable);

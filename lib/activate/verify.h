@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Whether running devices are what the metadata describes. A name or a UUID alone proves nothing.
- */
+/* Comparing running devices with the metadata, because a name or a UUID proves nothing. */
 #pragma once
 
 #include "metadata/vg.h"

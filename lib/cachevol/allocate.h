@@ -20,7 +20,7 @@ struct lvwc_allocation {
 
 /* Checks that the options name a cachevol in exactly one way. */
 int lvwc_check_cache_options(struct lvwc_round *round, bool size_alone_will_do);
-/* Adds what the options say to the sources that it has. */
+/* Adds the devices, stripes and size that the options give. */
 int lvwc_allocation_read(struct lvwc_round *round, struct lvwc_allocation *allocation);
 int lvwc_allocation_add_pv(struct lvwc_round *round, struct lvwc_allocation *allocation,
 			   const struct lvwc_pv *pv);
@@ -32,6 +32,6 @@ int lvwc_allocation_settle(struct lvwc_round *round, struct lvwc_allocation *all
 bool lvwc_allocation_fits(const struct lvwc_allocation *allocation, bool reusing);
 int lvwc_allocation_check_fits(struct lvwc_round *round, const struct lvwc_allocation *allocation,
 			       bool reusing);
-/* Plans the next run of lvm towards it, which ends the round. */
+/* Plans the next vgextend or lvcreate that the cachevol needs, which ends the round. */
 int lvwc_plan_allocation(struct lvwc_round *round, const struct lvwc_allocation *allocation,
 			 const struct lvwc_cachevol *cachevol);

@@ -8,8 +8,7 @@
 #include "cachevol/allocate.h"
 
 bool lvwc_is_interim(const struct lvwc_lv *lv);
-/* Adds the devices and stripes of the present cachevol or, for an interim one, of the one before.
- */
+/* Adds the devices and stripes of the present cachevol, or those that an interim one recalls. */
 int lvwc_allocation_add_present_devices(struct lvwc_round *round,
 					struct lvwc_allocation *allocation);
 /* Plans making an interim cachevol on the way to `final`, which ends the round. */

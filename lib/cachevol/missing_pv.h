@@ -4,8 +4,7 @@
 
 #include "plan/round.h"
 
-/* Refuses when an unseen PV of the cache is there after all. Else says whether the cache is lost.
- */
+/* Sets whether the cache is lost. Refuses when its unseen PV is only filtered out. */
 int lvwc_is_cache_lost(struct lvwc_round *round, bool *lost);
 /* Refuses, naming the PV and the way out, unless a whole copy of the cache is visible. */
 int lvwc_check_cache_present(struct lvwc_round *round);

@@ -49,8 +49,7 @@ static int wait_unlocked(struct lvwc_job *job, const struct lvwc_step *step)
 	return rc == -EIO && step->outlives_error ? 0 : rc;
 }
 
-/* The LV's own device is the better way in, because udev probes a PV that was opened for writing.
- */
+/* Prefers the LV's own device, because udev probes a PV that was opened for writing. */
 static int open_to_erase(struct lvwc_job *job, const struct lvwc_step *step,
 			 struct lvwc_volume **out)
 {

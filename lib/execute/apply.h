@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Takes one step. Gives 0, a negative errno, or LVWC_LOOK_AGAIN when the snapshot no longer holds.
- */
+/* Takes one step. Gives LVWC_LOOK_AGAIN when the snapshot turns out to be outdated. */
 #pragma once
 
 #include "execute/job.h"

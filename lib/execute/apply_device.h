@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Takes a step that works on a device-mapper device. Gives 0, LVWC_LOOK_AGAIN or a negative errno.
- */
+/* Takes a step on a device-mapper device, with the results of lvwc_apply(). */
 #pragma once
 
 #include "execute/job.h"

@@ -67,8 +67,7 @@ static int plan(struct lvwc_job *job, lvwc_planner planner)
 		}
 		round->step_count = 0;
 		rc = lvwc_gather(job, &round->wanted);
-		/* A dry run changes nothing, so it can go on with a snapshot that is no longer
-		 * locked. */
+		/* A dry run changes nothing, so it can go on with an unlocked snapshot. */
 		if (rc < 0 || (rc == LVWC_LOOK_AGAIN && !is_dry_run(job)))
 			return rc;
 	}

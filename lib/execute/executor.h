@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Runs an operation in rounds of look, plan and apply, and works through its undo list on failure.
- */
+/* Runs an operation in rounds of look, plan and apply, and undoes it if it fails. */
 #pragma once
 
 #include "execute/job.h"

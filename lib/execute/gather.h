@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Adds a fact that a planner wants to the snapshot. Gives LVWC_LOOK_AGAIN if that let go of the
- * lock. */
+/* Adds a wanted fact to the snapshot. Gives LVWC_LOOK_AGAIN if it had to unlock the VG. */
 #pragma once
 
 #include "execute/job.h"

@@ -20,7 +20,7 @@ struct lvwc_plan {
 	struct json_object *json;
 };
 
-/* NULL when memory runs out. */
+/* Gives NULL when memory runs out. */
 struct lvwc_plan *lvwc_result_new(void);
 /* Takes over what a round says about the outcome and, the first time, about the start. */
 void lvwc_result_add_round(struct lvwc_plan *plan, const struct lvwc_round *round);

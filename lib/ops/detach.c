@@ -47,8 +47,7 @@ static int decide(struct lvwc_round *round, enum fate *fate, bool *lost)
 	*fate = GIVEN_UP;
 	if (options->discard_cached_writes)
 		return 0;
-	/* A cache that still runs without error can be drained, whatever became of its PV's label.
-	 */
+	/* A cache that runs without error can be drained, even if its PV has no label. */
 	if (*lost && (!now->cache_is_live || has_failed)) {
 		LVWC_TRY(lvwc_check_nothing_to_rescue(round));
 		return options->force ? 0 : lvwc_check_cache_present(round);
@@ -181,7 +180,7 @@ int lvwc_plan_detach(struct lvwc_round *round)
 		       removes ? "removed" : "kept");
 	round->outcome.after.cached = false;
 	LVWC_TRY(decide(round, &fate, &lost));
-	/* A cache that is not to be drained may be past getting to run again. */
+	/* A cache that is to be copied or given up may be unable to run again. */
 	if (fate == DRAINED || !now->running)
 		LVWC_TRY(lvwc_plan_recovery(round));
 	if (!now->cached && !now->running && !lvwc_half_detached_origin(now))

@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* After a failure: works through the undo list, taking back what the operation did not get to use.
- */
+/* Planning to take back what a failed operation made and did not get to use. */
 #pragma once
 
 #include "plan/round.h"

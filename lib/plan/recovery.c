@@ -150,8 +150,7 @@ int lvwc_plan_safeguards(struct lvwc_round *round, int planned)
 {
 	const struct lvwc_snapshot *now = round->snapshot;
 
-	/* A kill between two headers leaves this. If the newer one's PV went, the older would rule.
-	 */
+	/* A killed commit leaves older copies, which would rule if the newest were lost. */
 	if (planned == 0 && now->vg->has_older_copies && !lvwc_round_commits(round) &&
 	    lvwc_vg_check_writable(now->vg, false) == 0)
 		lvwc_add_step(round, LVWC_DO_STORE_AGAIN,
@@ -160,8 +159,7 @@ int lvwc_plan_safeguards(struct lvwc_round *round, int planned)
 	if (planned < 0 || planned == LVWC_WANTS_FACT || round->step_count == 0 || !now->running ||
 	    !(now->flush_pass || lvwc_instance_is_failing(&now->instance)))
 		return planned;
-	/* A suspend, or even the dropping of a table, would wait for the kernel, perhaps for ever.
-	 */
+	/* A suspend, or even dropping a table, would wait for the kernel, perhaps for ever. */
 	round->step_count = 0;
 	lvwc_add_step(round, LVWC_DO_WAIT, "wait, unlocked, for the kernel to end its writeback")
 		->incidental = true;

@@ -9,7 +9,7 @@
  * the metadata says so meanwhile, and the drain goes on after a reboot.
  */
 int lvwc_plan_drain(struct lvwc_round *round, bool lasting);
-/* That for a running cache; and for any other, until it is empty on its device. */
+/* Drains a running cache in that way, and empties an inactive one on its device. */
 int lvwc_plan_empty(struct lvwc_round *round, bool lasting);
 /* Plans copying an inactive cache's blocks to the origin, and then erasing it. */
 int lvwc_plan_write_back(struct lvwc_round *round, uint64_t blocks);

@@ -6,8 +6,7 @@
 
 /* What a suspend of a caching instance waits for: writeback in flight, and what joins it. */
 uint64_t lvwc_blocks_to_suspend(const struct lvwc_instance *instance);
-/* The milliseconds to write these blocks and load the index; UINT64_MAX if the origin has stalled.
- */
+/* Estimates the time to write the blocks and load the index. A stall gives UINT64_MAX. */
 int lvwc_estimate_pause(struct lvwc_round *round, uint64_t blocks, uint64_t *pause_ms);
 /* Warns of a long pause, or refuses one that is longer than --max-pause. */
 int lvwc_check_pause(struct lvwc_round *round, uint64_t blocks);

@@ -5,6 +5,6 @@
 #include "core/context.h"
 #include "device/device.h"
 
-/* Bytes a second. UINT64_MAX when the writeback ends meanwhile, and 0 when nothing moves. */
+/* Gives bytes a second: UINT64_MAX when the writeback ends meanwhile, 0 when nothing moves. */
 uint64_t lvwc_sample_origin_rate(struct lvwc_ctx *ctx, const struct lvwc_dm_device *device,
 				 uint64_t bytes_of_interest);

@@ -17,9 +17,9 @@ struct lvwc_wait {
 	uint64_t origin_rate; /* bytes a second; 0 unless it was measured */
 };
 
-/* Until the cache is empty or has settled, or is another instance. -EIO when writeback fails. */
+/* Waits until the cache is empty, stops shrinking or is replaced. Failed writeback is -EIO. */
 int lvwc_wait_for_drain(struct lvwc_wait *wait, uint64_t sectors);
-/* Until no flush pass runs and no writeback is failing. -ENOTRECOVERABLE when that is stuck. */
+/* Waits for a flush pass or failing writeback to end. A stuck one gives -ENOTRECOVERABLE. */
 int lvwc_wait_for_quiet(const struct lvwc_wait *wait);
 /* Starts a flush pass, and waits until all that the cache held is durable on the origin. */
 int lvwc_wait_for_flush(const struct lvwc_wait *wait);
