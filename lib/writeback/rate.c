@@ -38,8 +38,7 @@ uint64_t lvwc_sample_origin_rate(struct lvwc_ctx *ctx, const struct lvwc_dm_devi
 		if (now.status.writeback_blocks == 0)
 			return UINT64_MAX;
 		lvwc_sysfs_io_counters(first.line.origin, &after);
-		/* Some kernels count a write when it is sent, so take off what has only piled up.
-		 */
+		/* Some kernels count a write when it is sent, so leave out what is queued. */
 		bytes = (after.write_sectors - before.write_sectors) * LVWC_SECTOR;
 		bytes -= LVWC_MIN(bytes / 2, growth(first.status.writeback_blocks,
 						    now.status.writeback_blocks) *

@@ -61,6 +61,9 @@ class Move:
         return f"{self.tool} {self.action.__name__}"
 
     def suits(self, volume: Volume) -> bool:
+        # Stock would suspend the upper device, and wait for the I/O that the lower one holds.
+        if self.tool == "lvm" and volume.suspended and volume.has_snapshot:
+            return False
         return all(condition(volume) for condition in self.conditions)
 
 
