@@ -198,7 +198,7 @@ static void check_plan(const struct trial *trial, int rc)
 	for (size_t i = 0; i < round->step_count; i++) {
 		const struct lvwc_step *step = round->steps[i];
 
-		/* A load and the switch that follows it at once show as one step. */
+		/* Rule 3: a load shows as part of the switch only if nothing comes between. */
 		if (step->action == LVWC_DO_LOAD && i + 1 < round->step_count &&
 		    round->steps[i + 1]->action == LVWC_DO_SWITCH)
 			round->steps[i + 1]->table = step->table;

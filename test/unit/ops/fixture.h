@@ -59,6 +59,7 @@ enum trait {
 	WRITING_BACK,
 	DRAINING,       /* The cache was sent the message "cleaner". */
 	CLEANER_LOADED, /* Its table has cleaner, as after the switch of a replace. */
+	OTHER_SETTINGS, /* Its table has a max_age that the metadata lacks. */
 	FLUSH_PASS,
 	FAILED,
 	ORIGIN_MAPPED, /* These two have a device, whether or not the volume uses it. */

@@ -63,6 +63,7 @@ static const struct row uncached[] = {
 #define MADE_CACHEVOL LVWC_DO_CREATE_CACHEVOL, .undo = LVWC_UNDO_REMOVE_CACHEVOL
 #define JOINED(path) LVWC_DO_VGEXTEND, .undo = LVWC_UNDO_LEAVE_VG, .device = (path)
 #define LOOKED_AT(name) LVWC_DO_ACTIVATE_PART, (name), .undo = LVWC_UNDO_UNMAP_CACHEVOL
+#define TUNED LVWC_DO_STORE_SETTINGS, .undo = LVWC_UNDO_RELOAD
 #define STOPPED LVWC_DO_STOP_VOLUME, .undo = LVWC_UNDO_REACTIVATE
 
 static const struct row undo[] = {
@@ -118,6 +119,14 @@ static const struct row undo[] = {
 	{ "that cachevol attached",
 	  { CACHED, ACTIVE, RAID_CACHEVOL },
 	  .done = { { LOOKED_AT("fast_cvol") } },
+	  .steps = "" },
+	{ "settings that could not be stored",
+	  { CACHED, ACTIVE, OTHER_SETTINGS },
+	  .done = { { TUNED, .failed = true } },
+	  .steps = "switch lv" },
+	{ "settings that were stored",
+	  { CACHED, ACTIVE, OTHER_SETTINGS },
+	  .done = { { TUNED } },
 	  .steps = "" },
 	{ "a stopped volume",
 	  { CACHED, DIRTY },

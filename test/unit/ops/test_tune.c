@@ -7,12 +7,20 @@
 
 #define AGE .settings = "max_age=5000"
 #define STORE "store_settings (max_age=5000)"
+/* A cache that is caching already goes first, so that nothing is stored that the kernel refuses. */
+#define SWITCH_AND_STORE "switch lv (max_age=5000), " STORE " (undoable)"
 #define STORE_AND_SWITCH STORE ", switch lv (max_age=5000)"
 #define CACHE_AGAIN .settings = "cleaner=0"
 
 static const struct row tune[] = {
 	{ "inactive", { DIRTY }, AGE, .steps = STORE },
 	{ "image files", { IMAGES }, AGE, .steps = STORE },
+	{ "running", { ACTIVE, DIRTY, OPEN }, AGE, .steps = SWITCH_AND_STORE },
+	{ "killed before the commit", { ACTIVE, OTHER_SETTINGS }, AGE, .steps = STORE },
+	{ "that, and not asked for again",
+	  { ACTIVE, OTHER_SETTINGS },
+	  CACHE_AGAIN,
+	  .steps = "switch lv" },
 	{ "nothing new", { ACTIVE, DIRTY }, CACHE_AGAIN, .steps = "", .says = "is already cached" },
 	{ "older copies",
 	  { ACTIVE, OLDER_COPIES },
@@ -29,7 +37,20 @@ static const struct row tune[] = {
 	  .says = "max_age" },
 	{ "a pvmove", { ACTIVE, PVMOVE }, AGE, .error = -EBUSY, .says = "pvmove" },
 	{ "a PV missing", { SSD_MISSING }, AGE, .error = -ENXIO, .says = "is missing" },
+	{ "a drain starts despite that",
+	  { ACTIVE, DIRTY, SSD_MISSING },
+	  .settings = "cleaner=1",
+	  .steps = "switch lv (cleaner=1), store_settings (cleaner=1) (undoable)" },
 
+	{ "a long pause",
+	  { ACTIVE, DIRTY, WRITING_BACK, SLOW_ORIGIN },
+	  AGE,
+	  .steps = SWITCH_AND_STORE,
+	  .says = "will be held for about 5" },
+	{ "a pause within the limit",
+	  { ACTIVE, DIRTY, WRITING_BACK, MAX_PAUSE },
+	  AGE,
+	  .steps = SWITCH_AND_STORE },
 	{ "too long a pause",
 	  { ACTIVE, DIRTY, WRITING_BACK, SLOW_ORIGIN, MAX_PAUSE },
 	  AGE,
@@ -68,6 +89,10 @@ static const struct row tune[] = {
 	  { ACTIVE, DRAINING },
 	  CACHE_AGAIN,
 	  .steps = "stop_caching, store_again, switch lv" },
+	{ "temporary",
+	  { ACTIVE, TEMPORARY },
+	  AGE,
+	  .steps = "switch lv (max_age=5000) (read-only), " STORE " (undoable), unmap lv" },
 	{ "a bypassed cache",
 	  { ACTIVE, BYPASSED },
 	  AGE,

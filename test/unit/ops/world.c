@@ -222,6 +222,8 @@ static void run_cache(struct world *world)
 	lvwc_setting_set(settings, LVWC_SETTING_CLEANER, HAS(CLEANER_LOADED) || HAS(RUNS_ON_SPARE));
 	now->draining =
 		HAS(DRAINING) || HAS(CLEANER_STORED) || settings->given[LVWC_SETTING_CLEANER];
+	if (HAS(OTHER_SETTINGS))
+		lvwc_setting_set(settings, LVWC_SETTING_MAX_AGE, 5000);
 	if (HAS(TEMPORARY)) {
 		lvwc_setting_set(settings, LVWC_SETTING_HIGH_WATERMARK, 0);
 		lvwc_setting_set(settings, LVWC_SETTING_LOW_WATERMARK, 0);
