@@ -92,25 +92,17 @@ static uint64_t ddf_header_offset(const char *anchor)
 	return memcmp(anchor, "\xde\x11\xde\x11", 4) == 0 ? be64toh(sector) * LVWC_SECTOR : 0;
 }
 
-/* Opens the device a second time, because libblkid cannot use direct I/O. */
-static void open_device(struct sample *sample)
-{
-	char path[64];
-	int fd;
-
-	if (!lvwc_volume_is_contiguous(sample->volume, &fd, &sample->device_offset))
-		return;
-	lvwc_format(path, sizeof(path), "/proc/self/fd/%d", fd);
-	sample->device_fd = open(path, O_RDONLY | O_CLOEXEC);
-}
-
 static int take_sample(struct sample *sample)
 {
 	uint64_t bytes = lvwc_volume_bytes(sample->volume);
 	uint64_t ntfs_table;
 	uint64_t ddf_header;
+	int fd;
 
-	open_device(sample);
+	/* The device is opened a second time, because libblkid cannot use direct I/O. */
+	if (lvwc_volume_is_contiguous(sample->volume, &fd, &sample->device_offset))
+		sample->device_fd =
+			open(lvwc_path("/proc/self/fd/%d", fd).text, O_RDONLY | O_CLOEXEC);
 	sample->buffer = lvwc_aligned_buffer(HEAD_BYTES);
 	if (!sample->buffer)
 		return lvwc_fail_memory(sample->ctx);

@@ -26,13 +26,6 @@ struct lvwc_volume {
 	struct leg legs[]; /* one for each of `pvs`, or the whole device */
 };
 
-/* Bytes of the volume that lie side by side on one leg. */
-struct piece {
-	struct leg *leg;
-	uint64_t offset;
-	size_t size;
-};
-
 static struct lvwc_volume *new_volume(struct lvwc_ctx *ctx, size_t leg_count)
 {
 	struct lvwc_volume *volume = calloc(1, sizeof(*volume) + leg_count * sizeof(struct leg));
@@ -76,7 +69,7 @@ static int prepare_leg(struct lvwc_ctx *ctx, struct leg *leg, int fd)
 
 static struct leg *find_leg(struct lvwc_volume *volume, const struct lvwc_pv *pv)
 {
-	return &volume->legs[pv - volume->pvs];
+	return &volume->legs[pv ? pv - volume->pvs : 0];
 }
 
 /* The PV is not opened exclusively, because other LVs on it may be active. */
@@ -187,25 +180,22 @@ int lvwc_volume_check_whole(struct lvwc_volume *volume)
 	return 0;
 }
 
-static struct piece locate(struct lvwc_volume *volume, uint64_t offset, size_t size)
+static struct lvwc_stretch locate(const struct lvwc_volume *volume, uint64_t offset)
 {
-	struct lvwc_stretch stretch;
-
 	if (volume->segment_count == 0)
-		return (struct piece){ volume->legs, offset, size };
-	stretch = lvwc_segments_locate(volume->segments, volume->segment_count, offset);
-	return (struct piece){ find_leg(volume, stretch.pv), stretch.offset,
-			       LVWC_MIN(size, stretch.size) };
+		return (struct lvwc_stretch){ NULL, offset, volume->bytes - offset };
+	return lvwc_segments_locate(volume->segments, volume->segment_count, offset);
 }
 
 bool lvwc_volume_is_contiguous(struct lvwc_volume *volume, int *fd, uint64_t *offset)
 {
-	struct piece piece = locate(volume, 0, volume->bytes);
+	struct lvwc_stretch first = locate(volume, 0);
+	const struct leg *leg = find_leg(volume, first.pv);
 
-	*fd = piece.leg->disk.fd;
-	*offset = piece.leg->disk.start + piece.offset;
-	return piece.size == volume->bytes &&
-	       check_reach(volume, piece.leg, piece.offset + piece.size) == 0;
+	*fd = leg->disk.fd;
+	*offset = leg->disk.start + first.offset;
+	return first.size >= volume->bytes &&
+	       check_reach(volume, leg, first.offset + volume->bytes) == 0;
 }
 
 static int transfer(struct lvwc_volume *volume, uint64_t offset, char *data, size_t size,
@@ -216,18 +206,19 @@ static int transfer(struct lvwc_volume *volume, uint64_t offset, char *data, siz
 				 "%zu bytes at %" PRIu64 " lie past the end of %s", size, offset,
 				 volume->label);
 	while (size > 0) {
-		struct piece piece = locate(volume, offset, size);
+		struct lvwc_stretch at = locate(volume, offset);
+		struct leg *leg = find_leg(volume, at.pv);
+		size_t length = LVWC_MIN(size, at.size);
 
-		LVWC_TRY(check_reach(volume, piece.leg, piece.offset + piece.size));
-		errno = writing ? -lvwc_disk_write(&piece.leg->disk, piece.offset, data, piece.size)
-				: -lvwc_disk_read(&piece.leg->disk, piece.offset, data, piece.size);
+		LVWC_TRY(check_reach(volume, leg, at.offset + length));
+		errno = writing ? -lvwc_disk_write(&leg->disk, at.offset, data, length)
+				: -lvwc_disk_read(&leg->disk, at.offset, data, length);
 		if (errno)
 			return lvwc_fail_errno(volume->ctx, "cannot %s %s at byte %" PRIu64,
-					       writing ? "write" : "read", piece.leg->name,
-					       piece.offset);
-		offset += piece.size;
-		data += piece.size;
-		size -= piece.size;
+					       writing ? "write" : "read", leg->name, at.offset);
+		offset += length;
+		data += length;
+		size -= length;
 	}
 	return 0;
 }

@@ -135,7 +135,7 @@ static bool build(struct lvwc_ctx *ctx, const char *const *args, struct command 
 	return true;
 }
 
-/* The next line that says something, without lvm's indent, prefix and full stop. */
+/* Copies the next line that says something, without lvm's indent, prefix and full stop. */
 static bool next_line(const char **rest, char *line, size_t size)
 {
 	do {
@@ -150,7 +150,7 @@ static bool next_line(const char **rest, char *line, size_t size)
 		*rest = start + length;
 		length -= length > 0 && start[length - 1] == '.';
 		lvwc_format(line, size, "%.*s", (int)length, start);
-		/* That one comes of merging two values of --config. */
+		/* lvm says this only because we merged two values of --config. */
 	} while (lvwc_starts_with(line, "Ignoring duplicate config value"));
 	return true;
 }

@@ -8,7 +8,6 @@
 #include "core/context.h"
 
 #define LVWC_CONFIG_MAX_FILES 64
-
 #define LVWC_CONFIG_MAX_TAGS (LVWC_CONFIG_MAX_FILES - 2)
 
 struct lvwc_config {

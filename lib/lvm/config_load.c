@@ -2,7 +2,6 @@
 #include "lvm/config_load.h"
 
 #include <fcntl.h>
-#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -41,15 +40,13 @@ int lvwc_config_read_file(struct lvwc_ctx *ctx, const char *path, struct dm_conf
 int lvwc_config_read_profile(struct lvwc_ctx *ctx, const char *name, struct dm_config_tree **out)
 {
 	char folder[PATH_MAX];
-	char path[PATH_MAX];
 
 	*out = NULL;
 	if (!*name || strchr(name, '/'))
 		return lvwc_fail(ctx, -EINVAL, "\"%s\" is not the name of a profile", name);
-	if (!lvwc_config_folder(ctx, "config/profile_dir", "profile", folder, sizeof(folder)) ||
-	    !lvwc_format(path, sizeof(path), "%s/%s.profile", folder, name))
+	if (!lvwc_config_folder(ctx, "config/profile_dir", "profile", folder, sizeof(folder)))
 		return lvwc_fail(ctx, -ENOENT, "no folder holds the profile %s", name);
-	return lvwc_config_read_file(ctx, path, out);
+	return lvwc_config_read_file(ctx, lvwc_path("%s/%s.profile", folder, name).text, out);
 }
 
 static bool is_for_host(const struct dm_config_node *tag, const char *host)
@@ -78,16 +75,15 @@ static int add_tags(struct lvwc_ctx *ctx, struct lvwc_config *config,
 		    const struct dm_config_tree *tree)
 {
 	const struct dm_config_node *tags = lvwc_config_find(tree, "tags");
-	int rc = 0;
 
 	if (!tags || !tags->child)
 		return 0;
 	if (dm_config_find_bool(tags->child, "hosttags", false))
-		rc = add_tag(ctx, config, config->host.nodename);
-	for (const struct dm_config_node *tag = tags->child; tag && rc == 0; tag = tag->sib)
+		LVWC_TRY(add_tag(ctx, config, config->host.nodename));
+	for (const struct dm_config_node *tag = tags->child; tag; tag = tag->sib)
 		if (!tag->v && is_for_host(tag, config->host.nodename))
-			rc = add_tag(ctx, config, tag->key + (tag->key[0] == '@'));
-	return rc;
+			LVWC_TRY(add_tag(ctx, config, tag->key + (tag->key[0] == '@')));
+	return 0;
 }
 
 /* LVM adds up this list over its files, where a later file replaces any other setting. */
@@ -112,14 +108,14 @@ static void join_volume_lists(const struct lvwc_config *config, const struct dm_
 static int add_file(struct lvwc_ctx *ctx, struct lvwc_config *config, const char *stem,
 		    const char *tag)
 {
+	const struct lvwc_path path =
+		lvwc_path("%s/%s%s.conf", lvwc_config_system_dir(), stem, tag);
 	struct dm_config_tree *tree;
-	char path[PATH_MAX];
 	int rc;
 
 	if (!*lvwc_config_system_dir())
 		return 0;
-	lvwc_format(path, sizeof(path), "%s/%s%s.conf", lvwc_config_system_dir(), stem, tag);
-	rc = lvwc_config_read_file(ctx, path, &tree);
+	rc = lvwc_config_read_file(ctx, path.text, &tree);
 	/* Working on image files takes no root, and so no access to root's configuration. */
 	if (rc == -ENOENT || (rc == -EACCES && geteuid() != 0))
 		return 0;

@@ -6,17 +6,7 @@
 
 #include "core/devmapper_log.h"
 
-enum {
-	BLANK = 1,
-	ENDS_WORD = 2
-};
-
-static const unsigned char classes[256] = {
-	[' '] = BLANK | ENDS_WORD,  ['\t'] = BLANK | ENDS_WORD, ['\n'] = BLANK | ENDS_WORD,
-	['\r'] = BLANK | ENDS_WORD, ['\v'] = BLANK | ENDS_WORD, ['\f'] = BLANK | ENDS_WORD,
-	['#'] = ENDS_WORD,          ['='] = ENDS_WORD,          ['{'] = ENDS_WORD,
-	['}'] = ENDS_WORD,          ['\0'] = ENDS_WORD,
-};
+#define BLANKS " \t\n\r\v\f"
 
 static const struct {
 	size_t bytes;
@@ -28,13 +18,9 @@ static const struct {
 
 static const char *skip_blanks_and_comments(const char *at)
 {
-	for (;;) {
-		while (classes[(unsigned char)*at] & BLANK)
-			at++;
-		if (*at != '#')
-			return at;
+	while (*(at += strspn(at, BLANKS)) == '#')
 		at = strchrnul(at, '\n');
-	}
+	return at;
 }
 
 static const char *end_of_string(const char *at)
@@ -63,29 +49,17 @@ bool lvwc_token_next(struct lvwc_token *token)
 
 	token->start = at;
 	token->kind = *at;
-	switch (*at) {
-	case '\0':
-		break;
-	case '{':
-	case '}':
-	case '[':
-	case ']':
-	case ',':
-	case '=':
-		at++;
-		break;
-	case '"':
-	case '\'':
+	if (*at == '"' || *at == '\'') {
 		token->kind = LVWC_TOKEN_STRING;
 		at = end_of_string(at);
-		break;
-	default:
+	} else if (*at && strchr("{}[],=", *at)) {
+		at++;
+	} else if (*at) {
 		token->kind = LVWC_TOKEN_WORD;
 		if (is_value && strchr("0123456789+-.", *at))
 			at = end_of_number(at);
 		else
-			while (!(classes[(unsigned char)*at] & ENDS_WORD))
-				at++;
+			at += strcspn(at, BLANKS "#={}");
 	}
 	token->length = (size_t)(at - token->start);
 	return token->kind != LVWC_TOKEN_END;

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* LVM's text syntax. libdevmapper parses it, without limits; these are checked here first. */
+/* LVM's text syntax. libdevmapper parses it without any limits, so we check ours first. */
 #pragma once
 
 #include <libdevmapper.h>
@@ -30,7 +30,7 @@ struct lvwc_token {
 	size_t length; /* with its quotes */
 };
 
-/* Moves on, splitting the text just where libdevmapper does. False at the end. */
+/* Moves to the next token, splitting the text where libdevmapper does. False at the end. */
 bool lvwc_token_next(struct lvwc_token *token);
 
 /* These give -EBADMSG with a message about `what`. */

@@ -2,7 +2,6 @@
 #include "metadata/archive.h"
 
 #include <dirent.h>
-#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -86,14 +85,12 @@ static bool visit_version(struct walk *walk, const struct lvwc_vg *vg, const cha
 }
 
 /* Gives true to end the walk. */
-static bool visit_file(struct walk *walk, const char *folder, const char *name)
+static bool visit_file(struct walk *walk, const char *path)
 {
 	LVWC_AUTO(lvwc_vg_release) struct lvwc_vg *vg = NULL;
 	LVWC_AUTO(lvwc_free_release) char *text = NULL;
-	char path[PATH_MAX];
 	struct stat status;
 
-	lvwc_format(path, sizeof(path), "%s/%s", folder, name);
 	if (stat(path, &status) < 0 || !S_ISREG(status.st_mode))
 		return false;
 	if ((uint64_t)status.st_size > walk->bytes_left)
@@ -121,12 +118,12 @@ void lvwc_archive_walk(const struct lvwc_vg *vg,
 	if (visit_version(&walk, vg, NULL) || vg->on_images)
 		return;
 	if (lvwc_config_folder(vg->ctx, "backup/backup_dir", "backup", folder, sizeof(folder)) &&
-	    visit_file(&walk, folder, vg->name))
+	    visit_file(&walk, lvwc_path("%s/%s", folder, vg->name).text))
 		return;
 	if (!lvwc_config_folder(vg->ctx, "backup/archive_dir", "archive", folder, sizeof(folder)) ||
 	    lvwc_archive_list(vg, folder, &files, &count) < 0)
 		return;
 	for (size_t i = 1; i <= LVWC_MIN(count, MOST_FILES); i++)
-		if (visit_file(&walk, folder, files[count - i].name))
+		if (visit_file(&walk, lvwc_path("%s/%s", folder, files[count - i].name).text))
 			return;
 }

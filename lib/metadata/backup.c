@@ -2,8 +2,6 @@
 #include "metadata/backup.h"
 
 #include <fcntl.h>
-#include <limits.h>
-#include <stdlib.h>
 #include <string.h>
 #include <time.h>
 #include <unistd.h>
@@ -51,24 +49,22 @@ static int write_file(const char *path, const char *text, const char *descriptio
 static int save(struct lvwc_vg *vg, const char *folder, const char *name, const char *when,
 		const char *description)
 {
-	char temporary[PATH_MAX];
-	char path[PATH_MAX];
+	/* With one name for each VG, killed commands leave no pile of files. The lock guards it. */
+	const struct lvwc_path temporary = lvwc_path("%s/.%s@lvwc", folder, vg->name);
+	const struct lvwc_path path = lvwc_path("%s/%s", folder, name);
 	char text[LVWC_MESSAGE_SIZE];
 	int cause;
 
 	lvwc_format(text, sizeof(text), "Created *%s* executing '%s'", when, description);
-	lvwc_format(path, sizeof(path), "%s/%s", folder, name);
-	/* With one name for each VG, killed commands leave no pile of files. The lock guards it. */
-	lvwc_format(temporary, sizeof(temporary), "%s/.%s@lvwc", folder, vg->name);
 	lvwc_make_folder(folder);
-	cause = write_file(temporary, vg->store->text, text);
-	if (!cause && rename(temporary, path) < 0)
+	cause = write_file(temporary.text, vg->store->text, text);
+	if (!cause && rename(temporary.text, path.text) < 0)
 		cause = errno;
 	if (!cause)
 		return 0;
-	unlink(temporary);
+	unlink(temporary.text);
 	errno = cause;
-	return lvwc_fail_errno(vg->ctx, "cannot write %s", path);
+	return lvwc_fail_errno(vg->ctx, "cannot write %s/%s", folder, name);
 }
 
 /* `files` lists the archive as it was before the file that has just been added. */
@@ -79,25 +75,23 @@ static void prune(struct lvwc_vg *vg, const char *folder, const struct lvwc_arch
 	double days = (double)lvwc_config_int(vg->ctx, "backup/retain_days", 30);
 
 	for (size_t i = 0; i < count && (int64_t)(count + 1 - i) > keep; i++) {
-		char path[PATH_MAX];
+		const struct lvwc_path path = lvwc_path("%s/%s", folder, files[i].name);
 		struct stat status;
 
-		lvwc_format(path, sizeof(path), "%s/%s", folder, files[i].name);
-		if (stat(path, &status) < 0)
+		if (stat(path.text, &status) < 0)
 			continue;
 		if (difftime(time(NULL), status.st_mtime) < days * SECONDS_A_DAY)
 			return;
-		unlink(path);
+		unlink(path.text);
 	}
 }
 
 static int fail_archive(struct lvwc_vg *vg, int rc)
 {
-	return lvwc_fail(
-		vg->ctx, rc,
-		"%s, so the metadata of volume group %s stays as it is. To go on without an "
-		"archive, add --config backup/archive=0",
-		lvwc_ctx_error(vg->ctx), vg->name);
+	return lvwc_fail(vg->ctx, rc,
+			 "%s, so the metadata of volume group %s stays as it is. To go on without "
+			 "an archive, add --config backup/archive=0",
+			 lvwc_ctx_error(vg->ctx), vg->name);
 }
 
 /* Opens a nameless file in the folder, or else in the nearest one above it that exists. */
@@ -168,13 +162,11 @@ void lvwc_vg_renew_backup(struct lvwc_vg *vg)
 {
 	struct lvwc_summary saved;
 	char folder[PATH_MAX];
-	char path[PATH_MAX];
 	char start[8192];
 
 	if (!vg->store->committable || !find_folder(vg, "backup", folder))
 		return;
-	lvwc_format(path, sizeof(path), "%s/%s", folder, vg->name);
-	lvwc_read_text(path, start, sizeof(start));
+	lvwc_read_text(lvwc_path("%s/%s", folder, vg->name).text, start, sizeof(start));
 	if (lvwc_text_summarise(start, &saved) && saved.seqno == vg->seqno &&
 	    strcmp(saved.id, vg->id) == 0)
 		return;

@@ -60,41 +60,32 @@ int lvwc_lv_rename(struct lvwc_lv *lv, const char *name)
 	return 0;
 }
 
-/* Takes the sections out of `node`, and adds them to `heir` unless that is NULL. */
-static int64_t move_sections(struct dm_config_node *node, struct dm_config_node *heir)
-{
-	struct dm_config_node **end = heir ? &heir->child : NULL;
-	int64_t count = 0;
-
-	while (end && *end)
-		end = &(*end)->sib;
-	for (struct dm_config_node **at = &node->child; *at;) {
-		struct dm_config_node *child = *at;
-
-		if (child->v) {
-			at = &child->sib;
-			continue;
-		}
-		*at = child->sib;
-		count++;
-		if (!end)
-			continue;
-		child->parent = heir;
-		child->sib = NULL;
-		*end = child;
-		end = &child->sib;
-	}
-	return count;
-}
-
 int lvwc_lv_take_segments(struct lvwc_lv *to, struct lvwc_lv *from)
 {
-	move_sections(to->node, NULL);
+	struct dm_config_node **end = &to->node->child;
+	struct dm_config_node *segment;
+	int64_t count = 0;
+
+	while ((segment = lvwc_lv_first_segment(to)))
+		lvwc_node_unset(to->node, segment->key);
 	/* Set first, so that the key stands before the segments. */
 	LVWC_TRY(lvwc_node_set_int(to->vg, to->node, "segment_count", 0));
+	while (*end)
+		end = &(*end)->sib;
+	for (struct dm_config_node **at = &from->node->child; (segment = *at);) {
+		if (segment->v) {
+			at = &segment->sib;
+			continue;
+		}
+		*at = segment->sib;
+		segment->parent = to->node;
+		segment->sib = NULL;
+		*end = segment;
+		end = &segment->sib;
+		count++;
+	}
 	from->facts->refs = NULL;
-	return lvwc_node_set_int(to->vg, to->node, "segment_count",
-				 move_sections(from->node, to->node));
+	return lvwc_node_set_int(to->vg, to->node, "segment_count", count);
 }
 
 void lvwc_lv_drop(struct lvwc_lv *lv)

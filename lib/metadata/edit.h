@@ -11,7 +11,7 @@ int lvwc_lv_rename(struct lvwc_lv *lv, const char *name);
 /* Takes away the segments of `to`, and gives it those of `from`, which is left with none. */
 int lvwc_lv_take_segments(struct lvwc_lv *to, struct lvwc_lv *from);
 
-/* Drops the LV and the hidden ones beneath. For image files and leftovers: lvm frees extents. */
+/* Drops the LV and the hidden ones beneath it. This is for image files and leftovers only. */
 void lvwc_lv_drop(struct lvwc_lv *lv);
 
 /* A fresh random UUID in LVM's alphabet, without dashes. */

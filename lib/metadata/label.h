@@ -15,7 +15,7 @@ struct lvwc_span {
 struct lvwc_label {
 	char pv_id[LVWC_ID_SIZE]; /* also of a damaged label, if it is legible */
 	uint64_t device_size;
-	size_t area_count;
+	size_t area_count; /* 0 when the label is damaged or absent */
 	struct lvwc_span areas[LVWC_MAX_AREAS];
 };
 

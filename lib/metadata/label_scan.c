@@ -134,14 +134,11 @@ static void release(void *data)
 {
 	struct lvwc_label_scan *scan = data;
 
-	while (scan) {
-		struct lvwc_label_scan *older = scan->older;
-
-		if (scan->pool)
-			dm_pool_destroy(scan->pool);
-		free(scan);
-		scan = older;
-	}
+	if (scan->older)
+		release(scan->older);
+	if (scan->pool)
+		dm_pool_destroy(scan->pool);
+	free(scan);
 }
 
 int lvwc_label_scan_renew(struct lvwc_ctx *ctx, struct lvwc_label_scan **out)

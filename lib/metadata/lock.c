@@ -2,7 +2,6 @@
 #include "metadata/lock.h"
 
 #include <fcntl.h>
-#include <limits.h>
 #include <poll.h>
 #include <pthread.h>
 #include <stdlib.h>

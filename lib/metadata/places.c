@@ -184,31 +184,27 @@ static bool has_md_superblock(const char *path)
 	return found;
 }
 
-static bool is_multipath(dev_t device, void *data)
+/* If the holder is made of legs, stores in *whole what it is. */
+static bool name_holder(dev_t device, void *data)
 {
-	char uuid[16];
+	const char **whole = data;
+	char text[PATH_MAX];
 
-	(void)data;
-	return lvwc_sysfs_text(device, "dm/uuid", uuid, sizeof(uuid)) == 0 &&
-	       lvwc_starts_with(uuid, "mpath-");
-}
-
-static bool is_md_array(dev_t device, void *data)
-{
-	char node[PATH_MAX];
-
-	(void)data;
-	return lvwc_stack_node(device, node, sizeof(node)) && lvwc_starts_with(node, "/dev/md");
+	if (lvwc_sysfs_text(device, "dm/uuid", text, sizeof(text)) == 0 &&
+	    lvwc_starts_with(text, "mpath-"))
+		*whole = "a multipath device";
+	else if (lvwc_stack_node(device, text, sizeof(text)) && lvwc_starts_with(text, "/dev/md"))
+		*whole = "an md array";
+	return *whole;
 }
 
 const char *lvwc_leg_of(struct lvwc_ctx *ctx, const struct lvwc_pv_on_disk *on_disk)
 {
 	const struct lvwc_device *device = &on_disk->device;
+	const char *whole = NULL;
 
-	if (device->number && lvwc_stack_each_holder(device->number, is_multipath, NULL))
-		return "a multipath device";
-	if (device->number && lvwc_stack_each_holder(device->number, is_md_array, NULL))
-		return "an md array";
+	if (device->number && lvwc_stack_each_holder(device->number, name_holder, &whole))
+		return whole;
 	/* The label on a stopped array's leg has the array's size, which is never the leg's. */
 	if (on_disk->label.device_size != device->size_bytes &&
 	    lvwc_config_bool(ctx, "devices/md_component_detection", true) &&

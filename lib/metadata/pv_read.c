@@ -122,20 +122,25 @@ static int read_area(struct lvwc_reader *reader, struct lvwc_disk *disk,
 	return area->slot.offset ? read_text(reader, disk, on_disk, place) : 0;
 }
 
-static bool read_label(struct lvwc_disk *disk, struct lvwc_pv_on_disk *on_disk)
+/* Reads the label, and then the areas that it lists. */
+static int read_label(struct lvwc_reader *reader, struct lvwc_disk *disk,
+		      struct lvwc_pv_on_disk *on_disk)
 {
 	uint8_t head[LVWC_LABEL_SPAN] = { 0 };
 	const char *damage;
 	int rc = lvwc_disk_read(disk, 0, head, LVWC_MIN(sizeof(head), disk->size));
 
-	if (rc < 0) {
-		lvwc_pv_add_damage(on_disk, "the LVM label cannot be read: %s", strerror(-rc));
-		return false;
-	}
-	rc = lvwc_label_parse(head, &on_disk->label, &damage);
 	if (rc < 0)
+		lvwc_pv_add_damage(on_disk, "the LVM label cannot be read: %s", strerror(-rc));
+	else if (lvwc_label_parse(head, &on_disk->label, &damage) < 0)
 		lvwc_pv_add_damage(on_disk, "the LVM label %s", damage);
-	return rc > 0;
+	else
+		memcpy(on_disk->device.pv_id, on_disk->label.pv_id, LVWC_ID_SIZE);
+	for (size_t i = 0; i < on_disk->label.area_count; i++) {
+		on_disk->areas[i].area.span = on_disk->label.areas[i];
+		LVWC_TRY(read_area(reader, disk, on_disk, &on_disk->areas[i]));
+	}
+	return 0;
 }
 
 static void read_attributes(struct lvwc_device *device)
@@ -174,14 +179,7 @@ int lvwc_pv_read(struct lvwc_reader *reader, const struct lvwc_device *place,
 	on_disk->device.sector_size = disk.sector_size;
 	read_attributes(&on_disk->device);
 	lvwc_disk_read_ahead(&disk);
-	if (!read_label(&disk, on_disk))
-		return 0;
-	memcpy(on_disk->device.pv_id, on_disk->label.pv_id, LVWC_ID_SIZE);
-	for (size_t i = 0; i < on_disk->label.area_count; i++) {
-		on_disk->areas[i].area.span = on_disk->label.areas[i];
-		LVWC_TRY(read_area(reader, &disk, on_disk, &on_disk->areas[i]));
-	}
-	return 0;
+	return read_label(reader, &disk, on_disk);
 }
 
 const struct lvwc_copy *lvwc_pv_newest_copy(const struct lvwc_pv_on_disk *on_disk)

@@ -48,23 +48,21 @@ int lvwc_vg_check_usable(struct lvwc_vg *vg)
 			vg->name, vg->name);
 	/* The other words there, autostart and ptpl, only say how a reservation is taken. */
 	if (lvwc_node_lists(vg->node, "pr", "require"))
-		return lvwc_fail(
-			vg->ctx, -EPERM,
-			"volume group %s requires a persistent reservation, and lvwc cannot "
-			"tell whether this host holds one; use lvm",
-			vg->name);
+		return lvwc_fail(vg->ctx, -EPERM,
+				 "volume group %s requires a persistent reservation, and lvwc "
+				 "cannot tell whether this host holds one; use lvm",
+				 vg->name);
 	if (lvwc_node_lists(vg->node, "status", "EXPORTED"))
 		return lvwc_fail(vg->ctx, -EPERM,
 				 "volume group %s is exported; run vgimport %s first", vg->name,
 				 vg->name);
 	if (duplicate[0] &&
 	    !lvwc_config_bool(vg->ctx, "devices/allow_changes_with_duplicate_pvs", false))
-		return lvwc_fail(
-			vg->ctx, -ENOTUNIQ,
-			"volume group %s has a duplicate PV: %s and %s carry the same UUID; "
-			"leave one out with --devices or a filter, or run vgimportclone on "
-			"the copy",
-			vg->name, duplicate[0], duplicate[1]);
+		return lvwc_fail(vg->ctx, -ENOTUNIQ,
+				 "volume group %s has a duplicate PV: %s and %s carry the same "
+				 "UUID; leave one out with --devices or a filter, or run "
+				 "vgimportclone on the copy",
+				 vg->name, duplicate[0], duplicate[1]);
 	return check_owner(vg);
 }
 
@@ -88,11 +86,10 @@ static int check_pvs_present(struct lvwc_vg *vg)
 				"bring it back, or give it up with vgreduce --removemissing",
 				vg->name, pv->name);
 		if (pv->missing && lvwc_pv_free_extents(vg, pv) < pv->pe_count)
-			return lvwc_fail(
-				vg->ctx, -ENXIO,
-				"volume group %s cannot be changed while PV %s is marked as "
-				"missing; run vgextend --restoremissing %s %s",
-				vg->name, pv->name, vg->name, pv->name);
+			return lvwc_fail(vg->ctx, -ENXIO,
+					 "volume group %s cannot be changed while PV %s is marked "
+					 "as missing; run vgextend --restoremissing %s %s",
+					 vg->name, pv->name, vg->name, pv->name);
 	}
 	return 0;
 }
@@ -170,12 +167,11 @@ static int check_layer(const struct lvwc_lv *lv, void *data)
 				 unknown ? unknown : unknown_status(lv->node));
 	for (const struct lvwc_ref *ref = lv->facts->users; ref; ref = ref->next_user)
 		if (!ref->type)
-			return lvwc_fail(
-				vg->ctx, -ENOTSUP,
-				"%s/%s is used by %s, whose segment type %.64s lvwc does not "
-				"know; use lvm",
-				vg->name, lv->name, ref->from->name,
-				ref->from->facts->unknown_type);
+			return lvwc_fail(vg->ctx, -ENOTSUP,
+					 "%s/%s is used by %s, whose segment type %.64s lvwc does "
+					 "not know; use lvm",
+					 vg->name, lv->name, ref->from->name,
+					 ref->from->facts->unknown_type);
 	if (lvwc_lv_has_flag(lv, "LOCKED") || lvwc_lv_has_flag(lv, "PVMOVE"))
 		return lvwc_fail(vg->ctx, -EBUSY,
 				 "%s/%s is locked by a pvmove; wait for it, or run pvmove --abort",

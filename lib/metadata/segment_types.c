@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "metadata/segment_types.h"
 
-#include <inttypes.h>
 #include <string.h>
 
 #include "metadata/names.h"

@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "metadata/system_id.h"
 
-#include <limits.h>
 #include <string.h>
 #include <strings.h>
 #include <sys/utsname.h>
@@ -49,8 +48,8 @@ static int ask_lvm(struct lvwc_ctx *ctx, char id[LVWC_NAME_SIZE + 1])
 int lvwc_host_system_id(struct lvwc_ctx *ctx, char id[LVWC_NAME_SIZE + 1])
 {
 	const char *source = lvwc_config_string(ctx, "global/system_id_source", "none");
+	const char *etc = lvwc_config_string(ctx, "global/etc", "/etc");
 	struct utsname host;
-	char path[PATH_MAX];
 
 	id[0] = '\0';
 	if (strcasecmp(source, "lvmlocal") == 0) {
@@ -60,9 +59,7 @@ int lvwc_host_system_id(struct lvwc_ctx *ctx, char id[LVWC_NAME_SIZE + 1])
 	} else if (strcasecmp(source, "file") == 0) {
 		take_file(lvwc_config_string(ctx, "global/system_id_file", ""), id);
 	} else if (strcasecmp(source, "machineid") == 0 || strcasecmp(source, "machine-id") == 0) {
-		lvwc_format(path, sizeof(path), "%s/machine-id",
-			    lvwc_config_string(ctx, "global/etc", "/etc"));
-		take_file(path, id);
+		take_file(lvwc_path("%s/machine-id", etc).text, id);
 	} else if (strcasecmp(source, "none") != 0 && *source && !lvwc_device_list_has_image(ctx)) {
 		return ask_lvm(ctx, id); /* appmachineid, and whatever comes later */
 	}

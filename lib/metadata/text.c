@@ -17,13 +17,9 @@
 static bool copy_token(const struct lvwc_token *token, char *buffer, size_t size)
 {
 	size_t quote = token->kind == LVWC_TOKEN_STRING && token->length >= 2;
-	size_t length = token->length - 2 * quote;
 
-	if (length >= size)
-		return false;
-	memcpy(buffer, token->start + quote, length);
-	buffer[length] = '\0';
-	return true;
+	return lvwc_format(buffer, size, "%.*s", (int)(token->length - 2 * quote),
+			   token->start + quote);
 }
 
 static void note_key(const struct lvwc_token *key, const struct lvwc_token *value,

@@ -5,6 +5,10 @@
 
 #include "segment/layers.h"
 
+/* On x86-64 the kernel keeps an index entry for each block, and in ssd mode the disk's too. */
+#define INDEX_ENTRY_BYTES 72
+#define DISK_ENTRY_BYTES 16
+
 int lvwc_cachevol_describe(struct lvwc_lv *lv, struct lvwc_cachevol *out)
 {
 	const struct lvwc_vg *vg = lv->vg;
@@ -55,11 +59,6 @@ int lvwc_cachevol_mode(const struct lvwc_lv *cachevol, enum lvwc_mode *mode)
 	*mode = by_dax[true] ? LVWC_MODE_PMEM : LVWC_MODE_SSD;
 	return 0;
 }
-
-/* For each block, on x86-64: the kernel's index entry, and in ssd mode a copy of the disk's. */
-#define INDEX_ENTRY_BYTES 72
-
-#define DISK_ENTRY_BYTES 16
 
 uint64_t lvwc_index_bytes(uint64_t blocks, enum lvwc_mode mode)
 {

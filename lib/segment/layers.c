@@ -1,32 +1,25 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "segment/layers.h"
 
-#include <inttypes.h>
-#include <limits.h>
-#include <stdlib.h>
 #include <string.h>
 
-#include "metadata/names.h"
-
-/* With one LV over this, lvm refuses every change to the VG. */
+/* If the names of a VG and one LV together are longer, lvm refuses every change to the VG. */
 #define LONGEST_NAMES 124
-
-static struct lvwc_layer_name layer_name(const char *stem, const char *suffix)
-{
-	struct lvwc_layer_name name;
-
-	lvwc_format(name.text, sizeof(name.text), "%s%s", stem, suffix);
-	return name;
-}
 
 struct lvwc_layer_name lvwc_origin_name(const char *volume)
 {
-	return layer_name(volume, LVWC_ORIGIN_SUFFIX);
+	struct lvwc_layer_name name;
+
+	lvwc_format(name.text, sizeof(name.text), "%s" LVWC_ORIGIN_SUFFIX, volume);
+	return name;
 }
 
 struct lvwc_layer_name lvwc_cachevol_name(const char *cachevol)
 {
-	return layer_name(cachevol, LVWC_CACHEVOL_SUFFIX);
+	struct lvwc_layer_name name;
+
+	lvwc_format(name.text, sizeof(name.text), "%s" LVWC_CACHEVOL_SUFFIX, cachevol);
+	return name;
 }
 
 bool lvwc_lv_is_cached(const struct lvwc_lv *lv)
@@ -110,41 +103,10 @@ int lvwc_layers_check_cachevol_name(const struct lvwc_vg *vg, const char *cachev
 
 int lvwc_layers_check_names(const struct lvwc_lv *lv, const struct lvwc_lv *cachevol)
 {
-	int rc =
-		cachevol ? lvwc_layers_check_name(lv->vg, cachevol->name, LVWC_CACHEVOL_SUFFIX) : 0;
-
-	if (rc < 0 || lvwc_lv_is_cached(lv))
-		return rc;
-	rc = lvwc_layers_check_name(lv->vg, lv->name, LVWC_ORIGIN_SUFFIX);
-	return rc < 0 ? rc : lvwc_lv_walk(lv, check_origin_sub_lv, (void *)lv->name);
-}
-
-void lvwc_cachevol_stem(const struct lvwc_lv *cachevol, char name[LVWC_NAME_SIZE])
-{
-	char *suffix;
-
-	lvwc_format(name, LVWC_NAME_SIZE, "%s", cachevol->name);
-	suffix = strstr(name, LVWC_CACHEVOL_SUFFIX);
-	if (suffix)
-		*suffix = '\0';
-}
-
-void lvwc_layers_freed_name(const struct lvwc_lv *cachevol, char name[LVWC_NAME_SIZE])
-{
-	const struct lvwc_lv *owner;
-	uint64_t next = 0;
-
-	lvwc_cachevol_stem(cachevol, name);
-	owner = lvwc_vg_find_lv(cachevol->vg, name);
-	if (owner ? owner == cachevol : lvwc_name_is_valid(name))
-		return;
-	lvwc_vg_foreach_lv(lv, cachevol->vg) {
-		uint64_t number = lvwc_starts_with(lv->name, "lvol")
-					  ? strtoull(lv->name + strlen("lvol"), NULL, 10)
-					  : UINT64_MAX;
-
-		if (number < INT_MAX && number >= next)
-			next = number + 1;
-	}
-	lvwc_format(name, LVWC_NAME_SIZE, "lvol%" PRIu64, next);
+	if (cachevol)
+		LVWC_TRY(lvwc_layers_check_cachevol_name(lv->vg, cachevol->name));
+	if (lvwc_lv_is_cached(lv))
+		return 0;
+	LVWC_TRY(lvwc_layers_check_origin_name(lv->vg, lv->name));
+	return lvwc_lv_walk(lv, check_origin_sub_lv, (void *)lv->name);
 }

@@ -24,13 +24,9 @@ struct lvwc_lv *lvwc_lv_cache_bearer(struct lvwc_lv *lv);
 
 /* Refuses when a name that attaching needs, sub-LVs' included, is taken or too long. */
 int lvwc_layers_check_names(const struct lvwc_lv *lv, const struct lvwc_lv *cachevol);
-/* The same for a volume, and a cachevol, that need not exist yet. */
+/* These each check one such name, for a volume or cachevol that need not exist yet. */
 int lvwc_layers_check_name(const struct lvwc_vg *vg, const char *stem, const char *suffix);
 int lvwc_layers_check_origin_name(const struct lvwc_vg *vg, const char *volume);
 int lvwc_layers_check_cachevol_name(const struct lvwc_vg *vg, const char *cachevol);
-/* The name that a cachevol gets when it is freed: its old one, or else lvolN. */
-void lvwc_layers_freed_name(const struct lvwc_lv *cachevol, char name[LVWC_NAME_SIZE]);
-/* Its name up to LVWC_CACHEVOL_SUFFIX. */
-void lvwc_cachevol_stem(const struct lvwc_lv *cachevol, char name[LVWC_NAME_SIZE]);
-/* Sub-LVs are named after the LV above: "_rimage_0" for "data_rimage_0" and "data". Else NULL. */
+/* Gives "_rimage_0" for "data_rimage_0" and the stem "data", or NULL for another stem. */
 const char *lvwc_sub_lv_suffix(const struct lvwc_lv *lv, const char *stem);

@@ -1,10 +1,14 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "segment/layers_edit.h"
 
+#include <inttypes.h>
+#include <limits.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "lvm/command.h"
 #include "metadata/edit.h"
+#include "metadata/names.h"
 #include "metadata/node_edit.h"
 #include "metadata/relink.h"
 #include "segment/layers.h"
@@ -110,7 +114,7 @@ int lvwc_layers_swap_cachevol(struct lvwc_lv *lv, struct lvwc_lv *cachevol)
 {
 	struct lvwc_lv *old = lvwc_cached_cachevol(lv);
 
-	LVWC_TRY(lvwc_layers_check_name(lv->vg, cachevol->name, LVWC_CACHEVOL_SUFFIX));
+	LVWC_TRY(lvwc_layers_check_cachevol_name(lv->vg, cachevol->name));
 	LVWC_TRY(take_cachevol(cachevol));
 	LVWC_TRY(lvwc_node_set_string(lv->vg, lvwc_lv_first_segment(lv), "writecache",
 				      cachevol->name));
@@ -118,14 +122,37 @@ int lvwc_layers_swap_cachevol(struct lvwc_lv *lv, struct lvwc_lv *cachevol)
 	return lvwc_layers_free_cachevol(old);
 }
 
+/* The N of the next name lvolN, as LVM picks it. */
+static uint64_t next_lvol_number(const struct lvwc_vg *vg)
+{
+	uint64_t next = 0;
+
+	lvwc_vg_foreach_lv(lv, vg) {
+		uint64_t number = lvwc_starts_with(lv->name, "lvol")
+					  ? strtoull(lv->name + strlen("lvol"), NULL, 10)
+					  : UINT64_MAX;
+
+		if (number < INT_MAX && number >= next)
+			next = number + 1;
+	}
+	return next;
+}
+
 int lvwc_layers_free_cachevol(struct lvwc_lv *cachevol)
 {
 	struct lvwc_vg *vg = cachevol->vg;
+	const char *suffix = strstr(cachevol->name, LVWC_CACHEVOL_SUFFIX);
+	int length = suffix ? (int)(suffix - cachevol->name) : LVWC_NAME_SIZE;
+	const struct lvwc_lv *owner;
 	char stem[LVWC_NAME_SIZE];
 	char name[LVWC_NAME_SIZE];
 
-	lvwc_layers_freed_name(cachevol, name);
-	lvwc_cachevol_stem(cachevol, stem);
+	lvwc_format(stem, sizeof(stem), "%.*s", length, cachevol->name);
+	owner = lvwc_vg_find_lv(vg, stem);
+	if (owner ? owner == cachevol : lvwc_name_is_valid(stem))
+		lvwc_format(name, sizeof(name), "%s", stem);
+	else
+		lvwc_format(name, sizeof(name), "lvol%" PRIu64, next_lvol_number(vg));
 	LVWC_TRY(rename_sub_lvs(cachevol, cachevol->name, name));
 	LVWC_TRY(rename_sub_lvs(cachevol, stem, name));
 	LVWC_TRY(lvwc_node_set_listed(vg, cachevol->node, "flags", "CACHE_VOL", false));

@@ -9,6 +9,7 @@
 
 #include "core/files.h"
 #include "core/log.h"
+#include "core/text.h"
 #include "lvm/config.h"
 #include "lvm/config_load.h"
 #include "segment/settings_parse.h"
@@ -66,13 +67,11 @@ static int add_file(struct catalogue *catalogue, const char *folder, const char 
 		    bool among_profiles)
 {
 	struct preset_file file = { .among_profiles = among_profiles };
-	char path[PATH_MAX];
 
-	if (file_name[0] == '.' || !lvwc_ends_with(file_name, SUFFIX) ||
-	    !lvwc_format(path, sizeof(path), "%s/%s", folder, file_name))
+	if (file_name[0] == '.' || !lvwc_ends_with(file_name, SUFFIX))
 		return 0;
 	file.name = dm_pool_strndup(catalogue->pool, file_name, strlen(file_name) - strlen(SUFFIX));
-	file.path = dm_pool_strdup(catalogue->pool, path);
+	file.path = lvwc_pool_printf(catalogue->pool, "%s/%s", folder, file_name);
 	if (!file.name || !file.path)
 		return lvwc_fail_memory(catalogue->ctx);
 	if (find_file(catalogue, file.name))
@@ -133,7 +132,7 @@ static int catalogue_read(struct lvwc_ctx *ctx, struct catalogue *catalogue)
 	return 0;
 }
 
-/* -ENODATA when the file has no writecache section. */
+/* Fails with -ENODATA when the file has no writecache section. */
 static int add_from_file(struct lvwc_ctx *ctx, const char *path,
 			 struct lvwc_settings_change *change)
 {
@@ -163,8 +162,7 @@ static int fail_unknown(const struct catalogue *catalogue, const char *name)
 			 "there is no preset \"%s\"; --preset help lists them", name);
 }
 
-int lvwc_settings_change_add_preset(struct lvwc_ctx *ctx, const char *name,
-				    struct lvwc_settings_change *change)
+static int add_preset(struct lvwc_ctx *ctx, const char *name, struct lvwc_settings_change *change)
 {
 	LVWC_AUTO(catalogue_release) struct catalogue catalogue = { 0 };
 	const struct preset_file *file;
@@ -225,37 +223,31 @@ int lvwc_settings_change_from_config(struct lvwc_ctx *ctx, const char *profile,
 				     struct lvwc_settings_change *out)
 {
 	LVWC_AUTO(tree_release) struct dm_config_tree *tree = NULL;
-	const struct dm_config_node *section = NULL;
-	char source[LVWC_NAME_SIZE + 16];
+	char source[LVWC_NAME_SIZE + 16] = SECTION " in LVM's configuration";
+	const struct dm_config_node *section;
 
 	memset(out, 0, sizeof(*out));
 	LVWC_TRY(lvwc_config_load(ctx));
 	if (profile)
 		LVWC_TRY(lvwc_config_read_profile(ctx, profile, &tree));
 
-	if (tree && !lvwc_config_override(ctx, SECTION))
-		section = dm_config_find_node(tree->root, SECTION);
-	if (section) {
+	section = lvwc_config_override(ctx, SECTION) ? NULL : lvwc_config_find(tree, SECTION);
+	if (section)
 		lvwc_format(source, sizeof(source), "profile %s", profile);
-		return lvwc_settings_change_add_section(ctx, source, section, out);
-	}
-	section = lvwc_config_node(ctx, SECTION);
-	if (!section)
-		return 0;
-	return lvwc_settings_change_add_section(ctx, SECTION " in LVM's configuration", section,
-						out);
+	else
+		section = lvwc_config_node(ctx, SECTION);
+	return section ? lvwc_settings_change_add_section(ctx, source, section, out) : 0;
 }
 
 int lvwc_settings_change_parse(struct lvwc_ctx *ctx, const char *preset, const char *const *texts,
 			       struct lvwc_settings_change *out)
 {
-	int rc;
-
 	memset(out, 0, sizeof(*out));
-	rc = preset ? lvwc_settings_change_add_preset(ctx, preset, out) : 0;
-	for (; rc == 0 && texts && *texts; texts++)
-		rc = lvwc_settings_change_add_text(ctx, *texts, out);
-	return rc;
+	if (preset)
+		LVWC_TRY(add_preset(ctx, preset, out));
+	for (; texts && *texts; texts++)
+		LVWC_TRY(lvwc_settings_change_add_text(ctx, *texts, out));
+	return 0;
 }
 
 int lvwc_settings_normalize(struct lvwc_ctx *ctx, const char *const *texts, char **out)

@@ -4,11 +4,9 @@
 
 #include "segment/settings.h"
 
-/* The preset, then each text in turn. Either may be NULL. An empty text sets clear_all. */
+/* Reads the preset, then each text. Either may be NULL. An empty text sets clear_all. */
 int lvwc_settings_change_parse(struct lvwc_ctx *ctx, const char *preset, const char *const *texts,
 			       struct lvwc_settings_change *out);
-int lvwc_settings_change_add_preset(struct lvwc_ctx *ctx, const char *name,
-				    struct lvwc_settings_change *change);
-/* allocation/cache_settings/writecache, with the metadata profile (or NULL) in its place. */
+/* Reads allocation/cache_settings/writecache. A metadata profile, if given, outranks lvm.conf. */
 int lvwc_settings_change_from_config(struct lvwc_ctx *ctx, const char *profile,
 				     struct lvwc_settings_change *out);

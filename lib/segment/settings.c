@@ -31,7 +31,8 @@ void lvwc_setting_set(struct lvwc_settings *settings, enum lvwc_setting_id id, u
 	settings->value[id] = lvwc_setting_is_flag(id) ? 1 : value;
 }
 
-uint64_t lvwc_setting_as_loaded(const struct lvwc_settings *settings, enum lvwc_setting_id id)
+/* What the kernel makes of a value: stock LVM stores 64 bits, of which it mostly reads 32. */
+static uint64_t as_loaded(const struct lvwc_settings *settings, enum lvwc_setting_id id)
 {
 	return id == LVWC_SETTING_START_SECTOR ? settings->value[id]
 					       : (uint32_t)settings->value[id];
@@ -49,7 +50,7 @@ bool lvwc_setting_effective(const struct lvwc_settings *settings, enum lvwc_sett
 {
 	const struct lvwc_setting_desc *desc = &lvwc_setting_table[id];
 
-	*value = lvwc_setting_as_loaded(settings, id);
+	*value = as_loaded(settings, id);
 	if (settings->given[id])
 		return true;
 	if (id == LVWC_SETTING_MAX_AGE || (desc->only_in && desc->only_in != mode))
@@ -70,7 +71,7 @@ uint64_t lvwc_settings_short_queue_jobs(const struct lvwc_settings *settings)
 {
 	/* With this much in flight a disk stays busy, and what queues behind it waits little. */
 	const uint64_t jobs = 128 * LVWC_KIB / settings->block_size;
-	const uint64_t limit = lvwc_setting_as_loaded(settings, LVWC_SETTING_WRITEBACK_JOBS);
+	const uint64_t limit = as_loaded(settings, LVWC_SETTING_WRITEBACK_JOBS);
 
 	return limit && limit <= 2 * jobs ? 0 : jobs;
 }
@@ -78,8 +79,7 @@ uint64_t lvwc_settings_short_queue_jobs(const struct lvwc_settings *settings)
 bool lvwc_settings_equal(const struct lvwc_settings *a, const struct lvwc_settings *b)
 {
 	for (size_t id = 0; id < LVWC_SETTING_COUNT; id++)
-		if (a->given[id] != b->given[id] ||
-		    lvwc_setting_as_loaded(a, id) != lvwc_setting_as_loaded(b, id))
+		if (a->given[id] != b->given[id] || as_loaded(a, id) != as_loaded(b, id))
 			return false;
 	return a->block_size == b->block_size && strcmp(a->other_key, b->other_key) == 0 &&
 	       strcmp(a->other_value, b->other_value) == 0;
@@ -151,12 +151,11 @@ static int check_one(struct lvwc_ctx *ctx, const char *volume, enum lvwc_setting
 				 "%s: %s=%" PRIu64 " is outside the range %s; give it a new value",
 				 volume, desc->key, value, lvwc_setting_range(id).text);
 	if (mode && desc->only_in && desc->only_in != mode)
-		return lvwc_fail(
-			ctx, -EINVAL,
-			"%s: %s is for %s mode only, and this cache runs in %s mode; leave "
-			"it out, or unset it with %s=default",
-			volume, desc->key, lvwc_mode_name(desc->only_in), lvwc_mode_name(mode),
-			desc->key);
+		return lvwc_fail(ctx, -EINVAL,
+				 "%s: %s is for %s mode only, and this cache runs in %s mode; "
+				 "leave it out, or unset it with %s=default",
+				 volume, desc->key, lvwc_mode_name(desc->only_in),
+				 lvwc_mode_name(mode), desc->key);
 	if (version && version->major == 1 && version->minor < desc->since_minor)
 		return lvwc_fail(
 			ctx, -EINVAL,
@@ -202,22 +201,16 @@ int lvwc_settings_validate(struct lvwc_ctx *ctx, const char *volume,
 {
 	enum lvwc_setting_id malformed = lvwc_setting_find(settings->other_key);
 
-	for (size_t id = 0; id < LVWC_SETTING_COUNT; id++) {
-		int rc = settings->given[id]
-				 ? check_one(ctx, volume, id, lvwc_setting_as_loaded(settings, id),
-					     mode, version)
-				 : 0;
-
-		if (rc < 0)
-			return rc;
-	}
+	for (size_t id = 0; id < LVWC_SETTING_COUNT; id++)
+		if (settings->given[id])
+			LVWC_TRY(
+				check_one(ctx, volume, id, as_loaded(settings, id), mode, version));
 	if (malformed != LVWC_SETTING_COUNT)
-		return lvwc_fail(
-			ctx, -EINVAL,
-			"%s: lvm stored %s=%s in a form that the kernel refuses; set it again "
-			"with lvwc, or unset it with %s=default",
-			volume, settings->other_key, settings->other_value,
-			lvwc_setting_key(malformed));
+		return lvwc_fail(ctx, -EINVAL,
+				 "%s: lvm stored %s=%s in a form that the kernel refuses; set it "
+				 "again with lvwc, or unset it with %s=default",
+				 volume, settings->other_key, settings->other_value,
+				 lvwc_setting_key(malformed));
 	return check_watermarks(ctx, volume, settings);
 }
 

@@ -22,7 +22,7 @@ struct lvwc_settings {
 
 /* What a command asks for, to be merged into what is stored. */
 struct lvwc_settings_change {
-	bool clear_all; /* first; keeps block_size and start_sector, which shape the cache */
+	bool clear_all; /* It applies first, and keeps block_size and start_sector. */
 	bool unset[LVWC_SETTING_COUNT];
 	struct lvwc_settings set;
 };
@@ -31,8 +31,6 @@ const char *lvwc_mode_name(enum lvwc_mode mode); /* "pmem", "ssd" or NULL */
 /* A flag set to 0 is unset. Setting fua or nofua unsets the other. */
 void lvwc_setting_set(struct lvwc_settings *settings, enum lvwc_setting_id id, uint64_t value);
 void lvwc_setting_unset(struct lvwc_settings *settings, enum lvwc_setting_id id);
-/* What the kernel makes of a given value: stock stores 64 bits, of which it mostly reads 32. */
-uint64_t lvwc_setting_as_loaded(const struct lvwc_settings *settings, enum lvwc_setting_id id);
 /* What the kernel uses, default included. False when there is none, as for max_age unset. */
 bool lvwc_setting_effective(const struct lvwc_settings *settings, enum lvwc_setting_id id,
 			    enum lvwc_mode mode, uint64_t *value);

@@ -24,20 +24,13 @@ static const struct lvwc_unit time_units[] = {
 	{ "ms", 1 },      { "s", 1000 },    { "sec", 1000 }, { "m", 60000 },
 	{ "min", 60000 }, { "h", 3600000 }, { NULL, 1 },
 };
-
-static const struct lvwc_unit *units_of(size_t index)
-{
-	if (index == BLOCK_SIZE_INDEX)
-		return block_size_units;
-	if (lvwc_setting_table[index].kind == LVWC_KIND_PERCENT)
-		return percent_units;
-	return lvwc_setting_table[index].kind == LVWC_KIND_MILLISECONDS ? time_units : no_units;
-}
-
-static bool is_flag(size_t index)
-{
-	return index != BLOCK_SIZE_INDEX && lvwc_setting_is_flag(index);
-}
+static const struct lvwc_unit *const units_by_kind[] = {
+	[LVWC_KIND_FLAG] = no_units,
+	[LVWC_KIND_NUMBER] = no_units,
+	[LVWC_KIND_PERCENT] = percent_units,
+	[LVWC_KIND_MILLISECONDS] = time_units,
+	[LVWC_KIND_BLOCK_SIZE] = block_size_units,
+};
 
 static int find_key(struct lvwc_ctx *ctx, const char *typed, size_t *index)
 {
@@ -68,16 +61,16 @@ static bool read_value(size_t index, const char *text, uint64_t *value)
 {
 	static const char *const off_on[] = { "n", "y", "no", "yes", "false", "true", "off", "on" };
 
-	for (size_t i = 0; is_flag(index) && i < LVWC_COUNT(off_on); i++) {
+	for (size_t i = 0; lvwc_setting_is_flag(index) && i < LVWC_COUNT(off_on); i++) {
 		*value = i % 2;
 		if (strcasecmp(text, off_on[i]) == 0)
 			return true;
 	}
 	/* Stock lvs shows a flag that is kept in the generic pair as flag=flag. */
 	*value = 1;
-	if (is_flag(index) && strcasecmp(text, lvwc_setting_name(index)) == 0)
+	if (lvwc_setting_is_flag(index) && strcasecmp(text, lvwc_setting_name(index)) == 0)
 		return true;
-	if (lvwc_parse_quantity(text, units_of(index), value) < 0)
+	if (lvwc_parse_quantity(text, units_by_kind[lvwc_setting_table[index].kind], value) < 0)
 		return false;
 	if (index == BLOCK_SIZE_INDEX)
 		return *value == 512 || *value == 4096;
@@ -88,15 +81,14 @@ static int add_value(struct lvwc_ctx *ctx, size_t index, const char *text,
 		     struct lvwc_settings_change *change)
 {
 	const char *key = lvwc_setting_name(index);
+	bool is_time = lvwc_setting_table[index].kind == LVWC_KIND_MILLISECONDS;
 	bool to_default = strcasecmp(text, "default") == 0;
 	uint64_t value = 0;
 
 	if (!to_default && !read_value(index, text, &value))
 		return lvwc_fail(ctx, -EINVAL, "%s takes %s%s, not \"%s\"", key,
 				 lvwc_setting_range(index).text,
-				 units_of(index) == time_units ? " (or give the unit: s, min, h)"
-							       : "",
-				 text);
+				 is_time ? " (or give the unit: s, min, h)" : "", text);
 	if (index == LVWC_SETTING_START_SECTOR && value % PAGE_SECTORS)
 		return lvwc_fail(ctx, -EINVAL, "%s takes a multiple of %d, not \"%s\"", key,
 				 PAGE_SECTORS, text);
@@ -105,7 +97,7 @@ static int add_value(struct lvwc_ctx *ctx, size_t index, const char *text,
 		change->set.block_size = (uint32_t)value;
 		return 0;
 	}
-	change->unset[index] = to_default || (is_flag(index) && value == 0);
+	change->unset[index] = to_default || (lvwc_setting_is_flag(index) && value == 0);
 	if (change->unset[index])
 		lvwc_setting_unset(&change->set, index);
 	else
@@ -138,13 +130,14 @@ static void take_unit(const char **at, size_t index, char value[WORD_SIZE])
 	uint64_t ignored;
 
 	if (length && lvwc_format(joined, sizeof(joined), "%s %.*s", value, (int)length, unit) &&
-	    lvwc_parse_quantity(joined, units_of(index), &ignored) != -EINVAL) {
+	    lvwc_parse_quantity(joined, units_by_kind[lvwc_setting_table[index].kind], &ignored) !=
+		    -EINVAL) {
 		lvwc_format(value, WORD_SIZE, "%s", joined);
 		*at = unit + length;
 	}
 }
 
-/* What follows a key: "=10", or as in a kernel table " 10", or for a flag nothing. */
+/* Takes what follows a key: "=10", or " 10" as in a kernel table, or nothing for a flag. */
 static int take_value(struct lvwc_ctx *ctx, const char **at, size_t index, char value[WORD_SIZE])
 {
 	const char *key = lvwc_setting_name(index);
@@ -155,7 +148,7 @@ static int take_value(struct lvwc_ctx *ctx, const char **at, size_t index, char 
 		*at += strspn(*at, BLANKS);
 		LVWC_TRY(take_word(ctx, at, SEPARATORS, value));
 	} else {
-		lvwc_format(value, WORD_SIZE, "%s", is_flag(index) ? "1" : "");
+		lvwc_format(value, WORD_SIZE, "%s", lvwc_setting_is_flag(index) ? "1" : "");
 	}
 	if (!value[0] || (isalpha((unsigned char)value[0]) && strchr(value, '=')))
 		return lvwc_fail(ctx, -EINVAL, "%s has no value; it takes %s, or %s=default", key,
@@ -192,7 +185,7 @@ int lvwc_settings_change_add_text(struct lvwc_ctx *ctx, const char *text,
 		LVWC_TRY(find_key(ctx, key, &index));
 		LVWC_TRY(take_value(ctx, &text, index, value));
 		LVWC_TRY(add_value(ctx, index, value, change));
-		turned_on[index] = is_flag(index) && change->set.given[index];
+		turned_on[index] = lvwc_setting_is_flag(index) && change->set.given[index];
 	}
 	if (turned_on[LVWC_SETTING_FUA] && turned_on[LVWC_SETTING_NOFUA])
 		return lvwc_fail(ctx, -EINVAL,
@@ -228,11 +221,8 @@ int lvwc_settings_change_add_section(struct lvwc_ctx *ctx, const char *source,
 	if (section->v)
 		return lvwc_fail(ctx, -EINVAL, "%s: %s must be a section in braces", source,
 				 section->key);
-	for (const struct dm_config_node *node = section->child; node; node = node->sib) {
-		int rc = add_node(ctx, node, change);
-
-		if (rc < 0)
-			return lvwc_fail(ctx, rc, "%s: %s", source, lvwc_ctx_error(ctx));
-	}
+	for (const struct dm_config_node *node = section->child; node; node = node->sib)
+		if (add_node(ctx, node, change) < 0)
+			return lvwc_fail(ctx, -EINVAL, "%s: %s", source, lvwc_ctx_error(ctx));
 	return 0;
 }

@@ -9,7 +9,7 @@ struct dm_config_node;
 /* Adds "key=value ..." to `change`. An empty text sets clear_all. */
 int lvwc_settings_change_add_text(struct lvwc_ctx *ctx, const char *text,
 				  struct lvwc_settings_change *change);
-/* The same for one section of a configuration tree. `source` is for errors. */
+/* Adds the keys of a section of a configuration tree. `source` names it in errors. */
 int lvwc_settings_change_add_section(struct lvwc_ctx *ctx, const char *source,
 				     const struct dm_config_node *section,
 				     struct lvwc_settings_change *change);

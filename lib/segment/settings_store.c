@@ -23,24 +23,24 @@ static int fail_damaged(const struct lvwc_lv *lv, const char *key, const char *w
 			 lv->vg->name, lv->name, key, wanted);
 }
 
-/* 1 when the key is there, 0 when it is not. */
+static const struct dm_config_node *find_key(const struct lvwc_lv *lv, const char *key)
+{
+	return dm_config_find_node(lvwc_lv_first_segment(lv)->child, key);
+}
+
 static int read_number(const struct lvwc_lv *lv, const char *key, uint64_t *value)
 {
-	const struct dm_config_node *node =
-		dm_config_find_node(lvwc_lv_first_segment(lv)->child, key);
+	const struct dm_config_node *node = find_key(lv, key);
 
-	if (!node)
-		return 0;
-	if (!node->v || node->v->type != DM_CFG_INT || node->v->v.i < 0)
+	if (!node || !node->v || node->v->type != DM_CFG_INT || node->v->v.i < 0)
 		return fail_damaged(lv, key, "a whole number");
 	*value = (uint64_t)node->v->v.i;
-	return 1;
+	return 0;
 }
 
 static int read_word(const struct lvwc_lv *lv, const char *key, char *word, size_t size)
 {
-	const struct dm_config_node *node =
-		dm_config_find_node(lvwc_lv_first_segment(lv)->child, key);
+	const struct dm_config_node *node = find_key(lv, key);
 
 	if (!node || !node->v || node->v->type != DM_CFG_STRING ||
 	    !lvwc_format(word, size, "%s", node->v->v.str))
@@ -53,8 +53,6 @@ static int import_pair(const struct lvwc_lv *lv, struct lvwc_settings *settings)
 	struct lvwc_settings understood = *settings;
 	const char *const words[] = { settings->other_key, settings->other_value };
 
-	if (!dm_config_find_node(lvwc_lv_first_segment(lv)->child, PAIR_KEY))
-		return 0;
 	LVWC_TRY(read_word(lv, PAIR_KEY, settings->other_key, sizeof(settings->other_key)));
 	LVWC_TRY(read_word(lv, PAIR_VALUE, settings->other_value, sizeof(settings->other_value)));
 	if (lvwc_table_words_read(words, 2, &understood) == 2)
@@ -65,26 +63,24 @@ static int import_pair(const struct lvwc_lv *lv, struct lvwc_settings *settings)
 int lvwc_settings_import(const struct lvwc_lv *lv, struct lvwc_settings *out)
 {
 	uint64_t value = 0;
-	int rc = read_number(lv, BLOCK_SIZE_KEY, &value);
 
 	memset(out, 0, sizeof(*out));
-	if (rc <= 0 || (value && (value < 512 || value > 65536 || (value & (value - 1)))))
+	if (read_number(lv, BLOCK_SIZE_KEY, &value) < 0 ||
+	    (value && (value < 512 || value > 65536 || (value & (value - 1)))))
 		return fail_damaged(lv, BLOCK_SIZE_KEY, "a block size");
 	out->block_size = value ? (uint32_t)value : 4096;
 
 	for (size_t id = 0; id < LVWC_SETTING_COUNT; id++) {
-		if (lvwc_setting_table[id].storage == LVWC_KEY_IN_NO_LVM)
+		if (lvwc_setting_table[id].storage == LVWC_KEY_IN_NO_LVM ||
+		    !find_key(lv, lvwc_setting_key(id)))
 			continue;
-		rc = read_number(lv, lvwc_setting_key(id), &value);
-		if (rc < 0)
-			return rc;
+		LVWC_TRY(read_number(lv, lvwc_setting_key(id), &value));
 		/* Stock gives the kernel every stored flag but cleaner, even one stored as 0. */
 		if (lvwc_setting_is_flag(id) && id != LVWC_SETTING_CLEANER)
 			value = 1;
-		if (rc > 0)
-			lvwc_setting_set(out, id, value);
+		lvwc_setting_set(out, id, value);
 	}
-	return import_pair(lv, out);
+	return find_key(lv, PAIR_KEY) ? import_pair(lv, out) : 0;
 }
 
 static bool lvm_has_key(bool has_newer_keys, enum lvwc_setting_id id)
@@ -109,17 +105,13 @@ static enum lvwc_setting_id paired_setting(bool has_newer_keys,
 	return LVWC_SETTING_COUNT;
 }
 
-static int export_pair(struct lvwc_lv *lv, const char *key, const char *value)
-{
-	LVWC_TRY(lvwc_node_set_string(lv->vg, lvwc_lv_first_segment(lv), PAIR_KEY, key));
-	return lvwc_node_set_string(lv->vg, lvwc_lv_first_segment(lv), PAIR_VALUE, value);
-}
-
 int lvwc_settings_export(struct lvwc_lv *lv, const struct lvwc_settings *settings,
 			 bool has_newer_keys)
 {
 	struct dm_config_node *segment = lvwc_lv_first_segment(lv);
 	enum lvwc_setting_id paired = paired_setting(has_newer_keys, settings);
+	const char *key = settings->other_key;
+	const char *value = settings->other_value;
 	char number[24];
 
 	LVWC_TRY(lvwc_node_set_int(lv->vg, segment, BLOCK_SIZE_KEY, settings->block_size));
@@ -132,15 +124,16 @@ int lvwc_settings_export(struct lvwc_lv *lv, const struct lvwc_settings *setting
 						   (int64_t)settings->value[id]));
 	}
 
-	if (paired == LVWC_SETTING_COUNT && !settings->other_key[0])
+	if (paired != LVWC_SETTING_COUNT) {
+		key = lvwc_setting_key(paired);
+		lvwc_format(number, sizeof(number), "%" PRIu64, settings->value[paired]);
+		/* The pair is always two words, and the kernel does not mind a flag twice. */
+		value = lvwc_setting_is_flag(paired) ? key : number;
+	}
+	if (!*key)
 		return 0;
-	if (paired == LVWC_SETTING_COUNT)
-		return export_pair(lv, settings->other_key, settings->other_value);
-	/* The pair is always two words, and the kernel does not mind reading a flag twice. */
-	if (lvwc_setting_is_flag(paired))
-		return export_pair(lv, lvwc_setting_key(paired), lvwc_setting_key(paired));
-	lvwc_format(number, sizeof(number), "%" PRIu64, settings->value[paired]);
-	return export_pair(lv, lvwc_setting_key(paired), number);
+	LVWC_TRY(lvwc_node_set_string(lv->vg, segment, PAIR_KEY, key));
+	return lvwc_node_set_string(lv->vg, segment, PAIR_VALUE, value);
 }
 
 LVWC_PRINTF(3, 4) static void warn(lvwc_log_fn sink, void *data, const char *format, ...)

@@ -5,7 +5,7 @@
 #include "metadata/vg.h"
 #include "segment/settings.h"
 
-/* From and to the writecache segment of a cached LV. Export replaces all the settings there. */
+/* The LV must be a cached one. An export replaces all the settings in its segment. */
 int lvwc_settings_import(const struct lvwc_lv *lv, struct lvwc_settings *out);
 int lvwc_settings_export(struct lvwc_lv *lv, const struct lvwc_settings *settings,
 			 bool has_newer_keys);

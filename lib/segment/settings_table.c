@@ -6,7 +6,7 @@
 
 #include "core/context.h"
 
-const struct lvwc_setting_desc lvwc_setting_table[LVWC_SETTING_COUNT] = {
+const struct lvwc_setting_desc lvwc_setting_table[LVWC_SETTING_COUNT + 1] = {
 	[LVWC_SETTING_START_SECTOR] = {
 		.key = "start_sector",
 		.help = "sectors left unused at the start of the cachevol",
@@ -99,6 +99,11 @@ const struct lvwc_setting_desc lvwc_setting_table[LVWC_SETTING_COUNT] = {
 		.since_minor = 5,
 		.storage = LVWC_KEY_SINCE_2_03_18,
 	},
+	[LVWC_SETTING_COUNT] = {
+		.key = LVWC_BLOCK_SIZE_KEY,
+		.help = "bytes in a cache block, and so the sector size",
+		.kind = LVWC_KIND_BLOCK_SIZE,
+	},
 };
 
 const char *lvwc_setting_key(enum lvwc_setting_id id)
@@ -120,20 +125,14 @@ bool lvwc_setting_is_flag(enum lvwc_setting_id id)
 	return lvwc_setting_table[id].kind == LVWC_KIND_FLAG;
 }
 
-/* The public list ends with block_size, which is typed like a setting but is no table option. */
 const char *lvwc_setting_name(size_t index)
 {
-	if (index < LVWC_SETTING_COUNT)
-		return lvwc_setting_table[index].key;
-	return index == LVWC_SETTING_COUNT ? LVWC_BLOCK_SIZE_KEY : NULL;
+	return index <= LVWC_SETTING_COUNT ? lvwc_setting_table[index].key : NULL;
 }
 
 const char *lvwc_setting_help(size_t index)
 {
-	if (index < LVWC_SETTING_COUNT)
-		return lvwc_setting_table[index].help;
-	return index == LVWC_SETTING_COUNT ? "bytes in a cache block, and so the sector size"
-					   : NULL;
+	return index <= LVWC_SETTING_COUNT ? lvwc_setting_table[index].help : NULL;
 }
 
 struct lvwc_text lvwc_setting_range(size_t index)

@@ -32,6 +32,7 @@ enum lvwc_setting_kind {
 	LVWC_KIND_NUMBER,
 	LVWC_KIND_PERCENT,
 	LVWC_KIND_MILLISECONDS,
+	LVWC_KIND_BLOCK_SIZE,
 };
 
 /* Which stock LVM has a metadata key of its own for a setting. */
@@ -53,10 +54,11 @@ struct lvwc_setting_desc {
 	enum lvwc_setting_storage storage;
 };
 
-extern const struct lvwc_setting_desc lvwc_setting_table[LVWC_SETTING_COUNT];
+/* The extra row is for block_size, which is typed like a setting but is no table option. */
+extern const struct lvwc_setting_desc lvwc_setting_table[LVWC_SETTING_COUNT + 1];
 
 #define LVWC_BLOCK_SIZE_KEY "block_size"
 const char *lvwc_setting_key(enum lvwc_setting_id id);
-/* Ignores case, as the kernel does. LVWC_SETTING_COUNT when there is no such setting. */
+/* Ignores case, as the kernel does. Gives LVWC_SETTING_COUNT when there is no such setting. */
 enum lvwc_setting_id lvwc_setting_find(const char *key);
 bool lvwc_setting_is_flag(enum lvwc_setting_id id);

@@ -41,8 +41,7 @@ uint64_t lvwc_used_blocks(const struct lvwc_status_line *status);
 
 /* Whether its watermarks make it write back every block at once. */
 bool lvwc_instance_keeps_nothing(const struct lvwc_instance *instance);
-/* Writeback that is still in flight after an error may never end, nor a suspend that waits for it.
- */
+/* Writeback that is in flight after an error may never end, and would hang a suspend. */
 bool lvwc_instance_is_failing(const struct lvwc_instance *instance);
 
 /* What is safe once a flush pass is stuck. */

@@ -13,10 +13,10 @@ struct lvwc_table_line {
 	struct lvwc_settings settings;
 };
 
-/* In the kernel's order. The devices are "major:minor" or paths. An unknown mode prints as s. */
+/* The devices are "major:minor" or paths. An unknown mode is written as ssd mode. */
 void lvwc_table_line_format(enum lvwc_mode mode, const char *origin, const char *cache,
 			    const struct lvwc_settings *settings, char line[LVWC_TABLE_LINE_SIZE]);
-/* What the kernel reports for a loaded table. */
+/* Reads what the kernel reports for a loaded table. */
 int lvwc_table_line_parse(struct lvwc_ctx *ctx, const char *line, struct lvwc_table_line *out);
 
 /* Reads optional words as the kernel does. Gives how many were read before one that it refuses. */
