@@ -11,6 +11,7 @@
 #include "segment/layers.h"
 #include "validate/origin.h"
 #include "validate/sector_size.h"
+#include "writeback/dirty.h"
 #include "writeback/drain.h"
 
 /* What becomes of the blocks in the cache. */
@@ -67,6 +68,8 @@ static int check_giving_up(struct lvwc_round *round, bool lost)
 				 "%s is open, and giving up its cache would change its data under "
 				 "whoever uses it; unmount or deactivate it first",
 				 round->volume);
+	if (!now->active && !lvwc_has_done(round, LVWC_DO_STOP_VOLUME))
+		LVWC_TRY(lvwc_check_cache_unused(round));
 	if (lost)
 		lvwc_say(round, LVWC_LOG_WARNING, "the cache device of %s, %s, is gone",
 			 round->volume, lvwc_lv_unseen_pv(now->cachevol)->name);
@@ -190,6 +193,8 @@ int lvwc_plan_detach(struct lvwc_round *round)
 	LVWC_TRY(lvwc_vg_check_writable(now->vg, true));
 	LVWC_TRY(fate == GIVEN_UP ? check_giving_up(round, lost)
 				  : lvwc_check_detached_sector_size(round));
+	if (fate == COPIED)
+		LVWC_TRY(lvwc_check_failed_cache_is_readable(round));
 	if (now->running && fate != DRAINED)
 		return plan_stop(round);
 	if (now->running)

@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "ops/rescue.h"
 
-#include "activate/policy.h"
 #include "ops/check.h"
 #include "plan/recovery.h"
 #include "writeback/dirty.h"
@@ -13,10 +12,8 @@ int lvwc_plan_rescue(struct lvwc_round *round)
 	const struct lvwc_dirty_count *dirty = &now->facts.dirty;
 
 	LVWC_TRY(lvwc_check_cache_at_rest(round, "flush"));
-	if (!now->vg->on_images)
-		LVWC_TRY(lvwc_policy_check_volume_list(now->named));
 	LVWC_TRY(lvwc_plan_recovery(round));
-	LVWC_TRY(lvwc_check_cachevol_closed(round));
+	LVWC_TRY(lvwc_check_cache_unused(round));
 	LVWC_TRY(lvwc_plan_reach_cachevol(round));
 	LVWC_TRY(lvwc_need(round, LVWC_FACT_DIRTY_BLOCKS));
 	lvwc_summarise(round, "already has nothing in its cache",

@@ -28,8 +28,7 @@ static int plan_rejoin(struct lvwc_round *round, const struct lvwc_cache_table *
 
 	LVWC_TRY(lvwc_check_cache_present(round));
 	LVWC_TRY(lvwc_check_bypassed_cache_is_empty(round));
-	if (now->running)
-		LVWC_TRY(lvwc_plan_drain(round, false));
+	LVWC_TRY(now->running ? lvwc_plan_drain(round, false) : lvwc_check_table_movable(round));
 	LVWC_TRY(lvwc_plan_map_layer(round, now->cachevol, &table->cachevol));
 	return now->running ? 0 : lvwc_plan_origin_from_volume(round, table);
 }
@@ -39,10 +38,9 @@ static int plan_before_reload(struct lvwc_round *round, const struct lvwc_cache_
 {
 	const struct lvwc_snapshot *now = round->snapshot;
 
+	LVWC_TRY(lvwc_check_failed_cache_is_readable(round));
 	/* The suspend of a draining cache would write all of it back with I/O held. */
-	if (now->instance.status.error)
-		LVWC_TRY(lvwc_check_failed_cache_is_readable(round));
-	else if (now->draining)
+	if (now->draining && !now->instance.status.error)
 		LVWC_TRY(lvwc_plan_drain(round, false));
 	else
 		LVWC_TRY(lvwc_check_pause(round, lvwc_blocks_to_suspend(&now->instance)));

@@ -17,13 +17,13 @@ struct lvwc_mapped {
 
 struct lvwc_snapshot {
 	struct lvwc_ctx *ctx;
-	struct dm_pool *pool;            /* for all that is gathered or planned */
-	struct lvwc_vg *vg;              /* NULL for an operation that asks the kernel alone */
+	struct dm_pool *pool;  /* for all that is gathered or planned */
+	struct lvwc_vg *vg;    /* NULL for an operation that asks the kernel alone */
+	struct lvwc_lv *named; /* the LV as users know it; NULL before it is created */
+	struct lvwc_lv *lv;    /* the one that has or gets the cache: a thin pool's data */
+	enum lvwc_role role;
 	char volume[2 * LVWC_NAME_SIZE]; /* "vg/lv", for messages */
 	char fresh_id[LVWC_ID_SIZE];     /* a UUID for a new origin */
-	struct lvwc_lv *named;           /* the LV as users know it; NULL before it is created */
-	struct lvwc_lv *lv; /* the one that has or gets the cache: a thin pool's data */
-	enum lvwc_role role;
 
 	bool cached; /* The metadata has a cache. The next four members hold only then. */
 	struct lvwc_lv *origin;
@@ -47,8 +47,8 @@ struct lvwc_snapshot {
 	unsigned sector_size;    /* of the active device */
 	uint64_t mapped_sectors; /* the size of the origin's extents in the kernel */
 
-	bool running; /* The live table is a writecache. The next four members hold only then. */
 	struct lvwc_instance instance;
+	bool running; /* The live table is a writecache. The rest of this group holds only then. */
 	bool draining;
 	bool flush_pass;
 	bool cache_is_live; /* It runs on the cachevol that the metadata names. */
@@ -56,9 +56,9 @@ struct lvwc_snapshot {
 	struct lvwc_facts facts;
 
 	/* Only a dry run uses these. */
-	bool size_is_a_guess;
 	const struct lvwc_step *loaded;
 	struct lvwc_dm_device nowhere; /* It takes the changes to a device that does not exist. */
+	bool size_is_a_guess;
 };
 
 /* Fills in what the metadata says about the LV. */

@@ -3,6 +3,7 @@
 
 #include <inttypes.h>
 
+#include "activate/policy.h"
 #include "plan/tables.h"
 
 int lvwc_count_dirty(struct lvwc_round *round, uint64_t *blocks)
@@ -59,10 +60,12 @@ int lvwc_check_bypassed_cache_is_empty(struct lvwc_round *round)
 			 round->volume, blocks);
 }
 
-int lvwc_check_cachevol_closed(struct lvwc_round *round)
+int lvwc_check_cache_unused(struct lvwc_round *round)
 {
 	const struct lvwc_dm_device *device = round->snapshot->cache_device;
 
+	if (!round->snapshot->vg->on_images)
+		LVWC_TRY(lvwc_policy_check_volume_list(round->snapshot->named));
 	if (device->open_count == 0)
 		return 0;
 	return lvwc_fail(round->ctx, -EBUSY, "%s is inactive, but something holds %s open",

@@ -4,7 +4,6 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "activate/policy.h"
 #include "plan/tables.h"
 #include "writeback/dirty.h"
 #include "writeback/pause.h"
@@ -88,6 +87,8 @@ int lvwc_plan_drain(struct lvwc_round *round, bool lasting)
 	LVWC_TRY(lvwc_check_failed_cache_is_readable(round));
 	if (lacks_stored_cleaner && lvwc_has_done(round, LVWC_DO_STORE_CLEANER))
 		return lvwc_fail(round->ctx, -ECANCELED, "another command turned caching back on");
+	if (instance->status.error || lvwc_target_lacks_cleaner(&now->facts))
+		LVWC_TRY(lvwc_check_pause(round, 0));
 	if (lvwc_target_lacks_cleaner(&now->facts))
 		return check_drain_while_suspended(round, used);
 	if (used <= round->history->settled_blocks && !instance->status.error) {
@@ -126,12 +127,26 @@ static bool takes_no_writes(const struct lvwc_round *round)
 	       (is_read_only || lvwc_has_done(round, LVWC_DO_STOP_VOLUME));
 }
 
+static int check_origin_present(struct lvwc_round *round)
+{
+	const struct lvwc_lv *origin = round->snapshot->origin;
+	const struct lvwc_pv *unseen = lvwc_lv_unseen_pv(origin);
+
+	if (!unseen || !lvwc_lv_is_linear_or_striped(origin))
+		return 0;
+	return lvwc_fail(round->ctx, -ENODEV,
+			 "the cache of %s holds blocks for an origin that lacks its PV %s; bring "
+			 "that back first",
+			 round->volume, unseen->name);
+}
+
 int lvwc_plan_write_back(struct lvwc_round *round, uint64_t blocks)
 {
 	const struct lvwc_snapshot *now = round->snapshot;
 	char amount[64] = "what the cache holds";
 	size_t first = round->step_count;
 
+	LVWC_TRY(check_origin_present(round));
 	if (!lvwc_lv_is_linear_or_striped(now->origin) && now->has_kernel) {
 		struct lvwc_mapping origin;
 		int rc;
@@ -160,6 +175,7 @@ static int plan_temporary_activation(struct lvwc_round *round)
 	size_t first = round->step_count;
 	struct lvwc_cache_table table;
 
+	LVWC_TRY(check_origin_present(round));
 	LVWC_TRY(lvwc_stored_table(round->snapshot, &round->snapshot->settings, &table));
 	lvwc_mapping_make_temporary(&table.device);
 	/* The wrong permission makes "lvm lvchange -ay" reload it, which ends the run flag. */
@@ -176,22 +192,13 @@ static int plan_temporary_activation(struct lvwc_round *round)
 static int plan_empty_inactive(struct lvwc_round *round)
 {
 	const struct lvwc_snapshot *now = round->snapshot;
-	const struct lvwc_pv *unseen = lvwc_lv_unseen_pv(now->origin);
 	uint64_t blocks;
 
-	if (!now->vg->on_images)
-		LVWC_TRY(lvwc_policy_check_volume_list(now->named));
-	LVWC_TRY(lvwc_check_cachevol_closed(round));
+	LVWC_TRY(lvwc_check_cache_unused(round));
 	LVWC_TRY(lvwc_plan_reach_cachevol(round));
 	LVWC_TRY(lvwc_count_dirty(round, &blocks));
 	if (blocks == 0)
 		return 0;
-	if (unseen && lvwc_lv_is_linear_or_striped(now->origin))
-		return lvwc_fail(
-			round->ctx, -ENODEV,
-			"the cache of %s holds %" PRIu64
-			" blocks for an origin that lacks its PV %s; bring that back first",
-			round->volume, blocks, unseen->name);
 	LVWC_TRY(lvwc_need(round, LVWC_FACT_TARGET));
 	if (now->facts.has_target && now->mode != LVWC_MODE_UNKNOWN && !takes_no_writes(round))
 		return plan_temporary_activation(round);

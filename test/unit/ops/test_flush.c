@@ -65,6 +65,7 @@ static const struct row rescue[] = {
 	  .says = "as far as its cache could be read" },
 	{ "a stored start_sector", { DIRTY, START_STORED }, .steps = COPY " (at 2048)" },
 	{ "no target", { DIRTY, NO_TARGET }, .steps = COPY },
+	{ "a missing origin", { DIRTY, DISK0_MISSING }, .error = -ENODEV, .says = "lacks its PV" },
 	{ "image files ignore volume_list", { DIRTY, IMAGES, NOT_LISTED }, .steps = COPY },
 	{ "a read-only cache stays attached, so the erase counts",
 	  { DIRTY, PMEM_READ_ONLY, FORCE },
