@@ -206,7 +206,8 @@ static bool speaks_against_a_cache(struct lvwc_advice *advice)
 	} else if (f->write_depth < LEAST_WRITE_DEPTH) {
 		pattern = "light_writes";
 		because(advice,
-			"Writes are under way only %s%% of the time, and no more can be saved.",
+			"Writes are under way only %s%% of the time, so a cache could save no more "
+			"than that.",
 			NUMBER(100 * f->write_depth));
 	} else if (f->write_request_bytes >= STREAM_REQUEST_BYTES &&
 		   f->writing_time >= ALL_THE_TIME) {
@@ -235,19 +236,18 @@ static void advise_uncached(struct lvwc_advice *advice)
 		 "a writecache would help");
 	because(advice, "%s%% of the waiting is for writes, which a cache takes over.",
 		PERCENT(f->write_share));
-	if (synchronous) {
-		advice->preset = "redo-log";
+	advice->preset = synchronous ? "redo-log" : NULL;
+	if (synchronous)
 		because(advice,
 			"With a queue of %s, writers wait for each write, as a database does for "
 			"its log. The preset redo-log writes back early and leaves room for "
 			"bursts.",
 			NUMBER(depth));
-	} else {
+	else
 		because(advice,
 			"Writes come in a queue of %s. The default watermarks keep data long "
 			"enough for neighbours to be merged and rewrites to be absorbed.",
 			NUMBER(depth));
-	}
 	if (f->writing_time >= ALL_THE_TIME)
 		because(advice,
 			"Writing went on %s%% of the time. Sequential or repeated writes stay "
@@ -300,7 +300,9 @@ static void advise_on_bursts(struct lvwc_advice *advice)
 		RECOMMEND(advice, "lvchange --preset redo-log");
 		return;
 	}
-	because(advice, "Writing peaked at %s/s. Twice the cache, or a minute of that, is %s.",
+	because(advice,
+		"Writing peaked at %s/s. A minute at that rate, or twice the present cache if that "
+		"is more, is %s.",
 		SIZE(advice->load.peak_write_rate), SIZE(wanted));
 	bytes = choose_size(advice, wanted, cache->settings.block_size);
 	if (bytes < now + now / 10) {
@@ -320,7 +322,7 @@ static void advise_on_saturation(struct lvwc_advice *advice)
 	const uint64_t jobs = lvwc_settings_short_queue_jobs(&advice->subject.cache.settings);
 
 	because(advice,
-		"The origin takes %s/s and sets the pace, which a larger cache would only put off.",
+		"The origin takes %s/s and sets the pace. A larger cache would only fill later.",
 		SIZE(ratio(total->origin.write_sectors * LVWC_SECTOR, total->ms) * 1000));
 	if (small && total->origin.writes * 5 < lvwc_activity_data_writes(total) * 4) {
 		conclude(advice, LVWC_VERDICT_CACHE, "origin_bound",

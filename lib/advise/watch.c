@@ -54,35 +54,14 @@ static void find_pmem(const struct lvwc_vg *vg, struct lvwc_subject *subject)
 	}
 }
 
-static int describe(struct lvwc_lv *lv, struct lvwc_subject *subject, struct lvwc_dm_device *device)
-{
-	const struct lvwc_lv *bearer = lvwc_lv_cache_bearer(lv);
-	struct lvwc_ctx *ctx = lv->vg->ctx;
-	uint64_t sector_size = LVWC_SECTOR;
-	struct lvwc_memory memory;
-
-	LVWC_TRY(check_type(bearer, subject->volume));
-	if (lvwc_dm_available(ctx) > 0)
-		LVWC_TRY(lvwc_find_volume_device(bearer, device));
-	if (!device->live_table)
-		return lvwc_fail(ctx, -ENODEV, "%s is not active, so it has no load to watch",
-				 subject->volume);
-	(void)lvwc_sysfs_u64(device->number, "queue/logical_block_size", &sector_size);
-	subject->sector_size = (uint32_t)sector_size;
-	subject->bytes = lvwc_lv_sectors(bearer) * LVWC_SECTOR;
-	subject->cached = lvwc_lv_is_cached(bearer);
-	subject->on_pmem = lvwc_device_is_dax(device->number);
-	if (lvwc_probe_memory(ctx, &memory) == 0)
-		subject->memory_bytes = memory.total_bytes;
-	find_pmem(lv->vg, subject);
-	return 0;
-}
-
 static int find_subject(struct lvwc_ctx *ctx, const char *volume, struct lvwc_subject *subject,
 			struct lvwc_dm_device *device)
 {
 	LVWC_AUTO(lvwc_vg_release) struct lvwc_vg *vg = NULL;
+	uint64_t sector_size = LVWC_SECTOR;
+	const struct lvwc_lv *bearer;
 	struct lvwc_volume_name name;
+	struct lvwc_memory memory;
 	struct lvwc_lv *lv;
 	int rc;
 
@@ -93,7 +72,24 @@ static int find_subject(struct lvwc_ctx *ctx, const char *volume, struct lvwc_su
 	LVWC_TRY(lvwc_vg_open(ctx, name.vg, LVWC_VG_SHARED, &vg));
 	LVWC_TRY(lvwc_vg_need_lv(vg, name.lv, &lv));
 	lvwc_format(subject->volume, sizeof(subject->volume), "%s/%s", name.vg, name.lv);
-	return describe(lv, subject, device);
+
+	bearer = lvwc_lv_cache_bearer(lv);
+	LVWC_TRY(check_type(bearer, subject->volume));
+	if (lvwc_dm_available(ctx) > 0)
+		LVWC_TRY(lvwc_find_volume_device(bearer, device));
+	if (!device->live_table)
+		return lvwc_fail(ctx, -ENODEV, "%s is not active, so it has no load to watch",
+				 subject->volume);
+
+	(void)lvwc_sysfs_u64(device->number, "queue/logical_block_size", &sector_size);
+	subject->sector_size = (uint32_t)sector_size;
+	subject->bytes = lvwc_lv_sectors(bearer) * LVWC_SECTOR;
+	subject->cached = lvwc_lv_is_cached(bearer);
+	subject->on_pmem = lvwc_device_is_dax(device->number);
+	if (lvwc_probe_memory(ctx, &memory) == 0)
+		subject->memory_bytes = memory.total_bytes;
+	find_pmem(vg, subject);
+	return 0;
 }
 
 static int take_reading(struct lvwc_ctx *ctx, const struct lvwc_dm_device *device,

@@ -86,19 +86,10 @@ struct generator {
 
 /* The order matters, because Debian lets dracut lie unused beside initramfs-tools. */
 static const struct generator generators[] = {
-	{
-		.sign = "/etc/kernel/postinst.d/initramfs-tools",
-		.lister = "/usr/bin/lsinitramfs",
-		.fix_before = "printf '%s\\n' '' ",
-		.fix_after = " >>/etc/initramfs-tools/modules && update-initramfs -u -k all",
-	},
-	{
-		.sign = "/usr/bin/dracut",
-		.lister = "/usr/bin/lsinitrd",
-		.fix_before = "echo 'add_drivers+=\" ",
-		.fix_after = " \"' >>/etc/dracut.conf.d/writecache.conf && "
-			     "dracut --force --regenerate-all",
-	},
+	{ "/etc/kernel/postinst.d/initramfs-tools", "/usr/bin/lsinitramfs", "printf '%s\\n' '' ",
+	  " >>/etc/initramfs-tools/modules && update-initramfs -u -k all" },
+	{ "/usr/bin/dracut", "/usr/bin/lsinitrd", "echo 'add_drivers+=\" ",
+	  " \"' >>/etc/dracut.conf.d/writecache.conf && dracut --force --regenerate-all" },
 };
 
 static const struct generator *find_generator(void)

@@ -6,7 +6,7 @@
 
 /* Call before libdevmapper: installs the handler once, and forgets this thread's last error. */
 void lvwc_devmapper_quiet(void);
-/* Its last error in this thread since then, without the full stop; "" when there was none. */
+/* Returns this thread's last error since then, without the full stop, or "" if it had none. */
 const char *lvwc_devmapper_said(void);
 
 /* Hands every message of this thread, of any level, to `listener` instead. NULL ends that. */

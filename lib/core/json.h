@@ -6,6 +6,8 @@
 
 #include "core/quantity.h"
 
+#define LVWC_JSON_STYLE (JSON_C_TO_STRING_SPACED | JSON_C_TO_STRING_NOSLASHESCAPE)
+
 static inline void lvwc_json_add_text(struct json_object *object, const char *key, const char *text)
 {
 	json_object_object_add(object, key, text ? json_object_new_string(text) : NULL);
@@ -34,9 +36,7 @@ static inline void lvwc_json_add_flag(struct json_object *object, const char *ke
 /* The object owns the text. */
 static inline const char *lvwc_json_text(struct json_object *object)
 {
-	return json_object_to_json_string_ext(object, JSON_C_TO_STRING_PRETTY |
-							      JSON_C_TO_STRING_SPACED |
-							      JSON_C_TO_STRING_NOSLASHESCAPE);
+	return json_object_to_json_string_ext(object, LVWC_JSON_STYLE | JSON_C_TO_STRING_PRETTY);
 }
 
 /* Adds a new array or object under the key, or at the end of an array if that is NULL. */

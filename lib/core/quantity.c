@@ -6,6 +6,7 @@
 #include <string.h>
 #include <strings.h>
 
+#define BLANKS " \t\n\v\f\r"
 #define SIZE_UNIT(letter, shift)                                                                   \
 	{ letter, 1ULL << (shift) }, { letter "b", 1ULL << (shift) },                              \
 	{                                                                                          \
@@ -23,18 +24,11 @@ static const struct lvwc_unit duration_units[] = {
 	{ "min", 60000 }, { "h", 3600000 }, { NULL, 1000 },
 };
 
-static const char *skip_blanks(const char *text)
-{
-	while (isspace((unsigned char)*text))
-		text++;
-	return text;
-}
-
 static bool find_factor(const char *text, const struct lvwc_unit *unit, uint64_t *factor)
 {
 	size_t length = strlen(text);
 
-	while (length > 0 && isspace((unsigned char)text[length - 1]))
+	while (length > 0 && strchr(BLANKS, text[length - 1]))
 		length--;
 	while (unit->name &&
 	       (strlen(unit->name) != length || strncasecmp(unit->name, text, length) != 0))
@@ -51,7 +45,7 @@ int lvwc_parse_quantity(const char *text, const struct lvwc_unit *units, uint64_
 	uint64_t factor;
 	bool overflow = false;
 
-	text = skip_blanks(text);
+	text += strspn(text, BLANKS);
 	if (!isdigit((unsigned char)text[text[0] == '.']))
 		return -EINVAL;
 	for (; isdigit((unsigned char)*text); text++)
@@ -65,7 +59,7 @@ int lvwc_parse_quantity(const char *text, const struct lvwc_unit *units, uint64_
 		fraction = fraction * 10 + (uint64_t)(*text - '0');
 		scale *= 10;
 	}
-	if (!find_factor(skip_blanks(text), units, &factor))
+	if (!find_factor(text + strspn(text, BLANKS), units, &factor))
 		return -EINVAL;
 	/* Half a byte or half a block is a typing error, not something to round away. */
 	if (factor == 1 && fraction != 0)

@@ -24,7 +24,7 @@ int lvwc_disk_adopt(struct lvwc_disk *disk, int fd);
 /* Keeps all later I/O within a partition, or as much of it as the file has. */
 void lvwc_disk_narrow(struct lvwc_disk *disk, uint64_t start, uint64_t size);
 void lvwc_disk_release(struct lvwc_disk *disk);
-/* One request that serves the later reads of the label, the first header and most texts. */
+/* Reads the start in one request, which serves later reads of the label and most metadata. */
 void lvwc_disk_read_ahead(struct lvwc_disk *disk);
 int lvwc_disk_read(struct lvwc_disk *disk, uint64_t offset, void *data, size_t size);
 /* Keeps the rest of a sector that it covers in part. */
@@ -34,5 +34,5 @@ int lvwc_disk_flush(struct lvwc_disk *disk);
 /* Orders files, and gives 0 for two names of one device or file. */
 int lvwc_compare_identity(const struct stat *a, const struct stat *b);
 
-/* A buffer aligned for any device, or NULL. The caller frees it. */
+/* Returns a buffer that is aligned for any device, or NULL. The caller frees it. */
 void *lvwc_aligned_buffer(size_t size);

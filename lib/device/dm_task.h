@@ -7,7 +7,7 @@
 #include "device/device.h"
 #include "device/dm_table.h"
 
-/* NULL on failure, which lvwc_task_run() then reports. `device` may be NULL. */
+/* Returns NULL on failure, which lvwc_task_run() then reports. `device` may be NULL. */
 struct dm_task *lvwc_task_new(int type, const struct lvwc_dm_device *device);
 void lvwc_task_release(struct dm_task **task);
 /* The message reads "cannot VERB NAME: cause". -ENXIO means that the device is gone. */
@@ -19,6 +19,6 @@ enum lvwc_table_kind {
 	LVWC_TABLE_STATUS
 };
 
-/* A copy of what the kernel has. */
+/* Copies a table from the kernel. */
 int lvwc_dm_table_read(struct lvwc_ctx *ctx, const struct lvwc_dm_device *device,
 		       enum lvwc_table_kind kind, struct lvwc_dm_table *out);

@@ -34,11 +34,12 @@ static bool is_unarmed(dev_t disk, const char *dimm, const char *firmware)
 
 static void examine_dimms(dev_t disk, struct lvwc_media *media)
 {
-	char dimm[64];
+	for (unsigned i = 0;; i++) {
+		char dimm[64];
 
-	for (unsigned i = 0; lvwc_sysfs_text(disk, lvwc_path("device/../mapping%u", i).text, dimm,
-					     sizeof(dimm)) == 0;
-	     i++) {
+		if (lvwc_sysfs_text(disk, lvwc_path("device/../mapping%u", i).text, dimm,
+				    sizeof(dimm)) < 0)
+			return;
 		dimm[strcspn(dimm, ",")] = '\0';
 		if (is_unarmed(disk, dimm, "nfit") || is_unarmed(disk, dimm, "papr")) {
 			media->unarmed = true;
@@ -92,7 +93,7 @@ static void check_alignment(struct lvwc_extent extent, void *data)
 		media->page_aligned = false;
 }
 
-/* Cuts the last component off a path, and gives it. */
+/* Cuts the last component off a path, and returns it. */
 static const char *pop_name(char *path)
 {
 	char *slash = strrchr(path, '/');
@@ -128,7 +129,7 @@ static bool examine_layer(dev_t device, void *data)
 
 int lvwc_probe_media(struct lvwc_ctx *ctx, dev_t device, struct lvwc_media *out)
 {
-	uint64_t dax = 0;
+	uint64_t dax;
 	int rc;
 
 	*out = (struct lvwc_media){ .page_aligned = true };

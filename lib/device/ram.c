@@ -22,6 +22,6 @@ int lvwc_probe_memory(struct lvwc_ctx *ctx, struct lvwc_memory *out)
 	if (lvwc_read_text("/proc/meminfo", meminfo, sizeof(meminfo)) < 0 ||
 	    !find_bytes(meminfo, "MemTotal:", &out->total_bytes) ||
 	    !find_bytes(meminfo, "MemAvailable:", &out->available_bytes))
-		return lvwc_fail(ctx, -EIO, "cannot learn the free memory: is /proc mounted?");
+		return lvwc_fail(ctx, -EIO, "cannot read /proc/meminfo: is /proc mounted?");
 	return 0;
 }

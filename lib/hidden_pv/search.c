@@ -220,12 +220,10 @@ static void add_other_pv(struct search *search, const struct place *place,
 	*pv = (struct other_pv){ .place = *place, .next = search->pvs };
 	memcpy(pv->id, label->pv_id, LVWC_ID_SIZE);
 	search->pvs = pv;
-	for (size_t i = 0; i < label->area_count; i++) {
-		damaged = !read_other_vg(search, place, label->areas[i]);
-		if (!damaged)
-			break;
-	}
-	if (damaged)
+	for (size_t i = 0; i < label->area_count; i++)
+		if (read_other_vg(search, place, label->areas[i]))
+			return;
+	if (damaged || label->area_count > 0)
 		note_unreadable(search, place, "a PV whose metadata cannot be read");
 }
 
@@ -443,11 +441,10 @@ static void examine_file(struct search *search, const char *path)
 static void examine_folder(struct search *search, const char *folder)
 {
 	DIR *files = opendir(folder);
-	const struct dirent *entry;
 
 	if (!files)
 		return;
-	while ((entry = readdir(files)))
+	for (const struct dirent *entry; (entry = readdir(files));)
 		examine_file(search, lvwc_path("%s/%s", folder, entry->d_name).text);
 	closedir(files);
 }

@@ -15,9 +15,30 @@ struct lvwc_pmem_list {
 };
 
 /* Passes on an allocation from the list's pool, and notes in the list if it failed. */
-void *lvwc_pmem_check(struct lvwc_pmem_list *list, void *memory);
+static inline void *lvwc_pmem_check(struct lvwc_pmem_list *list, void *memory)
+{
+	list->out_of_memory |= !memory;
+	return memory;
+}
+
 #define lvwc_pmem_alloc(list, size) lvwc_pmem_check(list, dm_pool_zalloc((list)->pool, size))
 #define lvwc_pmem_text(list, ...) lvwc_pmem_check(list, lvwc_pool_printf((list)->pool, __VA_ARGS__))
 
 /* Copies a list that ends with NULL, or is NULL, and adds `pointer` unless that is NULL. */
-void *lvwc_pmem_extend(struct lvwc_pmem_list *list, const void *pointers, const void *pointer);
+static inline void *lvwc_pmem_extend(struct lvwc_pmem_list *list, const void *pointers,
+				     const void *pointer)
+{
+	const void *const *old = pointers;
+	const void **longer;
+	size_t count = 0;
+
+	while (old && old[count])
+		count++;
+	longer = lvwc_pmem_alloc(list, (count + 2) * sizeof(*longer));
+	if (!longer)
+		return (void *)pointers;
+	for (size_t i = 0; i < count; i++)
+		longer[i] = old[i];
+	longer[count] = pointer;
+	return longer;
+}

@@ -15,6 +15,19 @@ struct fix {
 	bool erases_data;
 };
 
+const char *lvwc_pmem_health_name(enum lvwc_pmem_health health)
+{
+	static const char *const names[] = {
+		[LVWC_PMEM_OK] = "ok",
+		[LVWC_PMEM_UNKNOWN] = "unknown",
+		[LVWC_PMEM_NON_CRITICAL] = "non-critical",
+		[LVWC_PMEM_CRITICAL] = "critical",
+		[LVWC_PMEM_FATAL] = "fatal",
+	};
+
+	return names[(size_t)health < LVWC_COUNT(names) ? health : LVWC_PMEM_UNKNOWN];
+}
+
 static void add_problem(struct lvwc_pmem_list *list, struct lvwc_pmem *pmem, const char *kind,
 			struct fix fix, const char *text)
 {
@@ -60,19 +73,6 @@ static void diagnose_dimm(struct lvwc_pmem_list *list, struct lvwc_pmem *pmem,
 		    dimm->name);
 }
 
-static void diagnose_bad_blocks(struct lvwc_pmem_list *list, struct lvwc_pmem *pmem)
-{
-	const struct fix clear = { lvwc_pmem_text(list, "ndctl clear-errors %s", pmem->name),
-				   true };
-	bool cached = pmem->caches && pmem->caches[0];
-
-	add(list, pmem, "bad_blocks", clear,
-	    "%" PRId64 " bad sector%s: a pmem-mode cache cannot start on one, and clearing gives "
-	    "up what it held%s",
-	    pmem->bad_blocks, pmem->bad_blocks == 1 ? "" : "s",
-	    cached ? "; first detach the caches here, or run lvwc rescue on them" : "");
-}
-
 /* A change of mode erases everything, so it is not offered where a cache may hold writes. */
 static void diagnose_mode(struct lvwc_pmem_list *list, struct lvwc_pmem *pmem)
 {
@@ -114,6 +114,8 @@ void lvwc_pmem_diagnose(struct lvwc_pmem_list *list, struct lvwc_pmem *pmem)
 {
 	const bool is_region = lvwc_starts_with(pmem->name, "region");
 	const struct fix detach = detach_caches(list, pmem);
+	const struct fix clear = { lvwc_pmem_text(list, "ndctl clear-errors %s", pmem->name),
+				   true };
 	struct fix fix = { 0 };
 
 	pmem->problems = lvwc_pmem_extend(list, NULL, NULL);
@@ -123,7 +125,12 @@ void lvwc_pmem_diagnose(struct lvwc_pmem_list *list, struct lvwc_pmem *pmem)
 		add(list, pmem, "volatile", detach, "it is %s, which loses its data with the power",
 		    pmem->volatile_why);
 	if (pmem->bad_blocks > 0)
-		diagnose_bad_blocks(list, pmem);
+		add(list, pmem, "bad_blocks", clear,
+		    "%" PRId64 " bad sector%s: a pmem-mode cache cannot start on one, and clearing "
+		    "gives up what it held%s",
+		    pmem->bad_blocks, pmem->bad_blocks == 1 ? "" : "s",
+		    detach.command ? "; first detach the caches here, or run lvwc rescue on them"
+				   : "");
 
 	if (!pmem->enabled) {
 		fix.command = lvwc_pmem_text(list, "ndctl enable-%s %s",

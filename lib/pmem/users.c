@@ -4,10 +4,16 @@
 #include <unistd.h>
 
 #include "core/log.h"
+#include "device/stack.h"
 #include "metadata/import.h"
 #include "metadata/label_scan.h"
 #include "metadata/open.h"
 #include "segment/layers.h"
+
+bool lvwc_pmem_is_under(const struct lvwc_pmem *pmem, dev_t device)
+{
+	return lvwc_stack_lies_on(device, pmem->number);
+}
 
 /* Whether the VG has a PV on this memory. If `lv` is given, only the PVs that it uses count. */
 static bool has_pv_on(const struct lvwc_vg *vg, const struct lvwc_lv *lv,
@@ -38,17 +44,6 @@ static void add_users(struct lvwc_pmem_list *list, const struct lvwc_vg *vg, str
 	}
 }
 
-static int add_users_in_vg(struct lvwc_pmem_list *list, const char *name)
-{
-	LVWC_AUTO(lvwc_vg_release) struct lvwc_vg *vg = NULL;
-
-	LVWC_TRY(lvwc_vg_open(list->ctx, name, LVWC_VG_SHARED, &vg));
-	lvwc_vg_unlock(vg);
-	for (size_t i = 0; i < list->count; i++)
-		add_users(list, vg, list->devices[i]);
-	return 0;
-}
-
 /* lvm passes over a device that it may not open, as if it were no PV. */
 static bool can_look_inside(const struct lvwc_pmem *pmem)
 {
@@ -69,11 +64,17 @@ void lvwc_pmem_find_users(struct lvwc_pmem_list *list)
 		return;
 	}
 	for (size_t i = 0; i < count; i++) {
-		if (add_users_in_vg(list, names[i]) < 0) {
+		LVWC_AUTO(lvwc_vg_release) struct lvwc_vg *vg = NULL;
+
+		if (lvwc_vg_open(list->ctx, names[i], LVWC_VG_SHARED, &vg) < 0) {
 			lvwc_warn(list->ctx, "cannot tell whether %s uses persistent memory: %s",
 				  names[i], lvwc_ctx_error(list->ctx));
 			complete = false;
+			continue;
 		}
+		lvwc_vg_unlock(vg);
+		for (size_t n = 0; n < list->count; n++)
+			add_users(list, vg, list->devices[n]);
 	}
 	/* An empty list says that there are no users, where NULL says that they are unknown. */
 	for (size_t i = 0; i < list->count; i++) {

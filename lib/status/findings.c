@@ -92,21 +92,18 @@ static void judge_hardware(struct lvwc_cache_status *cache, struct dm_pool *pool
 bool lvwc_cache_status_judge(struct lvwc_cache_status *cache, struct dm_pool *pool)
 {
 	const char *volume = cache->volume;
+	const char *remedy = "the kernel log names the cause";
 
+	if (cache->facts.status.error && !cache->flush_stuck)
+		remedy = lvwc_pool_printf(
+			pool, "%s; repair it, then run lvwc lvchange --refresh %s", remedy, volume);
 	if (cache->flush_stuck)
 		find(cache, LVWC_CONDITION_FLUSH_STUCK,
 		     "the kernel's flush has not ended after a write error, and may be stuck",
 		     LVWC_STUCK_REMEDY);
 	if (cache->facts.status.error)
 		find(cache, LVWC_CONDITION_ERROR,
-		     "the cache met an I/O error and refuses all writes",
-		     cache->flush_stuck
-			     ? "the kernel log names the cause"
-			     : lvwc_pool_printf(
-				       pool,
-				       "the kernel log names the cause; repair it, then run lvwc "
-				       "lvchange --refresh %s",
-				       volume));
+		     "the cache met an I/O error and refuses all writes", remedy);
 	if (cache->suspended && !cache->flush_stuck)
 		find(cache, LVWC_CONDITION_SUSPENDED, "the volume is suspended, so its I/O waits",
 		     lvwc_pool_printf(

@@ -36,13 +36,12 @@ static void print_problem(FILE *out, size_t *count, const char *volume, const ch
 static void print_findings(FILE *out, size_t *count, const struct lvwc_status *status,
 			   enum lvwc_severity severity)
 {
-	for (size_t i = 0; i < status->cache_count; i++) {
-		const struct lvwc_finding *finding;
+	const struct lvwc_finding *finding;
 
+	for (size_t i = 0; i < status->cache_count; i++)
 		for (size_t n = 0; (finding = lvwc_cache_status_finding(status->caches[i], n)); n++)
 			if (finding->severity == severity)
 				print_problem(out, count, status->caches[i]->volume, finding->text);
-	}
 }
 
 static void print_problems(FILE *out, const struct lvwc_status *status)

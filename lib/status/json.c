@@ -1,7 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Formats a status reading as one line of JSON. */
-#include <stdio.h>
-
 #include "core/json.h"
 #include "status/reading.h"
 
@@ -46,13 +44,12 @@ static bool add_findings(struct json_object *object, const struct lvwc_cache_sta
 
 	for (size_t i = 0; list && (finding = lvwc_cache_status_finding(cache, i)); i++) {
 		struct json_object *item = lvwc_json_nest(list, NULL, json_object_new_object());
+		const bool critical = finding->severity == LVWC_SEVERITY_CRITICAL;
 
 		if (!item)
 			return false;
 		lvwc_json_add_text(item, "code", finding->code);
-		lvwc_json_add_text(item, "severity",
-				   finding->severity == LVWC_SEVERITY_CRITICAL ? "critical"
-									       : "warning");
+		lvwc_json_add_text(item, "severity", critical ? "critical" : "warning");
 		lvwc_json_add_text(item, "text", finding->text);
 		lvwc_json_add_text(item, "remedy", finding->remedy);
 	}
@@ -94,9 +91,8 @@ int lvwc_status_json(struct lvwc_ctx *ctx, const struct lvwc_status *status, cha
 	const char *line = NULL;
 
 	if (root && add_status(root, status))
-		line = json_object_to_json_string_ext(root, JSON_C_TO_STRING_SPACED |
-								    JSON_C_TO_STRING_NOSLASHESCAPE);
-	if (!line || asprintf(text, "%s\n", line) < 0)
+		line = json_object_to_json_string_ext(root, LVWC_JSON_STYLE);
+	if (!line || dm_asprintf(text, "%s\n", line) < 0)
 		*text = NULL;
 	json_object_put(root);
 	return *text ? 0 : lvwc_fail_memory(ctx);

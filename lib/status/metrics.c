@@ -108,13 +108,6 @@ int lvwc_status_metrics(struct lvwc_ctx *ctx, const struct lvwc_status *status, 
 	return lvwc_stream_take(ctx, &out, text);
 }
 
-static bool write_and_close(int fd, const char *text)
-{
-	bool written = fchmod(fd, 0644) == 0 && dprintf(fd, "%s", text) >= 0;
-
-	return close(fd) == 0 && written;
-}
-
 int lvwc_status_save_metrics(struct lvwc_ctx *ctx, const struct lvwc_status *status,
 			     const char *path)
 {
@@ -123,6 +116,7 @@ int lvwc_status_save_metrics(struct lvwc_ctx *ctx, const struct lvwc_status *sta
 	LVWC_AUTO(lvwc_free_release) char *text = NULL;
 	const char *target = resolved ? resolved : path;
 	struct stat old;
+	bool written;
 	int fd;
 	int rc;
 
@@ -139,7 +133,8 @@ int lvwc_status_save_metrics(struct lvwc_ctx *ctx, const struct lvwc_status *sta
 	if (dm_asprintf(&temporary, "%s.XXXXXX", target) < 0)
 		return lvwc_fail_memory(ctx);
 	fd = mkostemp(temporary, O_CLOEXEC);
-	if (fd >= 0 && write_and_close(fd, text) && rename(temporary, target) == 0)
+	written = fd >= 0 && fchmod(fd, 0644) == 0 && dprintf(fd, "%s", text) >= 0;
+	if (fd >= 0 && close(fd) == 0 && written && rename(temporary, target) == 0)
 		return 0;
 	rc = lvwc_fail_errno(ctx, "cannot write %s", path);
 	if (fd >= 0)
