@@ -42,6 +42,17 @@ groups:
             If no command is at work on it, run
             lvwc lvchange --refresh {{ $labels.vg }}/{{ $labels.lv }}.
 
+      - alert: WritecacheTableLeftLoaded
+        expr: lvwc_condition{condition="table_loaded"} == 1
+        for: 5m
+        labels:
+          severity: warning
+        annotations:
+          summary: "{{ $labels.vg }}/{{ $labels.lv }} has a table that a killed command left loaded"
+          description: >-
+            Before stock LVM changes the volume, run
+            lvwc lvchange --refresh {{ $labels.vg }}/{{ $labels.lv }}.
+
       - alert: WritecacheLeftDraining
         expr: lvwc_condition{condition="draining"} == 1
         for: 1h

@@ -12,8 +12,8 @@ int lvwc_plan_keep_cachevol(struct lvwc_round *round);
 enum lvwc_reload {
 	LVWC_RELOAD_IF_NEEDED,
 	LVWC_RELOAD_ALWAYS,
-	LVWC_RELOAD_FOR_USERS, /* It also gives a temporary device its proper permission and links.
-				*/
+	/* This one also gives a temporary device its proper permission and links. */
+	LVWC_RELOAD_FOR_USERS,
 };
 
 /* Brings a cached volume's metadata, and its table if it is active, to these settings. */

@@ -21,6 +21,7 @@ static const struct {
 	[LVWC_CONDITION_DIMM_DEGRADED] = { "dimm_degraded", LVWC_SEVERITY_WARNING },
 	[LVWC_CONDITION_VOLATILE] = { "volatile", LVWC_SEVERITY_WARNING },
 	[LVWC_CONDITION_SUSPENDED] = { "suspended", LVWC_SEVERITY_WARNING },
+	[LVWC_CONDITION_TABLE_LOADED] = { "table_loaded", LVWC_SEVERITY_WARNING },
 	[LVWC_CONDITION_DRAINING] = { "draining", LVWC_SEVERITY_WARNING },
 	[LVWC_CONDITION_FULL] = { "full", LVWC_SEVERITY_WARNING },
 	[LVWC_CONDITION_SSD_MODE] = { "pmem_in_ssd_mode", LVWC_SEVERITY_WARNING },
@@ -104,8 +105,11 @@ bool lvwc_cache_status_judge(struct lvwc_cache_status *cache, struct dm_pool *po
 	if (cache->facts.status.error)
 		find(cache, LVWC_CONDITION_ERROR,
 		     "the cache met an I/O error and refuses all writes", remedy);
-	if (cache->suspended && !cache->flush_stuck)
-		find(cache, LVWC_CONDITION_SUSPENDED, "the volume is suspended, so its I/O waits",
+	if ((cache->suspended || cache->table_loaded) && !cache->flush_stuck)
+		find(cache,
+		     cache->suspended ? LVWC_CONDITION_SUSPENDED : LVWC_CONDITION_TABLE_LOADED,
+		     cache->suspended ? "the volume is suspended, so its I/O waits"
+				      : "a second table is loaded, which stock LVM would make live",
 		     lvwc_pool_printf(
 			     pool, "if no command is at work on it, run lvwc lvchange --refresh %s",
 			     volume));

@@ -18,6 +18,7 @@ enum lvwc_condition {
 	LVWC_CONDITION_DIMM_DEGRADED,
 	LVWC_CONDITION_VOLATILE,
 	LVWC_CONDITION_SUSPENDED,
+	LVWC_CONDITION_TABLE_LOADED,
 	LVWC_CONDITION_DRAINING,
 	LVWC_CONDITION_FULL,
 	LVWC_CONDITION_SSD_MODE,
@@ -41,7 +42,8 @@ struct lvwc_cache_status {
 	const char *device; /* the name of the mapping that holds the cache */
 	dev_t cache_device;
 	bool suspended;
-	bool flush_stuck; /* a flush pass has not ended after a write error */
+	bool table_loaded; /* a second table waits for a resume */
+	bool flush_stuck;  /* a flush pass has not ended after a write error */
 	struct lvwc_cache_facts facts;
 	struct lvwc_media media;
 	struct lvwc_cache_hardware hardware; /* its texts lie in `media` or in the list of pmem */

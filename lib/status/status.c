@@ -98,6 +98,7 @@ static int visit_mapping(const char *dm_name, dev_t number, void *data)
 	cache->name = name;
 	cache->cache_device = instance.line.cache;
 	cache->suspended = device.suspended;
+	cache->table_loaded = device.inactive_table;
 	cache->flush_stuck = instance.status.error && lvwc_flush_pass_is_running(&device);
 	lvwc_facts_from_instance(search->ctx, &instance, &cache->facts);
 	lvwc_activity_read(number, &instance, &cache->totals);

@@ -19,6 +19,7 @@ tests:
       - {series: 'lvwc_condition{lv="ill",condition="bad_blocks"}', values: '1x70'}
       - {series: 'lvwc_condition{lv="ill",condition="volatile"}', values: '1x70'}
       - {series: 'lvwc_condition{lv="ill",condition="suspended"}', values: '1x70'}
+      - {series: 'lvwc_condition{lv="ill",condition="table_loaded"}', values: '1x70'}
       - {series: 'lvwc_condition{lv="ill",condition="draining"}', values: '1x70'}
     promql_expr_test:
       - expr: count by (alertname, lv) (ALERTS{alertstate="firing"})
@@ -28,6 +29,7 @@ tests:
           - {labels: '{alertname="WritecacheMemoryFailing",lv="ill"}', value: 1}
           - {labels: '{alertname="WritecacheMemoryUnfit",lv="ill"}', value: 1}
           - {labels: '{alertname="WritecacheSuspended",lv="ill"}', value: 1}
+          - {labels: '{alertname="WritecacheTableLeftLoaded",lv="ill"}', value: 1}
           - {labels: '{alertname="WritecacheLeftDraining",lv="ill"}', value: 1}
           - {labels: '{alertname="WritecacheFull",lv="ill"}', value: 1}
           - {labels: '{alertname="WritecacheGone",lv="ill"}', value: 1}

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import DATA, PLAIN, SLOW, FaultyDisk, Writer, dm, make_vg, wait_until
+from harness import DATA, PLAIN, SLOW, FaultyDisk, Writer, dm, make_vg, tripwire, wait_until
 
 CONF = Path(__file__).parents[2] / "conf/monitoring"
 COUNTERS = {
@@ -118,6 +118,15 @@ def test_health_warns_of_a_full_cache_and_a_stopped_drain(guest):
     guest.throttle(SLOW, 0)
     guest.lvwc("lvchange", "--cachesettings", "cleaner=0", "vg/data")
     guest.lvwc("health")
+
+
+def test_health_warns_of_a_table_that_a_killed_command_left_loaded(cached):
+    tune = ["lvwc", "lvchange", "--cachesettings", "high_watermark=70", "vg/data"]
+    tripwire.signal_before(cached, tripwire.Call("suspend", 1), tune).expect(-signal.SIGKILL)
+    assert findings(cached) == ["table_loaded"]
+    assert "a second table is loaded" in cached.lvwc("health", check=1).stdout
+    cached.lvwc("lvchange", "--refresh", "vg/data")
+    assert findings(cached) == []
 
 
 def test_health_warns_of_pmem_in_ssd_mode(guest):
