@@ -3,6 +3,7 @@
 
 #include <string.h>
 
+#include "activate/policy.h"
 #include "cachevol/missing_pv.h"
 #include "cachevol/tags.h"
 #include "metadata/refusals.h"
@@ -79,6 +80,17 @@ static int check_giving_up(struct lvwc_round *round, bool lost)
 		 round->volume);
 	lvwc_ask(round, "Detach the cache of %s and lose those writes?", round->volume);
 	return 0;
+}
+
+/* What would refuse the copy must do so now, while the volume is still active. */
+static int check_copying(struct lvwc_round *round)
+{
+	const struct lvwc_status_line *status = &round->snapshot->instance.status;
+
+	LVWC_TRY(lvwc_policy_check_volume_list(round->snapshot->named));
+	if (status->free_blocks < status->total_blocks)
+		LVWC_TRY(lvwc_check_origin_present(round));
+	return lvwc_check_failed_cache_is_readable(round);
 }
 
 /*
@@ -194,7 +206,7 @@ int lvwc_plan_detach(struct lvwc_round *round)
 	LVWC_TRY(fate == GIVEN_UP ? check_giving_up(round, lost)
 				  : lvwc_check_detached_sector_size(round));
 	if (fate == COPIED)
-		LVWC_TRY(lvwc_check_failed_cache_is_readable(round));
+		LVWC_TRY(check_copying(round));
 	if (now->running && fate != DRAINED)
 		return plan_stop(round);
 	if (now->running)

@@ -127,7 +127,7 @@ static bool takes_no_writes(const struct lvwc_round *round)
 	       (is_read_only || lvwc_has_done(round, LVWC_DO_STOP_VOLUME));
 }
 
-static int check_origin_present(struct lvwc_round *round)
+int lvwc_check_origin_present(struct lvwc_round *round)
 {
 	const struct lvwc_lv *origin = round->snapshot->origin;
 	const struct lvwc_pv *unseen = lvwc_lv_unseen_pv(origin);
@@ -146,7 +146,6 @@ int lvwc_plan_write_back(struct lvwc_round *round, uint64_t blocks)
 	char amount[64] = "what the cache holds";
 	size_t first = round->step_count;
 
-	LVWC_TRY(check_origin_present(round));
 	if (!lvwc_lv_is_linear_or_striped(now->origin) && now->has_kernel) {
 		struct lvwc_mapping origin;
 		int rc;
@@ -175,7 +174,6 @@ static int plan_temporary_activation(struct lvwc_round *round)
 	size_t first = round->step_count;
 	struct lvwc_cache_table table;
 
-	LVWC_TRY(check_origin_present(round));
 	LVWC_TRY(lvwc_stored_table(round->snapshot, &round->snapshot->settings, &table));
 	lvwc_mapping_make_temporary(&table.device);
 	/* The wrong permission makes "lvm lvchange -ay" reload it, which ends the run flag. */
@@ -199,6 +197,7 @@ static int plan_empty_inactive(struct lvwc_round *round)
 	LVWC_TRY(lvwc_count_dirty(round, &blocks));
 	if (blocks == 0)
 		return 0;
+	LVWC_TRY(lvwc_check_origin_present(round));
 	LVWC_TRY(lvwc_need(round, LVWC_FACT_TARGET));
 	if (now->facts.has_target && now->mode != LVWC_MODE_UNKNOWN && !takes_no_writes(round))
 		return plan_temporary_activation(round);

@@ -11,5 +11,7 @@
 int lvwc_plan_drain(struct lvwc_round *round, bool lasting);
 /* Drains a running cache in that way, and empties an inactive one on its device. */
 int lvwc_plan_empty(struct lvwc_round *round, bool lasting);
+/* Refuses to empty a cache into an origin that lacks a PV. Only a rescue tries that. */
+int lvwc_check_origin_present(struct lvwc_round *round);
 /* Plans copying an inactive cache's blocks to the origin, and then erasing it. */
 int lvwc_plan_write_back(struct lvwc_round *round, uint64_t blocks);

@@ -29,6 +29,7 @@ struct cli;
 typedef void (*cli_complete_fn)(struct cli *cli);
 
 /* A row gives the first three members by position. A table of options ends with { 0 }. */
+// NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): the order is for the rows.
 struct cli_option {
 	const char *name;    /* without the dashes */
 	char letter;         /* or 0 */
