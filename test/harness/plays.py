@@ -100,6 +100,7 @@ def add_community_modules(guest: Guest) -> None:
         package.unlink()
 
     guest.put(
-        f"{COMMUNITY}/modules.tar", cached("ansible", f"{SUITES['12']} {members}", build) / "modules.tar"
+        f"{COMMUNITY}/modules.tar",
+        cached("ansible", f"{SUITES['12']} {members}", build) / "modules.tar",
     )
     guest.run(["tar", "-C", COMMUNITY, "-xf", f"{COMMUNITY}/modules.tar"])
