@@ -4,4 +4,4 @@
 
 #include "plan/snapshot.h"
 
-int lvwc_verify_snapshot(const struct lvwc_snapshot *snapshot);
+int lvwc_verify_snapshot(const struct lvwc_snapshot *now);
