@@ -93,13 +93,10 @@ static int verify_other_lvs(const struct lvwc_snapshot *now)
 	return 0;
 }
 
-int lvwc_verify_snapshot(const struct lvwc_snapshot *now)
+static int verify_volume(const struct lvwc_snapshot *now)
 {
 	const struct lvwc_lv *origin = lvwc_origin_or_self(now);
 
-	LVWC_TRY(verify_other_lvs(now));
-	if (!now->lv)
-		return 0;
 	if (!now->has_kernel)
 		return verify_unmapped(now);
 	LVWC_TRY(lvwc_verify_sole_user(now->ctx, now->cache_device, now->device));
@@ -124,4 +121,11 @@ int lvwc_verify_snapshot(const struct lvwc_snapshot *now)
 	if (!now->cached && !now->running && !is_of_a_known_kind(origin))
 		return 0;
 	return lvwc_verify_extents(origin, now->running ? now->origin_device : now->device);
+}
+
+int lvwc_verify_snapshot(const struct lvwc_snapshot *now)
+{
+	if (now->lv)
+		LVWC_TRY(verify_volume(now));
+	return verify_other_lvs(now);
 }
