@@ -52,7 +52,9 @@ def _arguments(machine: Machine, boot: Boot, modules: Path) -> list[str]:
     most = (machine.memory + sum(machine.nvdimms)) // MIB + 8192
     arguments = [
         *("-machine", "pc,nvdimm=on,nvdimm-persistence=mem-ctrl", "-accel", accel, "-cpu", cpu),
-        *("-smp", str(machine.cpus), "-m", f"{machine.memory // MIB}M,slots=4,maxmem={most}M"),
+        # With room for one CPU only, QEMU 7.2 drops memory barriers, and disk requests get lost.
+        *("-smp", f"{machine.cpus},maxcpus={max(machine.cpus, 2)}"),
+        *("-m", f"{machine.memory // MIB}M,slots=4,maxmem={most}M"),
         *("-nodefaults", "-display", "none", "-no-reboot", "-serial", "file:console.log"),
         *("-kernel", str(boot.kernel), "-initrd", str(boot.initrd)),
         *("-append", f"{CMDLINE} {boot.cmdline}"),
