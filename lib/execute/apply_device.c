@@ -168,6 +168,23 @@ static int switch_tables(struct lvwc_job *job, const struct lvwc_step *step)
 	return rc;
 }
 
+static int recover(struct lvwc_job *job, const struct lvwc_step *step)
+{
+	const struct lvwc_snapshot *now = &job->snapshot;
+	uint64_t sectors = now->running ? now->instance.sectors : now->mapped_sectors;
+	int rc = lvwc_switch_recover(&job->udev, &step->mapping, step->source);
+
+	/* Its table no longer fits the devices beneath it, and only a new one can follow. */
+	if (rc == -ENOTRECOVERABLE && sectors > lvwc_lv_sectors(now->lv) &&
+	    !now->instance.status.error)
+		return lvwc_fail(job->ctx, rc,
+				 "%s STAYS SUSPENDED, because it is larger than its extents, as "
+				 "after a failed lvreduce. \"lvm lvchange --refresh %s\" gets it "
+				 "running",
+				 now->device->name, now->volume);
+	return rc;
+}
+
 static int start(struct lvwc_job *job, const struct lvwc_step *step)
 {
 	struct lvwc_dm_device device;
@@ -188,7 +205,7 @@ int lvwc_apply_to_device(struct lvwc_job *job, const struct lvwc_step *step)
 
 	switch (step->action) {
 	case LVWC_DO_RECOVER:
-		return lvwc_switch_recover(&job->udev, &step->mapping, step->source);
+		return recover(job, step);
 	case LVWC_DO_CLEAR:
 		return lvwc_dm_clear(job->ctx, lvwc_device_by_uuid(now, step->mapping.uuid));
 	case LVWC_DO_MAP:

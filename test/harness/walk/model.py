@@ -52,7 +52,21 @@ class Volume:
         self.frozen: Generations = []
         """What its snapshot holds."""
         self.lvs: dict[str, Lv] = {}
-        self.suspended = False
+        self.devices: list[dm.Device] = []
+
+    @property
+    def suspended(self) -> bool:
+        return any(device.suspended for device in self.devices)
+
+    @property
+    def has_table_loaded(self) -> bool:
+        return any(device.has_inactive_table for device in self.devices)
+
+    @property
+    def runs_unnamed_cache(self) -> bool:
+        """The kernel still uses an origin that the metadata no longer has."""
+        origins = [device for device in self.devices if device.name.endswith("_wcorig")]
+        return not self.cached and any(origin.open_count for origin in origins)
 
     @property
     def lv(self) -> str:
@@ -134,14 +148,18 @@ class Group:
         for volume in self.volumes:
             stem = volume.shape.name
             volume.lvs = {name: lv for name, lv in layout.items() if re.match(rf"\[?{stem}", name)}
-            volume.suspended = any(d.suspended and stem in d.name for d in self.devices.values())
+            volume.devices = [device for device in self.devices.values() if stem in device.name]
 
-    def check_data(self, volume: Volume) -> None:
-        """The volume has the size that the metadata gives, and every acknowledged write."""
+    def kernel_size(self, volume: Volume) -> int:
         device = self.devices.get(dm.name(volume.lv))
         assert device, f"{volume.lv} is no longer active"
-        size = int(self.guest.read(f"/sys/dev/block/{device.number}/size")) * 512
+        return int(self.guest.read(f"/sys/dev/block/{device.number}/size")) * 512
+
+    def check_size(self, volume: Volume) -> None:
+        size = self.kernel_size(volume)
         assert size == volume.size, f"{volume.lv} has {size} bytes in place of {volume.size}"
+
+    def check_data(self, volume: Volume) -> None:
         if volume.writer.running:
             volume.writer.audit()
         else:

@@ -195,14 +195,22 @@ def lvextend(step: Step, tool: str) -> None:
     step.run(tool, "lvextend", "-L", "+2M", step.volume.lv, *step.volume.disks)
 
 
-@move("lvm", no_snapshot, active, lambda volume: volume.size > SMALLEST_MIB * MIB)
+def can_shrink(volume: Volume) -> bool:
+    return volume.size > SMALLEST_MIB * MIB
+
+
+def lvreduce_would_end(volume: Volume) -> bool:
+    """Debian 13's reads the volume even when it is told to ignore a filesystem."""
+    return answers(volume) or volume.writer.guest.machine.debian == "12"
+
+
+@move("lvm", no_snapshot, active, lvreduce_would_end, can_shrink)
 def lvreduce(step: Step, tool: str) -> None:
     volume, guest = step.volume, step.group.guest
     if answers(volume):
         # This leaves a dirty block past the new end.
         last_block = ("bs=4k", "count=1", f"seek={volume.size // 4096 - 1}")
         guest.run(["dd", "if=/dev/zero", f"of={volume.path}", "oflag=direct", *last_block])
-    # Newer versions would read the volume, which may be suspended.
     options = [] if guest.machine.debian == "12" else ["--fs", "ignore"]
     step.run(tool, "lvreduce", "-fy", *options, "-L", "-2M", volume.lv)
 

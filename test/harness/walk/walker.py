@@ -9,7 +9,7 @@ from random import Random
 from ..guest import Guest
 from ..tripwire import Call, last_calls
 from .model import Group, Volume
-from .moves import MOVES, Move, Step, refresh
+from .moves import MOVES, Action, Move, Step, refresh, splitcache
 
 KILL_CHANCE = 0.5
 """Of arming a kill. A command that never makes the chosen call runs to its end."""
@@ -28,6 +28,10 @@ TORN_COMMIT = re.compile(
 )
 
 
+def _move(tool: str, action: Action) -> Move:
+    return next(move for move in MOVES if (move.tool, move.action) == (tool, action))
+
+
 class Walk:
     """Prints each step, so that a failure shows the way to it."""
 
@@ -41,6 +45,7 @@ class Walk:
         self._refusals: Counter[Volume] = Counter()
         self._calls: dict[Move, Counter[str]] = {}
         self._torn_seqno = 0
+        self._last_error = ""
 
     @property
     def steps(self) -> int:
@@ -67,11 +72,13 @@ class Walk:
     def _take(self, move: Move, step: Step) -> bool:
         """Returns whether the command was killed."""
         volume, seqno = step.volume, self.group.seqno
+        # Stock makes that table live in place of its own, so a new size has to wait for a refresh.
+        keeps_old_size = move.tool == "lvm" and volume.has_table_loaded
         kill = f", with a kill before {step.kill}" if step.kill else ""
         print(f"{self.steps + 1:4} {move} {volume.lv}{kill}")
         move.action(step, move.tool)
         assert step.result, f"{move} ran no command"
-        code = step.result.returncode
+        code, self._last_error = step.result.returncode, step.result.stderr
         print("    ", step.result if code == 5 else str(step.result).splitlines()[0])
         killed = code == -signal.SIGKILL
         (self.killed if killed else self.refused if code else self.done)[move] += 1
@@ -82,14 +89,14 @@ class Walk:
             self._calls[move] = Counter(call.kind for call in last_calls(self.guest))
         if killed and step.kill and step.kill.kind == "write" and self.group.seqno != seqno:
             self._torn_seqno = self.group.seqno
-        self._check()
+        self._check(but_size_of=volume if keeps_old_size else None)
         # Some commands act differently on a volume that nobody has open.
         idle = volume.active and not volume.suspended and not volume.writer.running
         if idle and step.random.random() < 0.7:
             volume.writer.start()
         return killed
 
-    def _check(self) -> None:
+    def _check(self, but_size_of: Volume | None = None) -> None:
         """An inactive or suspended volume has its turn once it can be read again."""
         group = self.group
         lines = group.complaints.splitlines()
@@ -98,18 +105,29 @@ class Walk:
         for volume in group.volumes:
             if volume.active and not volume.suspended:
                 group.check_data(volume)
+                if volume is not but_size_of:
+                    group.check_size(volume)
 
     def _follow_kill(self, killed: Move, volume: Volume) -> None:
-        """A different command comes next. If the volume then hangs, docs/recovery.md applies."""
+        """A different command comes next. What is then amiss is mended as docs/recovery.md says."""
         random = self._dice()
         move, _ = self._choose(random, [volume], but=killed)
         self._take(move, Step(self.group, volume, random))
-        (our_refresh,) = (m for m in MOVES if (m.tool, m.action) == ("lvwc", refresh))
-        if volume.suspended and our_refresh.suits(volume):
-            self._take(our_refresh, Step(self.group, volume, self._dice()))
+
+        def mend(remedy: Move) -> None:
+            self._take(remedy, Step(self.group, volume, self._dice()))
+
+        if move.tool == "lvm" and volume.runs_unnamed_cache:
+            mend(_move("lvwc", splitcache))
+        if volume.suspended and _move("lvwc", refresh).suits(volume):
+            mend(_move("lvwc", refresh))
+        if volume.suspended and "lvm lvchange --refresh" in self._last_error:
+            mend(_move("lvm", refresh))
         # A detach that was killed after its commit is also finished by running it again.
         if volume.suspended and (killed.suits(volume) or not volume.cached):
-            self._take(killed, Step(self.group, volume, self._dice()))
+            mend(killed)
+        if volume.active and not volume.suspended and self.group.kernel_size(volume) != volume.size:
+            mend(_move("lvwc" if volume.cached else "lvm", refresh))
 
     def advance(self) -> None:
         random = self._dice()
