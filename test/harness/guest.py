@@ -25,6 +25,7 @@ FORGET_FILES = (
     "rm -rf /etc/lvm /run/lvm /run/lock/lvm /run/lvwc /tmp/* /mnt/*; "
     "cp -a /opt/harness/etc-lvm /etc/lvm; dmesg -C"
 )
+SATA_QUEUE = "echo mq-deadline >scheduler; echo 64 >nr_requests; echo 1 >rotational"
 
 _templates: dict[tuple[str, Machine], Snapshot] = {}
 
@@ -124,6 +125,8 @@ class Guest:
         self._qemu = Qemu(self.machine, boot or usual, modules, self.slot.scratch)
         self._qemu.receive(self._allowance(timeout))
         self.run(["udevadm", "settle"])
+        for index in self._qemu.spindles:
+            self.run(f"cd /sys/block/{Path(self.disks[index]).name}/queue; {SATA_QUEUE}")
 
     def reboot(self, boot: Boot | None = None, timeout: float = BOOT_TIMEOUT) -> None:
         self.run(["sync"])

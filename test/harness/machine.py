@@ -16,6 +16,8 @@ class Disk:
     iops: int = 0
     """0 is unthrottled."""
     sector: int = 512
+    rotating: bool = False
+    """Whether it takes as long as the model in spindle.py says."""
 
 
 # The paths of the default machine's devices.

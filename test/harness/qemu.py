@@ -13,6 +13,7 @@ from typing import Any
 
 from .cache import HarnessError
 from .machine import MIB, Boot, Machine
+from .spindle import Spindle
 
 LEDGER_SIZE = 32 * MIB
 LEDGER_IN_GUEST = "/sys/bus/pci/devices/0000:00:1f.0/resource2"
@@ -46,7 +47,7 @@ def _shared_memory(name: str, size: int, device: str) -> list[str]:
     ]
 
 
-def _arguments(machine: Machine, boot: Boot, modules: Path) -> list[str]:
+def _arguments(machine: Machine, boot: Boot, modules: Path, nbd_fds: dict[int, int]) -> list[str]:
     # A plain CPU emulates faster than "max": no five-level paging and no byte-wise copies.
     accel, cpu = ("kvm", "host") if uses_kvm() else ("tcg", "Westmere,+rdrand")
     most = (machine.memory + sum(machine.nvdimms)) // MIB + 8192
@@ -66,6 +67,9 @@ def _arguments(machine: Machine, boot: Boot, modules: Path) -> list[str]:
         arguments += _shared_memory(f"nvdimm{index}", size, device)
     for index, disk in enumerate(machine.disks):
         options = f"file=disk{index},format=raw,discard=unmap,throttling.iops-total={disk.iops}"
+        if index in nbd_fds:
+            server = f"file.server.type=fd,file.server.str={nbd_fds[index]}"
+            options = f"format=raw,file.driver=nbd,{server}"
         arguments += _drive(f"disk{index}", options, disk.sector)
     arguments += _drive("root", "file=root.qcow2,format=qcow2")
     arguments += _drive("modules", f"file={modules},format=raw,readonly=on")
@@ -79,12 +83,18 @@ class Qemu:
         self._scratch = scratch
         self._agent, agent_end = socket.socketpair()
         self._monitor, monitor_end = socket.socketpair()
+        self.spindles = {
+            index: Spindle(scratch / f"disk{index}")
+            for index, disk in enumerate(machine.disks)
+            if disk.rotating
+        }
+        nbd_fds = {index: each.client_end.fileno() for index, each in self.spindles.items()}
         argv = [
             *("setpriv", "--pdeathsig", "KILL", "qemu-system-x86_64"),
             *("-chardev", f"socket,id=agent,fd={agent_end.fileno()}"),
             *("-device", "virtio-serial", "-device", "virtserialport,chardev=agent"),
             *("-chardev", f"socket,id=qmp,fd={monitor_end.fileno()}", "-mon", "qmp,mode=control"),
-            *_arguments(machine, boot, modules),
+            *_arguments(machine, boot, modules, nbd_fds),
         ]
         with agent_end, monitor_end, (scratch / "qemu.log").open("w") as log:
             self._process = subprocess.Popen(
@@ -93,9 +103,11 @@ class Qemu:
                 stdin=subprocess.DEVNULL,
                 stdout=log,
                 stderr=log,
-                pass_fds=(agent_end.fileno(), monitor_end.fileno()),
+                pass_fds=(agent_end.fileno(), monitor_end.fileno(), *nbd_fds.values()),
                 start_new_session=True,
             )
+        for spindle in self.spindles.values():
+            spindle.client_end.close()
         self._replies = self._agent.makefile("rb")
         self._events = self._monitor.makefile("r")
         self._monitor.settimeout(60)
