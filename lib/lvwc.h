@@ -16,5 +16,6 @@
 #include <lvwc/report.h>
 #include <lvwc/settings.h>
 #include <lvwc/volumes.h>
+#include <lvwc/writeback.h>
 
 #endif

@@ -39,4 +39,6 @@
         cache_devices: ["{{ osd_cache_device }}"]
         cache_size: "{{ osd_cache_size }}"
         preset: ceph-osd
+        settings:
+          block_size: auto
       loop: "{{ osd_disks | list }}"

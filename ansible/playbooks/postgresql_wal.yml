@@ -24,7 +24,7 @@
         pvs: "{{ wal_disk }}"
         shrink: false
 
-    # Before the filesystem: a blank volume gets 4096-byte blocks, which need the least RAM.
+    # Unless something needs small sectors, auto takes 4096-byte blocks, which need the least RAM.
     - name: Cache it
       lvwc.storage.writecache:
         vg: "{{ wal_vg }}"
@@ -32,6 +32,8 @@
         cache_devices: ["{{ wal_cache_device }}"]
         cache_size: "{{ wal_cache_size }}"
         preset: redo-log
+        settings:
+          block_size: auto
 
     - name: Make its filesystem
       community.general.filesystem:

@@ -13,6 +13,14 @@ groups:
             The kernel log names the I/O error. Repair its cause, then do as lvwc status says,
             which is usually lvwc lvchange --refresh {{ $labels.vg }}/{{ $labels.lv }}.
 
+      - alert: WritecachePassStalled
+        expr: lvwc_condition{condition="pass_stalled"} == 1
+        labels:
+          severity: critical
+        annotations:
+          summary: "The origin of {{ $labels.vg }}/{{ $labels.lv }} completes no writes"
+          description: Look at that disk, and change nothing with lvm until the sorted pass ends.
+
       - alert: WritecacheMemoryFailing
         expr: lvwc_condition{condition=~"dimm_failed|dimm_unarmed|bad_blocks"} == 1
         labels:

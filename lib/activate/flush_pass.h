@@ -17,6 +17,16 @@
  */
 int lvwc_flush_pass_start(struct lvwc_ctx *ctx, const struct lvwc_dm_device *device);
 
+/* Sends the message in that process, and gives the result. `vg_lock` is a descriptor, or -1. */
+typedef int (*lvwc_pass_fn)(struct lvwc_ctx *ctx, const struct lvwc_dm_device *device, int vg_lock);
+int lvwc_flush_pass_start_with(struct lvwc_ctx *ctx, const struct lvwc_dm_device *device,
+			       lvwc_pass_fn run, int vg_lock);
+/* Only that process may call this. */
+void lvwc_flush_pass_set_stalled(const struct lvwc_dm_device *device);
+
+/* Whether lvwc has a pass running, which is quick to tell. */
+bool lvwc_flush_pass_is_ours(const struct lvwc_dm_device *device);
+bool lvwc_flush_pass_has_stalled(const struct lvwc_dm_device *device);
 /* Whether a pass of any program is running. */
 bool lvwc_flush_pass_is_running(const struct lvwc_dm_device *device);
 

@@ -13,11 +13,15 @@
 #include "segment/table_line.h"
 
 #define STAMP_SIZE 32
+#define FLAG_SIZE (STAMP_SIZE + LVWC_TABLE_LINE_SIZE)
 
 static void flag_path(enum lvwc_run_flag flag, const char *uuid, char path[PATH_MAX])
 {
-	lvwc_format(path, PATH_MAX, LVWC_RUN_DIR "/%s-%s",
-		    flag == LVWC_RUN_FLAG_DRAINING ? "draining" : "temporary", uuid);
+	static const char *const names[] = { [LVWC_RUN_FLAG_DRAINING] = "draining",
+					     [LVWC_RUN_FLAG_TEMPORARY] = "temporary",
+					     [LVWC_RUN_FLAG_PASSES] = "count" };
+
+	lvwc_format(path, PATH_MAX, LVWC_RUN_DIR "/%s-%s", names[flag], uuid);
 }
 
 /* Tells a device from a later one with the same UUID. Empty before Linux 5.15. */
@@ -44,24 +48,44 @@ int lvwc_run_flag_set(struct lvwc_ctx *ctx, enum lvwc_run_flag flag,
 	return 0;
 }
 
+/* Whether the flag is of this very device. `condition` then points into `text`, or is NULL. */
+static bool read_flag(enum lvwc_run_flag flag, const struct lvwc_dm_device *device,
+		      char text[FLAG_SIZE], char **condition)
+{
+	char stamp[STAMP_SIZE];
+	char path[PATH_MAX];
+
+	flag_path(flag, device->uuid, path);
+	if (!device->exists || lvwc_read_text(path, text, FLAG_SIZE) < 0)
+		return false;
+	stamp_of(device, stamp);
+	*condition = text;
+	return strcmp(strsep(condition, "\n"), stamp) == 0;
+}
+
 enum lvwc_run_flag_state lvwc_run_flag_get(enum lvwc_run_flag flag,
 					   const struct lvwc_dm_device *device,
 					   const char *condition)
 {
-	char text[STAMP_SIZE + LVWC_TABLE_LINE_SIZE];
-	char stamp[STAMP_SIZE];
-	char path[PATH_MAX];
-	char *rest = text;
+	char text[FLAG_SIZE];
+	char *stored;
 
-	flag_path(flag, device->uuid, path);
-	if (!device->exists || lvwc_read_text(path, text, sizeof(text)) < 0)
+	if (!read_flag(flag, device, text, &stored))
 		return LVWC_RUN_FLAG_UNSET;
-	stamp_of(device, stamp);
-	if (strcmp(strsep(&rest, "\n"), stamp) != 0)
-		return LVWC_RUN_FLAG_UNSET;
-	if (!rest)
+	if (!stored)
 		return LVWC_RUN_FLAG_UNQUALIFIED;
-	return strcmp(rest, condition) == 0 ? LVWC_RUN_FLAG_SET : LVWC_RUN_FLAG_UNSET;
+	return strcmp(stored, condition) == 0 ? LVWC_RUN_FLAG_SET : LVWC_RUN_FLAG_UNSET;
+}
+
+uint64_t lvwc_run_flag_number(enum lvwc_run_flag flag, const struct lvwc_dm_device *device)
+{
+	char text[FLAG_SIZE];
+	uint64_t number;
+	char *stored;
+
+	return read_flag(flag, device, text, &stored) && stored && lvwc_parse_u64(stored, &number)
+		       ? number
+		       : 0;
 }
 
 void lvwc_run_flag_clear(enum lvwc_run_flag flag, const char *uuid)

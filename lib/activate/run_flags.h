@@ -10,6 +10,7 @@
 enum lvwc_run_flag {
 	LVWC_RUN_FLAG_DRAINING,  /* on an origin: its cache was sent "cleaner" */
 	LVWC_RUN_FLAG_TEMPORARY, /* on a volume: it is active only because we needed it */
+	LVWC_RUN_FLAG_PASSES,    /* on a volume: its condition is the number of sorted passes */
 };
 
 enum lvwc_run_flag_state {
@@ -24,4 +25,6 @@ int lvwc_run_flag_set(struct lvwc_ctx *ctx, enum lvwc_run_flag flag,
 enum lvwc_run_flag_state lvwc_run_flag_get(enum lvwc_run_flag flag,
 					   const struct lvwc_dm_device *device,
 					   const char *condition);
+/* The condition as a number, or 0. */
+uint64_t lvwc_run_flag_number(enum lvwc_run_flag flag, const struct lvwc_dm_device *device);
 void lvwc_run_flag_clear(enum lvwc_run_flag flag, const char *uuid);

@@ -25,6 +25,7 @@
 #define SPEED_UP 10
 #define SMALLEST_CACHE (64 * LVWC_MIB)
 #define INDEX_BYTES_A_BLOCK 72
+#define LARGE_BLOCK 4096
 #define MEMORY_FRACTION 10
 
 #define NUMBER(value) lvwc_decimal(value, (value) < 1 ? 2 : (value) < 10 ? 1 : 0).text
@@ -169,6 +170,7 @@ static void propose_cache(struct lvwc_advice *advice)
 	const struct lvwc_subject *subject = &advice->subject;
 	const uint64_t peak = advice->load.peak_write_rate;
 	const uint64_t wanted = peak * SPEED_UP * SECONDS_HELD;
+	const bool has_small_sectors = subject->sector_size < LARGE_BLOCK;
 
 	because(advice, "Writing peaked at %s/s. A minute at %d times that rate is %s.", SIZE(peak),
 		SPEED_UP, SIZE(wanted));
@@ -176,13 +178,20 @@ static void propose_cache(struct lvwc_advice *advice)
 	because(advice, "A cache of %s with %" PRIu32 "-byte blocks takes %s of RAM.",
 		SIZE(advice->cache_bytes), subject->sector_size,
 		SIZE(index_bytes(advice->cache_bytes, subject->sector_size)));
+	if (has_small_sectors)
+		because(advice,
+			"Unless something is seen to need small sectors, block_size=auto takes "
+			"4096-byte ones, which need %s and shorten every pause. Leave it out if a "
+			"program may later do direct I/O in less than 4 KiB.",
+			SIZE(index_bytes(advice->cache_bytes, LARGE_BLOCK)));
 	if (!subject->pmem_pv[0])
 		because(advice, "The VG has no persistent memory with free room. Put a device that "
 				"lvwc devices lists in the place of PMEM.");
-	RECOMMEND(advice, "lvconvert --type writecache --cachedevice %s --cachesize %s%s%s",
+	RECOMMEND(advice, "lvconvert --type writecache --cachedevice %s --cachesize %s%s%s%s",
 		  subject->pmem_pv[0] ? subject->pmem_pv : "PMEM",
 		  size_argument(advice->cache_bytes).text, advice->preset ? " --preset " : "",
-		  advice->preset ? advice->preset : "");
+		  advice->preset ? advice->preset : "",
+		  has_small_sectors ? " --cachesettings block_size=auto" : "");
 }
 
 static bool speaks_against_a_cache(struct lvwc_advice *advice)
@@ -253,6 +262,9 @@ static void advise_uncached(struct lvwc_advice *advice)
 			"Writing went on %s%% of the time. Sequential or repeated writes stay "
 			"fast; scattered ones slow to the disk's pace once the cache is full.",
 			PERCENT(f->writing_time));
+	if (f->writing_time >= ALL_THE_TIME && advice->subject.rotates && !synchronous)
+		because(advice,
+			"On this rotating disk, lvwc writeback would then raise that pace.");
 	propose_cache(advice);
 }
 
@@ -327,6 +339,16 @@ static void advise_on_saturation(struct lvwc_advice *advice)
 	if (small && total->origin.writes * 5 < lvwc_activity_data_writes(total) * 4) {
 		conclude(advice, LVWC_VERDICT_CACHE, "origin_bound",
 			 "the cache helps by merging writes, but the origin cannot keep up");
+		return;
+	}
+	if (small && advice->subject.rotates && !advice->subject.cache.pass_running) {
+		conclude(advice, LVWC_VERDICT_NO_CACHE, "origin_bound",
+			 "the cache does not help under this load, unless it is written back in "
+			 "order");
+		because(advice,
+			"The origin rotates, and gets scattered writes oldest first. Sorted passes "
+			"save it most of that seeking; lvwritecache(7) has their hazards.");
+		RECOMMEND(advice, "writeback --max-pass 5min");
 		return;
 	}
 	conclude(advice, LVWC_VERDICT_NO_CACHE, "origin_bound",

@@ -14,6 +14,7 @@ struct lvwc_subject {
 	uint64_t memory_bytes; /* the machine's; 0 when unknown */
 	uint32_t sector_size;
 	bool on_pmem;
+	bool rotates; /* its origin, if it has a cache */
 	bool cached;
 	struct lvwc_cache_facts cache; /* at the end of the watch */
 	char pmem_pv[256];             /* the VG's DAX PV with the most room, or "" */

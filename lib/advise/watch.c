@@ -107,7 +107,9 @@ static int take_reading(struct lvwc_ctx *ctx, const struct lvwc_dm_device *devic
 				 "run this again",
 				 subject->volume);
 	if (cached)
-		lvwc_facts_from_instance(ctx, &instance, &subject->cache);
+		lvwc_facts_from_instance(ctx, device, &instance, &subject->cache);
+	subject->rotates = lvwc_sysfs_number(cached ? instance.line.origin : device->number,
+					     "queue/rotational");
 	return 0;
 }
 

@@ -42,6 +42,9 @@ static int wait_unlocked(struct lvwc_job *job, const struct lvwc_step *step)
 			    now->volume);
 		return lvwc_wait_for_quiet(&wait);
 	}
+	wait.vg = now->vg->name;
+	wait.sorted = step->sorted;
+	wait.may_sort = job->operation->drains && !job->request.options.sorted && !now->temporary;
 	rc = lvwc_wait_for_drain(&wait, now->instance.sectors);
 	job->history.settled_blocks = wait.settled_blocks;
 	now->facts.origin_rate = wait.origin_rate;
@@ -80,14 +83,13 @@ static int write_back(struct lvwc_job *job, const struct lvwc_step *step)
 	const char *volume = job->snapshot.volume;
 	struct lvwc_write_back_result result;
 
-	(void)step;
 	LVWC_TRY(lvwc_job_open_cache(job, &image));
 	LVWC_TRY(lvwc_job_open_lv(job, job->snapshot.origin, true, &origin));
 	LVWC_TRY(lvwc_image_write_back(job->ctx, &image, origin, lvwc_job_deadline(job), &result));
 	lvwc_notice(job->ctx, "%s: wrote %" PRIu64 " blocks (%s) to the origin", volume,
 		    result.written_blocks,
 		    lvwc_format_size(result.written_blocks * image.block_size).text);
-	if (result.lost_blocks && !job->request.options.discard_cached_writes)
+	if (result.lost_blocks && !step->discards_unreadable)
 		return lvwc_fail(
 			job->ctx, -EIO,
 			"%" PRIu64

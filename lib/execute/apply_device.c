@@ -9,10 +9,15 @@
 #include "activate/query.h"
 #include "activate/run_flags.h"
 #include "activate/switch.h"
+#include "cache_format/layout.h"
+#include "core/clock.h"
 #include "core/log.h"
 #include "device/dm_task.h"
 #include "device/sysfs.h"
 #include "execute/look.h"
+
+/* From this many blocks on, loading a table can take seconds. */
+#define MANY_BLOCKS 1000000
 
 int lvwc_need_device(struct lvwc_job *job, const char *uuid, struct lvwc_dm_device *out)
 {
@@ -74,6 +79,7 @@ static int unmap(struct lvwc_job *job, const struct lvwc_step *step)
 	lvwc_udev_link(&job->udev, &step->mapping, false);
 	lvwc_run_flag_clear(LVWC_RUN_FLAG_TEMPORARY, device.uuid);
 	lvwc_run_flag_clear(LVWC_RUN_FLAG_DRAINING, device.uuid);
+	lvwc_run_flag_clear(LVWC_RUN_FLAG_PASSES, device.uuid);
 	return 0;
 }
 
@@ -103,6 +109,16 @@ static int build_writecache(struct lvwc_job *job, const struct lvwc_cache_table 
 	return lvwc_dm_table_add(job->ctx, out, wanted->sectors, "writecache", line);
 }
 
+static void announce_if_large(struct lvwc_job *job, const struct lvwc_cache_table *table,
+			      const struct lvwc_dm_device *cache, const char *activity)
+{
+	uint64_t bytes = lvwc_sysfs_number(cache->number, "size") * LVWC_SECTOR;
+
+	if (lvwc_image_block_count(bytes, table->settings.block_size) >= MANY_BLOCKS)
+		lvwc_notice(job->ctx, "%s: %s its cache of %s", job->snapshot.volume, activity,
+			    lvwc_format_size(bytes).text);
+}
+
 static int try_load(struct lvwc_job *job, const struct lvwc_step *step)
 {
 	LVWC_AUTO(lvwc_dm_table_release) struct lvwc_dm_table table = { 0 };
@@ -113,6 +129,7 @@ static int try_load(struct lvwc_job *job, const struct lvwc_step *step)
 	/* A table that never runs never touches its origin, so the cache can stand in for one. */
 	LVWC_TRY(build_writecache(job, &step->table, &cache, &cache, &table));
 	LVWC_TRY(lvwc_dm_create(job->ctx, &step->mapping, &trial));
+	announce_if_large(job, &step->table, &cache, "formatting");
 	LVWC_TRY(lvwc_dm_load(job->ctx, &trial, &table, false));
 	return step->deferred ? 0 : lvwc_dm_remove(&job->udev, &trial, step->mapping.udev_flags);
 }
@@ -143,11 +160,14 @@ static int load(struct lvwc_job *job, const struct lvwc_step *step)
 	LVWC_TRY(build_writecache(job, &step->table, &origin, &cache, &table));
 	LVWC_TRY(lvwc_dm_create(job->ctx, &step->mapping, &device));
 	LVWC_TRY(arm_final_writeback(job, step, &device, cache.number));
+	announce_if_large(job, &step->table, &cache, "building the index of");
 	return lvwc_dm_load(job->ctx, &device, &table, step->mapping.read_only);
 }
 
 static int switch_tables(struct lvwc_job *job, const struct lvwc_step *step)
 {
+	uint64_t limit = job->request.options.max_pause_ms;
+	uint64_t start = lvwc_now_ms();
 	int rc;
 
 	if (step->action == LVWC_DO_BYPASS) {
@@ -156,6 +176,11 @@ static int switch_tables(struct lvwc_job *job, const struct lvwc_step *step)
 	} else {
 		rc = lvwc_switch(&job->udev, &step->mapping);
 	}
+	if (limit && lvwc_now_ms() - start > limit)
+		lvwc_warn(job->ctx,
+			  "the switch of %s took %s, which is more than was estimated and than "
+			  "--max-pause allows",
+			  job->snapshot.volume, lvwc_format_duration(lvwc_now_ms() - start).text);
 
 	/* The kernel skips a block whose older copy is still in flight. Each try leaves fewer. */
 	if (rc == -EAGAIN) {

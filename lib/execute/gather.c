@@ -10,17 +10,21 @@
 #include "activate/query.h"
 #include "boot/boot_volume.h"
 #include "boot/grub.h"
+#include "cache_format/backlog.h"
 #include "cache_format/check.h"
 #include "cache_format/history.h"
 #include "cache_format/stray_cache.h"
 #include "contents/signatures.h"
+#include "core/log.h"
 #include "device/bad_sectors.h"
+#include "device/direct_users.h"
 #include "device/media.h"
 #include "device/ram.h"
 #include "device/sysfs.h"
 #include "hidden_pv/search.h"
 #include "lvm/command.h"
 #include "metadata/label_scan.h"
+#include "writeback/index_pace.h"
 #include "writeback/rate.h"
 
 /* Keeps a failure for the planner to decide on, unless it has to end the operation. */
@@ -52,6 +56,14 @@ static int gather_dirty_blocks(struct lvwc_job *job)
 			       lvwc_full_name(job->snapshot.cachevol));
 	dirty->formatted = state == LVWC_IMAGE_FORMATTED;
 	return keep_error(job, dirty, rc);
+}
+
+static int gather_backlog(struct lvwc_job *job)
+{
+	LVWC_AUTO(lvwc_image_release) struct lvwc_image image = { 0 };
+
+	LVWC_TRY(lvwc_job_open_cache(job, &image));
+	return lvwc_image_backlog(job->ctx, &image, &job->snapshot.facts.backlog);
 }
 
 static int gather_volume_contents(struct lvwc_job *job)
@@ -313,8 +325,14 @@ int lvwc_gather(struct lvwc_job *job, const struct lvwc_wanted_fact *wanted)
 		return 0;
 	case LVWC_FACT_DIRTY_BLOCKS:
 		return gather_dirty_blocks(job);
+	case LVWC_FACT_BACKLOG:
+		return gather_backlog(job);
 	case LVWC_FACT_VOLUME_CONTENTS:
 		return gather_volume_contents(job);
+	case LVWC_FACT_DIRECT_IO:
+		lvwc_find_direct_io(now->device->number, facts->direct_io,
+				    sizeof(facts->direct_io));
+		return 0;
 	case LVWC_FACT_GRUB:
 		lvwc_probe_grub(now->lv,
 				now->active && major(now->device->number) ? now->device->number : 0,
@@ -333,12 +351,18 @@ int lvwc_gather(struct lvwc_job *job, const struct lvwc_wanted_fact *wanted)
 	case LVWC_FACT_LEFTOVER_USE:
 		facts->leftover_holds_data = holds_data(job, wanted->cachevol.lv);
 		return 0;
+	case LVWC_FACT_INDEX_PACE:
+		return lvwc_measure_index_pace(job->ctx, &wanted->cachevol, &facts->index_pace);
 	case LVWC_FACT_INITRAMFS:
 		return gather_initramfs(job, wanted);
 	case LVWC_FACT_ORIGIN_RATE:
 		lvwc_job_unlock(job);
 		facts->origin_rate = lvwc_sample_origin_rate(job->ctx, now->device, wanted->bytes);
 		return LVWC_LOOK_AGAIN;
+	case LVWC_FACT_OFFER_ANSWER:
+		lvwc_job_unlock(job);
+		facts->offer_accepted = lvwc_confirm(job->ctx, wanted->offer) == 0;
+		return lvwc_check_interrupt(job->ctx) < 0 ? -EINTR : LVWC_LOOK_AGAIN;
 	default:
 		return 0;
 	}

@@ -41,6 +41,7 @@ static int parse_request(struct lvwc_job *job, const char *volume,
 	request->options.test = !job->operation->reads_only &&
 				(ours->test || lvwc_config_bool(ctx, "global/test", false));
 	job->result->test = ours->test;
+	request->options.sorted &= job->operation->drains;
 	if (ours->cachevol)
 		LVWC_TRY(lvwc_volume_name_parse(ctx, ours->cachevol, request->volume.vg,
 						&request->cachevol));

@@ -45,7 +45,7 @@ static int read_facts(const struct reader *reader, const struct lvwc_lv *lv,
 	if (rc == 0 && device.exists)
 		rc = lvwc_dm_instance(reader->ctx, &device, &instance);
 	if (rc > 0) {
-		lvwc_facts_from_instance(reader->ctx, &instance, facts);
+		lvwc_facts_from_instance(reader->ctx, &device, &instance, facts);
 		return 0;
 	}
 	if (rc == 0)

@@ -38,6 +38,10 @@ struct lvwc_change_options {
 	const char *alloc;               /* LVM's allocation policy for it */
 
 	const char *const *lvcreate_args; /* create: lvcreate's options and PVs for the origin */
+
+	bool sorted; /* detach, replace: write back in the origin's order; see lvwritecache(7) */
+	bool interactive; /* a person answers questions, so offer choices, where no is no failure */
+	char reserved[sizeof(void *) - 2];
 };
 
 #define LVWC_CHANGE(name)                                                                          \

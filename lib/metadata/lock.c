@@ -24,6 +24,7 @@ struct lvwc_lock {
 	char subject[PATH_MAX]; /* for messages */
 	uint64_t since_ms;
 	bool announced;
+	bool never_waits;
 	char path[PATH_MAX]; /* of LVM's lock file, or "" */
 	size_t count;
 	int fds[];
@@ -92,6 +93,9 @@ static int take(struct lvwc_lock *lock, int fd, int operation)
 	for (bool first = true; flock(fd, operation | LOCK_NB) < 0; first = false) {
 		if (errno != EWOULDBLOCK && errno != EINTR)
 			return lvwc_fail_errno(ctx, "cannot lock %s", lock->subject);
+		if (lock->never_waits)
+			return lvwc_fail(ctx, -EAGAIN, "another command has locked %s",
+					 lock->subject);
 		if (!lvwc_config_bool(ctx, "global/wait_for_locks", true))
 			return lvwc_fail(ctx, -EBUSY,
 					 "another command has locked %s, and "
@@ -174,16 +178,14 @@ void lvwc_lock_release(struct lvwc_lock **lock)
 	*lock = NULL;
 }
 
-int lvwc_lock_vg(struct lvwc_ctx *ctx, const char *name, bool exclusive, struct lvwc_lock **out)
+static int take_vg(struct lvwc_lock *lock, const char *name, bool exclusive)
 {
+	struct lvwc_ctx *ctx = lock->ctx;
 	const char *folder = lvwc_config_string(ctx, "global/locking_dir", "/run/lock/lvm");
-	struct lvwc_lock *lock = *out = new_lock(ctx, 1);
 	char gate_path[PATH_MAX];
 	int gate = -1;
 	int rc = 0;
 
-	if (!lock)
-		return lvwc_fail_memory(ctx);
 	lvwc_format(lock->subject, sizeof(lock->subject), "volume group %s", name);
 	lvwc_format(lock->path, sizeof(lock->path), "%s/V_%s", folder, name);
 	lvwc_format(gate_path, sizeof(gate_path), "%s:aux", lock->path);
@@ -198,6 +200,26 @@ int lvwc_lock_vg(struct lvwc_ctx *ctx, const char *name, bool exclusive, struct 
 		rc = take_file(lock, lock->path, exclusive ? LOCK_EX : LOCK_SH, &lock->fds[0]);
 	release_file(gate_path, &gate);
 	return rc;
+}
+
+int lvwc_lock_vg(struct lvwc_ctx *ctx, const char *name, bool exclusive, struct lvwc_lock **out)
+{
+	*out = new_lock(ctx, 1);
+	return *out ? take_vg(*out, name, exclusive) : lvwc_fail_memory(ctx);
+}
+
+int lvwc_lock_vg_for_handing_on(struct lvwc_ctx *ctx, const char *name)
+{
+	LVWC_AUTO(lvwc_lock_release) struct lvwc_lock *lock = new_lock(ctx, 1);
+	int fd;
+
+	if (!lock)
+		return lvwc_fail_memory(ctx);
+	lock->never_waits = true;
+	LVWC_TRY(take_vg(lock, name, false));
+	fd = lock->fds[0];
+	lock->fds[0] = -1;
+	return fd;
 }
 
 int lvwc_lock_images(struct lvwc_ctx *ctx, const char *const *paths, size_t count, bool exclusive,

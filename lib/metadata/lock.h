@@ -8,6 +8,8 @@ struct lvwc_lock;
 
 /* A long wait is announced, and an interrupt ends it. Release *out after a failure too. */
 int lvwc_lock_vg(struct lvwc_ctx *ctx, const char *name, bool exclusive, struct lvwc_lock **out);
+/* Takes it shared, until the last copy of the descriptor is closed. -EAGAIN in place of a wait. */
+int lvwc_lock_vg_for_handing_on(struct lvwc_ctx *ctx, const char *name);
 /* Everyone must give the paths in one order: that of lvwc_compare_identity(). */
 int lvwc_lock_images(struct lvwc_ctx *ctx, const char *const *paths, size_t count, bool exclusive,
 		     struct lvwc_lock **out);

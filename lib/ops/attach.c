@@ -13,6 +13,7 @@
 #include "validate/origin.h"
 #include "validate/sector_size.h"
 #include "validate/settings.h"
+#include "writeback/pause.h"
 
 static int plan_already_cached(struct lvwc_round *round)
 {
@@ -66,6 +67,7 @@ static int check_all(struct lvwc_round *round, const struct lvwc_cachevol *cache
 	const struct lvwc_snapshot *now = round->snapshot;
 	const struct lvwc_contents *on_volume;
 	enum lvwc_mode volume_mode;
+	struct lvwc_index index;
 
 	lvwc_cachevol_mode(now->lv, &volume_mode);
 	if (volume_mode == LVWC_MODE_PMEM && cachevol->mode == LVWC_MODE_SSD)
@@ -94,6 +96,9 @@ static int check_all(struct lvwc_round *round, const struct lvwc_cachevol *cache
 				      "it holds data"));
 	LVWC_TRY(lvwc_choose_block_size(round, cachevol, settings));
 	LVWC_TRY(lvwc_check_cache_media(round, cachevol, settings));
+	index = lvwc_empty_index(cachevol, settings);
+	if (lvwc_attach_holds_io(round))
+		LVWC_TRY(lvwc_check_pause(round, 0, &index));
 	return lvwc_warn_of_portability(round, settings);
 }
 

@@ -212,7 +212,7 @@ int lvwc_plan_detach(struct lvwc_round *round)
 	if (now->running)
 		LVWC_TRY(lvwc_check_table_movable(round));
 	if (fate != GIVEN_UP)
-		LVWC_TRY(lvwc_plan_empty(round, true));
+		LVWC_TRY(lvwc_plan_empty(round, NULL));
 
 	if (now->running)
 		plan_bypass(round);

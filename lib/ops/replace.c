@@ -99,8 +99,13 @@ static int plan_move(struct lvwc_round *round, const struct lvwc_allocation *all
 	const struct lvwc_snapshot *now = round->snapshot;
 	struct lvwc_settings settings;
 	struct lvwc_cache_table table;
+	struct lvwc_index index;
 
 	LVWC_TRY(check_all(round, cachevol, &settings));
+	index = lvwc_empty_index(cachevol, &settings);
+	/* A refusal of the new cache's own pause must come before the drain. */
+	if (now->running && round->request->options.max_pause_ms)
+		LVWC_TRY(lvwc_check_pause(round, 0, &index));
 	if (!cachevol->lv) {
 		LVWC_TRY(lvwc_allocation_check_fits(round, allocation,
 						    !round->request->options.keep_cachevol));
@@ -118,7 +123,7 @@ static int plan_move(struct lvwc_round *round, const struct lvwc_allocation *all
 		lvwc_plan_unmap_cachevol(round, &table);
 		return LVWC_LOOK_AGAIN;
 	}
-	LVWC_TRY(lvwc_plan_empty(round, false));
+	LVWC_TRY(lvwc_plan_empty(round, &index));
 	return plan_swap(round, cachevol, &table);
 }
 

@@ -25,10 +25,13 @@ static bool runs_as(const struct lvwc_snapshot *now, const struct lvwc_cache_tab
 static int plan_rejoin(struct lvwc_round *round, const struct lvwc_cache_table *table)
 {
 	const struct lvwc_snapshot *now = round->snapshot;
+	struct lvwc_index index = lvwc_empty_index(&round->before.cachevol, &table->settings);
 
 	LVWC_TRY(lvwc_check_cache_present(round));
 	LVWC_TRY(lvwc_check_bypassed_cache_is_empty(round));
-	LVWC_TRY(now->running ? lvwc_plan_drain(round, false) : lvwc_check_table_movable(round));
+	LVWC_TRY(now->running ? lvwc_plan_drain(round, &index) : lvwc_check_table_movable(round));
+	if (!now->running)
+		LVWC_TRY(lvwc_check_pause(round, 0, &index));
 	LVWC_TRY(lvwc_plan_map_layer(round, now->cachevol, &table->cachevol));
 	return now->running ? 0 : lvwc_plan_origin_from_volume(round, table);
 }
@@ -37,13 +40,14 @@ static int plan_before_reload(struct lvwc_round *round, const struct lvwc_cache_
 			      bool always)
 {
 	const struct lvwc_snapshot *now = round->snapshot;
+	struct lvwc_index index = lvwc_running_index(round);
 
 	LVWC_TRY(lvwc_check_failed_cache_is_readable(round));
 	/* The suspend of a draining cache would write all of it back with I/O held. */
 	if (now->draining && !now->instance.status.error)
-		LVWC_TRY(lvwc_plan_drain(round, false));
+		LVWC_TRY(lvwc_plan_drain(round, &index));
 	else
-		LVWC_TRY(lvwc_check_pause(round, lvwc_blocks_to_suspend(&now->instance)));
+		LVWC_TRY(lvwc_check_pause(round, lvwc_blocks_to_suspend(&now->instance), &index));
 	if ((always || now->instance.sectors != table->sectors) &&
 	    lvwc_lv_is_linear_or_striped(now->origin) && !lvwc_lv_unseen_pv(now->origin))
 		lvwc_add_map(round, now->origin, &table->origin)->deferred = true;

@@ -18,7 +18,9 @@ enum lvwc_fact {
 	LVWC_FACT_OPEN_COUNT,
 	LVWC_FACT_MONITORING,
 	LVWC_FACT_DIRTY_BLOCKS,
+	LVWC_FACT_BACKLOG,
 	LVWC_FACT_VOLUME_CONTENTS,
+	LVWC_FACT_DIRECT_IO,
 	LVWC_FACT_GRUB,
 	LVWC_FACT_PV_IN_SIGHT,
 	LVWC_FACT_PV_INSIDE,
@@ -29,9 +31,13 @@ enum lvwc_fact {
 	LVWC_FACT_CACHEVOL_CONTENTS,
 	LVWC_FACT_LEFTOVER_USE,
 
+	/* This is kept for the next snapshot, so that every round has the same estimate. */
+	LVWC_FACT_INDEX_PACE,
+
 	/* These take seconds, so they are gathered unlocked, and kept for the next snapshot. */
 	LVWC_FACT_INITRAMFS,
 	LVWC_FACT_ORIGIN_RATE,
+	LVWC_FACT_OFFER_ANSWER,
 
 	LVWC_FACT_COUNT,
 };
@@ -82,12 +88,14 @@ struct lvwc_facts {
 	bool device_is_monitored;
 	bool origin_is_monitored;
 	struct lvwc_dirty_count dirty; /* of the cachevol in the metadata */
+	struct lvwc_backlog backlog;
 	enum {
 		LVWC_CONTENTS_HIDDEN,
 		LVWC_CONTENTS_SEEN,
 		LVWC_CONTENTS_NOT_YET_THERE
 	} volume_is;
 	struct lvwc_contents volume_contents;
+	char direct_io[512]; /* as from lvwc_find_direct_io() */
 	struct lvwc_grub_use grub;
 	struct lvwc_pv_search in_sight;
 	struct lvwc_pv_search inside;
@@ -99,7 +107,9 @@ struct lvwc_facts {
 	struct lvwc_former_cache former_cache;
 	bool leftover_holds_data;
 
+	struct lvwc_index_pace index_pace;
 	uint64_t origin_rate; /* as from lvwc_sample_origin_rate() */
+	bool offer_accepted;
 };
 
 struct lvwc_mapped;
@@ -110,4 +120,5 @@ struct lvwc_wanted_fact {
 	struct lvwc_settings settings;
 	struct lvwc_mapped *device; /* for its open count */
 	uint64_t bytes;             /* that the origin's rate is wanted for */
+	char offer[1024];           /* a question to which no is no failure */
 };

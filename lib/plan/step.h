@@ -92,6 +92,8 @@ struct lvwc_step {
 	bool if_closed;  /* The rest must be planned again if the volume has been opened by now. */
 	bool outlives_error;      /* If writeback fails, the next round has another way. */
 	bool despite_missing_pvs; /* The commit counts once it has reached one PV. */
+	bool sorted;              /* The drain begins with a sorted pass. */
+	bool discards_unreadable; /* The write back goes on without blocks that it cannot read. */
 	bool removes_lv;          /* The commit tags `lv` for removal. */
 
 	struct lvwc_mapping mapping;

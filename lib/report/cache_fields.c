@@ -5,7 +5,9 @@
 #include <pthread.h>
 #include <string.h>
 
+#include "activate/flush_pass.h"
 #include "activate/query.h"
+#include "activate/run_flags.h"
 
 enum figure {
 	BLOCK_SIZE,
@@ -14,7 +16,9 @@ enum figure {
 	USED,
 	USED_BYTES,
 	WRITEBACK,
-	ERROR
+	ERROR,
+	PASS_RUNNING,
+	PASSES
 };
 
 static bool get_mode(const struct lvwc_row *row, unsigned index, struct lvwc_value *value)
@@ -40,6 +44,8 @@ static bool get_figure(const struct lvwc_row *row, unsigned index, struct lvwc_v
 		[USED_BYTES] = used * cache->settings.block_size,
 		[WRITEBACK] = cache->status.writeback_blocks,
 		[ERROR] = cache->status.error != 0,
+		[PASS_RUNNING] = cache->pass_running,
+		[PASSES] = cache->passes,
 	};
 
 	value->number = figures[index];
@@ -118,6 +124,14 @@ static const struct lvwc_field counter_fields[LVWC_COUNTER_COUNT] = {
 		"Data discarded from the volume"),
 };
 
+static const struct lvwc_field pass_fields[] = {
+	FIELD("pass_running", "Pass", get_figure, PASS_RUNNING,
+	      "1 while lvwc has the kernel write back in the origin's order",
+	      .type = LVWC_FIELD_FLAG, .metric = "lvwc_pass_running"),
+	FIELD("passes", "Passes", get_figure, PASSES,
+	      "Sorted passes since the volume was activated", .metric = "lvwc_passes_total"),
+};
+
 /* The rest of each row comes from the table of settings. */
 static struct lvwc_field setting_fields[LVWC_SETTING_COUNT] = {
 	[LVWC_SETTING_HIGH_WATERMARK] = { .heading = "High%",
@@ -162,7 +176,10 @@ const struct lvwc_field *lvwc_cache_field(size_t index)
 	if (index < LVWC_COUNT(setting_fields))
 		return &setting_fields[index];
 	index -= LVWC_COUNT(setting_fields);
-	return index < LVWC_COUNT(counter_fields) ? &counter_fields[index] : NULL;
+	if (index < LVWC_COUNT(counter_fields))
+		return &counter_fields[index];
+	index -= LVWC_COUNT(counter_fields);
+	return index < LVWC_COUNT(pass_fields) ? &pass_fields[index] : NULL;
 }
 
 bool lvwc_field_is_named(const char *id, const char *name, size_t length)
@@ -206,14 +223,16 @@ bool lvwc_field_of_cache(const struct lvwc_field *field, const struct lvwc_cache
 	return field->get(&row, field->index, value);
 }
 
-void lvwc_facts_from_instance(struct lvwc_ctx *ctx, const struct lvwc_instance *instance,
-			      struct lvwc_cache_facts *facts)
+void lvwc_facts_from_instance(struct lvwc_ctx *ctx, const struct lvwc_dm_device *device,
+			      const struct lvwc_instance *instance, struct lvwc_cache_facts *facts)
 {
 	*facts = (struct lvwc_cache_facts){
 		.settings = instance->line.settings,
 		.mode = instance->line.mode,
 		.running = true,
 		.draining = lvwc_instance_is_draining(ctx, instance),
+		.pass_running = lvwc_flush_pass_is_ours(device),
+		.passes = lvwc_run_flag_number(LVWC_RUN_FLAG_PASSES, device),
 		.status = instance->status,
 	};
 }

@@ -2,6 +2,7 @@
 /* The fields of a report: one table behind lvs, its help, status --json and the metrics. */
 #pragma once
 
+#include "device/device.h"
 #include "metadata/vg.h"
 #include "segment/status_line.h"
 
@@ -13,6 +14,8 @@ struct lvwc_cache_facts {
 	enum lvwc_mode mode;
 	bool running;
 	bool draining;
+	bool pass_running;
+	uint64_t passes;
 	struct lvwc_status_line status;
 };
 
@@ -78,5 +81,5 @@ const char *lvwc_field_key(const struct lvwc_field *field);
 bool lvwc_field_of_cache(const struct lvwc_field *field, const struct lvwc_cache_facts *cache,
 			 struct lvwc_value *value);
 
-void lvwc_facts_from_instance(struct lvwc_ctx *ctx, const struct lvwc_instance *instance,
-			      struct lvwc_cache_facts *facts);
+void lvwc_facts_from_instance(struct lvwc_ctx *ctx, const struct lvwc_dm_device *device,
+			      const struct lvwc_instance *instance, struct lvwc_cache_facts *facts);

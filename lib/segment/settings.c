@@ -113,6 +113,8 @@ void lvwc_settings_change_describe(const struct lvwc_settings_change *change, ch
 	if (change->set.block_size)
 		lvwc_append(buffer, size, "%s" LVWC_BLOCK_SIZE_KEY "=%" PRIu32, gap(buffer),
 			    change->set.block_size);
+	if (change->set.auto_block_size)
+		lvwc_append(buffer, size, "%s" LVWC_BLOCK_SIZE_KEY "=auto", gap(buffer));
 }
 
 static void drop_other_pair(struct lvwc_settings *settings)
@@ -138,6 +140,7 @@ void lvwc_settings_apply(struct lvwc_settings *settings, const struct lvwc_setti
 	}
 	if (change->set.block_size)
 		settings->block_size = change->set.block_size;
+	settings->auto_block_size = change->set.auto_block_size;
 }
 
 static int check_one(struct lvwc_ctx *ctx, const char *volume, enum lvwc_setting_id id,

@@ -13,6 +13,7 @@ struct lvwc_target_version {
 
 struct lvwc_settings {
 	uint32_t block_size;                /* bytes; 0 until it is chosen */
+	bool auto_block_size;               /* "auto" was asked for; it is never stored */
 	bool given[LVWC_SETTING_COUNT];     /* a flag that is given is on, with the value 1 */
 	uint64_t value[LVWC_SETTING_COUNT]; /* 0 unless given */
 	/* A pair that stock LVM stored for the kernel and that we do not know; "" for none. */

@@ -83,9 +83,10 @@ static int add_value(struct lvwc_ctx *ctx, size_t index, const char *text,
 	const char *key = lvwc_setting_name(index);
 	bool is_time = lvwc_setting_table[index].kind == LVWC_KIND_MILLISECONDS;
 	bool to_default = strcasecmp(text, "default") == 0;
+	bool to_auto = index == BLOCK_SIZE_INDEX && strcasecmp(text, "auto") == 0;
 	uint64_t value = 0;
 
-	if (!to_default && !read_value(index, text, &value))
+	if (!to_default && !to_auto && !read_value(index, text, &value))
 		return lvwc_fail(ctx, -EINVAL, "%s takes %s%s, not \"%s\"", key,
 				 lvwc_setting_range(index).text,
 				 is_time ? " (or give the unit: s, min, h)" : "", text);
@@ -95,6 +96,7 @@ static int add_value(struct lvwc_ctx *ctx, size_t index, const char *text,
 
 	if (index == BLOCK_SIZE_INDEX) {
 		change->set.block_size = (uint32_t)value;
+		change->set.auto_block_size = to_auto;
 		return 0;
 	}
 	change->unset[index] = to_default || (lvwc_setting_is_flag(index) && value == 0);

@@ -147,7 +147,7 @@ struct lvwc_text lvwc_setting_range(size_t index)
 	if (index > LVWC_SETTING_COUNT)
 		return out;
 	if (index == LVWC_SETTING_COUNT)
-		return (struct lvwc_text){ "512 or 4096" };
+		return (struct lvwc_text){ "512, 4096 or auto" };
 	if (lvwc_setting_is_flag(index))
 		return (struct lvwc_text){ "0 or 1" };
 	lvwc_format(out.text, sizeof(out.text), "0 to %" PRIu64 "%s", lvwc_setting_table[index].max,

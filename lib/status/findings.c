@@ -14,6 +14,7 @@ static const struct {
 } conditions[LVWC_CONDITION_COUNT] = {
 	[LVWC_CONDITION_FLUSH_STUCK] = { "flush_stuck", LVWC_SEVERITY_CRITICAL },
 	[LVWC_CONDITION_ERROR] = { "error", LVWC_SEVERITY_CRITICAL },
+	[LVWC_CONDITION_PASS_STALLED] = { "pass_stalled", LVWC_SEVERITY_CRITICAL },
 	[LVWC_CONDITION_DIMM_FAILED] = { "dimm_failed", LVWC_SEVERITY_CRITICAL },
 	[LVWC_CONDITION_DIMM_UNARMED] = { "dimm_unarmed", LVWC_SEVERITY_CRITICAL },
 	[LVWC_CONDITION_BAD_BLOCKS] = { "bad_blocks", LVWC_SEVERITY_CRITICAL },
@@ -105,6 +106,11 @@ bool lvwc_cache_status_judge(struct lvwc_cache_status *cache, struct dm_pool *po
 	if (cache->facts.status.error)
 		find(cache, LVWC_CONDITION_ERROR,
 		     "the cache met an I/O error and refuses all writes", remedy);
+	if (cache->pass_stalled && !cache->flush_stuck)
+		find(cache, LVWC_CONDITION_PASS_STALLED,
+		     "a sorted pass has stalled on the origin, and has given up LVM's lock",
+		     "look at that disk; until the pass ends, do not refresh, resize or snapshot "
+		     "the volume with lvm, which would hold all its I/O");
 	if ((cache->suspended || cache->table_loaded) && !cache->flush_stuck)
 		find(cache,
 		     cache->suspended ? LVWC_CONDITION_SUSPENDED : LVWC_CONDITION_TABLE_LOADED,

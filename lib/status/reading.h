@@ -11,6 +11,7 @@
 enum lvwc_condition {
 	LVWC_CONDITION_FLUSH_STUCK,
 	LVWC_CONDITION_ERROR,
+	LVWC_CONDITION_PASS_STALLED,
 	LVWC_CONDITION_DIMM_FAILED,
 	LVWC_CONDITION_DIMM_UNARMED,
 	LVWC_CONDITION_BAD_BLOCKS,
@@ -41,9 +42,11 @@ struct lvwc_cache_status {
 	const char *volume; /* "vg/lv" */
 	const char *device; /* the name of the mapping that holds the cache */
 	dev_t cache_device;
+	dev_t origin_device;
 	bool suspended;
 	bool table_loaded; /* a second table waits for a resume */
 	bool flush_stuck;  /* a flush pass has not ended after a write error */
+	bool pass_stalled; /* a sorted pass completes no writes */
 	struct lvwc_cache_facts facts;
 	struct lvwc_media media;
 	struct lvwc_cache_hardware hardware; /* its texts lie in `media` or in the list of pmem */

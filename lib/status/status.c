@@ -97,10 +97,12 @@ static int visit_mapping(const char *dm_name, dev_t number, void *data)
 		return lvwc_fail_memory(search->ctx);
 	cache->name = name;
 	cache->cache_device = instance.line.cache;
+	cache->origin_device = instance.line.origin;
 	cache->suspended = device.suspended;
 	cache->table_loaded = device.inactive_table;
 	cache->flush_stuck = instance.status.error && lvwc_flush_pass_is_running(&device);
-	lvwc_facts_from_instance(search->ctx, &instance, &cache->facts);
+	lvwc_facts_from_instance(search->ctx, &device, &instance, &cache->facts);
+	cache->pass_stalled = cache->facts.pass_running && lvwc_flush_pass_has_stalled(&device);
 	lvwc_activity_read(number, &instance, &cache->totals);
 	return 0;
 }

@@ -6,7 +6,7 @@
 
 #include "plan/tables.h"
 #include "writeback/dirty.h"
-#include "writeback/pause.h"
+#include "writeback/pass_rules.h"
 
 /* A write behind a disk's full queue waits about this long, so a longer pause gains nothing. */
 #define LONGEST_PACING_PAUSE_MS 700
@@ -21,6 +21,7 @@ static int choose_pace(struct lvwc_round *round, uint64_t *jobs)
 	const struct lvwc_snapshot *now = round->snapshot;
 	const struct lvwc_instance *instance = &now->instance;
 	uint64_t short_queue = lvwc_settings_short_queue_jobs(&instance->line.settings);
+	struct lvwc_index index = lvwc_running_index(round);
 	uint64_t limit = round->request->options.max_pause_ms;
 	uint64_t pause;
 
@@ -33,7 +34,7 @@ static int choose_pace(struct lvwc_round *round, uint64_t *jobs)
 	if (lvwc_index_bytes(instance->status.total_blocks, instance->line.mode) >
 	    now->facts.memory.available_bytes / 2)
 		return 0;
-	LVWC_TRY(lvwc_estimate_pause(round, lvwc_blocks_to_suspend(instance), &pause));
+	LVWC_TRY(lvwc_estimate_pause(round, lvwc_blocks_to_suspend(instance), &index, &pause));
 	if (pause <= LONGEST_PACING_PAUSE_MS && (!limit || pause <= limit))
 		*jobs = short_queue;
 	return 0;
@@ -75,12 +76,40 @@ static int check_drain_while_suspended(struct lvwc_round *round, uint64_t used)
 	return 0;
 }
 
-int lvwc_plan_drain(struct lvwc_round *round, bool lasting)
+static struct lvwc_step *add_drain(struct lvwc_round *round, uint64_t bytes)
+{
+	const struct lvwc_snapshot *now = round->snapshot;
+	bool sorted = round->request->options.sorted && !lvwc_has_done(round, LVWC_DO_DRAIN);
+	struct lvwc_step *step;
+
+	if (sorted && now->instance.status.error)
+		lvwc_say(
+			round, LVWC_LOG_NOTICE,
+			"%s drains unsorted: its cache has met an I/O error, and a pass that meets "
+			"another may never end",
+			round->volume);
+	else if (sorted && now->temporary)
+		lvwc_say(round, LVWC_LOG_NOTICE,
+			 "%s goes on with an earlier, unsorted drain; for a sorted copy, interrupt "
+			 "this and run \"lvwc lvchange -an %s\" first",
+			 round->volume, round->volume);
+	sorted &= !now->instance.status.error && !now->temporary;
+	step = lvwc_add_step(round, LVWC_DO_DRAIN,
+			     "wait, %swith I/O running, for %s to be written back%s",
+			     sorted ? "" : "unlocked and ", lvwc_format_size(bytes).text,
+			     sorted ? " in a sorted pass" : "");
+	step->sorted = sorted;
+	return step;
+}
+
+int lvwc_plan_drain(struct lvwc_round *round, const struct lvwc_index *next)
 {
 	const struct lvwc_snapshot *now = round->snapshot;
 	const struct lvwc_instance *instance = &now->instance;
 	uint64_t used = lvwc_used_blocks(&instance->status);
 	bool lacks_stored_cleaner = now->cached && !now->settings.given[LVWC_SETTING_CLEANER];
+	struct lvwc_index renewed = lvwc_running_index(round);
+	bool lasting = !next;
 	struct lvwc_step *step;
 
 	LVWC_TRY(lvwc_need(round, LVWC_FACT_TARGET));
@@ -88,13 +117,16 @@ int lvwc_plan_drain(struct lvwc_round *round, bool lasting)
 	if (lacks_stored_cleaner && lvwc_has_done(round, LVWC_DO_STORE_CLEANER))
 		return lvwc_fail(round->ctx, -ECANCELED, "another command turned caching back on");
 	if (instance->status.error || lvwc_target_lacks_cleaner(&now->facts))
-		LVWC_TRY(lvwc_check_pause(round, 0));
+		LVWC_TRY(lvwc_check_pause(round, 0, instance->status.error ? &renewed : next));
 	if (lvwc_target_lacks_cleaner(&now->facts))
 		return check_drain_while_suspended(round, used);
 	if (used <= round->history->settled_blocks && !instance->status.error) {
 		LVWC_TRY(plan_stop_caching(round));
-		return lvwc_check_pause(round, used);
+		return lvwc_check_pause(round, used, next);
 	}
+	/* If the pause is too long even with nothing left to write, do not begin. */
+	if (round->request->options.max_pause_ms && !now->draining)
+		LVWC_TRY(lvwc_check_pause(round, 0, next));
 	if (lasting && lacks_stored_cleaner && !now->temporary) {
 		step = lvwc_add_step(round, LVWC_DO_STORE_CLEANER,
 				     "store cleaner=1, so that the drain goes on after a reboot");
@@ -104,9 +136,7 @@ int lvwc_plan_drain(struct lvwc_round *round, bool lasting)
 	}
 	if (!now->temporary || instance->status.error || !lvwc_instance_keeps_nothing(instance))
 		LVWC_TRY(plan_stop_caching(round));
-	step = lvwc_add_step(round, LVWC_DO_DRAIN,
-			     "wait, unlocked and with I/O running, for %s to be written back",
-			     lvwc_format_size(used * instance->line.settings.block_size).text);
+	step = add_drain(round, used * instance->line.settings.block_size);
 	/* A forced detach can then give up a cache that is gone, or copy one that is closed. */
 	step->outlives_error = lasting && round->request->options.force && now->cached &&
 			       !instance->status.error &&
@@ -158,7 +188,10 @@ int lvwc_plan_write_back(struct lvwc_round *round, uint64_t blocks)
 	}
 	if (blocks)
 		lvwc_format(amount, sizeof(amount), "%" PRIu64 " blocks", blocks);
-	lvwc_add_step(round, LVWC_DO_WRITE_BACK, "write %s to the origin, and sync it", amount);
+	/* To a replace, that option is about the new cachevol's blocks and not about these. */
+	lvwc_add_step(round, LVWC_DO_WRITE_BACK, "write %s to the origin, and sync it", amount)
+		->discards_unreadable = round->request->options.discard_cached_writes &&
+					strcmp(round->request->operation, "rescue") == 0;
 	/*
 	 * Left there, the blocks would one day be replayed over newer data. A cache that takes no
 	 * writes is detached under the same lock instead.
@@ -187,6 +220,19 @@ static int plan_temporary_activation(struct lvwc_round *round)
 	return LVWC_LOOK_AGAIN;
 }
 
+static int plan_sorted_copy(struct lvwc_round *round, uint64_t blocks)
+{
+	const struct lvwc_snapshot *now = round->snapshot;
+
+	LVWC_TRY(lvwc_need(round, LVWC_FACT_BACKLOG));
+	lvwc_say(round, LVWC_LOG_NOTICE,
+		 "volume group %s stays locked while %s is copied to the origin of %s, which takes "
+		 "a rotating disk about %s",
+		 now->vg->name, lvwc_format_size(blocks * now->settings.block_size).text,
+		 round->volume, lvwc_format_duration(lvwc_backlog_ms(&now->facts.backlog)).text);
+	return lvwc_plan_write_back(round, blocks);
+}
+
 static int plan_empty_inactive(struct lvwc_round *round)
 {
 	const struct lvwc_snapshot *now = round->snapshot;
@@ -198,13 +244,15 @@ static int plan_empty_inactive(struct lvwc_round *round)
 	if (blocks == 0)
 		return 0;
 	LVWC_TRY(lvwc_check_origin_present(round));
+	if (round->request->options.sorted)
+		return plan_sorted_copy(round, blocks);
 	LVWC_TRY(lvwc_need(round, LVWC_FACT_TARGET));
 	if (now->facts.has_target && now->mode != LVWC_MODE_UNKNOWN && !takes_no_writes(round))
 		return plan_temporary_activation(round);
 	return lvwc_plan_write_back(round, blocks);
 }
 
-int lvwc_plan_empty(struct lvwc_round *round, bool lasting)
+int lvwc_plan_empty(struct lvwc_round *round, const struct lvwc_index *next)
 {
 	const struct lvwc_snapshot *now = round->snapshot;
 
@@ -212,5 +260,5 @@ int lvwc_plan_empty(struct lvwc_round *round, bool lasting)
 		return now->cached ? plan_empty_inactive(round) : 0;
 	if (now->cached && !now->cache_is_live)
 		LVWC_TRY(lvwc_check_bypassed_cache_is_empty(round));
-	return now->running ? lvwc_plan_drain(round, lasting) : 0;
+	return now->running ? lvwc_plan_drain(round, next) : 0;
 }

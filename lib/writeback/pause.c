@@ -1,11 +1,46 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "writeback/pause.h"
 
+#include <inttypes.h>
+
+#include "cache_format/layout.h"
+
 #define LONG_PAUSE_MS 2000
-/* A resume reads every entry of the cache. This is an order of magnitude, not a measurement. */
-#define ENTRIES_PER_MS 20000
+/* Any switch waits for a few of the kernel's grace periods, whatever the size of the cache. */
+#define LEAST_PAUSE_MS 22
+/* A smaller index takes too little time to warn of, so only --max-pause has it measured. */
+#define FEWEST_BLOCKS_TO_MEASURE (1U << 17)
+/* These say how much more the kernel does than the rehearsal. "scripts/bench pauses" checks them.
+ */
+#define ENTRY_WORK 14.0
+#define DIRTY_LEVEL_WORK 4.0
+#define FREE_LEVEL_WORK 1.5
 /* The kernel still chooses this many blocks while I/O is being stopped, if the cache is full. */
 #define MOST_LATE_BLOCKS 192
+
+struct lvwc_index lvwc_empty_index(const struct lvwc_cachevol *cachevol,
+				   const struct lvwc_settings *settings)
+{
+	uint64_t start = LVWC_MIN(settings->value[LVWC_SETTING_START_SECTOR], cachevol->sectors);
+	uint64_t bytes = (cachevol->sectors - start) * LVWC_SECTOR;
+
+	return (struct lvwc_index){ cachevol, cachevol->mode,
+				    lvwc_image_block_count(bytes, settings->block_size), 0 };
+}
+
+struct lvwc_index lvwc_running_index(const struct lvwc_round *round)
+{
+	const struct lvwc_instance *instance = &round->snapshot->instance;
+
+	return (struct lvwc_index){ &round->before.cachevol, instance->line.mode,
+				    instance->status.total_blocks,
+				    lvwc_used_blocks(&instance->status) };
+}
+
+bool lvwc_attach_holds_io(const struct lvwc_round *round)
+{
+	return round->before.active && !lvwc_has_done(round, LVWC_DO_CREATE_VOLUME);
+}
 
 uint64_t lvwc_blocks_to_suspend(const struct lvwc_instance *instance)
 {
@@ -25,13 +60,42 @@ uint64_t lvwc_blocks_to_suspend(const struct lvwc_instance *instance)
 			LVWC_MIN(status->writeback_blocks + late, above_low));
 }
 
-int lvwc_estimate_pause(struct lvwc_round *round, uint64_t blocks, uint64_t *pause_ms)
+/* The levels that are passed in all, while so many entries go into a balanced tree. */
+static double tree_levels(uint64_t entries)
+{
+	return entries ? (double)entries * (64 - __builtin_clzll(entries)) : 0;
+}
+
+static int estimate_index(struct lvwc_round *round, const struct lvwc_index *index, uint64_t *ms)
+{
+	const struct lvwc_index_pace *pace = &round->snapshot->facts.index_pace;
+	double levels;
+
+	*ms = 0;
+	if (!index ||
+	    (index->blocks < FEWEST_BLOCKS_TO_MEASURE && !round->request->options.max_pause_ms))
+		return 0;
+	if (!round->snapshot->facts.known[LVWC_FACT_INDEX_PACE])
+		return lvwc_need_about(round, LVWC_FACT_INDEX_PACE, index->cachevol, NULL);
+	levels = DIRTY_LEVEL_WORK * tree_levels(index->dirty_blocks);
+	/* In ssd mode the free blocks are kept in a tree as well. */
+	if (index->mode != LVWC_MODE_PMEM)
+		levels += FREE_LEVEL_WORK * tree_levels(index->blocks - index->dirty_blocks);
+	*ms = (uint64_t)(((double)index->blocks * (pace->read_ns + ENTRY_WORK * pace->entry_ns) +
+			  levels * pace->level_ns) /
+			 1e6);
+	return 0;
+}
+
+int lvwc_estimate_pause(struct lvwc_round *round, uint64_t blocks, const struct lvwc_index *next,
+			uint64_t *pause_ms)
 {
 	const struct lvwc_instance *instance = &round->snapshot->instance;
 	uint64_t bytes = blocks * instance->line.settings.block_size;
 	uint64_t rate;
 
-	*pause_ms = instance->status.total_blocks / ENTRIES_PER_MS;
+	LVWC_TRY(estimate_index(round, next, pause_ms));
+	*pause_ms += LEAST_PAUSE_MS;
 	if (blocks == 0 || instance->status.error)
 		return 0;
 	if (lvwc_need(round, LVWC_FACT_ORIGIN_RATE) != 0) {
@@ -43,37 +107,55 @@ int lvwc_estimate_pause(struct lvwc_round *round, uint64_t blocks, uint64_t *pau
 	return 0;
 }
 
-int lvwc_check_pause(struct lvwc_round *round, uint64_t blocks)
+static int check_stalled(struct lvwc_round *round, const char *size)
 {
-	const struct lvwc_snapshot *now = round->snapshot;
-	struct lvwc_text size = lvwc_format_size(blocks * now->instance.line.settings.block_size);
-	uint64_t limit = round->request->options.max_pause_ms;
-	uint64_t pause;
-
-	if (now->origin_device->suspended)
-		return lvwc_fail(round->ctx, -EBUSY,
-				 "%s is suspended, so a switch of %s would never end; if nothing "
-				 "is at work on it, run \"dmsetup resume %s\"",
-				 now->origin_device->name, round->volume, now->origin_device->name);
-	LVWC_TRY(lvwc_estimate_pause(round, blocks, &pause));
-	if (limit && pause == UINT64_MAX)
+	if (round->request->options.max_pause_ms)
 		return lvwc_fail(round->ctx, -ETIME,
 				 "the origin of %s is completing no writes, so I/O could be held "
 				 "for longer than --max-pause allows; look at that disk first",
 				 round->volume);
+	lvwc_say(round, LVWC_LOG_WARNING,
+		 "the origin of %s is completing no writes: I/O will be held until it has taken %s "
+		 "(--max-pause refuses that)",
+		 round->volume, size);
+	return 0;
+}
+
+int lvwc_check_pause(struct lvwc_round *round, uint64_t blocks, const struct lvwc_index *next)
+{
+	const struct lvwc_snapshot *now = round->snapshot;
+	struct lvwc_text size = lvwc_format_size(blocks * now->instance.line.settings.block_size);
+	uint64_t limit = round->request->options.max_pause_ms;
+	const char *remedy = "allow more, or deactivate the volume first";
+	char cause[128] = "";
+	uint64_t index_ms;
+	uint64_t pause;
+
+	if (now->running && now->origin_device->suspended)
+		return lvwc_fail(round->ctx, -EBUSY,
+				 "%s is suspended, so a switch of %s would never end; if nothing "
+				 "is at work on it, run \"dmsetup resume %s\"",
+				 now->origin_device->name, round->volume, now->origin_device->name);
+	LVWC_TRY(estimate_index(round, next, &index_ms));
+	LVWC_TRY(lvwc_estimate_pause(round, blocks, next, &pause));
+	if (pause == UINT64_MAX)
+		return check_stalled(round, size.text);
+	if (blocks && 2 * index_ms < pause) {
+		lvwc_format(cause, sizeof(cause), ", with %s to write back", size.text);
+		remedy = "try again under less load";
+	} else if (next) {
+		lvwc_format(cause, sizeof(cause),
+			    ", while the kernel indexes the %" PRIu64 " blocks of the cache",
+			    next->blocks);
+	}
 	if (limit && pause > limit)
 		return lvwc_fail(round->ctx, -ETIME,
-				 "I/O on %s would be held for about %s, with %s to write back, "
-				 "which is more than --max-pause allows; try again under less load",
-				 round->volume, lvwc_format_duration(pause).text, size.text);
-	if (pause == UINT64_MAX)
-		lvwc_say(round, LVWC_LOG_WARNING,
-			 "the origin of %s is completing no writes: I/O will be held until it has "
-			 "taken %s (--max-pause refuses that)",
-			 round->volume, size.text);
-	else if (pause >= LONG_PAUSE_MS)
-		lvwc_say(round, LVWC_LOG_WARNING,
-			 "I/O on %s will be held for about %s, with %s to write back",
-			 round->volume, lvwc_format_duration(pause).text, size.text);
+				 "I/O on %s would be held for about %s%s, which is more than "
+				 "--max-pause allows; %s",
+				 round->volume, lvwc_format_duration(pause).text, cause, remedy);
+	if (limit || pause >= LONG_PAUSE_MS)
+		lvwc_say(round, pause >= LONG_PAUSE_MS ? LVWC_LOG_WARNING : LVWC_LOG_VERBOSE,
+			 "I/O on %s will be held for about %s%s", round->volume,
+			 lvwc_format_duration(pause).text, cause);
 	return 0;
 }

@@ -4,9 +4,25 @@
 
 #include "plan/round.h"
 
+/* The index that the kernel builds, with I/O held, when it resumes on a writecache table. */
+struct lvwc_index {
+	const struct lvwc_cachevol *cachevol;
+	enum lvwc_mode mode;
+	uint64_t blocks;
+	uint64_t dirty_blocks;
+};
+
+struct lvwc_index lvwc_empty_index(const struct lvwc_cachevol *cachevol,
+				   const struct lvwc_settings *settings);
+/* That of a new instance on the running cache. */
+struct lvwc_index lvwc_running_index(const struct lvwc_round *round);
+
+/* Nobody waits for a volume that is active only because this attach made it or looks into it. */
+bool lvwc_attach_holds_io(const struct lvwc_round *round);
 /* What a suspend of a caching instance waits for: writeback in flight, and what joins it. */
 uint64_t lvwc_blocks_to_suspend(const struct lvwc_instance *instance);
-/* Estimates the time to write the blocks and load the index. A stall gives UINT64_MAX. */
-int lvwc_estimate_pause(struct lvwc_round *round, uint64_t blocks, uint64_t *pause_ms);
+/* Estimates the time to write the blocks and build the index, if any. A stall gives UINT64_MAX. */
+int lvwc_estimate_pause(struct lvwc_round *round, uint64_t blocks, const struct lvwc_index *next,
+			uint64_t *pause_ms);
 /* Warns of a long pause, or refuses one that is longer than --max-pause. */
-int lvwc_check_pause(struct lvwc_round *round, uint64_t blocks);
+int lvwc_check_pause(struct lvwc_round *round, uint64_t blocks, const struct lvwc_index *next);

@@ -6,10 +6,13 @@
 
 #include "activate/flush_pass.h"
 #include "activate/query.h"
+#include "activate/sorted_pass.h"
 #include "activate/udev.h"
 #include "core/clock.h"
 #include "core/files.h"
+#include "core/log.h"
 #include "device/sysfs.h"
+#include "metadata/lock.h"
 #include "writeback/progress.h"
 
 #define FIRST_POLL_MS 4
@@ -21,6 +24,7 @@
 #define ALIVE_MS 400
 #define STALL_MS 60000
 #define SPARE_BLOCKS 64
+#define SLOW_DRAIN_SECONDS 30
 
 struct watch {
 	const struct lvwc_wait *wait;
@@ -49,6 +53,12 @@ static void end_watch(struct watch *watch)
 static int look(struct watch *watch)
 {
 	return lvwc_dm_instance(watch->wait->ctx, watch->wait->device, &watch->now);
+}
+
+static bool is_emptying(const struct watch *watch)
+{
+	return lvwc_instance_keeps_nothing(&watch->now) ||
+	       lvwc_instance_is_draining(watch->wait->ctx, &watch->now);
 }
 
 static void show(struct watch *watch, uint64_t blocks)
@@ -105,36 +115,6 @@ static int check_patience(const struct watch *watch)
 	return 0;
 }
 
-int lvwc_wait_for_drain(struct lvwc_wait *wait, uint64_t sectors)
-{
-	LVWC_AUTO(end_watch) struct watch watch = start_watch(wait);
-	const struct lvwc_instance *now = &watch.now;
-
-	for (uint64_t poll = FIRST_POLL_MS;; poll = LVWC_MIN(2 * poll, POLL_MS)) {
-		int rc = look(&watch);
-		uint64_t used = lvwc_used_blocks(&now->status);
-
-		/* If another command has changed or removed the cache, the next round sees how. */
-		if (rc <= 0 || now->sectors != sectors ||
-		    !(lvwc_instance_keeps_nothing(now) ||
-		      lvwc_instance_is_draining(wait->ctx, now)))
-			return LVWC_MIN(rc, 0);
-		if (now->status.error)
-			return lvwc_fail(wait->ctx, -EIO,
-					 "writeback failed; the kernel log says on which device");
-		show(&watch, used);
-		if (used == 0)
-			return 0;
-		wait->origin_rate = settled_rate(&watch, used);
-		if (wait->origin_rate) {
-			wait->settled_blocks = 2 * used + SPARE_BLOCKS;
-			return 0;
-		}
-		LVWC_TRY(check_patience(&watch));
-		lvwc_sleep_ms(poll);
-	}
-}
-
 int lvwc_wait_for_quiet(const struct lvwc_wait *wait)
 {
 	LVWC_AUTO(end_watch) struct watch watch = start_watch(wait);
@@ -170,6 +150,39 @@ static int fail_flush(const struct lvwc_wait *wait, int code)
 			       lvwc_flush_pass_is_running(wait->device));
 }
 
+/* Gives -EAGAIN while another command is at work, and -ESTALE once one has ended the drain. */
+static int start_sorted_pass(struct watch *watch)
+{
+	const struct lvwc_wait *wait = watch->wait;
+	LVWC_AUTO(lvwc_fd_release) int lock = lvwc_lock_vg_for_handing_on(wait->ctx, wait->vg);
+	int rc = lock < 0 ? lock : lvwc_vg_may_need_extending(wait->ctx, wait->vg);
+
+	if (rc < 0)
+		return rc;
+	if (look(watch) != 1 || !is_emptying(watch))
+		return -ESTALE;
+	/* dmeventd must be able to get in. A suspend of a draining cache is long in any case. */
+	return lvwc_sorted_pass_start(wait->ctx, wait->device, rc ? -1 : lock);
+}
+
+static int start_pass(struct watch *watch)
+{
+	const struct lvwc_wait *wait = watch->wait;
+
+	return wait->sorted ? start_sorted_pass(watch)
+			    : lvwc_flush_pass_start(wait->ctx, wait->device);
+}
+
+static void show_pass(struct watch *watch)
+{
+	uint64_t used = lvwc_used_blocks(&watch->now.status);
+
+	/* This keeps track of when the origin last moved. */
+	if (watch->wait->sorted)
+		settled_rate(watch, used);
+	show(watch, watch->wait->sorted ? used : watch->now.status.writeback_blocks);
+}
+
 static int run_pass(struct watch *watch)
 {
 	const struct lvwc_wait *wait = watch->wait;
@@ -177,16 +190,16 @@ static int run_pass(struct watch *watch)
 	uint64_t healthy_ms;
 	int rc;
 
-	while ((result = lvwc_flush_pass_start(wait->ctx, wait->device)) == -EAGAIN) {
+	while ((result = start_pass(watch)) == -EAGAIN) {
 		LVWC_TRY(check_patience(watch));
 		lvwc_sleep_ms(POLL_MS);
 	}
 	if (result < 0)
-		return result;
+		return result == -ESTALE ? 0 : result;
 	healthy_ms = lvwc_now_ms();
 	while (poll(&(struct pollfd){ .fd = result, .events = POLLIN }, 1, POLL_MS) <= 0) {
 		if (look(watch) == 1)
-			show(watch, watch->now.status.writeback_blocks);
+			show_pass(watch);
 		if (!watch->now.status.error)
 			healthy_ms = lvwc_now_ms();
 		else if (lvwc_now_ms() - healthy_ms > LVWC_STUCK_AFTER_MS)
@@ -195,13 +208,58 @@ static int run_pass(struct watch *watch)
 		if (rc < 0)
 			return lvwc_fail(
 				wait->ctx, rc,
-				"%s. The kernel goes on with that, and %s is still caching",
+				wait->sorted ? "%s. The kernel goes on with its pass over %s"
+					     : "%s. The kernel goes on with that, and %s is still "
+					       "caching",
 				wait->ctx->error, wait->volume);
 	}
 	if (read(result, &rc, sizeof(rc)) != sizeof(rc))
 		return lvwc_fail(wait->ctx, -EIO, "the process that flushes %s ended early",
 				 wait->volume);
 	return rc < 0 ? fail_flush(wait, rc) : 0;
+}
+
+static void mention_sorting(struct lvwc_wait *wait, dev_t origin)
+{
+	wait->may_sort = false;
+	if (lvwc_sysfs_number(origin, "queue/rotational"))
+		lvwc_notice(wait->ctx,
+			    "%s is on a rotating disk, where scattered writes drain faster in "
+			    "order. It is safe to interrupt this and run it again with --sorted; "
+			    "lvwritecache(7) has the hazards",
+			    wait->volume);
+}
+
+int lvwc_wait_for_drain(struct lvwc_wait *wait, uint64_t sectors)
+{
+	LVWC_AUTO(end_watch) struct watch watch = start_watch(wait);
+	const struct lvwc_instance *now = &watch.now;
+
+	if (wait->sorted)
+		LVWC_TRY(run_pass(&watch));
+	for (uint64_t poll = FIRST_POLL_MS;; poll = LVWC_MIN(2 * poll, POLL_MS)) {
+		int rc = look(&watch);
+		uint64_t used = lvwc_used_blocks(&now->status);
+
+		/* If another command has changed or removed the cache, the next round sees how. */
+		if (rc <= 0 || now->sectors != sectors || !is_emptying(&watch))
+			return LVWC_MIN(rc, 0);
+		if (now->status.error)
+			return lvwc_fail(wait->ctx, -EIO,
+					 "writeback failed; the kernel log says on which device");
+		show(&watch, used);
+		if (used == 0)
+			return 0;
+		if (wait->may_sort && watch.meter.progress.seconds_left >= SLOW_DRAIN_SECONDS)
+			mention_sorting(wait, now->line.origin);
+		wait->origin_rate = settled_rate(&watch, used);
+		if (wait->origin_rate) {
+			wait->settled_blocks = 2 * used + SPARE_BLOCKS;
+			return 0;
+		}
+		LVWC_TRY(check_patience(&watch));
+		lvwc_sleep_ms(poll);
+	}
 }
 
 int lvwc_wait_for_flush(const struct lvwc_wait *wait)

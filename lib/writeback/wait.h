@@ -11,6 +11,9 @@ struct lvwc_wait {
 	const struct lvwc_dm_device *device;
 	uint64_t timeout_ms;  /* for messages */
 	uint64_t deadline_ms; /* 0 for none */
+	const char *vg;
+	bool sorted;   /* The drain begins with a sorted pass. */
+	bool may_sort; /* The command has --sorted, so a slow drain mentions it. */
 
 	/* A drain that stops shrinking ends early, and leaves the rest to a suspend. */
 	uint64_t settled_blocks;

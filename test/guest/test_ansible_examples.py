@@ -144,6 +144,7 @@ def test_role_sets_up_a_new_host(guest):
     variables = {
         "writecache_install": True,
         "writecache_metrics": True,
+        "writecache_writeback": True,
         "writecache_fsdax_namespaces": ["namespace1.0"],
         "writecache_volumes": [{"vg": "vg", "lv": "data", "cache_devices": [PMEM[1]]}],
     }
@@ -153,11 +154,13 @@ def test_role_sets_up_a_new_host(guest):
         return plays.changes(plays.run_playbook(guest, *arguments, prefix=inside))
 
     assert run("--check", "/tmp/play.yml") == [1]
-    assert run("/tmp/play.yml", "/tmp/play.yml") == [4, 0]
+    assert run("/tmp/play.yml", "/tmp/play.yml") == [5, 0]
     assert dm.cache_table(guest, "vg/data").mode == "p"
     assert (
         guest.run([*inside, "systemctl", "is-enabled", "lvwc-metrics.timer"]).stdout == "enabled\n"
     )
+    guest.run([*inside, "systemctl", "is-enabled", "lvwc-writeback.service"])
+    guest.run(["pgrep", "-f", "lvwc writeback"])
     metrics = "/var/lib/prometheus/node-exporter/lvwc.prom"
     wait_until(lambda: guest.exists(metrics), "the timer to write its file")
     assert 'lvwc_size_bytes{vg="vg",lv="data"' in guest.read(metrics)

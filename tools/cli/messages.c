@@ -56,6 +56,12 @@ void cli_log(struct cli *cli, enum lvwc_log_level level, const char *format, ...
 	show_message(cli, level, message);
 }
 
+bool cli_asks_a_person(const struct cli *cli)
+{
+	return !cli_has(cli, "yes") && cli_count(cli, "quiet") < 2 && isatty(STDIN_FILENO) &&
+	       isatty(STDERR_FILENO);
+}
+
 static int ask(void *data, const char *question)
 {
 	const struct cli *cli = data;
@@ -68,7 +74,7 @@ static int ask(void *data, const char *question)
 	/* As in LVM, -qq answers no. */
 	if (cli_count(cli, "quiet") > 1)
 		return 0;
-	if (!isatty(STDIN_FILENO) || !isatty(STDERR_FILENO))
+	if (!cli_asks_a_person(cli))
 		return -1;
 
 	progress_clear();

@@ -5,6 +5,7 @@
 #include "cli/cli.h"
 
 /* Routes the library's messages, questions and progress to the user. */
+bool cli_asks_a_person(const struct cli *cli);
 void cli_set_callbacks(struct cli *cli);
 /* Prints the reason for the last failure, and forgets it. */
 void cli_print_error(struct cli *cli);

@@ -4,6 +4,7 @@
 #include <strings.h>
 
 #include "cli/complete.h"
+#include "cli/messages.h"
 
 #define MOST_STRIPES 128
 
@@ -95,6 +96,11 @@ const struct cli_option cli_timeout_options[] = {
 	{ 0 },
 };
 
+const struct cli_option cli_sorted_options[] = {
+	{ "sorted", .help = "write back in order, for a rotating origin" },
+	{ 0 },
+};
+
 const struct cli_option cli_discard_options[] = {
 	{ "discard-cached-writes", .help = "LOSE cached data instead of writing it back",
 	  .in_full = true },
@@ -113,7 +119,7 @@ const char *cli_selection(struct cli *cli)
 bool cli_has_own_option(struct cli *cli)
 {
 	return cli_first_given(cli, CLI_WORDS("json", "preset", "timeout", "max-pause",
-					      "cachestripes", "discard-cached-writes")) ||
+					      "cachestripes", "discard-cached-writes", "sorted")) ||
 	       (cli_has(cli, "select") && lvwc_report_mentions_field(cli_selection(cli)));
 }
 
@@ -165,6 +171,8 @@ int cli_read_change_options(struct cli *cli, struct lvwc_change_options *options
 		.cachevol = cli_value(cli, "cachevol"),
 		.cachedevices = cli_values(cli, "cachedevice"),
 		.alloc = cli_value(cli, "alloc"),
+		.sorted = cli_has(cli, "sorted"),
+		.interactive = cli_asks_a_person(cli),
 	};
 	LVWC_TRY(cli_duration(cli, "timeout", &options->timeout_ms));
 	LVWC_TRY(cli_duration(cli, "max-pause", &options->max_pause_ms));

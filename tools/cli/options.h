@@ -13,6 +13,7 @@ extern const struct cli_option cli_commit_options[];   /* --max-pause, --autobac
 extern const struct cli_option cli_cachevol_options[]; /* which cachevol, or where to make one */
 extern const struct cli_option cli_settings_options[]; /* --cachesettings, --preset */
 extern const struct cli_option cli_timeout_options[];
+extern const struct cli_option cli_sorted_options[];
 extern const struct cli_option cli_discard_options[];
 
 /* Fills in the library's options from whichever of those were given. */

@@ -85,6 +85,10 @@ static int run(struct cli *cli)
 		return cli_fail(cli, -EINVAL,
 				"give --type writecache to attach a cache, or --splitcache or "
 				"--uncache to detach one");
+	if (cli_has(cli, "sorted"))
+		return cli_fail(cli, -EINVAL,
+				"--sorted goes with --splitcache or --uncache; for a cache that "
+				"stays, see lvwc writeback");
 	LVWC_TRY(cli_check_new_cache(cli));
 	return cli_change_argument(cli, lvwc_attach);
 }
@@ -110,10 +114,10 @@ const struct cli_command cli_command_lvconvert = {
 	.usage = CLI_WORDS("--type writecache --cachevol LV VG/LV",
 			   "--type writecache --cachedevice PV [--cachesize SIZE] VG/LV",
 			   "--splitcache|--uncache [--timeout TIME] VG/LV"),
-	.options =
-		CLI_GROUPS(attach_options, cli_cachevol_options, cli_settings_options,
-			   detach_options, cli_timeout_options, cli_discard_options,
-			   cli_commit_options, cli_plan_options, refused_options, cli_lvm_options),
+	.options = CLI_GROUPS(attach_options, cli_cachevol_options, cli_settings_options,
+			      detach_options, cli_timeout_options, cli_sorted_options,
+			      cli_discard_options, cli_commit_options, cli_plan_options,
+			      refused_options, cli_lvm_options),
 	.arg_count = 1,
 	.complete = complete,
 	.changes_state = true,

@@ -115,6 +115,15 @@ static void draw_totals(struct screen *screen, const struct lvwc_cache_status *c
 		draw_row(screen, "Read hits", "nothing read yet");
 }
 
+static void draw_passes(struct screen *screen, const struct lvwc_cache_status *cache)
+{
+	bool is_running = value_of(cache, "pass_running");
+
+	if (is_running || value_of(cache, "passes"))
+		draw_row(screen, "Sorted passes", "%" PRIu64 " done%s", value_of(cache, "passes"),
+			 is_running ? ", and one is running" : "");
+}
+
 static void draw_waits(struct screen *screen, const struct lvwc_cache_status *cache)
 {
 	uint64_t waits;
@@ -238,6 +247,7 @@ void status_draw_cache(struct screen *screen, const struct lvwc_cache_status *ca
 	if (!means)
 		draw_totals(screen, cache);
 	draw_waits(screen, cache);
+	draw_passes(screen, cache);
 	if (!means)
 		return;
 	screen_end_line(screen);

@@ -77,6 +77,22 @@ static void assert_advice(struct lvwc_advice *advice, const char *recommend, con
 	json_object_put(advice->json);
 }
 
+static void small_sectors_and_rotating_disks_get_their_commands(void **state)
+{
+	const struct pattern scattered = { SLICES, 50, 4096, 245, 0, 0, 50, 20 };
+	struct lvwc_subject small = uncached();
+	struct lvwc_subject full = cached(50);
+
+	(void)state;
+	small.sector_size = 512;
+	assert_has(lvwc_advice_command(advise(small, slow_log)), "--cachesettings block_size=auto");
+	assert_null(lvwc_advice_command(advise(full, scattered)));
+	full.rotates = true;
+	assert_has(lvwc_advice_command(advise(full, scattered)), "lvwc writeback --max-pass 5min ");
+	full.cache.pass_running = true;
+	assert_null(lvwc_advice_command(advise(full, scattered)));
+}
+
 static void each_load_gets_its_verdict(void **state)
 {
 	const struct {
@@ -206,6 +222,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(each_load_gets_its_verdict),
+		cmocka_unit_test(small_sectors_and_rotating_disks_get_their_commands),
 		cmocka_unit_test(a_log_gets_its_preset_and_a_size),
 		cmocka_unit_test(the_size_stays_within_volume_ram_and_free_room),
 		cmocka_unit_test(overflow_gets_earlier_writeback_before_a_larger_cache),

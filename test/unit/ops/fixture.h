@@ -81,6 +81,8 @@ enum trait {
 	HOLDS_XFS_512,
 	HOLDS_EXT4_4096,
 	HOLDS_GPT,
+	HOLDS_BLUESTORE,
+	DIRECT_IO,
 	HOLDS_UNKNOWN_DATA,
 	CONTENTS_HIDDEN,
 	GRUB_READS_IT,
@@ -97,6 +99,8 @@ enum trait {
 	FORMER_REMOVED,
 	SLOW_ORIGIN, /* It takes 200 blocks a second. */
 	STALLED_ORIGIN,
+	SLOW_INDEX, /* An entry takes half a millisecond to read. */
+	ACCEPTS_OFFER,
 
 	/* The history */
 	SETTLED, /* The last drain left what the cache now holds. */
@@ -107,8 +111,11 @@ enum trait {
 	UNCACHE,
 	KEEP_CACHEVOL,
 	IGNORE_SKIP,
-	MAX_PAUSE,  /* The limit is one second. */
-	NOT_LISTED, /* activation/volume_list leaves the VG out. */
+	SORTED,
+	INTERACTIVE,
+	MAX_PAUSE,      /* The limit is one second. */
+	GENEROUS_PAUSE, /* It is a minute. */
+	NOT_LISTED,     /* activation/volume_list leaves the VG out. */
 
 	TRAIT_COUNT,
 };

@@ -61,7 +61,7 @@ static const struct row rescue[] = {
 	{ "entries that cannot be read", { UNREADABLE }, .steps = COPY },
 	{ "giving up what cannot be read",
 	  { UNREADABLE, DISCARD },
-	  .steps = COPY,
+	  .steps = "write_back (discards), erase fast_cvol",
 	  .says = "as far as its cache could be read" },
 	{ "a stored start_sector", { DIRTY, START_STORED }, .steps = COPY " (at 2048)" },
 	{ "no target", { DIRTY, NO_TARGET }, .steps = COPY },

@@ -338,6 +338,8 @@ static struct lvwc_contents volume_contents(const struct world *world)
 		return (struct lvwc_contents){ "xfs", .block_size = 512 };
 	if (HAS(HOLDS_EXT4_4096))
 		return (struct lvwc_contents){ "ext4", .block_size = 4096 };
+	if (HAS(HOLDS_BLUESTORE))
+		return (struct lvwc_contents){ .signatures = "ceph_bluestore" };
 	if (HAS(HOLDS_GPT))
 		return (struct lvwc_contents){ "gpt", "gpt", .block_size = world->now.sector_size };
 	return (struct lvwc_contents){ .blank = !HAS(HOLDS_UNKNOWN_DATA) };
@@ -414,6 +416,19 @@ void world_gather(struct world *world, const struct lvwc_request *request,
 	case LVWC_FACT_VOLUME_CONTENTS:
 		facts->volume_is = HAS(CONTENTS_HIDDEN) ? LVWC_CONTENTS_HIDDEN : LVWC_CONTENTS_SEEN;
 		facts->volume_contents = volume_contents(world);
+		break;
+	case LVWC_FACT_DIRECT_IO:
+		if (HAS(DIRECT_IO))
+			lvwc_format(facts->direct_io, sizeof(facts->direct_io), "process 7 does");
+		break;
+	case LVWC_FACT_BACKLOG:
+		facts->backlog = (struct lvwc_backlog){ DIRTY_BLOCKS * LVWC_SECTOR, DIRTY_BLOCKS };
+		break;
+	case LVWC_FACT_INDEX_PACE:
+		facts->index_pace.read_ns = HAS(SLOW_INDEX) ? 500000 : 10;
+		break;
+	case LVWC_FACT_OFFER_ANSWER:
+		facts->offer_accepted = HAS(ACCEPTS_OFFER);
 		break;
 	case LVWC_FACT_GRUB:
 		if (HAS(GRUB_READS_IT))

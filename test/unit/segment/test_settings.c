@@ -73,7 +73,7 @@ static void mistakes_are_named(void **state)
 		{ "cleaner=2", "0 or 1" },
 		{ "=5", "lacks a setting's name" },
 		{ "fua=1 nofua=1", "exclude each other" },
-		{ "block_size=1024", "512 or 4096" },
+		{ "block_size=1024", "512, 4096 or auto" },
 		{ "start_sector=3", "multiple of 8" },
 	};
 	struct lvwc_settings_change change;

@@ -78,7 +78,9 @@ static void an_old_kernel_s_counters_are_unknown(void **state)
 	assert_string_equal(json_at(outputs.json, "/caches/0/error"), "false");
 	assert_has(outputs.metrics, "\nlvwc_used_bytes{vg=\"vg\",lv=\"data\"} 3367153664\n");
 	assert_has(outputs.metrics, "\nlvwc_low_watermark_ratio{vg=\"vg\",lv=\"data\"} 0.45\n");
-	assert_null(strstr(outputs.metrics, "_total"));
+	assert_null(strstr(outputs.metrics, "_bytes_total"));
+	assert_null(strstr(outputs.metrics, "lvwc_writer_waits_total"));
+	assert_null(strstr(outputs.metrics, "lvwc_flushes_total"));
 	assert_null(strstr(outputs.metrics, "dimm_failed"));
 	assert_string_equal(outputs.health,
 			    "LVWC OK: the cache of vg/data is 10% full | caches=1;;;0 "

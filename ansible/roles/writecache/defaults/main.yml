@@ -7,3 +7,4 @@ writecache_packages:
   - lvwc
 writecache_fsdax_namespaces: []
 writecache_metrics: false
+writecache_writeback: false

@@ -87,3 +87,7 @@ argument_specs:
         description: Enable and start C(lvwc-metrics.timer). False leaves the timer as it is.
         type: bool
         default: false
+      writecache_writeback:
+        description: Enable and start C(lvwc-writeback.service). False leaves the service as it is.
+        type: bool
+        default: false

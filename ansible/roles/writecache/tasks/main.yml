@@ -55,3 +55,12 @@
   when:
     - writecache_metrics | bool
     - not writecache_awaits_packages
+
+- name: Turn on the writeback service
+  ansible.builtin.systemd:
+    name: lvwc-writeback.service
+    enabled: true
+    state: started
+  when:
+    - writecache_writeback | bool
+    - not writecache_awaits_packages
