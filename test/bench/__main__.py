@@ -42,7 +42,7 @@ def parse_arguments() -> argparse.Namespace:
     )
     add = parser.add_argument
     add("names", nargs="*", metavar="EXPERIMENT")
-    add("--quick", action="store_true", help="one short round, without ceph and sweep")
+    add("--quick", action="store_true", help="one short round, without the long experiments")
     add("--rounds", type=int, metavar="N", help="turns that each rival gets (3)")
     add("--stretch", type=float, metavar="X", help="make each timed load X times as long")
     add("--output", type=Path, metavar="FOLDER", help="in place of bench-results/DATE-TIME")
@@ -86,7 +86,8 @@ def scratch_folder() -> Iterator[str]:
 @contextlib.contextmanager
 def open_rig(args: argparse.Namespace, chosen: list[Experiment]) -> Iterator[Rig]:
     if not args.disk and not chosen[0].on_files:
-        machine = guest_rig.machine(servers=any(each.programs for each in chosen))
+        servers = any(each.programs for each in chosen)
+        machine = guest_rig.machine(chosen[0].machine, servers=servers)
         with Guest(machine, GUEST_TIME_LIMIT) as guest:
             yield guest_rig.GuestRig(guest)
         return
@@ -150,9 +151,8 @@ def main() -> int:
     output = args.output or CHECKOUT / "bench-results" / time.strftime("%Y%m%d-%H%M%S")
     output.mkdir(parents=True, exist_ok=True)
     failed = []
-    for on_files in (False, True):
-        if not (group := [each for each in chosen if each.on_files == on_files]):
-            continue
+    for place in sorted({(each.on_files, each.machine) for each in chosen}):
+        group = [each for each in chosen if (each.on_files, each.machine) == place]
         with open_rig(args, group) as rig:
             for experiment in group:
                 try:

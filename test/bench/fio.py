@@ -59,8 +59,8 @@ def run(rig: Rig, device: str, *jobs: str, seconds: int = 0) -> list[Figures]:
     return parse(rig.run(command(device, *jobs, seconds=seconds)).stdout)
 
 
-def start(rig: Rig, device: str, job: str, requests: int = 64) -> Job:
-    """Run until stop(). Returns once the device has completed that many requests."""
+def start(rig: Rig, device: str, job: str, requests: int = 64, file: str = "") -> Job:
+    """Run until stop(), on the device or a file in it. Returns after that many requests."""
 
     def completed() -> int:
         counters = rig.io_counters(device)
@@ -73,7 +73,7 @@ def start(rig: Rig, device: str, job: str, requests: int = 64) -> Job:
 
     rig.run(["udevadm", "settle"])
     goal = completed() + requests
-    load = rig.start(command(device, job, seconds=86400))
+    load = rig.start(command(file or device, job, seconds=86400))
     wait_until(under_way, "fio's first requests", timeout=600, every=0.2)
     return load
 

@@ -11,11 +11,18 @@ from .rig import Argv, Rig
 
 DISK_IOPS = 200
 SERVER_PACKAGES = ("bcache-tools", "ceph-mgr", "ceph-mon", "ceph-osd", "postgresql")
+ROTATING_DISK = Disk(16 * GIB, rotating=True)
+LARGE_CACHE_BYTES = 8 * GIB
 
 
-def machine(*, servers: bool) -> Machine:
+def machine(kind: str, *, servers: bool) -> Machine:
     packages = SERVER_PACKAGES if servers else ()
-    return Machine(packages=packages, memory=3 * GIB, disks=(Disk(4 * GIB, DISK_IOPS),))
+    if kind == "large":
+        room = LARGE_CACHE_BYTES + 2 * GIB
+        disks = (Disk(64 * GIB, DISK_IOPS), Disk(room))
+        return Machine(packages=packages, memory=6 * GIB, nvdimms=(room,), disks=disks)
+    disk = ROTATING_DISK if kind == "rotating" else Disk(4 * GIB, DISK_IOPS)
+    return Machine(packages=packages, memory=3 * GIB, disks=(disk,))
 
 
 class GuestRig(Rig):
@@ -26,9 +33,20 @@ class GuestRig(Rig):
     def __init__(self, guest: Guest) -> None:
         super().__init__()
         self.guest, self.disk, self.pmem = guest, guest.disks[0], guest.pmem
+        self.ssds = guest.disks[1:]
+        if guest.machine.disks[0].rotating:
+            self.setting = "Emulated, with a modelled 7,200 rpm disk"
         self._jobs: list[Job] = []
         self._hurried = False
         self.confine_lvm()
+
+    @property
+    def largest_cache_bytes(self) -> int:
+        return LARGE_CACHE_BYTES
+
+    @property
+    def largest_volume_bytes(self) -> int:
+        return self.guest.machine.disks[0].size // 16 * 15
 
     def start(self, argv: Argv) -> Job:
         self._jobs.append(self.guest.start(argv, env=self.env))
@@ -50,16 +68,21 @@ class GuestRig(Rig):
                     job.signal(9)
                     job.wait(check=False)
 
+    def _set_pace(self, *, instant: bool) -> None:
+        self.guest.throttle(self.disk, 0 if instant else self.guest.machine.disks[0].iops)
+        for spindle in self.guest.qemu.spindles.values():
+            spindle.instant = instant
+
     @contextlib.contextmanager
     def hurried(self) -> Iterator[None]:
         before, self._hurried = self._hurried, True
-        self.guest.throttle(self.disk, 0)
+        self._set_pace(instant=True)
         try:
             yield
         finally:
             self._hurried = before
             if not before and self.guest.running:
-                self.guest.throttle(self.disk, DISK_IOPS)
+                self._set_pace(instant=False)
 
     def cut_power_and_boot(self) -> None:
         self._jobs.clear()

@@ -34,6 +34,8 @@ class Rig(ABC):
     """A few words for each result, so that none is mistaken for another machine's."""
     disk: str
     pmem: Sequence[str]
+    ssds: Sequence[str] = ()
+    """Fast disks without DAX, which only a guest has."""
     scratch: str
     """A folder on neither of them."""
     cache_bytes: int
@@ -64,7 +66,15 @@ class Rig(ABC):
 
     @property
     def devices(self) -> list[str]:
-        return [self.disk, *self.pmem]
+        return [self.disk, *self.pmem, *self.ssds]
+
+    @property
+    def largest_cache_bytes(self) -> int:
+        return 2 * self.cache_bytes
+
+    @property
+    def largest_volume_bytes(self) -> int:
+        return 32 * self.cache_bytes
 
     def confine_lvm(self) -> None:
         """Both tools get a configuration folder of their own, and see no other device."""

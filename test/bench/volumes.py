@@ -9,6 +9,7 @@ TOOLS = {"lvwc": "lvwc", "stock": "lvm"}
 VOLUME = f"{VG}/data"
 DATA = f"/dev/{VOLUME}"
 BLOCK = 4096
+SERVICE = ("lvwc", "writeback", "-v", "--max-pass", "5min", VOLUME)
 
 
 def create_vg(rig: Rig, *options: str) -> None:
@@ -25,11 +26,11 @@ def create_lv(rig: Rig, name: str, size: int, device: str, *, active: bool = Tru
     return f"/dev/{VG}/{name}"
 
 
-def create_pair(rig: Rig, cache_bytes: int = 0) -> None:
+def create_pair(rig: Rig, cache_bytes: int = 0, volume_bytes: int = 0) -> None:
     """An active `data` on the disk, and an inactive `fast` on pmem."""
     create_vg(rig)
     create_lv(rig, "fast", cache_bytes or rig.cache_bytes, rig.pmem[0], active=False)
-    create_lv(rig, "data", 16 * rig.cache_bytes, rig.disk)
+    create_lv(rig, "data", volume_bytes or 16 * rig.cache_bytes, rig.disk)
 
 
 def attach(
@@ -47,6 +48,14 @@ def tune(tool: str, high_watermark: int) -> list[str]:
 
 def detach(tool: str = "lvwc") -> list[str]:
     return [TOOLS[tool], "lvconvert", "-y", "--splitcache", VOLUME]
+
+
+def drop_cache(rig: Rig) -> None:
+    """End all jobs, and detach without a drain. The volume holds only a benchmark's writes."""
+    rig.end_jobs()
+    with rig.hurried():
+        rig.run(["udevadm", "settle"])
+        rig.run([*detach(), "--discard-cached-writes"])
 
 
 def status_command(lv: str = "data") -> list[str]:

@@ -17,6 +17,8 @@ class Experiment:
     on_files: bool = False
     """Runs on this machine, on image files."""
     quick: bool = True
+    machine: str = "usual"
+    """Or "large" or "rotating": the guest that it needs."""
 
     @property
     def summary(self) -> str:
@@ -32,6 +34,10 @@ EXPERIMENTS = {
     each.name: each
     for each in (
         Experiment("operations"),
+        Experiment("real_size", quick=False, machine="large"),
+        Experiment("pauses", quick=False, machine="large"),
+        Experiment("rotating", quick=False, machine="rotating"),
+        Experiment("passes", quick=False, machine="rotating"),
         Experiment("reports"),
         Experiment("drain"),
         Experiment("waits"),
