@@ -71,6 +71,8 @@ def test_figures_equal_dmsetup_s_even_while_suspended_and_locked(cached):
     assert {key: cache[key] for key in expected} == expected
     assert cache["error"] is False
     assert metrics == {
+        "pass_running": 0,
+        "passes_total": 0,
         "block_size_bytes": 4096,
         "size_bytes": kernel.total * 4096,
         "used_bytes": kernel.used * 4096,
