@@ -73,6 +73,7 @@ def test_auto_names_whatever_else_may_need_small_sectors(guest):
     assert "xfs, uses sectors of 512 bytes" in reason()
 
 
+@pytest.mark.full
 @pytest.mark.machine(memory=2 * GIB, disks=(Disk(), Disk(), Disk(2 * GIB)))
 def test_a_large_cache_in_small_blocks(guest):
     mount_with_file(guest, cache=PLAIN[1], cache_size=f"{1600 * MIB}b")

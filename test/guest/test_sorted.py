@@ -26,6 +26,7 @@ from harness.drain import backlog, hurry
 ORIGIN = "/dev/mapper/vg-data_wcorig"
 LOCK = "/run/lock/lvm/V_vg"
 EXTEND = ("lvextend", "-L+4M", "vg/data", SLOW)
+SNAPSHOT = ("lvcreate", "-s", "-L16M", "vg/data", SLOW)
 SCATTERED = 1700
 """Enough to be due for a pass in the usual cache, at the watermarks below."""
 EARLY = "high_watermark=25 low_watermark=20 writeback_jobs=8"
@@ -95,6 +96,7 @@ def test_a_sorted_detach_under_a_writer_outlives_a_timeout(guest):
     volumes.assert_detached(guest)
 
 
+@pytest.mark.full
 def test_a_slow_drain_mentions_sorted(guest):
     backlog(guest)
     guest.throttle(SLOW, 50)
@@ -107,8 +109,8 @@ def test_a_slow_drain_mentions_sorted(guest):
     "command",
     [
         pytest.param(("/usr/sbin/lvm", *EXTEND), marks=pytest.mark.both_debians),
-        ("/usr/sbin/lvm", "lvcreate", "-s", "-L16M", "vg/data", SLOW),
-        ("lvwc", *DETACH),
+        pytest.param(("/usr/sbin/lvm", *SNAPSHOT), marks=pytest.mark.full),
+        pytest.param(("lvwc", *DETACH), marks=pytest.mark.full),
     ],
     ids=["lvextend", "snapshot", "detach"],
 )
@@ -141,6 +143,7 @@ def test_the_lock_outlives_a_killed_service(guest):
     assert not is_locked(guest)
 
 
+@pytest.mark.full
 def test_a_power_cut_in_mid_pass(guest):
     _, earlier, hot = in_mid_pass(guest)
     wait_until(lambda: 0 < dm.cache_status(guest, "vg/data").writeback < 1400, "some writeback")
@@ -171,6 +174,7 @@ def test_the_service_follows_rotating_origins_and_empties_them_when_idle(guest):
     service.wait_for_output("no longer runs a cache")
 
 
+@pytest.mark.full
 def test_the_service_says_when_it_holds_back(guest):
     disk = FaultyDisk(guest, PLAIN[0])
     make_vg(guest, disk.path, cached=EARLY)
@@ -203,6 +207,7 @@ def test_a_refresh_does_not_make_a_failed_origin_fit_for_a_pass(guest):
     writer.verify()
 
 
+@pytest.mark.full
 def test_a_stalled_pass_gives_up_the_lock_and_is_critical(guest):
     disk = FaultyDisk(guest, SLOW)
     _, earlier, hot = in_mid_pass(guest, disk.path)

@@ -8,6 +8,7 @@ import pytest
 from harness import ATTACH, DATA, DETACH, PLAIN, PMEM, Writer, dm, make_vg, tripwire, volumes
 from harness.tripwire import Call
 
+TOOLS = [pytest.param("lvm", marks=pytest.mark.full), "lvwc"]
 TUNE = ("lvchange", "-y", "--cachesettings", "max_age=600000", "vg/data")
 
 
@@ -35,7 +36,7 @@ def writer(guest):
     return Writer(guest, DATA).fill()
 
 
-@pytest.mark.parametrize("tool", ["lvm", "lvwc"])
+@pytest.mark.parametrize("tool", TOOLS)
 def test_stocks_detach_leaves_the_cache_running(guest, writer, tool):
     kill(guest, Call("suspend", 1), tool, *TUNE)
     guest.stock(*DETACH, "-y", "--cachesettings", "cleaner=0", check=5)
@@ -50,7 +51,7 @@ def test_stocks_detach_leaves_the_cache_running(guest, writer, tool):
         assert writer.count_lost() == (64, 64)
 
 
-@pytest.mark.parametrize("tool", ["lvm", "lvwc"])
+@pytest.mark.parametrize("tool", TOOLS)
 def test_an_extension_takes_effect_at_the_next_refresh(guest, writer, tool):
     kill(guest, Call("suspend", 1), tool, *TUNE)
     guest.stock("lvextend", "-L+4M", "vg/data", PLAIN[0])
@@ -60,7 +61,7 @@ def test_an_extension_takes_effect_at_the_next_refresh(guest, writer, tool):
     writer.verify()
 
 
-@pytest.mark.parametrize("tool", ["lvm", "lvwc"])
+@pytest.mark.parametrize("tool", TOOLS)
 def test_a_reduction_leaves_the_volume_suspended(guest, writer, tool):
     kill(guest, Call("suspend", 1), tool, *TUNE)
     reduce_and_recover(guest)
