@@ -21,6 +21,7 @@
 #define HEAD_BYTES (LVWC_MIB + 64 * LVWC_KIB) /* UDF and VMFS have a magic at 1 MiB */
 #define TAIL_BYTES (768 * LVWC_KIB)           /* two ZFS labels, wherever they are aligned */
 #define SPOT_BYTES (16 * LVWC_KIB)
+#define PREFETCH_BYTES (544 * LVWC_KIB) /* at each end; only four places lie further in */
 #define LARGEST_FOLIO (2 * LVWC_MIB)
 #define MOST_MAGICS 1024 /* ZFS has several hundred */
 #define LUKS2_JSON_OFFSET 4096
@@ -92,11 +93,8 @@ static uint64_t ddf_header_offset(const char *anchor)
 	return memcmp(anchor, "\xde\x11\xde\x11", 4) == 0 ? be64toh(sector) * LVWC_SECTOR : 0;
 }
 
-static int take_sample(struct sample *sample)
+static int open_sample(struct sample *sample)
 {
-	uint64_t bytes = lvwc_volume_bytes(sample->volume);
-	uint64_t ntfs_table;
-	uint64_t ddf_header;
 	int fd;
 
 	/* The device is opened a second time, because libblkid cannot use direct I/O. */
@@ -104,8 +102,15 @@ static int take_sample(struct sample *sample)
 		sample->device_fd =
 			open(lvwc_path("/proc/self/fd/%d", fd).text, O_RDONLY | O_CLOEXEC);
 	sample->buffer = lvwc_aligned_buffer(HEAD_BYTES);
-	if (!sample->buffer)
-		return lvwc_fail_memory(sample->ctx);
+	return sample->buffer ? 0 : lvwc_fail_memory(sample->ctx);
+}
+
+static int take_sample(struct sample *sample)
+{
+	uint64_t bytes = lvwc_volume_bytes(sample->volume);
+	uint64_t ntfs_table;
+	uint64_t ddf_header;
+
 	sample->fd = memfd_create("lvwc-sample", MFD_CLOEXEC);
 	if (sample->fd < 0 || ftruncate(sample->fd, (off_t)bytes) < 0)
 		return lvwc_fail_errno(sample->ctx, "cannot keep a sample of %s",
@@ -166,6 +171,18 @@ static int start_probe(struct sample *sample, bool on_device, unsigned sector_si
 	return 0;
 }
 
+/* libblkid reads some thirty scattered pages, for each of which a disk would have to seek. */
+static void prefetch_ends(const struct sample *sample)
+{
+	uint64_t bytes = lvwc_volume_bytes(sample->volume);
+	uint64_t length = LVWC_MIN(bytes, PREFETCH_BYTES);
+
+	posix_fadvise(sample->device_fd, (off_t)sample->device_offset, (off_t)length,
+		      POSIX_FADV_WILLNEED);
+	posix_fadvise(sample->device_fd, (off_t)(sample->device_offset + bytes - length),
+		      (off_t)length, POSIX_FADV_WILLNEED);
+}
+
 /* Gives 1 at the next signature, and 0 after the last. */
 static int next_signature(struct sample *sample)
 {
@@ -188,7 +205,8 @@ static uint32_t smaller_known(uint32_t a, uint32_t b)
 
 static uint32_t luks2_sector_size(struct sample *sample)
 {
-	ssize_t length = pread(sample->fd, sample->buffer, LUKS2_JSON_BYTES, LUKS2_JSON_OFFSET);
+	ssize_t length = pread(blkid_probe_get_fd(sample->probe), sample->buffer, LUKS2_JSON_BYTES,
+			       blkid_probe_get_offset(sample->probe) + LUKS2_JSON_OFFSET);
 	struct json_object *header;
 	struct json_object *segments;
 	uint32_t smallest = 0;
@@ -227,6 +245,8 @@ static int list_signatures(struct sample *sample, bool on_device, unsigned secto
 	bool all_sizes_known = true;
 	int rc = start_probe(sample, on_device, sector_size);
 
+	if (rc == 0 && on_device)
+		prefetch_ends(sample);
 	while (rc >= 0 && (rc = next_signature(sample)) > 0) {
 		const char *type = value_of(sample, "TYPE", NULL);
 		const char *table = value_of(sample, "PTTYPE", NULL);
@@ -256,12 +276,17 @@ int lvwc_probe_contents(struct lvwc_ctx *ctx, struct lvwc_volume *volume, unsign
 {
 	LVWC_AUTO(sample_release)
 	struct sample sample = { .ctx = ctx, .volume = volume, .fd = -1, .device_fd = -1 };
+	int rc;
 
 	*out = (struct lvwc_contents){ 0 };
+	LVWC_TRY(open_sample(&sample));
+	rc = sample.device_fd < 0 ? 0 : list_signatures(&sample, true, sector_size, out);
+	if (rc == 0 && out->signatures[0])
+		return 0;
+	/* If the device cannot be read, this gives a clearer error than libblkid does. */
 	LVWC_TRY(take_sample(&sample));
-	if (sample.device_fd >= 0)
-		LVWC_TRY(list_signatures(&sample, true, sector_size, out));
-	if (sample.has_data && !out->signatures[0])
+	LVWC_TRY(rc);
+	if (sample.has_data)
 		LVWC_TRY(list_signatures(&sample, false, sector_size, out));
 	out->blank = !sample.has_data && !out->signatures[0];
 	return 0;
@@ -305,6 +330,7 @@ int lvwc_probe_wipe(struct lvwc_ctx *ctx, struct lvwc_volume *volume)
 	LVWC_AUTO(sample_release)
 	struct sample sample = { .ctx = ctx, .volume = volume, .fd = -1, .device_fd = -1 };
 
+	LVWC_TRY(open_sample(&sample));
 	LVWC_TRY(take_sample(&sample));
 	if (sample.has_data)
 		LVWC_TRY(wipe_all(&sample, false));
