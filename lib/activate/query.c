@@ -226,6 +226,11 @@ bool lvwc_instance_is_draining(struct lvwc_ctx *ctx, const struct lvwc_instance 
 	       lvwc_run_flag_get(LVWC_RUN_FLAG_DRAINING, &origin, table) != LVWC_RUN_FLAG_UNSET;
 }
 
+bool lvwc_instance_is_emptying(struct lvwc_ctx *ctx, const struct lvwc_instance *instance)
+{
+	return lvwc_instance_keeps_nothing(instance) || lvwc_instance_is_draining(ctx, instance);
+}
+
 /* A killed lvm can leave a -real device beside a top one that does not use it. */
 static bool is_bypassed(const struct lvwc_lv *lv, const struct lvwc_dm_device *real)
 {

@@ -30,6 +30,8 @@ int lvwc_dm_target_version(struct lvwc_ctx *ctx, struct lvwc_target_version *out
 /* Whether the instance has stopped caching, by its table or by a message of ours. */
 bool lvwc_instance_is_draining(struct lvwc_ctx *ctx, const struct lvwc_instance *instance);
 int lvwc_instance_flag_draining(struct lvwc_ctx *ctx, const struct lvwc_instance *instance);
+/* Whether it is draining, or has watermarks that let it keep nothing. */
+bool lvwc_instance_is_emptying(struct lvwc_ctx *ctx, const struct lvwc_instance *instance);
 
 /*
  * The device that holds the LV's own table: its -real layer under snapshots, a thin pool's

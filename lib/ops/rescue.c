@@ -10,6 +10,7 @@ int lvwc_plan_rescue(struct lvwc_round *round)
 {
 	const struct lvwc_snapshot *now = round->snapshot;
 	const struct lvwc_dirty_count *dirty = &now->facts.dirty;
+	bool discards = round->request->options.discard_cached_writes;
 
 	LVWC_TRY(lvwc_check_cache_at_rest(round, "flush"));
 	LVWC_TRY(lvwc_plan_recovery(round));
@@ -18,11 +19,9 @@ int lvwc_plan_rescue(struct lvwc_round *round)
 	LVWC_TRY(lvwc_need(round, LVWC_FACT_DIRTY_BLOCKS));
 	lvwc_summarise(round, "already has nothing in its cache",
 		       "written back %s, and its cache is empty",
-		       round->request->options.discard_cached_writes
-			       ? "as far as its cache could be read"
-			       : "to its origin");
+		       discards ? "as far as its cache could be read" : "to its origin");
 	/* Entries that cannot be read stop the count, but not the copy of all the others. */
 	if (dirty->error || dirty->blocks)
-		LVWC_TRY(lvwc_plan_write_back(round, dirty->blocks));
+		LVWC_TRY(lvwc_plan_write_back(round, dirty->blocks, discards));
 	return lvwc_plan_leave_inactive(round);
 }

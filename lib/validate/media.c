@@ -4,6 +4,7 @@
 #include "cache_format/layout.h"
 #include "validate/origin.h"
 #include "validate/settings.h"
+#include "writeback/pause.h"
 
 static int check_memory(struct lvwc_round *round, const struct lvwc_cachevol *cachevol,
 			uint64_t blocks, uint32_t block_size)
@@ -111,14 +112,14 @@ int lvwc_check_cache_media(struct lvwc_round *round, const struct lvwc_cachevol 
 			   const struct lvwc_settings *settings)
 {
 	const struct lvwc_snapshot *now = round->snapshot;
-	uint64_t start = LVWC_MIN(settings->value[LVWC_SETTING_START_SECTOR], cachevol->sectors);
-	uint64_t blocks = lvwc_image_block_count((cachevol->sectors - start) * LVWC_SECTOR,
-						 settings->block_size);
+	bool has_offset = settings->value[LVWC_SETTING_START_SECTOR] > 0;
+	uint64_t blocks = lvwc_empty_index(cachevol, settings).blocks;
 
 	LVWC_TRY(lvwc_check_settings(round, settings, cachevol->mode, true));
 	if (blocks == 0)
 		return lvwc_fail(round->ctx, -ENOSPC, "%s/%s has no room for a single block%s",
-				 now->vg->name, cachevol->name, start ? " after start_sector" : "");
+				 now->vg->name, cachevol->name,
+				 has_offset ? " after start_sector" : "");
 	warn_if_unmirrored(round, cachevol);
 	if (now->vg->on_images)
 		return 0;

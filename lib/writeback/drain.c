@@ -170,7 +170,7 @@ int lvwc_check_origin_present(struct lvwc_round *round)
 			 round->volume, unseen->name);
 }
 
-int lvwc_plan_write_back(struct lvwc_round *round, uint64_t blocks)
+int lvwc_plan_write_back(struct lvwc_round *round, uint64_t blocks, bool discards_unreadable)
 {
 	const struct lvwc_snapshot *now = round->snapshot;
 	char amount[64] = "what the cache holds";
@@ -188,10 +188,8 @@ int lvwc_plan_write_back(struct lvwc_round *round, uint64_t blocks)
 	}
 	if (blocks)
 		lvwc_format(amount, sizeof(amount), "%" PRIu64 " blocks", blocks);
-	/* To a replace, that option is about the new cachevol's blocks and not about these. */
 	lvwc_add_step(round, LVWC_DO_WRITE_BACK, "write %s to the origin, and sync it", amount)
-		->discards_unreadable = round->request->options.discard_cached_writes &&
-					strcmp(round->request->operation, "rescue") == 0;
+		->discards_unreadable = discards_unreadable;
 	/*
 	 * Left there, the blocks would one day be replayed over newer data. A cache that takes no
 	 * writes is detached under the same lock instead.
@@ -230,7 +228,7 @@ static int plan_sorted_copy(struct lvwc_round *round, uint64_t blocks)
 		 "a rotating disk about %s",
 		 now->vg->name, lvwc_format_size(blocks * now->settings.block_size).text,
 		 round->volume, lvwc_format_duration(lvwc_backlog_ms(&now->facts.backlog)).text);
-	return lvwc_plan_write_back(round, blocks);
+	return lvwc_plan_write_back(round, blocks, false);
 }
 
 static int plan_empty_inactive(struct lvwc_round *round)
@@ -249,7 +247,7 @@ static int plan_empty_inactive(struct lvwc_round *round)
 	LVWC_TRY(lvwc_need(round, LVWC_FACT_TARGET));
 	if (now->facts.has_target && now->mode != LVWC_MODE_UNKNOWN && !takes_no_writes(round))
 		return plan_temporary_activation(round);
-	return lvwc_plan_write_back(round, blocks);
+	return lvwc_plan_write_back(round, blocks, false);
 }
 
 int lvwc_plan_empty(struct lvwc_round *round, const struct lvwc_index *next)

@@ -15,4 +15,4 @@ int lvwc_plan_empty(struct lvwc_round *round, const struct lvwc_index *next);
 /* Refuses to empty a cache into an origin that lacks a PV. Only a rescue tries that. */
 int lvwc_check_origin_present(struct lvwc_round *round);
 /* Plans copying an inactive cache's blocks to the origin, and then erasing it. */
-int lvwc_plan_write_back(struct lvwc_round *round, uint64_t blocks);
+int lvwc_plan_write_back(struct lvwc_round *round, uint64_t blocks, bool discards_unreadable);

@@ -10,8 +10,7 @@
 #define LEAST_PAUSE_MS 22
 /* A smaller index takes too little time to warn of, so only --max-pause has it measured. */
 #define FEWEST_BLOCKS_TO_MEASURE (1U << 17)
-/* These say how much more the kernel does than the rehearsal. "scripts/bench pauses" checks them.
- */
+/* The kernel does this much more than the rehearsal, as "scripts/bench pauses" checks. */
 #define ENTRY_WORK 14.0
 #define DIRTY_LEVEL_WORK 4.0
 #define FREE_LEVEL_WORK 1.5

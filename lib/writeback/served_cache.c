@@ -163,7 +163,7 @@ static int try_pass(struct lvwc_ctx *ctx, struct lvwc_served_cache *served, cons
 		return HOLD_BACK(ctx, served, "a disk of its origin is offline");
 	if (device.inactive_table || lvwc_stack_is_suspended(device.number))
 		return HOLD_BACK(ctx, served, "it is suspended, or has a second table loaded");
-	if (lvwc_instance_keeps_nothing(&instance) || lvwc_instance_is_draining(ctx, &instance))
+	if (lvwc_instance_is_emptying(ctx, &instance))
 		return HOLD_BACK(ctx, served, "it is draining");
 	if (lvwc_flush_pass_is_running(&device))
 		return HOLD_BACK(ctx, served, "another pass is running");

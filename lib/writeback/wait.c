@@ -55,12 +55,6 @@ static int look(struct watch *watch)
 	return lvwc_dm_instance(watch->wait->ctx, watch->wait->device, &watch->now);
 }
 
-static bool is_emptying(const struct watch *watch)
-{
-	return lvwc_instance_keeps_nothing(&watch->now) ||
-	       lvwc_instance_is_draining(watch->wait->ctx, &watch->now);
-}
-
 static void show(struct watch *watch, uint64_t blocks)
 {
 	lvwc_meter_show(watch->wait->ctx, &watch->meter,
@@ -159,7 +153,7 @@ static int start_sorted_pass(struct watch *watch)
 
 	if (rc < 0)
 		return rc;
-	if (look(watch) != 1 || !is_emptying(watch))
+	if (look(watch) != 1 || !lvwc_instance_is_emptying(watch->wait->ctx, &watch->now))
 		return -ESTALE;
 	/* dmeventd must be able to get in. A suspend of a draining cache is long in any case. */
 	return lvwc_sorted_pass_start(wait->ctx, wait->device, rc ? -1 : lock);
@@ -242,7 +236,8 @@ int lvwc_wait_for_drain(struct lvwc_wait *wait, uint64_t sectors)
 		uint64_t used = lvwc_used_blocks(&now->status);
 
 		/* If another command has changed or removed the cache, the next round sees how. */
-		if (rc <= 0 || now->sectors != sectors || !is_emptying(&watch))
+		if (rc <= 0 || now->sectors != sectors ||
+		    !lvwc_instance_is_emptying(wait->ctx, now))
 			return LVWC_MIN(rc, 0);
 		if (now->status.error)
 			return lvwc_fail(wait->ctx, -EIO,
