@@ -173,4 +173,5 @@ def test_the_demo(guest, capsys):
     shown = capsys.readouterr().out
     print(shown)
     assert "pmem" in shown
+    assert "from 512 to 4096 bytes" in shown
     assert len(re.findall(r"the cache: [\d,]+ IOPS", shown)) == 2

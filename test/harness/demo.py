@@ -30,10 +30,11 @@ def run(guest: Guest) -> None:
     log = f"{volumes.mount(guest)}/log"
     guest.run(f"dd if=/dev/zero of={log} bs=4k count={LOG_BLOCKS} conv=fsync")
     print(f"A writer keeps rewriting {log}, and notes each write that is acknowledged.")
-    writer = Writer(guest, log, LOG_BLOCKS, pause=0, read_back=False).start()
+    writer = Writer(guest, log, LOG_BLOCKS, pause=0, read_back=False).start(direct=False)
 
     plain = measure(writer, "without the cache")
-    show(guest, "lvwc lvconvert -y --type writecache --cachevol fast vg/data")
+    cache = "--type writecache --cachevol fast --cachesettings block_size=auto"
+    show(guest, f"lvwc lvconvert -y {cache} vg/data")
     show(guest, "lvwc lvchange --cachesettings 'high_watermark=10 low_watermark=5' vg/data")
     cached = measure(writer, "with the cache")
     show(guest, "lvwc lvs")

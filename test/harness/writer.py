@@ -112,10 +112,11 @@ class Writer:
         assert self.figures.failed == failed, f"writes failed: {result}"
         return self
 
-    def start(self) -> "Writer":
+    def start(self, *, direct: bool = True) -> "Writer":
         """Write until stopped. Returns once the first write was acknowledged."""
         self._describe(pause=self._pause)
-        self._job, self._era = self.guest.start(self._argv("write")), self.guest.era
+        argv = self._argv("write" if direct else "write-buffered")
+        self._job, self._era = self.guest.start(argv), self.guest.era
         self.wait_for(1)
         return self
 

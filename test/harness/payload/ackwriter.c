@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 /*
- * Makes synchronous direct writes, records which were acknowledged, and verifies them later.
+ * Makes synchronous writes, records which were acknowledged, and verifies them later.
  *
- *   ackwriter write|verify LEDGER OFFSET PATH
+ *   ackwriter write|write-buffered|verify LEDGER OFFSET PATH
  *
  * The ledger is memory shared with the host, so it outlives a power cut. The host describes the
  * load in it beforehand and reads the figures from it at any time: see writer.py.
@@ -204,12 +204,14 @@ int main(int argc, char **argv)
 {
 	static _Alignas(4096) uint64_t buffer[CHUNK_BYTES / sizeof(uint64_t)];
 	struct ledger *ledger;
+	bool buffered;
 	bool writing;
 	int fd;
 
 	if (argc != 5)
-		errx(2, "usage: ackwriter write|verify LEDGER OFFSET PATH");
-	writing = strcmp(argv[1], "write") == 0;
+		errx(2, "usage: ackwriter write|write-buffered|verify LEDGER OFFSET PATH");
+	buffered = strcmp(argv[1], "write-buffered") == 0;
+	writing = buffered || strcmp(argv[1], "write") == 0;
 	fd = open(argv[2], O_RDWR);
 	if (fd < 0)
 		err(2, "%s", argv[2]);
@@ -217,7 +219,7 @@ int main(int argc, char **argv)
 		      strtol(argv[3], NULL, 10));
 	if (ledger == MAP_FAILED)
 		err(2, "%s", argv[2]);
-	fd = open(argv[4], O_DIRECT | (writing ? O_RDWR | O_DSYNC : O_RDONLY));
+	fd = open(argv[4], (buffered ? 0 : O_DIRECT) | (writing ? O_RDWR | O_DSYNC : O_RDONLY));
 	if (fd < 0 || signal(SIGTERM, stop) == SIG_ERR)
 		err(2, "%s", argv[4]);
 	return writing ? write_blocks(ledger, fd, buffer) : verify_blocks(ledger, fd, buffer);
