@@ -86,9 +86,7 @@ def scratch_folder() -> Iterator[str]:
 @contextlib.contextmanager
 def open_rig(args: argparse.Namespace, chosen: list[Experiment]) -> Iterator[Rig]:
     if not args.disk and not chosen[0].on_files:
-        servers = any(each.programs for each in chosen)
-        machine = guest_rig.machine(chosen[0].machine, servers=servers)
-        with Guest(machine, GUEST_TIME_LIMIT) as guest:
+        with Guest(guest_rig.MACHINES[chosen[0].machine], GUEST_TIME_LIMIT) as guest:
             yield guest_rig.GuestRig(guest)
         return
     env = local_environment(args)

@@ -2,6 +2,7 @@
 """Direct I/O from fio."""
 
 import json
+import random
 from dataclasses import dataclass
 from typing import Any
 
@@ -31,6 +32,11 @@ class Figures:
     def of(cls, side: dict[str, Any]) -> "Figures":
         waits = side["lat_ns"]["mean"] / 1e6, side["lat_ns"]["max"] / 1e6
         return cls(side["total_ios"], side["iops"], side["runtime"] / 1e3, *waits)
+
+
+def scattered(extra: str = "") -> str:
+    """With the same seed, a load would only rewrite what is cached."""
+    return f"{RANDOM_WRITE} --randseed={random.getrandbits(31)} {extra}"
 
 
 def command(device: str, *jobs: str, seconds: int = 0) -> list[str]:

@@ -10,19 +10,25 @@ from harness.process import Check
 from .rig import Argv, Rig
 
 DISK_IOPS = 200
-SERVER_PACKAGES = ("bcache-tools", "ceph-mgr", "ceph-mon", "ceph-osd", "postgresql")
-ROTATING_DISK = Disk(16 * GIB, rotating=True)
+SERVER_PACKAGES = ("ceph-mgr", "ceph-mon", "ceph-osd", "postgresql")
+# A database server on the emulated CPU cannot keep a disk of real speed busy.
+SERVER_DISK_SLOWDOWN = 4
 LARGE_CACHE_BYTES = 8 * GIB
 
-
-def machine(kind: str, *, servers: bool) -> Machine:
-    packages = SERVER_PACKAGES if servers else ()
-    if kind == "large":
-        room = LARGE_CACHE_BYTES + 2 * GIB
-        disks = (Disk(64 * GIB, DISK_IOPS), Disk(room))
-        return Machine(packages=packages, memory=6 * GIB, nvdimms=(room,), disks=disks)
-    disk = ROTATING_DISK if kind == "rotating" else Disk(4 * GIB, DISK_IOPS)
-    return Machine(packages=packages, memory=3 * GIB, disks=(disk,))
+MACHINES = {
+    "usual": Machine(memory=3 * GIB, disks=(Disk(4 * GIB, DISK_IOPS),)),
+    "rotating": Machine(memory=3 * GIB, disks=(Disk(16 * GIB, rotating=True),)),
+    "server": Machine(
+        packages=SERVER_PACKAGES,
+        memory=3 * GIB,
+        disks=(Disk(16 * GIB, rotating=True, slowdown=SERVER_DISK_SLOWDOWN),),
+    ),
+    "large": Machine(
+        memory=6 * GIB,
+        nvdimms=(LARGE_CACHE_BYTES + 2 * GIB,),
+        disks=(Disk(64 * GIB, DISK_IOPS), Disk(LARGE_CACHE_BYTES + 2 * GIB)),
+    ),
+}
 
 
 class GuestRig(Rig):
@@ -34,8 +40,9 @@ class GuestRig(Rig):
         super().__init__()
         self.guest, self.disk, self.pmem = guest, guest.disks[0], guest.pmem
         self.ssds = guest.disks[1:]
-        if guest.machine.disks[0].rotating:
+        if (disk := guest.machine.disks[0]).rotating:
             self.setting = "Emulated, with a modelled 7,200 rpm disk"
+            self.setting += f" slowed {disk.slowdown} times" if disk.slowdown > 1 else ""
         self._jobs: list[Job] = []
         self._hurried = False
         self.confine_lvm()

@@ -13,12 +13,12 @@ from .results import Bars, Lines, number
 
 # A rival keeps its colour in every plot. These can be told apart with any colour vision.
 COLOURS = {"lvwc": "#0072b2", "stock": "#e69f00", "disk": "#555555", "pmem": "#009e73"}
-COLOURS |= {"dm-cache": "#d55e00", "bcache": "#cc79a7"}
+COLOURS |= {"dm-cache": "#d55e00", "lvwc, sorted": "#56b4e9"}
 
 
 def _draw_lines(axes: Axes, panel: Lines) -> None:
     for name, curve in panel.curves.items():
-        width = 2.2 if name == "lvwc" else 1.2
+        width = 2.2 if name.startswith("lvwc") else 1.2
         axes.plot(*zip(*curve, strict=True), label=name, color=COLOURS.get(name), linewidth=width)
     for level in panel.levels:
         axes.axhline(level, color="#999999", linestyle=":", linewidth=1)

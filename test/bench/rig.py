@@ -10,6 +10,8 @@ from pathlib import Path
 from harness import MIB, Job, Result
 from harness.process import Check
 
+from .results import Samples
+
 Argv = str | Sequence[object]
 """A string is a bash script, run with -e and pipefail."""
 
@@ -103,6 +105,19 @@ class Rig(ABC):
         """The largest resident size of a command, or of any program that it ran."""
         result = self.run(["/usr/bin/time", "-f", "%M", *argv])
         return int(result.stderr.split()[-1]) * 1024 / MIB
+
+    @contextlib.contextmanager
+    def cpu_share(self, percentages: Samples) -> Iterator[None]:
+        """Adds how busy the CPUs were meanwhile. Near 100, they are the limit and not the disk."""
+
+        def idle_and_all() -> tuple[int, int]:
+            ticks = [int(word) for word in self.read("/proc/stat").split()[1:9]]
+            return ticks[3] + ticks[4], sum(ticks)
+
+        idle_before, all_before = idle_and_all()
+        yield
+        idle, total = idle_and_all()
+        percentages.add(100 * (1 - (idle - idle_before) / (total - all_before)))
 
     def io_counters(self, device: str) -> list[int]:
         """The fields of the device's stat file in sysfs."""

@@ -15,11 +15,6 @@ mappings() {
 for folder in "$scratch"/mnt/*; do
 	! mountpoint -q "$folder" || umount "$folder"
 done
-for control in stop set/stop; do
-	for device in $(mappings); do
-		[ ! -e "$device/bcache/$control" ] || echo 1 >"$device/bcache/$control" || :
-	done
-done
 
 tries=0
 while [ -n "$(mappings)" ]; do

@@ -3,6 +3,7 @@
 
 from dataclasses import dataclass
 
+from .fio import Figures
 from .rig import VG, BenchError, Rig
 
 TOOLS = {"lvwc": "lvwc", "stock": "lvm"}
@@ -77,6 +78,12 @@ class Fill:
 
 def fill(rig: Rig) -> Fill:
     return Fill.parse(rig.run(status_command()).stdout)
+
+
+def sustained(rig: Rig, load: Figures, used_before: int) -> float:
+    """The rate of a load that has just ended, without the writes that only stayed in the cache."""
+    kept = fill(rig).used - used_before
+    return (load.requests - max(kept, 0)) / load.seconds
 
 
 def expect_target(rig: Rig, target: str) -> None:

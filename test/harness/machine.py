@@ -18,6 +18,8 @@ class Disk:
     sector: int = 512
     rotating: bool = False
     """Whether it takes as long as the model in spindle.py says."""
+    slowdown: int = 1
+    """A rotating disk takes this many times as long as that."""
 
 
 # The paths of the default machine's devices.

@@ -84,7 +84,7 @@ class Qemu:
         self._agent, agent_end = socket.socketpair()
         self._monitor, monitor_end = socket.socketpair()
         self.spindles = {
-            index: Spindle(scratch / f"disk{index}")
+            index: Spindle(scratch / f"disk{index}", disk.slowdown)
             for index, disk in enumerate(machine.disks)
             if disk.rotating
         }

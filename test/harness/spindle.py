@@ -72,10 +72,10 @@ class Mechanics:
 class Spindle:
     """Serves a file on `client_end` from a thread, until the client closes that."""
 
-    def __init__(self, file: Path) -> None:
+    def __init__(self, file: Path, slowdown: int = 1) -> None:
         self.instant = False
         """Lifts the model, for work that is not measured."""
-        self._file = file
+        self._file, self._slowdown = file, slowdown
         self._socket, self.client_end = socket.socketpair()
         threading.Thread(target=self._run, daemon=True).start()
 
@@ -113,15 +113,18 @@ class Spindle:
         self._socket.sendall(REPLY.pack(REPLY_MAGIC, 0, request.handle) + body)
 
     def _serve(self, fd: int, size: int) -> None:
+        def now() -> float:
+            return (time.monotonic() - epoch) / self._slowdown
+
         mechanics, epoch = Mechanics(size), time.monotonic()
         queue: list[Request] = []
         current, end = None, 0.0
         while True:
             if queue and not current:
                 current, end = (queue.pop(0), 0) if self.instant else mechanics.take(queue)
-            left = max(end - (time.monotonic() - epoch), 0) if current else None
+            left = max(end - now(), 0) * self._slowdown if current else None
             if select.select([self._socket], [], [], left)[0]:
-                queue.append(self._read_request(time.monotonic() - epoch))
+                queue.append(self._read_request(now()))
             elif current:
                 self._complete(fd, current)
                 current = None

@@ -18,7 +18,7 @@ class Experiment:
     """Runs on this machine, on image files."""
     quick: bool = True
     machine: str = "usual"
-    """Or "large" or "rotating": the guest that it needs."""
+    """The guest that it needs, from guest_rig.MACHINES."""
 
     @property
     def summary(self) -> str:
@@ -30,6 +30,7 @@ class Experiment:
         return report
 
 
+CEPH_PROGRAMS = ("ceph", "ceph-mon", "ceph-mgr", "ceph-osd", "rados")
 EXPERIMENTS = {
     each.name: each
     for each in (
@@ -44,11 +45,11 @@ EXPERIMENTS = {
         Experiment("large_vg"),
         Experiment("offline", on_files=True),
         Experiment("growth", on_files=True),
-        Experiment("peers", ("make-bcache", "cache_check")),
-        Experiment("postgres", ("pg_ctlcluster",)),
+        Experiment("peers", ("cache_check",), quick=False, machine="rotating"),
+        Experiment("postgres", ("pg_ctlcluster",), machine="server"),
         Experiment("mechanism"),
-        Experiment("ceph", ("ceph", "ceph-mon", "ceph-mgr", "ceph-osd", "rados"), quick=False),
-        Experiment("sweep", quick=False),
+        Experiment("ceph", CEPH_PROGRAMS, quick=False, machine="server"),
+        Experiment("sweep", quick=False, machine="rotating"),
         Experiment("advise"),
     )
 }

@@ -133,13 +133,15 @@ def run(rig: Rig, schedule: Schedule) -> Report:
     attach = [*volumes.attach(), "--preset", "ceph-osd"]
     rates: dict[tuple[int, str], Samples] = defaultdict(Samples)
     waits: dict[tuple[int, str], Samples] = defaultdict(Samples)
+    busy: dict[tuple[int, str], Samples] = defaultdict(Samples)
     for _ in range(schedule.rounds):
         for rival, argv, target in (
             ("disk", attach, "writecache"),
             ("lvwc", volumes.detach(), "linear"),
         ):
             for depth in DEPTHS:
-                output = cluster.run(cluster.writes(depth, schedule.seconds(6)))
+                with rig.cpu_share(busy[depth, rival]):
+                    output = cluster.run(cluster.writes(depth, schedule.seconds(12)))
                 figures = dict(re.findall(r"^([\w ()]+): +([\d.e-]+)$", output, re.MULTILINE))
                 done, seconds = figures["Total writes made"], figures["Total time run"]
                 rates[depth, rival].add(float(done) / float(seconds))
@@ -147,12 +149,11 @@ def run(rig: Rig, schedule: Schedule) -> Report:
             with rig.hurried():
                 _switch_under_load(rig, cluster, argv, target)
 
-    columns = ["Bare disk, IOPS", "Cached, IOPS", "Ratio", "Bare disk, ms", "Cached, ms"]
-    table = Table(["Writes in flight", *columns])
-    for depth in DEPTHS:
-        bare, cached = (depth, "disk"), (depth, "lvwc")
-        gain = rates[cached] / rates[bare]
-        table.add(depth, rates[bare], rates[cached], gain, waits[bare], waits[cached])
+    columns = ["Writes a second", "Times the disk's", "Mean wait, ms", "CPU busy, %"]
+    table = Table(["Writes in flight", "OSD on", *columns])
+    for case in sorted(rates):
+        gain = rates[case] / rates[case[0], "disk"]
+        table.add(*case, rates[case], gain, waits[case], busy[case])
     with rig.hurried():
         scrub = cluster.deep_scrub()
     switches = f"Attaches and detaches under the running OSD and its load: {2 * schedule.rounds}."

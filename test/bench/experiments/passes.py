@@ -9,7 +9,6 @@ from ..results import Report, Samples, Table
 from ..rig import VG, Rig
 from ..schedule import Schedule
 from ..volumes import DATA, VOLUME
-from .rotating import scattered
 
 WRITER = "--size=256k --rate_iops=50"
 BACKLOG = 4000
@@ -31,11 +30,11 @@ def _log_rates(rig: Rig, schedule: Schedule) -> dict[str, Samples]:
 
 def _arrive_in_mid_pass(rig: Rig, argv: list[str], *, flooded: bool) -> tuple[float, float]:
     rig.run(volumes.attach(settings=SETTINGS))
-    fio.run(rig, DATA, scattered(f"--number_ios={BACKLOG}"))
+    fio.run(rig, DATA, fio.scattered(f"--number_ios={BACKLOG}"))
     rig.start(volumes.SERVICE).wait_for_output("starting a pass")
     if flooded:
         # So much arrives during the pass that the kernel may add a second sweep.
-        fio.run(rig, DATA, scattered(f"--number_ios={2 * BACKLOG}"))
+        fio.run(rig, DATA, fio.scattered(f"--number_ios={2 * BACKLOG}"))
     outcome = under_writer(rig, WRITER, {"": argv})[""]
     with rig.hurried():
         rig.run(f"! lvm lvs {VG}/snap || lvm lvremove -y {VG}/snap")

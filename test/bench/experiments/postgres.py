@@ -139,20 +139,24 @@ def run(rig: Rig, schedule: Schedule) -> Report:
     server.create()
     rates = {load: defaultdict[str, Samples](Samples) for load in LOADS}
     commits = {load: defaultdict[str, Samples](Samples) for load in LOADS}
+    busy = {load: defaultdict[str, Samples](Samples) for load in LOADS}
     for rival in schedule.alternate(WAL_VOLUMES):
         with rig.hurried():
             server.move_wal(folders[rival])
         server.start()
         for load, options in LOADS.items():
-            rate, commit = server.pgbench(options, schedule.seconds(4))
+            with rig.cpu_share(busy[load][rival]):
+                rate, commit = server.pgbench(options, schedule.seconds(6))
             rates[load][rival].add(rate)
             commits[load][rival].add(commit)
         server.stop()
 
-    table = Table(["Load", "WAL on", "Transactions a second", "Times the disk's", "Commit, ms"])
+    columns = ["Transactions a second", "Times the disk's", "Commit, ms", "CPU busy, %"]
+    table = Table(["Load", "WAL on", *columns])
     for load, by_rival in rates.items():
         for rival, samples in by_rival.items():
-            table.add(load, rival, samples, samples / by_rival["disk"], commits[load][rival])
+            gain = samples / by_rival["disk"]
+            table.add(load, rival, samples, gain, commits[load][rival], busy[load][rival])
     panels = [
         Bars(title, unit, {load: dict(by_rival) for load, by_rival in figures.items()})
         for title, unit, figures in (

@@ -1,7 +1,6 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
 """Scattered writes before a rotating disk: sorted passes against stock's writeback."""
 
-import random
 from collections import defaultdict
 
 from .. import fio, volumes
@@ -15,29 +14,22 @@ READER = "--rw=randread --rate_iops=5"
 SUSTAINED, DRAIN = "Scattered writes a second, cache full", "Drain of 10,000 blocks, s"
 
 
-def scattered(extra: str = "") -> str:
-    """With the same seed, a load would only rewrite what is cached."""
-    return f"{fio.RANDOM_WRITE} --randseed={random.getrandbits(31)} {extra}"
-
-
 def _turn(rig: Rig, tool: str, schedule: Schedule) -> dict[str, float]:
     figures = {}
     rig.run(volumes.attach(tool, "block_size=4096"))
     if tool == "lvwc":
         rig.start(volumes.SERVICE)
-    fio.run(rig, DATA, scattered(f"--number_ios={volumes.fill(rig).total}"))
+    fio.run(rig, DATA, fio.scattered(f"--number_ios={volumes.fill(rig).total}"))
     before = volumes.fill(rig).used
-    (load,) = fio.run(rig, DATA, scattered(), seconds=schedule.seconds(70))
-    # What only stayed in the cache was not sustained.
-    kept = volumes.fill(rig).used - before
-    figures[SUSTAINED] = (load.requests - max(kept, 0)) / load.seconds
+    (load,) = fio.run(rig, DATA, fio.scattered(), seconds=schedule.seconds(70))
+    figures[SUSTAINED] = volumes.sustained(rig, load, before)
     for name, pace in (("flat out", ""), ("100 a second", "--rate_iops=100")):
-        _, reads = fio.run(rig, DATA, scattered(pace), READER, seconds=schedule.seconds(20))
+        _, reads = fio.run(rig, DATA, fio.scattered(pace), READER, seconds=schedule.seconds(20))
         figures[f"One read, ms, beside writes {name}"] = reads.mean_ms
     volumes.drop_cache(rig)
 
     rig.run(volumes.attach(tool, "block_size=4096"))
-    fio.run(rig, DATA, scattered(f"--number_ios={DRAINED_BLOCKS} --end_fsync=1"))
+    fio.run(rig, DATA, fio.scattered(f"--number_ios={DRAINED_BLOCKS} --end_fsync=1"))
     rig.run(["udevadm", "settle"])
     if (dirty := volumes.fill(rig).used) != DRAINED_BLOCKS:
         raise BenchError(f"{dirty} blocks are dirty, not {DRAINED_BLOCKS}")
@@ -51,7 +43,7 @@ def run(rig: Rig, schedule: Schedule) -> Report:
     figures: dict[str, dict[str, Samples]] = defaultdict(lambda: defaultdict(Samples))
     for rival in schedule.alternate(["disk", *TOOLS]):
         if rival == "disk":
-            (load,) = fio.run(rig, DATA, scattered(), seconds=schedule.seconds(10))
+            (load,) = fio.run(rig, DATA, fio.scattered(), seconds=schedule.seconds(10))
             figures[SUSTAINED][rival].add(load.iops)
             continue
         for name, value in _turn(rig, rival, schedule).items():

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
-"""Watermarks, writeback_jobs, autocommit_blocks and nofua, for a log and for random writes."""
+"""Watermarks, writeback_jobs, autocommit_blocks and nofua, with and without sorted passes."""
 
 from collections import defaultdict
 
@@ -16,43 +16,44 @@ SETTINGS = (
     "high_watermark=90 low_watermark=85",
     "writeback_jobs=32",
     "writeback_jobs=128",
-    "writeback_jobs=1024",
-    "autocommit_blocks=1",
+    "writeback_jobs=4096",
     "autocommit_blocks=1024",
     "nofua=1",
 )
 # The reader shows what writeback costs everything else on the disk.
-READER = "--rw=randread --randseed=1 --rate_iops=10"
-COLUMNS = (
-    "Log, IOPS",
-    "Log, longest write, ms",
-    "Random writes, IOPS",
-    "Random, longest write, ms",
-    "Random, longest read, ms",
-)
+READER = "--rw=randread --randseed=1 --rate_iops=5"
 
 
-def _start_empty(rig: Rig, settings: str) -> None:
+def _turn(rig: Rig, settings: str, schedule: Schedule, *, served: bool) -> dict[str, float]:
     with rig.hurried():
-        rig.run(volumes.detach())
         rig.run(volumes.attach(settings=f"block_size=4096 {settings}"))
         rig.run(["udevadm", "settle"])
+    if served:
+        rig.start(volumes.SERVICE)
+    (log,) = fio.run(rig, DATA, fio.LOG_WRITE, seconds=schedule.seconds(2))
+    fio.run(rig, DATA, fio.scattered(f"--number_ios={volumes.fill(rig).total}"))
+    before = volumes.fill(rig).used
+    writes, reads = fio.run(rig, DATA, fio.scattered(), READER, seconds=schedule.seconds(12))
+    figures = {
+        "Log, IOPS": log.iops,
+        "Scattered writes a second": volumes.sustained(rig, writes, before),
+        "Longest write, ms": writes.longest_ms,
+        "Mean read, ms": reads.mean_ms,
+    }
+    volumes.drop_cache(rig)
+    return figures
 
 
 def run(rig: Rig, schedule: Schedule) -> Report:
-    volumes.create_pair(rig, rig.cache_bytes // 4)
-    seconds = schedule.seconds(3)
-    figures: dict[str, list[Samples]] = defaultdict(lambda: [Samples() for _ in COLUMNS])
-    for settings in schedule.alternate(SETTINGS):
-        _start_empty(rig, settings)
-        (log,) = fio.run(rig, DATA, fio.LOG_WRITE, seconds=seconds)
-        _start_empty(rig, settings)
-        writes, reads = fio.run(rig, DATA, fio.RANDOM_WRITE, READER, seconds=seconds)
-        values = (log.iops, log.longest_ms, writes.iops, writes.longest_ms, reads.longest_ms)
-        for samples, value in zip(figures[settings], values, strict=True):
-            samples.add(value)
+    volumes.create_pair(rig, rig.cache_bytes // 4, rig.largest_volume_bytes)
+    cases = [(settings, served) for served in (False, True) for settings in SETTINGS]
+    figures: dict[tuple[str, bool], dict[str, Samples]] = defaultdict(lambda: defaultdict(Samples))
+    for settings, served in schedule.alternate(cases):
+        for name, value in _turn(rig, settings, schedule, served=served).items():
+            figures[settings, served][name].add(value)
 
-    table = Table(["Settings", *COLUMNS])
-    for settings, samples_by_column in figures.items():
-        table.add(f"`{settings}`" if settings else "The defaults", *samples_by_column)
+    table = Table(["Settings", "Writeback", *figures[cases[0]]])
+    for settings, served in cases:
+        name = f"`{settings}`" if settings else "The defaults"
+        table.add(name, "sorted" if served else "the kernel's", *figures[settings, served].values())
     return Report([table])
