@@ -1,9 +1,9 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
-# A Ceph OSD on a rotating disk: long rounds that leave room for reads.
+# A Ceph OSD on a rotating disk: room for bursts, and writeback at the disk's full speed.
 #
-# Half the cache stays free for bursts of small writes. The wide band between the watermarks makes
-# writeback rounds rare, and the job limit keeps at most 16 MiB of them queued ahead of client and
-# scrub reads. These values are reasoned, not measured on a cluster: check with "lvwc advise".
+# Half the cache or more stays free for bursts of small writes. On a modelled disk, these watermarks
+# sustain as much as any others. A job limit of 32 would shorten reads there, but halve sequential
+# writes such as a backfill, so this one only caps the queue, at 16 MiB.
 allocation {
 	cache_settings {
 		writecache {

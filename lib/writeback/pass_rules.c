@@ -26,8 +26,7 @@ static bool is_idle(const struct lvwc_pass_facts *facts)
 	return facts->idle_ms >= IDLE_AFTER_MS;
 }
 
-/* A larger batch sorts better. It must come before the kernel's own writeback, and fit the limit.
- */
+/* A larger batch sorts better, but must precede the kernel's own writeback and fit the limit. */
 bool lvwc_pass_is_due(const struct lvwc_pass_facts *facts)
 {
 	double seeks = (double)facts->max_pass_ms / 2 / (SEEK_MS * facts->slowness);

@@ -20,6 +20,7 @@ SETTINGS = (
     "autocommit_blocks=1024",
     "nofua=1",
 )
+STREAM = "--rw=write --bs=1m --ioengine=libaio --iodepth=4"
 # The reader shows what writeback costs everything else on the disk.
 READER = "--rw=randread --randseed=1 --rate_iops=5"
 
@@ -30,12 +31,12 @@ def _turn(rig: Rig, settings: str, schedule: Schedule, *, served: bool) -> dict[
         rig.run(["udevadm", "settle"])
     if served:
         rig.start(volumes.SERVICE)
-    (log,) = fio.run(rig, DATA, fio.LOG_WRITE, seconds=schedule.seconds(2))
+    (stream,) = fio.run(rig, DATA, STREAM, seconds=schedule.seconds(3))
     fio.run(rig, DATA, fio.scattered(f"--number_ios={volumes.fill(rig).total}"))
     before = volumes.fill(rig).used
     writes, reads = fio.run(rig, DATA, fio.scattered(), READER, seconds=schedule.seconds(12))
     figures = {
-        "Log, IOPS": log.iops,
+        "Sequential, MiB/s": stream.iops,
         "Scattered writes a second": volumes.sustained(rig, writes, before),
         "Longest write, ms": writes.longest_ms,
         "Mean read, ms": reads.mean_ms,
