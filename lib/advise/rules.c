@@ -357,7 +357,7 @@ static void advise_on_saturation(struct lvwc_advice *advice)
 	if (small && jobs)
 		because(advice,
 			"With writeback_jobs=%" PRIu64 " the longest waits are shorter, also "
-			"during a tune or a detach, but a rotating disk has fewer writes to sort.",
+			"during a tune or a detach, but sequential writeback is slower.",
 			jobs);
 }
 
