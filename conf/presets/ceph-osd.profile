@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
-# A Ceph OSD on a rotating disk: room for bursts, and writeback at the disk's full speed.
+# A Ceph OSD on a rotating disk: room for bursts, and fast writeback.
 #
 # Half the cache or more stays free for bursts of small writes. On a modelled disk, these watermarks
 # sustain as much as any others. A job limit of 32 would shorten reads there, but halve sequential
