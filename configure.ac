@@ -27,6 +27,7 @@ AC_DEFUN([LVWC_NEED], [PKG_CHECK_MODULES([$1], [$2], [],
 LVWC_NEED([DEVMAPPER], [devmapper >= 1.02.175], [libdevmapper-dev], [device-mapper-devel])
 LVWC_NEED([DMEVENT], [devmapper-event], [libdevmapper-dev], [device-mapper-event-devel])
 LVWC_NEED([BLKID], [blkid >= 2.35], [libblkid-dev], [libblkid-devel])
+LVWC_NEED([FDISK], [fdisk >= 2.35], [libfdisk-dev], [libfdisk-devel])
 LVWC_NEED([NDCTL], [libndctl], [libndctl-dev], [ndctl-devel])
 LVWC_NEED([JSONC], [json-c >= 0.14], [libjson-c-dev], [json-c-devel])
 

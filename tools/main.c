@@ -91,7 +91,8 @@ static int run_command(struct cli *cli)
 	for (size_t i = 0; i < cli->given_count; i++)
 		if (cli->given[i].option->list && strcmp(cli->given[i].value, "help") == 0)
 			return cli->given[i].option->list(cli);
-	LVWC_TRY(cli_check_arg_count(cli));
+	if (cli->command->arg_count != CLI_ANY_NUMBER)
+		LVWC_TRY(cli_need_args(cli, cli->command->arg_count, cli->command->arg_count));
 	cli_catch_signals(cli);
 	rc = cli->command->run(cli);
 	return rc == CLI_RUN_STOCK ? exec_stock(cli) : rc;

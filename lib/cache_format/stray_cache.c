@@ -7,6 +7,7 @@
 
 #include "cache_format/check.h"
 #include "cache_format/layout.h"
+#include "cache_format/superblock.h"
 #include "device/direct_io.h"
 #include "device/stack.h"
 
@@ -24,36 +25,51 @@ static bool is_superblock(const char *sector)
 	       le32toh(disk.version) == LVWC_CACHE_VERSION;
 }
 
-static int search_volume(struct lvwc_ctx *ctx, struct lvwc_volume *volume,
-			 struct lvwc_stray_cache *out)
+/* Moves `*at` on to the next superblock before `end`, or to `end`. */
+static int find_superblock(struct lvwc_volume *volume, char *chunk, uint64_t *at, uint64_t end,
+			   bool *made_by_lvm)
+{
+	for (; *at < end; *at += *at < SEARCHED_BYTES ? LVWC_SECTOR : CHUNK_BYTES) {
+		const char *sector = chunk + *at % CHUNK_BYTES;
+		uint64_t wanted = *at < SEARCHED_BYTES ? CHUNK_BYTES : LVWC_SECTOR;
+
+		if (sector == chunk)
+			LVWC_TRY(lvwc_volume_read(volume, *at, chunk, LVWC_MIN(wanted, end - *at)));
+		if (is_superblock(sector))
+			return 0;
+		if (memmem(sector, LVWC_SECTOR, LVM_SEGMENT, strlen(LVM_SEGMENT)))
+			*made_by_lvm = true;
+	}
+	return 0;
+}
+
+int lvwc_search_caches(struct lvwc_ctx *ctx, struct lvwc_volume *volume, uint64_t bytes,
+		       enum lvwc_cache_search kind, struct lvwc_stray_cache *out)
 {
 	LVWC_AUTO(lvwc_free_release) char *chunk = lvwc_aligned_buffer(CHUNK_BYTES);
-	struct lvwc_image image = { .name = out->device, .cache = volume };
-	uint64_t bytes = lvwc_volume_bytes(volume);
+	struct lvwc_image image = { .name = lvwc_volume_label(volume), .cache = volume };
+	uint64_t end = LVWC_MIN(bytes, lvwc_volume_bytes(volume));
 	unsigned superblocks = 0;
 
 	if (!chunk)
 		return lvwc_fail_memory(ctx);
-	for (uint64_t at = 0; at < bytes && at <= SEARCHED_BYTES; at += LVWC_SECTOR) {
-		const char *sector = chunk + at % CHUNK_BYTES;
+	if (kind == LVWC_SEARCH_START)
+		end = LVWC_MIN(end, SEARCHED_BYTES + LVWC_SECTOR);
+	for (uint64_t at = 0; !out->dirty_blocks;
+	     at += at < SEARCHED_BYTES ? LVWC_SECTOR : CHUNK_BYTES) {
 		enum lvwc_image_state state;
 		int rc;
 
-		if (sector == chunk)
-			LVWC_TRY(lvwc_volume_read(volume, at, chunk,
-						  LVWC_MIN(CHUNK_BYTES, bytes - at)));
-		if (!is_superblock(sector)) {
-			if (memmem(sector, LVWC_SECTOR, LVM_SEGMENT, strlen(LVM_SEGMENT)))
-				out->made_by_lvm = true;
-			continue;
-		}
+		LVWC_TRY(find_superblock(volume, chunk, &at, end, &out->made_by_lvm));
+		if (at >= end || (kind == LVWC_SEARCH_START && superblocks++ == MOST_SUPERBLOCKS))
+			break;
 		out->start_sector = image.start_sector = at / LVWC_SECTOR;
-		rc = lvwc_image_count_dirty(ctx, &image, &state, &out->dirty_blocks);
+		rc = kind == LVWC_ERASE_THROUGHOUT
+			     ? lvwc_image_erase(ctx, &image)
+			     : lvwc_image_count_dirty(ctx, &image, &state, &out->dirty_blocks);
 		/* A superblock further in may be of a cache that continued on other devices. */
 		if (rc < 0 && (rc != -EBADMSG || at == 0))
 			return rc;
-		if (out->dirty_blocks || ++superblocks == MOST_SUPERBLOCKS)
-			break;
 	}
 	return 0;
 }
@@ -76,7 +92,8 @@ static bool search_device(dev_t device, void *data)
 	search->rc = fd < 0 ? lvwc_fail_errno(search->ctx, "cannot open %s", found.device)
 			    : lvwc_volume_open_fd(search->ctx, found.device, fd, &volume);
 	if (search->rc == 0)
-		search->rc = search_volume(search->ctx, volume, &found);
+		search->rc = lvwc_search_caches(search->ctx, volume, UINT64_MAX, LVWC_SEARCH_START,
+						&found);
 	if (found.dirty_blocks)
 		*search->out = found;
 	return search->rc < 0 || (found.dirty_blocks && !found.made_by_lvm);

@@ -2,7 +2,7 @@
 /* A writecache on a device that no metadata describes, as dmsetup makes one. */
 #pragma once
 
-#include "core/context.h"
+#include "contents/volume_io.h"
 #include "device/findings.h"
 
 /*
@@ -10,3 +10,14 @@
  * Fails if that cannot be read, or if a cache there is too damaged to count.
  */
 int lvwc_probe_stray_cache(struct lvwc_ctx *ctx, dev_t device, struct lvwc_stray_cache *out);
+
+enum lvwc_cache_search {
+	LVWC_SEARCH_START,      /* each sector of the first 16 MiB */
+	LVWC_SEARCH_THROUGHOUT, /* and then the start of each MiB, where a cachevol would begin */
+	LVWC_ERASE_THROUGHOUT,  /* erases every superblock in those places */
+};
+
+/* Searches one volume in the same way, for a cache that begins within `bytes`. `out` starts zeroed.
+ */
+int lvwc_search_caches(struct lvwc_ctx *ctx, struct lvwc_volume *volume, uint64_t bytes,
+		       enum lvwc_cache_search kind, struct lvwc_stray_cache *out);

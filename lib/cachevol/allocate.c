@@ -4,8 +4,27 @@
 #include <inttypes.h>
 
 #include "cachevol/join_vg.h"
+#include "cachevol/partition.h"
 #include "cachevol/tags.h"
 #include "segment/layers.h"
+
+static int check_partition_options(struct lvwc_round *round)
+{
+	const struct lvwc_change_options *options = &round->request->options;
+	const char *const *devices = options->cachedevices;
+
+	if (!devices || !devices[0] || devices[1] || devices[0][0] == '@' || !options->cachesize ||
+	    options->cachestripes > 1)
+		return lvwc_fail(round->ctx, -EINVAL,
+				 "--partition cuts one partition, so give it one --cachedevice, by "
+				 "its path, and a --cachesize");
+	if (round->ctx->options[LVWC_OPTION_DEVICES])
+		return lvwc_fail(
+			round->ctx, -EINVAL,
+			"--devices cannot name the device that --partition makes; leave it "
+			"out");
+	return 0;
+}
 
 int lvwc_check_cache_options(struct lvwc_round *round, bool size_alone_will_do)
 {
@@ -16,6 +35,8 @@ int lvwc_check_cache_options(struct lvwc_round *round, bool size_alone_will_do)
 		return lvwc_fail(round->ctx, -EINVAL,
 				 "--cachevol names an LV as it is, so it does not go with "
 				 "--cachedevice, --cachesize or --cachestripes");
+	if (options->partition)
+		return check_partition_options(round);
 	if (options->cachevol || has_devices || (size_alone_will_do && options->cachesize))
 		return 0;
 	return lvwc_fail(round->ctx, -EINVAL,
@@ -73,27 +94,78 @@ static int add_tagged(struct lvwc_round *round, struct lvwc_allocation *allocati
 static int add_named(struct lvwc_round *round, struct lvwc_allocation *allocation,
 		     const struct lvwc_named_device *named)
 {
-	const struct lvwc_pv *pv = lvwc_vg_find_pv_on(round->snapshot->vg, named->device.number);
+	const struct lvwc_vg *vg = round->snapshot->vg;
+	const struct lvwc_pv *pv = lvwc_vg_find_pv_on(vg, named->device.number);
+	uint64_t cachesize = round->request->options.cachesize;
 	struct lvwc_source source = { .device = &named->device };
 
 	if (pv)
 		return lvwc_allocation_add_pv(round, allocation, pv);
 	LVWC_TRY(lvwc_check_joining(round, named, &source.all_extents));
+	lvwc_ask(round, "Add %s to the volume group %s?", named->device.path, vg->name);
+	if (cachesize && cachesize <= named->device.size_bytes / 2 && !round->snapshot->cached)
+		lvwc_say(round, LVWC_LOG_NOTICE,
+			 "all of %s joins %s; --partition would leave the rest to other volume "
+			 "groups",
+			 named->device.path, vg->name);
 	source.free_extents = source.all_extents;
 	return add_source(round, allocation, &source);
+}
+
+static int add_partition(struct lvwc_round *round, struct lvwc_allocation *allocation,
+			 struct lvwc_found_partition *partition)
+{
+	const struct lvwc_vg *vg = round->snapshot->vg;
+	const struct lvwc_named_device named = { .device = partition->device };
+	const struct lvwc_pv *pv = lvwc_vg_find_pv_on(vg, partition->device.number);
+	struct lvwc_source source = { .device = &partition->device, .partition = partition };
+
+	if (pv)
+		return lvwc_allocation_add_pv(round, allocation, pv);
+	LVWC_TRY(lvwc_check_joining(round, &named, &source.all_extents));
+	lvwc_ask(round, "Add a partition of %s to the volume group %s?", partition->disk_path,
+		 vg->name);
+	source.free_extents = source.all_extents;
+	return add_source(round, allocation, &source);
+}
+
+static int read_size(struct lvwc_round *round, struct lvwc_allocation *allocation)
+{
+	uint64_t extent_bytes = round->snapshot->vg->extent_sectors * LVWC_SECTOR;
+	uint64_t cachesize = round->request->options.cachesize;
+
+	allocation->extents = cachesize / extent_bytes;
+	allocation->extents -= allocation->extents % LVWC_MAX(allocation->stripes, 1);
+	if (cachesize && allocation->extents == 0)
+		return lvwc_fail(
+			round->ctx, -EINVAL, "--cachesize %s is below the smallest, %s",
+			lvwc_format_size(cachesize).text,
+			lvwc_format_size(extent_bytes * LVWC_MAX(allocation->stripes, 1)).text);
+	return 0;
+}
+
+/* If the partition is yet to be cut, the allocation has no device until it is settled. */
+static int read_partition(struct lvwc_round *round, struct lvwc_allocation *allocation)
+{
+	struct lvwc_found_partition *partition;
+
+	LVWC_TRY(read_size(round, allocation));
+	LVWC_TRY(lvwc_find_partition(round, allocation->extents, &partition));
+	return partition ? add_partition(round, allocation, partition) : 0;
 }
 
 int lvwc_allocation_read(struct lvwc_round *round, struct lvwc_allocation *allocation)
 {
 	const struct lvwc_change_options *options = &round->request->options;
 	const struct lvwc_snapshot *now = round->snapshot;
-	uint64_t extent_bytes = now->vg->extent_sectors * LVWC_SECTOR;
 	const char *const *names = options->cachedevices;
 
 	if (now->vg->on_images)
 		return lvwc_fail(round->ctx, -EOPNOTSUPP,
 				 "only lvm allocates extents, and it does not work on image files; "
 				 "name an existing LV with --cachevol");
+	if (options->partition)
+		return read_partition(round, allocation);
 	LVWC_TRY(lvwc_need(round, LVWC_FACT_NAMED_DEVICES));
 	for (size_t i = 0; names && names[i]; i++)
 		LVWC_TRY(names[i][0] == '@'
@@ -105,14 +177,7 @@ int lvwc_allocation_read(struct lvwc_round *round, struct lvwc_allocation *alloc
 		return lvwc_fail(round->ctx, -EINVAL,
 				 "%u stripes need as many cache devices, not %zu",
 				 allocation->stripes, allocation->count);
-	allocation->extents = options->cachesize / extent_bytes;
-	allocation->extents -= allocation->extents % LVWC_MAX(allocation->stripes, 1);
-	if (options->cachesize && allocation->extents == 0)
-		return lvwc_fail(
-			round->ctx, -EINVAL, "--cachesize %s is below the smallest, %s",
-			lvwc_format_size(options->cachesize).text,
-			lvwc_format_size(extent_bytes * LVWC_MAX(allocation->stripes, 1)).text);
-	return 0;
+	return read_size(round, allocation);
 }
 
 bool lvwc_allocation_matches(const struct lvwc_allocation *allocation, const struct lvwc_lv *lv)
@@ -166,9 +231,19 @@ int lvwc_allocation_check_fits(struct lvwc_round *round, const struct lvwc_alloc
 			       bool reusing)
 {
 	uint64_t extent_bytes = round->snapshot->vg->extent_sectors * LVWC_SECTOR;
+	const struct lvwc_found_partition *partition;
 
 	if (lvwc_allocation_fits(allocation, reusing))
 		return 0;
+	LVWC_TRY(lvwc_need(round, LVWC_FACT_PARTITIONS));
+	partition = lvwc_partition_at(round->snapshot, allocation->sources[0].device);
+	if (partition)
+		return lvwc_fail(
+			round->ctx, -ENOSPC,
+			"the partition %s has no room for a cache of %s; \"--cachedevice %s "
+			"--partition\" cuts a new one",
+			partition->path, lvwc_format_size(allocation->extents * extent_bytes).text,
+			partition->disk_path);
 	return lvwc_fail(round->ctx, -ENOSPC,
 			 "%s%s has room for a cache of %s, not of %s; give a smaller --cachesize "
 			 "or more devices",
@@ -209,8 +284,14 @@ int lvwc_allocation_settle(struct lvwc_round *round, struct lvwc_allocation *all
 {
 	const struct lvwc_snapshot *now = round->snapshot;
 	const char *stem = now->named ? now->named->name : round->request->volume.lv;
-	const struct lvwc_device *first = allocation->sources[0].device;
+	struct lvwc_found_partition *partition;
+	const struct lvwc_device *first;
 
+	if (allocation->count == 0) {
+		LVWC_TRY(lvwc_design_partition(round, allocation->extents, &partition));
+		LVWC_TRY(add_partition(round, allocation, partition));
+	}
+	first = allocation->sources[0].device;
 	if (!allocation->extents)
 		LVWC_TRY(take_whole(round, allocation));
 	*out = (struct lvwc_cachevol){
@@ -249,6 +330,8 @@ int lvwc_plan_allocation(struct lvwc_round *round, const struct lvwc_allocation 
 	size_t count = 13;
 	struct lvwc_step *step;
 
+	if (allocation->sources[0].partition)
+		return lvwc_plan_partition(round, allocation->sources[0].partition);
 	for (size_t i = 0; i < allocation->count; i++)
 		if (!allocation->sources[i].pv)
 			return lvwc_plan_join(round, allocation->sources[i].device);

@@ -7,7 +7,8 @@
 struct lvwc_allocation {
 	struct lvwc_source {
 		const struct lvwc_device *device;
-		const struct lvwc_pv *pv; /* NULL when it has to join the VG first */
+		const struct lvwc_pv *pv;               /* NULL when it has to join the VG first */
+		struct lvwc_found_partition *partition; /* with --partition, if it is no PV yet */
 		uint64_t free_extents;
 		uint64_t reusable_extents; /* those of the present cachevol */
 		uint64_t all_extents;

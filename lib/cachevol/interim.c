@@ -1,6 +1,9 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "cachevol/interim.h"
 
+#include <inttypes.h>
+
+#include "cachevol/partition.h"
 #include "cachevol/tags.h"
 
 /* These are stored, and so keep the names that they were released with. */
@@ -15,10 +18,7 @@ bool lvwc_is_interim(const struct lvwc_lv *lv)
 
 static struct lvwc_tag home_tag(const struct lvwc_pv *pv)
 {
-	struct lvwc_tag tag;
-
-	lvwc_format(tag.text, sizeof(tag.text), TAG_HOME "%s", pv->id);
-	return tag;
+	return lvwc_tag(TAG_HOME, pv->id);
 }
 
 static struct lvwc_tag stripes_tag(unsigned stripes)
@@ -95,6 +95,39 @@ static const struct lvwc_pv *choose_pv(struct lvwc_round *round,
 	return best;
 }
 
+static int fail_no_spare_extent(struct lvwc_round *round, const struct lvwc_allocation *final,
+				const struct lvwc_settings *settings)
+{
+	const struct lvwc_snapshot *now = round->snapshot;
+	uint64_t kib = final->extents * now->vg->extent_sectors * LVWC_SECTOR / LVWC_KIB;
+	const struct lvwc_found_partition *partition;
+	char stored[LVWC_SETTINGS_TEXT_SIZE];
+	char place[1024] = "";
+
+	LVWC_TRY(lvwc_need(round, LVWC_FACT_PARTITIONS));
+	partition = lvwc_partition_at(now, final->sources[0].device);
+	if (partition && final->count == 1)
+		lvwc_append(place, sizeof(place), " --cachedevice %s --partition",
+			    partition->disk_path);
+	else
+		for (size_t i = 0; i < final->count; i++)
+			lvwc_append(place, sizeof(place), " --cachedevice %s",
+				    final->sources[i].device->path);
+	if (final->stripes > 1)
+		lvwc_append(place, sizeof(place), " --cachestripes %u", final->stripes);
+	lvwc_settings_describe(settings, stored, sizeof(stored));
+	return lvwc_fail(
+		round->ctx, -ENOSPC,
+		"the new cache of %s needs the extents of the old one, and %s has no spare "
+		"extent to hold the cache meanwhile. These do it in two steps, while the "
+		"volume is in use:\n  lvwc lvconvert --uncache %s\n"
+		"  lvwc lvconvert -y --type writecache%s --cachesize %" PRIu64
+		"%c --cachesettings 'block_size=%u%s%s' %s",
+		round->volume, now->vg->name, round->volume, place,
+		kib % LVWC_KIB ? kib : (uint64_t)(kib / LVWC_KIB), kib % LVWC_KIB ? 'k' : 'm',
+		settings->block_size, stored[0] ? " " : "", stored, round->volume);
+}
+
 int lvwc_plan_interim(struct lvwc_round *round, const struct lvwc_allocation *final,
 		      const struct lvwc_settings *settings)
 {
@@ -105,11 +138,7 @@ int lvwc_plan_interim(struct lvwc_round *round, const struct lvwc_allocation *fi
 	size_t count = 0;
 
 	if (!pv)
-		return lvwc_fail(
-			round->ctx, -ENOSPC,
-			"the new cache of %s needs the extents of the old one, and %s has no spare "
-			"extent to hold the cache meanwhile; free one, or ask for one extent less",
-			round->volume, round->snapshot->vg->name);
+		return fail_no_spare_extent(round, final, settings);
 	for (size_t i = 0; i < final->count; i++)
 		if (final->sources[i].pv)
 			tags[count++] = home_tag(final->sources[i].pv);

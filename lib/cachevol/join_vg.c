@@ -4,12 +4,9 @@
 #include "lvm/config.h"
 #include "validate/cachevol.h"
 
-/* By default, lvm keeps this much for the label and the metadata. */
-#define PV_OVERHEAD LVWC_MIB
-
 uint64_t lvwc_extents_of_new_pv(const struct lvwc_vg *vg, const struct lvwc_device *device)
 {
-	return (device->size_bytes - LVWC_MIN(device->size_bytes, PV_OVERHEAD)) / LVWC_SECTOR /
+	return (device->size_bytes - LVWC_MIN(device->size_bytes, LVWC_PV_OVERHEAD)) / LVWC_SECTOR /
 	       vg->extent_sectors;
 }
 
@@ -35,9 +32,17 @@ int lvwc_check_joining(struct lvwc_round *round, const struct lvwc_named_device 
 	unsigned sector_size = common_sector_size(vg);
 
 	if (device->vg_name[0])
-		return lvwc_fail(round->ctx, -EXDEV,
-				 "%s belongs to the volume group %s; a cache must be in that of %s",
-				 device->path, device->vg_name, round->volume);
+		return lvwc_fail(
+			round->ctx, -EXDEV,
+			"%s belongs to the volume group %s; a cache must be in that of %s. "
+			"To share a device among volume groups, give each of its caches "
+			"with --partition",
+			device->path, device->vg_name, round->volume);
+	if (named->is_divided)
+		return lvwc_fail(round->ctx, -EEXIST,
+				 "%s is divided among caches; to cut a partition for %s too, add "
+				 "--partition and --cachesize",
+				 device->path, round->volume);
 	if (named->contents.signatures[0])
 		return lvwc_fail(round->ctx, -EEXIST,
 				 "%s is not in the volume group %s, and holds %s; if that may go, "
@@ -51,7 +56,6 @@ int lvwc_check_joining(struct lvwc_round *round, const struct lvwc_named_device 
 				 "devices/allow_mixed_block_sizes=1",
 				 device->path, device->sector_size, vg->name, sector_size);
 	*extents = lvwc_extents_of_new_pv(vg, device);
-	lvwc_ask(round, "Add %s to the volume group %s?", device->path, vg->name);
 	return lvwc_check_former_cache(round, device->path, &named->former);
 }
 
@@ -67,14 +71,6 @@ int lvwc_plan_join(struct lvwc_round *round, const struct lvwc_device *device)
 	return LVWC_LOOK_AGAIN;
 }
 
-static bool has_done_to(const struct lvwc_history *history, enum lvwc_action action, dev_t device)
-{
-	for (size_t i = 0; i < history->count; i++)
-		if (history->steps[i].action == action && history->steps[i].device.number == device)
-			return true;
-	return false;
-}
-
 int lvwc_plan_leave(struct lvwc_round *round, const struct lvwc_past_step *join)
 {
 	const struct lvwc_vg *vg = round->snapshot->vg;
@@ -86,8 +82,8 @@ int lvwc_plan_leave(struct lvwc_round *round, const struct lvwc_past_step *join)
 		lvwc_add_lvm(round, LVWC_DO_VGREDUCE, LVWC_ARGS("vgreduce", vg->name, device->path))
 			->device = device;
 	else if (!pv && was_blank &&
-		 has_done_to(round->history, LVWC_DO_VGREDUCE, device->number) &&
-		 !has_done_to(round->history, LVWC_DO_PVREMOVE, device->number))
+		 lvwc_history_has_tried(round->history, LVWC_DO_VGREDUCE, device->number) &&
+		 !lvwc_history_has_tried(round->history, LVWC_DO_PVREMOVE, device->number))
 		lvwc_add_lvm(round, LVWC_DO_PVREMOVE, LVWC_ARGS("pvremove", "-y", device->path))
 			->device = device;
 	else

@@ -4,7 +4,7 @@
 
 #include "plan/round.h"
 
-/* Refuses a device that may not join, or asks, and sets how many extents it would add. */
+/* Refuses a device that may not join, and sets how many extents it would add. */
 int lvwc_check_joining(struct lvwc_round *round, const struct lvwc_named_device *named,
 		       uint64_t *extents);
 int lvwc_plan_join(struct lvwc_round *round, const struct lvwc_device *device);

@@ -94,3 +94,24 @@ int lvwc_check_nothing_to_rescue(struct lvwc_round *round)
 			 "\"lvwc rescue --discard-cached-writes %s\" before you detach",
 			 round->volume, lvwc_lv_unseen_pv(now->cachevol)->name, round->volume);
 }
+
+int lvwc_check_mirror_whole(struct lvwc_round *round)
+{
+	const char *const *devices = round->request->options.cachedevices;
+	const char *device = devices && devices[0] && devices[0][0] == '/' ? devices[0] : "DEVICE";
+	const struct lvwc_lv *cachevol = round->snapshot->cachevol;
+	const char *vg = cachevol->vg->name;
+
+	if (lvwc_lv_is_linear_or_striped(cachevol) || !lvwc_lv_unseen_pv(cachevol))
+		return 0;
+	LVWC_TRY(lvwc_check_cache_present(round));
+	return lvwc_fail(
+		round->ctx, -ENODEV,
+		"the mirrored cache of %s has lost its leg on %s, and lvm allocates nothing "
+		"until that is mended. With the volume active, and without vgextend if the "
+		"device is in the volume group, run:\n"
+		"  vgextend %s %s\n  lvconvert --repair -y %s %s\n"
+		"  vgreduce --removemissing %s",
+		round->volume, lvwc_lv_unseen_pv(cachevol)->name, vg, device,
+		lvwc_full_name(cachevol), device, vg);
+}

@@ -5,21 +5,12 @@
 
 struct lvwc_tag lvwc_tag_for(const struct lvwc_snapshot *snapshot, const char *prefix)
 {
-	struct lvwc_tag tag;
-
-	lvwc_format(tag.text, sizeof(tag.text), "%s%s", prefix,
-		    snapshot->lv ? snapshot->lv->id : "");
-	return tag;
+	return lvwc_tag(prefix, snapshot->lv ? snapshot->lv->id : "");
 }
 
 struct lvwc_lv *lvwc_find_tagged(const struct lvwc_snapshot *snapshot, const char *prefix)
 {
-	struct lvwc_tag tag = lvwc_tag_for(snapshot, prefix);
-
-	lvwc_vg_foreach_lv(lv, snapshot->vg)
-		if (lvwc_node_lists(lv->node, "tags", tag.text) && lvwc_lv_has_flag(lv, "VISIBLE"))
-			return lv;
-	return NULL;
+	return snapshot->lv ? lvwc_lv_tagged_for(snapshot->lv, prefix) : NULL;
 }
 
 int lvwc_plan_lvremove(struct lvwc_round *round, struct lvwc_lv *lv)

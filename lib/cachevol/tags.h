@@ -3,15 +3,7 @@
 #pragma once
 
 #include "plan/round.h"
-
-/* The UUID of the cached volume follows the "=". */
-#define LVWC_TAG_NEW "lvwc_new="              /* a cachevol that is made and not yet attached */
-#define LVWC_TAG_REMOVE "lvwc_remove="        /* one that is detached and not yet removed */
-#define LVWC_TAG_UNFINISHED "lvwc_unfinished" /* a new volume that has no cache yet */
-
-struct lvwc_tag {
-	char text[64];
-};
+#include "segment/transit_tags.h"
 
 struct lvwc_tag lvwc_tag_for(const struct lvwc_snapshot *snapshot, const char *prefix);
 /* The visible LV that has this volume's tag, or NULL. */

@@ -133,6 +133,15 @@ int lvwc_volume_open_fd(struct lvwc_ctx *ctx, const char *name, int fd, struct l
 	return 0;
 }
 
+int lvwc_volume_open_part(struct lvwc_ctx *ctx, const char *name, int fd, uint64_t start,
+			  uint64_t size, struct lvwc_volume **out)
+{
+	LVWC_TRY(lvwc_volume_open_fd(ctx, name, fcntl(fd, F_DUPFD_CLOEXEC, 0), out));
+	lvwc_disk_narrow(&(*out)->legs[0].disk, start, size);
+	(*out)->bytes = (*out)->legs[0].disk.size;
+	return 0;
+}
+
 uint64_t lvwc_volume_bytes(const struct lvwc_volume *volume)
 {
 	return volume->bytes;

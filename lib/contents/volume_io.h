@@ -13,6 +13,9 @@ struct lvwc_volume;
 int lvwc_volume_open_lv(const struct lvwc_lv *lv, bool writable, struct lvwc_volume **out);
 /* Opens a whole device. Takes over `fd`, also on failure. `name` is for messages. */
 int lvwc_volume_open_fd(struct lvwc_ctx *ctx, const char *name, int fd, struct lvwc_volume **out);
+/* Opens some bytes of a device. The caller keeps `fd`, which is turned to direct I/O. */
+int lvwc_volume_open_part(struct lvwc_ctx *ctx, const char *name, int fd, uint64_t start,
+			  uint64_t size, struct lvwc_volume **out);
 /* Closes, frees and sets *volume to NULL. Fits LVWC_AUTO. */
 void lvwc_volume_release(struct lvwc_volume **volume);
 

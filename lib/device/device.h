@@ -14,6 +14,7 @@ struct lvwc_device {
 	uint32_t read_ahead_sectors; /* 0 when unknown */
 	bool dax;                    /* stock LVM would take it for persistent memory */
 	bool read_only;
+	bool is_orphan;               /* It is a PV whose metadata area is in use, and empty. */
 	char pv_id[LVWC_ID_SIZE];     /* "" for a listed device that is no PV */
 	char vg_name[LVWC_NAME_SIZE]; /* "" for an orphan, or a PV without a metadata area */
 };

@@ -7,6 +7,7 @@
 
 #include <linux/magic.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <sys/statfs.h>
 #include <sys/sysmacros.h>
 #include <unistd.h>
@@ -142,5 +143,17 @@ int lvwc_probe_media(struct lvwc_ctx *ctx, dev_t device, struct lvwc_media *out)
 				 minor(device), strerror(-rc));
 	out->dax = dax != 0;
 	lvwc_stack_walk(device, examine_layer, out);
+	return 0;
+}
+
+int lvwc_cache_device_number(struct lvwc_ctx *ctx, const char *path, dev_t *out)
+{
+	struct stat node;
+
+	if (stat(path, &node) < 0)
+		return lvwc_fail_errno(ctx, "cannot use %s as a cache device", path);
+	if (!S_ISBLK(node.st_mode))
+		return lvwc_fail(ctx, -ENOTBLK, "the cache device %s is not a block device", path);
+	*out = node.st_rdev;
 	return 0;
 }

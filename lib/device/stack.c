@@ -37,8 +37,11 @@ dev_t lvwc_stack_read_number(const char *path)
 	return device;
 }
 
-static dev_t disk_of(dev_t partition)
+dev_t lvwc_stack_disk_of(dev_t partition)
 {
+	/* What lies above an NVMe disk has a device number too. */
+	if (!lvwc_sysfs_number(partition, "partition"))
+		return 0;
 	return lvwc_stack_read_number(
 		lvwc_path("%s/../dev", lvwc_sysfs_folder(partition).text).text);
 }
@@ -58,7 +61,7 @@ static int each_in(const char *path, dev_t disk, lvwc_stack_visit_fn visit, void
 		if (entry->d_name[0] != '.')
 			device = lvwc_stack_read_number(
 				lvwc_path("%s/%s/dev", path, entry->d_name).text);
-		if (device && (!disk || disk_of(device) == disk))
+		if (device && (!disk || lvwc_stack_disk_of(device) == disk))
 			ended = visit(device, data);
 	}
 	closedir(folder);
@@ -120,7 +123,7 @@ static bool descend(dev_t device, void *data)
 	if (rc >= 0)
 		return rc;
 	/* A partition has no such folder. */
-	disk = disk_of(device);
+	disk = lvwc_stack_disk_of(device);
 	return disk && descend(disk, &walk);
 }
 
@@ -137,6 +140,49 @@ static bool is_device(dev_t device, void *wanted)
 bool lvwc_stack_lies_on(dev_t upper, dev_t lower)
 {
 	return upper && lower && lvwc_stack_walk(upper, is_device, &lower);
+}
+
+static bool is_any(dev_t device, void *data)
+{
+	(void)device, (void)data;
+	return true;
+}
+
+static bool visit_if_lowest(dev_t device, void *data)
+{
+	const struct walk *walk = data;
+
+	return each_relative(device, "slaves", is_any, NULL) == 0 &&
+	       walk->visit(device, walk->data);
+}
+
+static bool each_disk(dev_t device, lvwc_stack_visit_fn visit, void *data)
+{
+	return lvwc_stack_walk(device, visit_if_lowest,
+			       &(struct walk){ .visit = visit, .data = data });
+}
+
+struct disk_search {
+	dev_t other;
+	bool shared;
+	dev_t found;
+};
+
+static bool is_wanted_disk(dev_t disk, void *data)
+{
+	struct disk_search *search = data;
+
+	if (lvwc_stack_lies_on(search->other, disk) == search->shared)
+		search->found = disk;
+	return search->found;
+}
+
+dev_t lvwc_stack_find_disk(dev_t device, dev_t other, bool shared)
+{
+	struct disk_search search = { other, shared, 0 };
+
+	each_disk(device, is_wanted_disk, &search);
+	return search.found;
 }
 
 static bool is_suspended(dev_t device, void *data)
@@ -224,7 +270,7 @@ bool lvwc_stack_map(struct lvwc_extent extent, extent_fn visit, void *data)
 	/* Only a partition has a start. */
 	if (lvwc_sysfs_u64(extent.device, "start", &lower.start) < 0)
 		return geteuid() == 0 && map_table(extent, visit, data);
-	lower.device = disk_of(extent.device);
+	lower.device = lvwc_stack_disk_of(extent.device);
 	if (!lower.device || lvwc_sysfs_u64(extent.device, "size", &lower.length) < 0)
 		return false;
 	lower.start += extent.start;

@@ -11,6 +11,10 @@ typedef bool (*lvwc_stack_visit_fn)(dev_t device, void *data);
 bool lvwc_stack_walk(dev_t device, lvwc_stack_visit_fn visit, void *data);
 /* Whether `upper` is `lower`, or lies on it. */
 bool lvwc_stack_lies_on(dev_t upper, dev_t lower);
+/* The first disk beneath the device that is, or is not, beneath `other` too; else 0. */
+dev_t lvwc_stack_find_disk(dev_t device, dev_t other, bool shared);
+/* The whole device of a partition. Gives 0 for any other device. */
+dev_t lvwc_stack_disk_of(dev_t partition);
 /* Visits the dm, md and bcache devices that sit on a device. Its partitions are not among them. */
 bool lvwc_stack_each_holder(dev_t device, lvwc_stack_visit_fn visit, void *data);
 bool lvwc_stack_each_partition(dev_t disk, lvwc_stack_visit_fn visit, void *data);

@@ -2,6 +2,7 @@
 #include "execute/apply.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 #include "activate/control.h"
 #include "activate/query.h"
@@ -14,6 +15,7 @@
 #include "execute/edit.h"
 #include "lvm/command.h"
 #include "metadata/commit.h"
+#include "partition/edit.h"
 #include "writeback/wait.h"
 
 static int stop_caching(struct lvwc_job *job, const struct lvwc_step *step)
@@ -111,6 +113,21 @@ static int check(struct lvwc_job *job, const struct lvwc_step *step)
 	return lvwc_image_check(job->ctx, &image, &job->check);
 }
 
+static int edit_partition(struct lvwc_job *job, const struct lvwc_step *step)
+{
+	struct lvwc_partition partition = step->partition->entry;
+	int rc;
+
+	job->pvs_have_changed = true;
+	if (step->action == LVWC_DO_UNLABEL_PARTITION)
+		return lvwc_partition_unlabel(job->ctx, step->partition->path);
+	if (step->action == LVWC_DO_DELETE_PARTITION)
+		return lvwc_partition_delete(job->ctx, &partition);
+	memcpy(partition.owner, job->snapshot.lv->id, sizeof(partition.owner));
+	rc = lvwc_partition_cut(job->ctx, &partition, job->request.options.discard_cached_writes);
+	return rc == -EAGAIN ? LVWC_LOOK_AGAIN : rc;
+}
+
 static int commit(struct lvwc_job *job, const struct lvwc_step *step)
 {
 	char description[3 * LVWC_NAME_SIZE];
@@ -161,6 +178,9 @@ static const struct {
 	{ LVWC_DO_ERASE, "erase", erase },
 	{ LVWC_DO_WRITE_BACK, "write_back", write_back },
 	{ LVWC_DO_CHECK, "check", check },
+	{ LVWC_DO_CUT_PARTITION, "cut_partition", edit_partition },
+	{ LVWC_DO_UNLABEL_PARTITION, "unlabel_partition", edit_partition },
+	{ LVWC_DO_DELETE_PARTITION, "delete_partition", edit_partition },
 	{ LVWC_DO_STORE_UNTAG, "commit", commit },
 	{ LVWC_ACTION_COUNT, "lvm", run_lvm },
 };

@@ -175,6 +175,15 @@ static int foresee_lvm(struct lvwc_snapshot *now, const struct lvwc_request *req
 	case LVWC_DO_VGEXTEND:
 		return lvwc_vg_foresee_pv(now->vg, step->device,
 					  lvwc_extents_of_new_pv(now->vg, step->device));
+	case LVWC_DO_VGREDUCE:
+		lvwc_vg_foresee_no_pv(now->vg, step->device->number);
+		/* fall through */
+	case LVWC_DO_PVREMOVE:
+		if (step->partition)
+			step->partition->use = step->action == LVWC_DO_VGREDUCE
+						       ? LVWC_PARTITION_ORPHAN
+						       : LVWC_PARTITION_BLANK;
+		return 0;
 	case LVWC_DO_CREATE_VOLUME:
 		return create_volume(now, request, step);
 	case LVWC_DO_CREATE_CACHEVOL:
@@ -276,6 +285,26 @@ static void foresee_device(struct lvwc_snapshot *now, const struct lvwc_step *st
 	}
 }
 
+static void foresee_partition(struct lvwc_snapshot *now, const struct lvwc_step *step)
+{
+	struct lvwc_found_partition *partition = step->partition;
+	struct lvwc_found_partition **at = &now->facts.partitions;
+
+	if (step->action == LVWC_DO_UNLABEL_PARTITION) {
+		partition->use = LVWC_PARTITION_BLANK;
+		return;
+	}
+	while (*at && *at != partition)
+		at = &(*at)->next;
+	if (step->action == LVWC_DO_DELETE_PARTITION) {
+		*at = partition->next;
+		return;
+	}
+	memcpy(partition->entry.owner, now->lv->id, sizeof(partition->entry.owner));
+	partition->is_ready = true;
+	*at = partition;
+}
+
 int lvwc_foresee(struct lvwc_snapshot *snapshot, const struct lvwc_request *request,
 		 const struct lvwc_step *step)
 {
@@ -288,9 +317,38 @@ int lvwc_foresee(struct lvwc_snapshot *snapshot, const struct lvwc_request *requ
 			empty_the_cache(snapshot);
 	} else if (step->argv) {
 		LVWC_TRY(foresee_lvm(snapshot, request, step));
+	} else if (step->partition) {
+		foresee_partition(snapshot, step);
 	} else {
 		foresee_device(snapshot, step);
 	}
 	lvwc_snapshot_link_devices(snapshot);
 	return 0;
+}
+
+int lvwc_foresee_earlier_use(struct lvwc_snapshot *snapshot, const struct lvwc_foreseen_use *use)
+{
+	const struct lvwc_device *pv = &use->pv;
+	const struct lvwc_foreseen_lv taken = { "lvwc_foreseen", use->extents, 1, &pv, 1, false };
+	struct lvwc_lv *lv;
+
+	if (!use->extents)
+		return 0;
+	if (!lvwc_vg_find_pv_on(snapshot->vg, pv->number))
+		LVWC_TRY(lvwc_vg_foresee_pv(snapshot->vg, pv,
+					    lvwc_extents_of_new_pv(snapshot->vg, pv)));
+	return lvwc_vg_foresee_lv(snapshot->vg, &taken, &lv);
+}
+
+void lvwc_note_foreseen_use(struct lvwc_foreseen_use *use, const struct lvwc_snapshot *snapshot,
+			    const struct lvwc_request *request, const struct lvwc_step *step)
+{
+	if (step->action == LVWC_DO_CUT_PARTITION && !step->partition->entry.guid[0] &&
+	    use->cut_count < LVWC_MAX_PARTITIONS)
+		use->cut[use->cut_count++] = step->partition->entry;
+	if (step->action != LVWC_DO_CREATE_CACHEVOL || request->options.partition)
+		return;
+	use->pv = *step->cachevol.devices[0];
+	use->pv.path = request->options.cachedevices[0];
+	use->extents += step->cachevol.sectors / snapshot->vg->extent_sectors;
 }

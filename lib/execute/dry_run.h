@@ -5,9 +5,12 @@
  */
 #pragma once
 
-#include "plan/request.h"
-#include "plan/snapshot.h"
-#include "plan/step.h"
+#include "execute/job.h"
 
 int lvwc_foresee(struct lvwc_snapshot *snapshot, const struct lvwc_request *request,
 		 const struct lvwc_step *step);
+
+/* In a series of dry runs, these show each one what those before it would have taken. */
+int lvwc_foresee_earlier_use(struct lvwc_snapshot *snapshot, const struct lvwc_foreseen_use *use);
+void lvwc_note_foreseen_use(struct lvwc_foreseen_use *use, const struct lvwc_snapshot *snapshot,
+			    const struct lvwc_request *request, const struct lvwc_step *step);

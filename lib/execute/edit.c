@@ -1,8 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "execute/edit.h"
 
-#include <string.h>
-
 #include "cachevol/tags.h"
 #include "lvm/command.h"
 #include "metadata/edit.h"
@@ -11,23 +9,18 @@
 #include "segment/layers_edit.h"
 #include "segment/settings_store.h"
 
-static const char *first_tag_of_ours(const struct lvwc_lv *lv)
+static int remove_tags(struct lvwc_lv *lv, const char *prefix)
 {
-	const struct dm_config_node *tags = lvwc_node_get(lv->node, "tags");
-
-	for (const struct dm_config_value *tag = tags ? tags->v : NULL; tag; tag = tag->next)
-		if (tag->type == DM_CFG_STRING && (lvwc_starts_with(tag->v.str, LVWC_TAG_NEW) ||
-						   lvwc_starts_with(tag->v.str, LVWC_TAG_REMOVE) ||
-						   strcmp(tag->v.str, LVWC_TAG_UNFINISHED) == 0))
-			return tag->v.str;
-	return NULL;
+	for (const char *tag; (tag = lvwc_lv_tag(lv, prefix, 0));)
+		LVWC_TRY(lvwc_node_set_listed(lv->vg, lv->node, "tags", tag, false));
+	return 0;
 }
 
 static int untag(struct lvwc_lv *lv)
 {
-	for (const char *tag; (tag = first_tag_of_ours(lv));)
-		LVWC_TRY(lvwc_node_set_listed(lv->vg, lv->node, "tags", tag, false));
-	return 0;
+	LVWC_TRY(remove_tags(lv, LVWC_TAG_NEW));
+	LVWC_TRY(remove_tags(lv, LVWC_TAG_REMOVE));
+	return lvwc_node_set_listed(lv->vg, lv->node, "tags", LVWC_TAG_UNFINISHED, false);
 }
 
 static int finish_stock_detach(const struct lvwc_snapshot *now)
@@ -63,6 +56,12 @@ static int edit(const struct lvwc_snapshot *now, const struct lvwc_request *requ
 		return lvwc_layers_detach(now->lv);
 	case LVWC_DO_STORE_STOCK_DETACH:
 		return finish_stock_detach(now);
+	case LVWC_DO_STORE_RELEASE:
+		return lvwc_node_set_listed(
+			now->vg, now->lv->node, "tags",
+			lvwc_tag(LVWC_TAG_RELEASE, step->partition->entry.guid).text, true);
+	case LVWC_DO_STORE_RELEASED:
+		return remove_tags(now->lv, LVWC_TAG_RELEASE);
 	case LVWC_DO_STORE_UNTAG:
 		return untag(step->lv);
 	default:

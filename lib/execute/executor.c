@@ -109,6 +109,9 @@ static int foresee_step(struct lvwc_job *job, const struct lvwc_step *step)
 {
 	lvwc_result_add_step(job->result, lvwc_action_word(step->action), step);
 	lvwc_history_add(&job->history, step, false);
+	if (job->operation->foreseen)
+		lvwc_note_foreseen_use(job->operation->foreseen, &job->snapshot, &job->request,
+				       step);
 	/* Waiting changes nothing, and is the only way to tell whether the kernel is stuck. */
 	if (step->action == LVWC_DO_WAIT && job->snapshot.instance.status.error)
 		LVWC_TRY(lvwc_apply(job, step));
@@ -150,6 +153,9 @@ static int run_rounds(struct lvwc_job *job, lvwc_planner planner)
 				lvwc_ctx_rescan(job->ctx);
 			job->pvs_have_changed = false;
 			LVWC_TRY(lvwc_look(job));
+			if (job->operation->foreseen)
+				LVWC_TRY(lvwc_foresee_earlier_use(&job->snapshot,
+								  job->operation->foreseen));
 		}
 		rc = run_round(job, planner);
 		if (rc != LVWC_LOOK_AGAIN)

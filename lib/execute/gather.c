@@ -1,8 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "execute/gather.h"
 
-#include <fcntl.h>
-#include <sys/stat.h>
 #include <sys/sysmacros.h>
 #include <unistd.h>
 
@@ -18,12 +16,16 @@
 #include "core/log.h"
 #include "device/bad_sectors.h"
 #include "device/direct_users.h"
+#include "device/holder.h"
 #include "device/media.h"
 #include "device/ram.h"
+#include "device/stack.h"
 #include "device/sysfs.h"
+#include "execute/gather_partitions.h"
 #include "hidden_pv/search.h"
 #include "lvm/command.h"
 #include "metadata/label_scan.h"
+#include "partition/gpt.h"
 #include "writeback/index_pace.h"
 #include "writeback/rate.h"
 
@@ -113,11 +115,16 @@ static int examine_outside_device(struct lvwc_job *job, struct lvwc_named_device
 	int rc;
 
 	if (!device->pv_id[0]) {
-		int fd = open(device->path, O_RDONLY | O_EXCL | O_DIRECT | O_CLOEXEC);
+		struct lvwc_gpt gpt;
+		int fd;
 
+		LVWC_TRY(lvwc_gpt_read(job->ctx, device->number, &gpt));
+		named->is_divided = gpt.is_whole && lvwc_gpt_is_ours(&gpt);
+		if (named->is_divided)
+			return 0;
+		fd = lvwc_open_unused(job->ctx, device->path, false);
 		if (fd < 0)
-			return lvwc_fail_errno(job->ctx, "cannot use %s as a cache device",
-					       device->path);
+			return fd;
 		LVWC_TRY(lvwc_volume_open_fd(job->ctx, device->path, fd, &volume));
 		device->size_bytes = lvwc_volume_bytes(volume);
 		device->sector_size = lvwc_volume_sector_size(volume);
@@ -140,20 +147,16 @@ static int examine_named_device(struct lvwc_job *job, const char *path,
 				struct lvwc_named_device *named)
 {
 	const struct lvwc_device *const *scanned;
-	struct stat node;
 	size_t count;
+	dev_t number;
 
-	if (stat(path, &node) < 0)
-		return lvwc_fail_errno(job->ctx, "cannot use %s as a cache device", path);
-	if (!S_ISBLK(node.st_mode))
-		return lvwc_fail(job->ctx, -ENOTBLK, "the cache device %s is not a block device",
-				 path);
-	named->device.number = node.st_rdev;
-	if (lvwc_vg_find_pv_on(job->snapshot.vg, node.st_rdev))
+	LVWC_TRY(lvwc_cache_device_number(job->ctx, path, &number));
+	named->device.number = number;
+	if (lvwc_vg_find_pv_on(job->snapshot.vg, number))
 		return 0;
 	LVWC_TRY(lvwc_scan_devices(job->ctx, &scanned, &count));
 	for (size_t i = 0; i < count; i++)
-		if (scanned[i]->number == node.st_rdev && scanned[i]->pv_id[0])
+		if (scanned[i]->number == number && scanned[i]->pv_id[0])
 			named->device = *scanned[i];
 	named->device.path = path;
 	return named->device.vg_name[0] ? 0 : examine_outside_device(job, named);
@@ -194,9 +197,26 @@ static int add_bad_sectors(const struct lvwc_lv *lv, void *data)
 		for (size_t j = 0; j < segments[i].stripe_count; j++)
 			if (segments[i].stripes[j].pv->device == count->device)
 				*count->sum += lvwc_probe_bad_sectors(
-					count->device->number, segments[i].stripes[j].offset,
+					count->device->number,
+					count->device->start_bytes / LVWC_SECTOR +
+						segments[i].stripes[j].offset,
 					segments[i].length / segments[i].stripe_count);
 	return 0;
+}
+
+static void find_shared_disk(const struct lvwc_lv *origin, dev_t cache_device,
+			     struct lvwc_cache_medium *medium)
+{
+	const struct lvwc_vg *vg = origin->vg;
+
+	for (const struct lvwc_pv *pv = vg->pvs; pv < vg->pvs + vg->pv_count; pv++) {
+		dev_t disk = pv->device && lvwc_lv_uses_pv(origin, pv)
+				     ? lvwc_stack_find_disk(cache_device, pv->device->number, true)
+				     : 0;
+
+		if (disk)
+			lvwc_stack_node(disk, medium->shared_disk, sizeof(medium->shared_disk));
+	}
 }
 
 static int gather_media(struct lvwc_job *job, const struct lvwc_wanted_fact *wanted)
@@ -219,6 +239,9 @@ static int gather_media(struct lvwc_job *job, const struct lvwc_wanted_fact *wan
 			medium->media.slow_mode[0] &&
 			(lvwc_probe_stray_cache(job->ctx, medium->media.pmem_disk, &cache) < 0 ||
 			 (cache.dirty_blocks && !cache.made_by_lvm));
+		if (job->snapshot.lv)
+			find_shared_disk(lvwc_origin_or_self(&job->snapshot), count.device->number,
+					 medium);
 		if (cachevol->lv)
 			LVWC_TRY(lvwc_lv_walk(cachevol->lv, add_bad_sectors, &count));
 	}
@@ -344,6 +367,10 @@ int lvwc_gather(struct lvwc_job *job, const struct lvwc_wanted_fact *wanted)
 		return gather_hidden_pv(job, true, &facts->inside);
 	case LVWC_FACT_NAMED_DEVICES:
 		return gather_named_devices(job);
+	case LVWC_FACT_PARTITIONS:
+		return lvwc_gather_partitions(job);
+	case LVWC_FACT_ROOM:
+		return lvwc_gather_room(job, wanted->bytes);
 	case LVWC_FACT_CACHEVOL_MEDIA:
 		return gather_media(job, wanted);
 	case LVWC_FACT_CACHEVOL_CONTENTS:

@@ -6,6 +6,14 @@
 #include "cache_format/image.h"
 #include "execute/result.h"
 
+/* What the dry runs for earlier volumes would have taken of the one cache device. */
+struct lvwc_foreseen_use {
+	struct lvwc_partition cut[LVWC_MAX_PARTITIONS];
+	size_t cut_count;
+	struct lvwc_device pv; /* without a partition; its path is the caller's */
+	uint64_t extents;
+};
+
 struct lvwc_operation {
 	const char *name; /* for the metadata's description, and for messages */
 	lvwc_planner plan;
@@ -17,6 +25,7 @@ struct lvwc_operation {
 	bool new_cache;
 	bool new_volume;
 	bool drains; /* An earlier run may have activated the volume for that. */
+	struct lvwc_foreseen_use *foreseen; /* for a dry run that is one of a series */
 };
 
 struct lvwc_job {

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* The public operations: each names its planner, and hands it to the executor. */
+#include "execute/operations.h"
+
 #include <stdlib.h>
 #include <string.h>
 
@@ -99,12 +100,33 @@ OPERATION(attach, lvwc_plan_attach, .commits = true, .new_cache = true)
 OPERATION(create, lvwc_plan_create, .commits = true, .new_cache = true, .new_volume = true)
 OPERATION(tune, lvwc_plan_tune, )
 OPERATION(detach, lvwc_plan_detach, .commits = true, .drains = true)
-OPERATION(replace, lvwc_plan_replace, .commits = true, .drains = true)
 OPERATION(activate, lvwc_plan_activate, .only_activates = true)
 OPERATION(deactivate, lvwc_plan_deactivate, .only_activates = true)
 OPERATION(refresh, lvwc_plan_refresh, )
 OPERATION(flush, lvwc_plan_flush, .kernel_only = true)
 OPERATION(rescue, lvwc_plan_rescue, )
+
+static const struct lvwc_operation replace = {
+	.name = "replace", .plan = lvwc_plan_replace, .commits = true, .drains = true
+};
+
+int lvwc_replace(struct lvwc_ctx *ctx, const char *volume,
+		 const struct lvwc_change_options *options, struct lvwc_plan **plan)
+{
+	return perform(ctx, replace, volume, options, plan, NULL);
+}
+
+int lvwc_foresee_replace(struct lvwc_ctx *ctx, const char *volume,
+			 const struct lvwc_change_options *options,
+			 struct lvwc_foreseen_use *foreseen, struct lvwc_plan **plan)
+{
+	struct lvwc_operation in_series = replace;
+	struct lvwc_change_options dry = *options;
+
+	in_series.foreseen = foreseen;
+	dry.test = true;
+	return perform(ctx, in_series, volume, &dry, plan, NULL);
+}
 
 int lvwc_check(struct lvwc_ctx *ctx, const char *volume, struct lvwc_check **out)
 {

@@ -2,6 +2,8 @@
 #include "execute/result.h"
 
 #include <json.h>
+#include <stdarg.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -38,6 +40,17 @@ void lvwc_result_add_step(struct lvwc_plan *plan, const char *word, const struct
 		return;
 	lvwc_json_add_text(entry, "action", word);
 	lvwc_json_add_text(entry, "text", step->text);
+}
+
+void lvwc_result_add_change(struct lvwc_plan *plan, const char *word, const char *format, ...)
+{
+	struct lvwc_step step = { 0 };
+	va_list args;
+
+	va_start(args, format);
+	(void)vsnprintf(step.text, sizeof(step.text), format, args);
+	va_end(args);
+	lvwc_result_add_step(plan, word, &step);
 }
 
 static struct json_object *settings_json(const struct lvwc_settings *settings)

@@ -24,4 +24,7 @@ struct lvwc_plan {
 struct lvwc_plan *lvwc_result_new(void);
 /* Takes over what a round says about the outcome and, the first time, about the start. */
 void lvwc_result_add_round(struct lvwc_plan *plan, const struct lvwc_round *round);
+/* For an operation without a planner: lists a step that it is about to take, or would. */
+void lvwc_result_add_change(struct lvwc_plan *plan, const char *word, const char *format, ...)
+	LVWC_PRINTF(3, 4);
 void lvwc_result_add_step(struct lvwc_plan *plan, const char *word, const struct lvwc_step *step);

@@ -41,7 +41,8 @@ struct lvwc_change_options {
 
 	bool sorted; /* detach, replace: write back in the origin's order; see lvwritecache(7) */
 	bool interactive; /* a person answers questions, so offer choices, where no is no failure */
-	char reserved[sizeof(void *) - 2];
+	bool partition;   /* cut a partition of `cachesize` from the one device in `cachedevices` */
+	char reserved[sizeof(void *) - 3];
 };
 
 #define LVWC_CHANGE(name)                                                                          \
@@ -63,6 +64,23 @@ LVWC_CHANGE(lvwc_flush);
 LVWC_CHANGE(lvwc_rescue);
 
 #undef LVWC_CHANGE
+
+/*
+ * Moves every cache from one device to another, and takes the old device's PVs out of their VGs.
+ * Nothing is changed unless all the moves pass a dry run. `report` gets each move's plan and
+ * result, and then the old device's plan with 0. A plan may be NULL, and lasts until `report`
+ * returns. A failed move does not stop the others. Of the options, those that name a cache are not
+ * used.
+ */
+typedef void (*lvwc_report_fn)(void *data, struct lvwc_plan *plan, int result);
+LVWC_EXPORT int lvwc_evacuate(struct lvwc_ctx *ctx, const char *old_device, const char *new_device,
+			      const struct lvwc_change_options *options, lvwc_report_fn report,
+			      void *data);
+
+/* Rescues a cache that LVM did not make. Both are devices or files that nothing is using. */
+LVWC_EXPORT int lvwc_rescue_devices(struct lvwc_ctx *ctx, const char *cache, uint64_t start_sector,
+				    const char *origin, const struct lvwc_change_options *options,
+				    struct lvwc_plan **plan);
 
 /* The kernel table line that the metadata gives, active or not. The caller frees it. */
 LVWC_EXPORT int lvwc_table(struct lvwc_ctx *ctx, const char *volume, char **line);

@@ -21,6 +21,9 @@ enum lvwc_check_figure {
 
 /* Writes nothing. Damage is no failure: it is in the result, which the caller frees. */
 LVWC_EXPORT int lvwc_check(struct lvwc_ctx *ctx, const char *volume, struct lvwc_check **out);
+/* Checks a cache that LVM did not make, on an unused device or file. `origin` may be NULL. */
+LVWC_EXPORT int lvwc_check_devices(struct lvwc_ctx *ctx, const char *cache, uint64_t start_sector,
+				   const char *origin, struct lvwc_check **out);
 LVWC_EXPORT void lvwc_check_free(struct lvwc_check *check);
 
 LVWC_EXPORT const char *lvwc_check_volume(const struct lvwc_check *check);

@@ -57,9 +57,10 @@ struct lvwc_pmem {
 	const char *const *vgs;    /* NULL unless LVWC_PMEM_USERS found out */
 	const char *const *caches; /* "vg/lv" of the volumes cached here; NULL likewise */
 	const struct lvwc_pmem_problem *const *problems;
+	const char *const *other_caches; /* mappings cached here that are not LVM's; or NULL */
 };
 
-/* Also reads LVM's metadata for `vgs` and `caches`. Without it: no lock, no disk I/O, no lvm. */
+/* Also finds each one's users, in LVM's metadata too. Without it: no lock, no disk I/O, no lvm. */
 #define LVWC_PMEM_USERS 1U
 
 struct lvwc_pmem_list;

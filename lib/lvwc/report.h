@@ -4,6 +4,7 @@
 #define LVWC_PUBLIC_REPORT_H
 
 #include <lvwc/context.h>
+#include <sys/types.h>
 
 /* Each means what the lvs(8) option means. Zero what you do not need. Lists end with NULL. */
 struct lvwc_report_options {
@@ -69,7 +70,7 @@ struct lvwc_finding {
 struct lvwc_status_options {
 	size_t struct_size; /* sizeof(struct lvwc_status_options) */
 
-	const char *const *volumes;  /* VGs and volumes; none for all */
+	const char *const *volumes;  /* VGs, volumes, @tags and cache devices; none for all */
 	const char *const *expected; /* volumes that must have a running cache */
 	/* A named volume without a running cache is left out. Otherwise it is -ENODATA. */
 	bool allow_absent;
@@ -80,8 +81,8 @@ struct lvwc_status_options {
 };
 
 /*
- * Takes no lock and runs no program. It reads no disk, except for lvm.conf if a volume is named
- * by a path outside /dev. `options` may be NULL.
+ * Only for a @tag does it take a lock, run lvm or read metadata. Otherwise it reads no disk, except
+ * for lvm.conf if a volume is named by a path outside /dev. `options` may be NULL.
  */
 LVWC_EXPORT int lvwc_status_read(struct lvwc_ctx *ctx, const struct lvwc_status_options *options,
 				 struct lvwc_status **out);
@@ -90,6 +91,9 @@ LVWC_EXPORT void lvwc_status_free(struct lvwc_status *status);
 /* These give NULL past the last one. The status owns what they give. */
 LVWC_EXPORT const struct lvwc_cache_status *lvwc_status_cache(const struct lvwc_status *status,
 							      size_t index);
+/* The caches that LVM did not make. Each has its mapping's name in place of "vg/lv". */
+LVWC_EXPORT const struct lvwc_cache_status *
+lvwc_status_other_cache(const struct lvwc_status *status, size_t index);
 /* "vg/lv" of each cache that was expected or in the previous reading, and is not running. */
 LVWC_EXPORT const char *lvwc_status_absent(const struct lvwc_status *status, size_t index);
 LVWC_EXPORT const struct lvwc_finding *
@@ -97,6 +101,9 @@ lvwc_cache_status_finding(const struct lvwc_cache_status *cache, size_t index);
 
 LVWC_EXPORT const char *lvwc_cache_status_volume(const struct lvwc_cache_status *cache); /* vg/lv */
 LVWC_EXPORT const char *lvwc_cache_status_mode(const struct lvwc_cache_status *cache);
+LVWC_EXPORT bool lvwc_cache_status_is_other(const struct lvwc_cache_status *cache);
+/* The first disk under its origin; 0 when unknown. */
+LVWC_EXPORT dev_t lvwc_cache_status_disk(const struct lvwc_cache_status *cache);
 /* A numeric lvs field without its prefix, such as "used_blocks". False when it is unknown. */
 LVWC_EXPORT bool lvwc_cache_status_value(const struct lvwc_cache_status *cache, const char *key,
 					 uint64_t *value);

@@ -4,6 +4,7 @@
 #define LVWC_PUBLIC_VOLUMES_H
 
 #include <lvwc/context.h>
+#include <sys/types.h>
 
 enum lvwc_cache_kind {
 	LVWC_CACHE_NONE,
@@ -16,6 +17,7 @@ struct lvwc_listed_volume {
 	const char *name; /* "vg/lv"; a thin pool goes by its own name */
 	enum lvwc_cache_kind cache;
 	bool named; /* asked for by name, and not just through its VG or a tag */
+	dev_t disk; /* the first disk under the origin of its writecache; else 0 */
 };
 
 /*
@@ -28,6 +30,16 @@ LVWC_EXPORT int lvwc_volumes_walk(struct lvwc_ctx *ctx, const char *const *targe
 				  const char *selection,
 				  int (*visit)(const struct lvwc_listed_volume *volume, void *data),
 				  void *data);
+
+/*
+ * Visits in the same way the volumes that a detach of `target` is about: a named one, or those of a
+ * VG, a @tag or a cache device that have a writecache or what is left of one.
+ */
+LVWC_EXPORT int lvwc_caches_walk(struct lvwc_ctx *ctx, const char *target,
+				 int (*visit)(const struct lvwc_listed_volume *volume, void *data),
+				 void *data);
+/* Whether the text is a VG, a @tag or a cache device, and so may stand for several volumes. */
+LVWC_EXPORT bool lvwc_names_group(struct lvwc_ctx *ctx, const char *text);
 
 /*
  * For volumes that are lvm's business: runs `lvm ARGS` with the context's options and no input.

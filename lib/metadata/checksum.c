@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Reflected CRC-32 with LVM's start value and no final inversion, four bytes at a step. */
+/* Reflected CRC-32, four bytes at a step. */
 #include "metadata/checksum.h"
 
 #include <pthread.h>
@@ -22,11 +22,10 @@ static void fill_tables(void)
 	}
 }
 
-uint32_t lvwc_crc(const void *data, size_t size)
+static uint32_t continue_crc(uint32_t crc, const void *data, size_t size)
 {
 	static pthread_once_t once = PTHREAD_ONCE_INIT;
 	const uint8_t *at = data;
-	uint32_t crc = START_VALUE;
 
 	pthread_once(&once, fill_tables);
 	for (; size >= 4; at += 4, size -= 4) {
@@ -37,4 +36,14 @@ uint32_t lvwc_crc(const void *data, size_t size)
 	for (; size > 0; at++, size--)
 		crc = tables[0][(crc ^ *at) & 0xff] ^ crc >> 8;
 	return crc;
+}
+
+uint32_t lvwc_crc(const void *data, size_t size)
+{
+	return continue_crc(START_VALUE, data, size);
+}
+
+uint32_t lvwc_gpt_crc(const void *data, size_t size)
+{
+	return ~continue_crc(UINT32_MAX, data, size);
 }

@@ -1,7 +1,9 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* The checksum of LVM's labels, area headers and metadata texts. */
+/* Checksums of what lies on a PV's device. */
 #pragma once
 
 #include "core/util.h"
 
+/* That of LVM's labels, area headers and metadata texts. */
 uint32_t lvwc_crc(const void *data, size_t size);
+uint32_t lvwc_gpt_crc(const void *data, size_t size);

@@ -28,6 +28,16 @@ int lvwc_vg_foresee_pv(struct lvwc_vg *vg, const struct lvwc_device *device, uin
 	return lvwc_node_set_listed(vg, pv->node, "status", "ALLOCATABLE", true);
 }
 
+/* The PV has no extents in use, so it is as good as gone once no device number leads to it. */
+void lvwc_vg_foresee_no_pv(struct lvwc_vg *vg, dev_t device)
+{
+	static const struct lvwc_device nowhere = { .path = "", .sector_size = LVWC_SECTOR };
+
+	for (struct lvwc_pv *pv = vg->pvs; pv < vg->pvs + vg->pv_count; pv++)
+		if (pv->device && pv->device->number == device)
+			pv->device = &nowhere;
+}
+
 /* The length of the PV's first stretch of free extents, which starts at `first`. */
 static uint64_t first_free(const struct lvwc_vg *vg, const struct lvwc_pv *pv, uint64_t *first)
 {

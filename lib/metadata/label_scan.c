@@ -99,6 +99,7 @@ static void name_vgs(struct lvwc_label_scan *scan)
 		struct lvwc_pv_on_disk *on_disk = &scan->pvs[i].on_disk;
 		const struct lvwc_copy *copy = lvwc_pv_newest_copy(on_disk);
 
+		on_disk->device.is_orphan = !copy && on_disk->areas[0].usable;
 		if (copy)
 			memcpy(on_disk->device.vg_name, (*entry_for(scan, copy->summary.id))->name,
 			       LVWC_NAME_SIZE);

@@ -222,6 +222,18 @@ int lvwc_lock_vg_for_handing_on(struct lvwc_ctx *ctx, const char *name)
 	return fd;
 }
 
+int lvwc_lock_device(struct lvwc_ctx *ctx, const char *path, struct lvwc_lock **out)
+{
+	struct lvwc_lock *lock = *out = new_lock(ctx, 1);
+
+	if (!lock)
+		return lvwc_fail_memory(ctx);
+	lvwc_format(lock->subject, sizeof(lock->subject), "%s", path);
+	lock->fds[0] = open(path, O_RDONLY | O_CLOEXEC);
+	return lock->fds[0] < 0 ? lvwc_fail_errno(ctx, "cannot open %s", path)
+				: take(lock, lock->fds[0], LOCK_EX);
+}
+
 int lvwc_lock_images(struct lvwc_ctx *ctx, const char *const *paths, size_t count, bool exclusive,
 		     struct lvwc_lock **out)
 {

@@ -10,6 +10,8 @@ struct lvwc_lock;
 int lvwc_lock_vg(struct lvwc_ctx *ctx, const char *name, bool exclusive, struct lvwc_lock **out);
 /* Takes it shared, until the last copy of the descriptor is closed. -EAGAIN in place of a wait. */
 int lvwc_lock_vg_for_handing_on(struct lvwc_ctx *ctx, const char *name);
+/* Takes the lock on a whole device that udev and "sfdisk --lock" honour. It follows a VG's. */
+int lvwc_lock_device(struct lvwc_ctx *ctx, const char *path, struct lvwc_lock **out);
 /* Everyone must give the paths in one order: that of lvwc_compare_identity(). */
 int lvwc_lock_images(struct lvwc_ctx *ctx, const char *const *paths, size_t count, bool exclusive,
 		     struct lvwc_lock **out);

@@ -334,3 +334,10 @@ const struct lvwc_pv *lvwc_vg_find_pv_on(const struct lvwc_vg *vg, dev_t number)
 			return pv;
 	return NULL;
 }
+
+const struct lvwc_lv *lvwc_lv_as_named(const struct lvwc_lv *lv)
+{
+	const struct lvwc_lv *pool = lvwc_lv_user(lv, "thin-pool", "pool");
+
+	return pool ? pool : lv;
+}

@@ -132,5 +132,7 @@ unsigned lvwc_lv_sector_size(const struct lvwc_lv *lv);
 const char *lvwc_full_name(const struct lvwc_lv *lv);
 /* How many extents the LV, and those beneath it, have on the PV. */
 uint64_t lvwc_lv_extents_on(const struct lvwc_lv *lv, const struct lvwc_pv *pv);
+/* The LV as users know it: the thin pool whose data it is, or else itself. */
+const struct lvwc_lv *lvwc_lv_as_named(const struct lvwc_lv *lv);
 /* The PV on the block device of that number, or NULL. */
 const struct lvwc_pv *lvwc_vg_find_pv_on(const struct lvwc_vg *vg, dev_t number);

@@ -96,6 +96,7 @@ static int check_all(struct lvwc_round *round, const struct lvwc_cachevol *cache
 				      "it holds data"));
 	LVWC_TRY(lvwc_choose_block_size(round, cachevol, settings));
 	LVWC_TRY(lvwc_check_cache_media(round, cachevol, settings));
+	lvwc_warn_of_shared_disk(round, cachevol);
 	index = lvwc_empty_index(cachevol, settings);
 	if (lvwc_attach_holds_io(round))
 		LVWC_TRY(lvwc_check_pause(round, 0, &index));

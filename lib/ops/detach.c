@@ -5,7 +5,7 @@
 
 #include "activate/policy.h"
 #include "cachevol/missing_pv.h"
-#include "cachevol/tags.h"
+#include "cachevol/release.h"
 #include "metadata/refusals.h"
 #include "plan/recovery.h"
 #include "plan/tables.h"
@@ -180,7 +180,10 @@ static int plan_after_commit(struct lvwc_round *round)
 	LVWC_TRY(lvwc_plan_reactivate(round));
 	lvwc_plan_rename_legs(round, round->snapshot->lv->name);
 	LVWC_TRY(lvwc_plan_leave_inactive(round));
-	return round->request->options.remove_cachevol ? lvwc_plan_remove_tagged(round) : 0;
+	if (!round->request->options.remove_cachevol)
+		return 0;
+	LVWC_TRY(lvwc_plan_remove_cachevol(round));
+	return lvwc_plan_release(round);
 }
 
 int lvwc_plan_detach(struct lvwc_round *round)

@@ -4,6 +4,7 @@
 #include "cachevol/interim.h"
 #include "cachevol/missing_pv.h"
 #include "cachevol/prepare.h"
+#include "cachevol/release.h"
 #include "cachevol/tags.h"
 #include "metadata/refusals.h"
 #include "ops/tune.h"
@@ -27,6 +28,7 @@ static int choose_cachevol(struct lvwc_round *round, struct lvwc_allocation *all
 	if (options->cachevol)
 		return lvwc_names_current_cachevol(round) ? 0 : lvwc_find_cachevol(round, cachevol);
 	LVWC_TRY(lvwc_claim_new_cachevol(round, &made));
+	LVWC_TRY(lvwc_check_mirror_whole(round));
 	if (!options->cachedevices || !options->cachedevices[0])
 		LVWC_TRY(lvwc_allocation_add_present_devices(round, allocation));
 	LVWC_TRY(lvwc_allocation_read(round, allocation));
@@ -58,6 +60,8 @@ static int check_all(struct lvwc_round *round, const struct lvwc_cachevol *cache
 	if (now->running)
 		LVWC_TRY(lvwc_check_settings(round, &not_caching, cachevol->mode, true));
 	LVWC_TRY(lvwc_check_cache_media(round, cachevol, settings));
+	if (!cachevol->lv || !lvwc_is_interim(cachevol->lv))
+		lvwc_warn_of_shared_disk(round, cachevol);
 	return lvwc_check_cachevol(round, cachevol, settings);
 }
 
@@ -107,6 +111,8 @@ static int plan_move(struct lvwc_round *round, const struct lvwc_allocation *all
 	if (now->running && round->request->options.max_pause_ms)
 		LVWC_TRY(lvwc_check_pause(round, 0, &index));
 	if (!cachevol->lv) {
+		/* lvm allocates nothing in a VG that lacks a PV. */
+		LVWC_TRY(lvwc_vg_check_writable(now->vg, false));
 		LVWC_TRY(lvwc_allocation_check_fits(round, allocation,
 						    !round->request->options.keep_cachevol));
 		return lvwc_allocation_fits(allocation, false)
@@ -143,9 +149,11 @@ int lvwc_plan_replace(struct lvwc_round *round)
 	/* After a swap, cache again and free the old extents, which the next move may need. */
 	if (lvwc_find_tagged(now, LVWC_TAG_REMOVE)) {
 		LVWC_TRY(lvwc_plan_settings(round, &now->settings, LVWC_RELOAD_IF_NEEDED));
-		LVWC_TRY(lvwc_plan_remove_tagged(round));
+		LVWC_TRY(lvwc_plan_remove_cachevol(round));
 	}
 	LVWC_TRY(choose_cachevol(round, &allocation, &cachevol));
-	return cachevol.name[0] ? plan_move(round, &allocation, &cachevol)
-				: lvwc_plan_keep_cachevol(round);
+	if (cachevol.name[0])
+		return plan_move(round, &allocation, &cachevol);
+	LVWC_TRY(lvwc_plan_keep_cachevol(round));
+	return lvwc_plan_release(round);
 }

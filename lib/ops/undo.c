@@ -2,6 +2,7 @@
 #include "ops/undo.h"
 
 #include "cachevol/join_vg.h"
+#include "cachevol/release.h"
 #include "cachevol/tags.h"
 #include "ops/tune.h"
 #include "plan/recovery.h"
@@ -13,6 +14,15 @@ static bool is_running_cache(const struct lvwc_snapshot *now, const struct lvwc_
 	return now->running && lvwc_device_of_lv(now, lv)->number == now->instance.line.cache;
 }
 
+/* Several steps have this undo, and one release takes back all of them. */
+static int plan_release(struct lvwc_round *round, const struct lvwc_past_step *step)
+{
+	for (const struct lvwc_past_step *at = round->history->steps; at < step; at++)
+		if (at->undo == LVWC_UNDO_RELEASE_PARTITION)
+			return 0;
+	return lvwc_plan_release(round);
+}
+
 static int plan_one(struct lvwc_round *round, const struct lvwc_past_step *step)
 {
 	const struct lvwc_snapshot *now = round->snapshot;
@@ -21,6 +31,8 @@ static int plan_one(struct lvwc_round *round, const struct lvwc_past_step *step)
 	switch (step->undo) {
 	case LVWC_UNDO_LEAVE_VG:
 		return lvwc_plan_leave(round, step);
+	case LVWC_UNDO_RELEASE_PARTITION:
+		return plan_release(round, step);
 	case LVWC_UNDO_REMOVE_VOLUME:
 		/* If our lvcreate failed, a volume of that name is another command's. */
 		if (step->failed || !now->lv ||

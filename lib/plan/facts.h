@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "device/findings.h"
+#include "device/partition.h"
 #include "segment/cachevol.h"
 #include "segment/settings.h"
 
@@ -25,6 +25,8 @@ enum lvwc_fact {
 	LVWC_FACT_PV_IN_SIGHT,
 	LVWC_FACT_PV_INSIDE,
 	LVWC_FACT_NAMED_DEVICES,
+	LVWC_FACT_PARTITIONS,
+	LVWC_FACT_ROOM,
 
 	/* These are about a cachevol that the planner names. */
 	LVWC_FACT_CACHEVOL_MEDIA,
@@ -63,12 +65,14 @@ struct lvwc_named_device {
 	struct lvwc_device device;
 	struct lvwc_contents contents;
 	struct lvwc_former_cache former;
+	bool is_divided; /* It has only our partitions, and nothing else was examined. */
 };
 
 struct lvwc_cache_medium {
 	struct lvwc_media media;
 	uint64_t bad_sectors;    /* under the cachevol's extents */
 	bool may_hold_own_cache; /* Changing the namespace's mode could erase a hand-made one. */
+	char shared_disk[LVWC_NODE_SIZE]; /* one that is under the origin too, or "" */
 };
 
 /* A PV of the cachevol that no visible device has, and where it seems to be. */
@@ -100,6 +104,11 @@ struct lvwc_facts {
 	struct lvwc_pv_search in_sight;
 	struct lvwc_pv_search inside;
 	struct lvwc_named_device *named_devices; /* one for each of options.cachedevices */
+	/* Ours on the devices that the command names, under its VG's PVs, or that its tags name. */
+	struct lvwc_found_partition *partitions;
+	dev_t divided_disk; /* the one that --partition is about */
+	struct lvwc_room room;
+	struct lvwc_found_partition *new_partition; /* in that room */
 
 	struct lvwc_cache_medium *media; /* one for each of the cachevol's devices */
 	unsigned page_size;
@@ -119,6 +128,6 @@ struct lvwc_wanted_fact {
 	struct lvwc_cachevol cachevol;
 	struct lvwc_settings settings;
 	struct lvwc_mapped *device; /* for its open count */
-	uint64_t bytes;             /* that the origin's rate is wanted for */
+	uint64_t bytes;             /* that the origin's rate or the room is wanted for */
 	char offer[1024];           /* a question to which no is no failure */
 };

@@ -43,6 +43,15 @@ const struct lvwc_past_step *lvwc_history_find(const struct lvwc_history *histor
 	return NULL;
 }
 
+bool lvwc_history_has_tried(const struct lvwc_history *history, enum lvwc_action action,
+			    dev_t device)
+{
+	for (size_t i = 0; i < history->count; i++)
+		if (history->steps[i].action == action && history->steps[i].device.number == device)
+			return true;
+	return false;
+}
+
 bool lvwc_history_has_commit(const struct lvwc_history *history)
 {
 	for (size_t i = 0; i < history->count; i++)

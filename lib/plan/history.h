@@ -26,6 +26,9 @@ void lvwc_history_add(struct lvwc_history *history, const struct lvwc_step *step
 /* The first such step that succeeded, or NULL. An `lv` of NULL matches every step. */
 const struct lvwc_past_step *lvwc_history_find(const struct lvwc_history *history,
 					       enum lvwc_action action, const struct lvwc_lv *lv);
+/* Whether it took such a step on the device, with or without success. */
+bool lvwc_history_has_tried(const struct lvwc_history *history, enum lvwc_action action,
+			    dev_t device);
 bool lvwc_history_has_commit(const struct lvwc_history *history);
 bool lvwc_history_has_undo(const struct lvwc_history *history);
 bool lvwc_action_commits(enum lvwc_action action);

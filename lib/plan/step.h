@@ -3,6 +3,7 @@
 #pragma once
 
 #include "activate/mapping.h"
+#include "device/partition.h"
 #include "segment/cachevol.h"
 #include "segment/settings.h"
 
@@ -35,6 +36,11 @@ enum lvwc_action {
 	LVWC_DO_WRITE_BACK,
 	LVWC_DO_CHECK,
 
+	/* These edit the table of a device, for `partition`. */
+	LVWC_DO_CUT_PARTITION,
+	LVWC_DO_UNLABEL_PARTITION,
+	LVWC_DO_DELETE_PARTITION,
+
 	/* These edit the metadata and commit it. */
 	LVWC_DO_STORE_AGAIN, /* Edits nothing. */
 	LVWC_DO_STORE_SETTINGS,
@@ -43,6 +49,8 @@ enum lvwc_action {
 	LVWC_DO_STORE_REPLACE,
 	LVWC_DO_STORE_DETACH,
 	LVWC_DO_STORE_STOCK_DETACH, /* Makes the second commit of a detach that lvm began. */
+	LVWC_DO_STORE_RELEASE,      /* Tags the volume: it is to give `partition` back. */
+	LVWC_DO_STORE_RELEASED,     /* Takes all such tags off. */
 	LVWC_DO_STORE_UNTAG,
 
 	/* These run `argv` in lvm, with the VG unlocked. */
@@ -65,6 +73,7 @@ enum lvwc_action {
 enum lvwc_undo {
 	LVWC_UNDO_NOTHING,
 	LVWC_UNDO_LEAVE_VG,
+	LVWC_UNDO_RELEASE_PARTITION,
 	LVWC_UNDO_REMOVE_VOLUME,
 	LVWC_UNDO_REMOVE_CACHEVOL,
 	LVWC_UNDO_UNMAP_CACHEVOL,
@@ -104,5 +113,6 @@ struct lvwc_step {
 	struct lvwc_cachevol cachevol;    /* the new one */
 	unsigned stripes;                 /* that lvm is to give it */
 	const struct lvwc_device *device; /* the one that joins or leaves the VG */
+	struct lvwc_found_partition *partition;
 	const char *const *argv;
 };

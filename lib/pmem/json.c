@@ -62,6 +62,7 @@ static void describe_pmem(struct json_object *json, const void *item)
 	add_array(json, "dimms", pmem->dimms, describe_dimm);
 	add_array(json, "vgs", pmem->vgs, NULL);
 	add_array(json, "caches", pmem->caches, NULL);
+	add_array(json, "other_caches", pmem->other_caches, NULL);
 	add_array(json, "problems", pmem->problems, describe_problem);
 }
 

@@ -7,41 +7,49 @@
 #include "device/stack.h"
 #include "metadata/import.h"
 #include "metadata/label_scan.h"
+#include "metadata/on_device.h"
 #include "metadata/open.h"
 #include "segment/layers.h"
+#include "segment/other_caches.h"
 
 bool lvwc_pmem_is_under(const struct lvwc_pmem *pmem, dev_t device)
 {
 	return lvwc_stack_lies_on(device, pmem->number);
 }
 
-/* Whether the VG has a PV on this memory. If `lv` is given, only the PVs that it uses count. */
-static bool has_pv_on(const struct lvwc_vg *vg, const struct lvwc_lv *lv,
-		      const struct lvwc_pmem *pmem)
-{
-	for (const struct lvwc_pv *pv = vg->pvs; pv < vg->pvs + vg->pv_count; pv++)
-		if (pv->device && (!lv || lvwc_lv_uses_pv(lv, pv)) &&
-		    lvwc_pmem_is_under(pmem, pv->device->number))
-			return true;
-	return false;
-}
-
 static void add_users(struct lvwc_pmem_list *list, const struct lvwc_vg *vg, struct lvwc_pmem *pmem)
 {
-	if (!has_pv_on(vg, NULL, pmem))
+	if (!lvwc_has_pv_on(vg, NULL, pmem->number))
 		return;
 	pmem->vgs = lvwc_pmem_extend(list, pmem->vgs, lvwc_pmem_text(list, "%s", vg->name));
 
-	lvwc_vg_foreach_lv(lv, vg) {
-		const struct lvwc_lv *pool;
+	lvwc_vg_foreach_lv(lv, vg)
+		if (lvwc_lv_is_cached(lv) &&
+		    lvwc_has_pv_on(vg, lvwc_cached_cachevol(lv), pmem->number))
+			pmem->caches = lvwc_pmem_extend(
+				list, pmem->caches,
+				lvwc_pmem_text(list, "%s", lvwc_full_name(lvwc_lv_as_named(lv))));
+}
 
-		if (!lvwc_lv_is_cached(lv) || !has_pv_on(vg, lvwc_cached_cachevol(lv), pmem))
-			continue;
-		pool = lvwc_lv_user(lv, "thin-pool", "pool");
-		pmem->caches = lvwc_pmem_extend(
-			list, pmem->caches,
-			lvwc_pmem_text(list, "%s/%s", vg->name, pool ? pool->name : lv->name));
-	}
+struct other_users {
+	struct lvwc_pmem_list *list;
+	const char *const *names;
+};
+
+static void add_other_cache(const char *name, void *data)
+{
+	struct other_users *users = data;
+
+	users->names = lvwc_pmem_extend(users->list, users->names,
+					lvwc_pmem_text(users->list, "%s", name));
+}
+
+static void find_other_caches(struct lvwc_pmem_list *list, struct lvwc_pmem *pmem)
+{
+	struct other_users users = { list, lvwc_pmem_extend(list, NULL, NULL) };
+
+	if (lvwc_other_caches_on(list->ctx, pmem->number, add_other_cache, &users) == 0)
+		pmem->other_caches = users.names;
 }
 
 /* lvm passes over a device that it may not open, as if it were no PV. */
@@ -58,6 +66,8 @@ void lvwc_pmem_find_users(struct lvwc_pmem_list *list)
 
 	if (list->count == 0)
 		return;
+	for (size_t i = 0; i < list->count; i++)
+		find_other_caches(list, list->devices[i]);
 	if (lvwc_scan_vg_names(list->ctx, &names, &count) < 0) {
 		lvwc_warn(list->ctx, "cannot tell what uses the persistent memory: %s",
 			  lvwc_ctx_error(list->ctx));

@@ -1,12 +1,29 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "report/targets.h"
 
+#include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 
 #include "lvm/config_load.h"
+#include "metadata/import.h"
+#include "metadata/label_scan.h"
+#include "metadata/open.h"
+#include "metadata/refusals.h"
+#include "segment/layers.h"
+#include "segment/other_caches.h"
 
-static int parse_target(struct lvwc_ctx *ctx, const char *text, struct lvwc_target *target)
+static int parse_target(struct lvwc_ctx *ctx, const char *text, bool takes_device,
+			struct lvwc_target *target)
 {
+	struct stat node;
+
+	target->text = text;
+	if (takes_device && lvwc_starts_with(text, "/dev/") && stat(text, &node) == 0 &&
+	    S_ISBLK(node.st_mode) && !lvwc_device_is_lvms(node.st_rdev)) {
+		target->device = node.st_rdev;
+		return 0;
+	}
 	if (text[0] == '@') {
 		target->tag = text + 1;
 		return text[1] ? 0 : lvwc_fail(ctx, -EINVAL, "a tag must follow the @");
@@ -19,8 +36,18 @@ static int parse_target(struct lvwc_ctx *ctx, const char *text, struct lvwc_targ
 	return lvwc_volume_name_parse(ctx, text, NULL, &target->name);
 }
 
-int lvwc_targets_parse(struct lvwc_ctx *ctx, struct dm_pool *pool, const char *const *texts,
-		       struct lvwc_targets *out)
+bool lvwc_names_group(struct lvwc_ctx *ctx, const char *text)
+{
+	struct lvwc_target target = { 0 };
+
+	/* With this set, a bare name is an LV where a command takes one volume. */
+	if (getenv("LVM_VG_NAME") && text[0] != '@' && !strchr(text, '/'))
+		return false;
+	return parse_target(ctx, text, true, &target) == 0 && !target.name.lv[0];
+}
+
+static int parse_all(struct lvwc_ctx *ctx, struct dm_pool *pool, const char *const *texts,
+		     bool takes_devices, struct lvwc_targets *out)
 {
 	*out = (struct lvwc_targets){ 0 };
 	while (texts && texts[out->count])
@@ -29,11 +56,68 @@ int lvwc_targets_parse(struct lvwc_ctx *ctx, struct dm_pool *pool, const char *c
 	if (!out->items)
 		return lvwc_fail_memory(ctx);
 	for (size_t i = 0; texts && i < out->count; i++) {
-		LVWC_TRY(parse_target(ctx, texts[i], &out->items[i]));
+		LVWC_TRY(parse_target(ctx, texts[i], takes_devices, &out->items[i]));
 		if (out->items[i].tag)
 			out->tag = out->items[i].tag;
 	}
 	return 0;
+}
+
+int lvwc_targets_parse(struct lvwc_ctx *ctx, struct dm_pool *pool, const char *const *texts,
+		       struct lvwc_targets *out)
+{
+	return parse_all(ctx, pool, texts, false, out);
+}
+
+int lvwc_cache_targets_parse(struct lvwc_ctx *ctx, struct dm_pool *pool, const char *const *texts,
+			     struct lvwc_targets *out)
+{
+	return parse_all(ctx, pool, texts, true, out);
+}
+
+static bool has_tag(const struct lvwc_lv *lv, const char *tag)
+{
+	return lvwc_node_lists(lv->node, "tags", tag) || lvwc_node_lists(lv->vg->node, "tags", tag);
+}
+
+static int add_members(struct lvwc_ctx *ctx, struct dm_pool *pool, const char *name,
+		       const char *tag, struct lvwc_targets *out)
+{
+	LVWC_AUTO(lvwc_vg_release) struct lvwc_vg *vg = NULL;
+
+	LVWC_TRY(lvwc_vg_open(ctx, name, LVWC_VG_SHARED, &vg));
+	if (lvwc_vg_check_usable(vg) < 0)
+		return 0;
+	lvwc_vg_foreach_lv(lv, vg) {
+		struct lvwc_target member = { 0 };
+
+		if (!lvwc_lv_is_cached(lv) || !has_tag(lvwc_lv_as_named(lv), tag))
+			continue;
+		lvwc_format(member.name.vg, sizeof(member.name.vg), "%s", vg->name);
+		lvwc_format(member.name.lv, sizeof(member.name.lv), "%s",
+			    lvwc_lv_as_named(lv)->name);
+		if (!dm_pool_grow_object(pool, &member, sizeof(member)))
+			return lvwc_fail_memory(ctx);
+		out->count++;
+	}
+	return 0;
+}
+
+int lvwc_tag_members(struct lvwc_ctx *ctx, struct dm_pool *pool, const char *tag,
+		     struct lvwc_targets *out)
+{
+	const char *const *names;
+	size_t count;
+	int rc = 0;
+
+	*out = (struct lvwc_targets){ 0 };
+	LVWC_TRY(lvwc_scan_vg_names(ctx, &names, &count));
+	if (!dm_pool_begin_object(pool, sizeof(*out->items)))
+		return lvwc_fail_memory(ctx);
+	for (size_t i = 0; rc == 0 && i < count; i++)
+		rc = add_members(ctx, pool, names[i], tag, out);
+	out->items = dm_pool_end_object(pool);
+	return rc;
 }
 
 int lvwc_target_check(const struct lvwc_target *target, struct lvwc_vg *vg)
@@ -60,8 +144,7 @@ enum lvwc_match lvwc_targets_match(const struct lvwc_targets *targets, const str
 
 		if (lvwc_target_names(target, lv->vg->name, lv->name))
 			best = LVWC_MAX(best, target->name.lv[0] ? LVWC_MATCH_LV : LVWC_MATCH_VG);
-		else if (target->tag && (lvwc_node_lists(lv->node, "tags", target->tag) ||
-					 lvwc_node_lists(lv->vg->node, "tags", target->tag)))
+		else if (target->tag && has_tag(lv, target->tag))
 			best = LVWC_MAX(best, LVWC_MATCH_INCLUDED);
 	}
 	return best;

@@ -8,6 +8,8 @@
 struct lvwc_target {
 	const char *tag;              /* or NULL */
 	struct lvwc_volume_name name; /* the LV is "" for a whole VG */
+	const char *text;
+	dev_t device; /* a cache device, or 0 */
 };
 
 struct lvwc_targets {
@@ -27,6 +29,12 @@ enum lvwc_match {
 /* `texts` ends with NULL, or is NULL. This takes no lock. */
 int lvwc_targets_parse(struct lvwc_ctx *ctx, struct dm_pool *pool, const char *const *texts,
 		       struct lvwc_targets *out);
+/* Parses in the same way, but takes a block device that is no LV for a cache device. */
+int lvwc_cache_targets_parse(struct lvwc_ctx *ctx, struct dm_pool *pool, const char *const *texts,
+			     struct lvwc_targets *out);
+/* Lists the cached volumes that have the tag, or whose VG has it. This locks each VG in turn. */
+int lvwc_tag_members(struct lvwc_ctx *ctx, struct dm_pool *pool, const char *tag,
+		     struct lvwc_targets *out);
 /* Fails if the target names an LV of this VG that does not exist. */
 int lvwc_target_check(const struct lvwc_target *target, struct lvwc_vg *vg);
 /* Tells whether the target is this volume or its VG. */

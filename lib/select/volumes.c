@@ -2,15 +2,18 @@
 /* Finds the volumes that names, volume groups, tags and a selection stand for. */
 #include <string.h>
 
+#include "activate/query.h"
 #include "core/log.h"
 #include "lvm/command.h"
 #include "lvm/config_load.h"
 #include "metadata/import.h"
 #include "metadata/label_scan.h"
+#include "metadata/on_device.h"
 #include "metadata/open.h"
 #include "metadata/refusals.h"
 #include "report/targets.h"
 #include "segment/layers.h"
+#include "segment/transit_tags.h"
 
 struct entry {
 	struct dm_list list;
@@ -21,6 +24,8 @@ struct listing {
 	struct lvwc_ctx *ctx;
 	struct dm_pool *pool;
 	struct lvwc_targets targets;
+	bool only_caches;
+	dev_t device;                   /* the one target, if that is a cache device */
 	struct dm_hash_table *selected; /* NULL without a selection */
 	struct dm_hash_table *vgs_read;
 	struct dm_list entries;
@@ -71,16 +76,43 @@ static enum lvwc_cache_kind cache_kind(struct lvwc_lv *lv)
 	return lvwc_starts_with(lvwc_lv_type(bearer), "cache") ? LVWC_CACHE_OTHER : LVWC_CACHE_NONE;
 }
 
+/* A detach that was killed after its commit leaves tags, or the device of the origin. */
+static bool is_half_detached(const struct lvwc_lv *lv)
+{
+	const struct lvwc_vg *vg = lv->vg;
+	const char *name =
+		dm_build_dm_name(vg->pool, vg->name, lvwc_origin_name(lv->name).text, NULL);
+	struct lvwc_dm_device origin;
+
+	return lvwc_lv_has_leftovers(lv) ||
+	       (name && !vg->on_images && lvwc_dm_available(vg->ctx) == 1 &&
+		lvwc_dm_find_name(vg->ctx, name, &origin) == 0 && origin.exists);
+}
+
+static bool has_wanted_cache(const struct listing *listing, const struct lvwc_lv *bearer)
+{
+	dev_t device = listing->device;
+
+	if (lvwc_lv_is_cached(bearer))
+		return !device || lvwc_has_pv_on(bearer->vg, lvwc_cached_cachevol(bearer), device);
+	/* A partition that is being given back may have left the VG. */
+	return lvwc_lv_tag(bearer, LVWC_TAG_RELEASE, 0) ||
+	       ((!device || lvwc_has_pv_on(bearer->vg, NULL, device)) && is_half_detached(bearer));
+}
+
 static int add_if_wanted(struct listing *listing, struct lvwc_lv *lv)
 {
-	const enum lvwc_match match = lvwc_targets_match(&listing->targets, lv);
+	const enum lvwc_match match =
+		listing->device ? LVWC_MATCH_INCLUDED : lvwc_targets_match(&listing->targets, lv);
+	const struct lvwc_lv *bearer = lvwc_lv_cache_bearer(lv);
 	const bool named = match == LVWC_MATCH_LV;
 	char name[2 * LVWC_NAME_SIZE];
 	struct entry *entry;
 
 	lvwc_format(name, sizeof(name), "%s/%s", lv->vg->name, lv->name);
 	if (match == LVWC_MATCH_NONE || (!named && !lvwc_lv_has_flag(lv, "VISIBLE")) ||
-	    (listing->selected && !dm_hash_lookup(listing->selected, name)))
+	    (listing->selected && !dm_hash_lookup(listing->selected, name)) ||
+	    (listing->only_caches && !named && !has_wanted_cache(listing, bearer)))
 		return 0;
 
 	entry = dm_pool_zalloc(listing->pool, sizeof(*entry));
@@ -89,6 +121,8 @@ static int add_if_wanted(struct listing *listing, struct lvwc_lv *lv)
 	entry->volume.name = dm_pool_strdup(listing->pool, name);
 	entry->volume.cache = cache_kind(lv);
 	entry->volume.named = named;
+	if (lvwc_lv_is_cached(bearer))
+		entry->volume.disk = lvwc_lv_first_disk(lvwc_cached_origin(bearer));
 	dm_list_add(&listing->entries, &entry->list);
 	return entry->volume.name ? 0 : lvwc_fail_memory(listing->ctx);
 }
@@ -121,12 +155,37 @@ static int add_vgs(struct listing *listing)
 	size_t count = 0;
 
 	for (size_t i = 0; i < listing->targets.count; i++)
-		if (!listing->targets.items[i].tag)
+		if (listing->targets.items[i].name.vg[0])
 			LVWC_TRY(add_vg(listing, listing->targets.items[i].name.vg, true));
-	if (listing->targets.count == 0 || listing->targets.tag)
+	if (listing->targets.count == 0 || listing->targets.tag || listing->device)
 		LVWC_TRY(lvwc_scan_vg_names(listing->ctx, &names, &count));
 	for (size_t i = 0; i < count; i++)
 		LVWC_TRY(add_vg(listing, names[i], false));
+	return 0;
+}
+
+static int walk(struct listing *listing, const char *const *targets, const char *selection,
+		int (*visit)(const struct lvwc_listed_volume *volume, void *data), void *data)
+{
+	struct lvwc_ctx *ctx = listing->ctx;
+	const struct entry *entry;
+
+	LVWC_TRY(lvwc_config_load(ctx));
+	dm_list_init(&listing->entries);
+	listing->pool = dm_pool_create("volumes", 4096);
+	listing->vgs_read = dm_hash_create(16);
+	if (!listing->pool || !listing->vgs_read)
+		return lvwc_fail_memory(ctx);
+
+	LVWC_TRY(listing->only_caches
+			 ? lvwc_cache_targets_parse(ctx, listing->pool, targets, &listing->targets)
+			 : lvwc_targets_parse(ctx, listing->pool, targets, &listing->targets));
+	listing->device = listing->targets.items[0].device;
+	if (selection)
+		LVWC_TRY(read_selection(listing, selection));
+	LVWC_TRY(add_vgs(listing));
+	dm_list_iterate_items(entry, &listing->entries)
+		LVWC_TRY(visit(&entry->volume, data));
 	return 0;
 }
 
@@ -134,22 +193,17 @@ int lvwc_volumes_walk(struct lvwc_ctx *ctx, const char *const *targets, const ch
 		      int (*visit)(const struct lvwc_listed_volume *volume, void *data), void *data)
 {
 	LVWC_AUTO(listing_release) struct listing listing = { .ctx = ctx };
-	const struct entry *entry;
 
-	LVWC_TRY(lvwc_config_load(ctx));
-	dm_list_init(&listing.entries);
-	listing.pool = dm_pool_create("volumes", 4096);
-	listing.vgs_read = dm_hash_create(16);
-	if (!listing.pool || !listing.vgs_read)
-		return lvwc_fail_memory(ctx);
+	return walk(&listing, targets, selection, visit, data);
+}
 
-	LVWC_TRY(lvwc_targets_parse(ctx, listing.pool, targets, &listing.targets));
-	if (selection)
-		LVWC_TRY(read_selection(&listing, selection));
-	LVWC_TRY(add_vgs(&listing));
-	dm_list_iterate_items(entry, &listing.entries)
-		LVWC_TRY(visit(&entry->volume, data));
-	return 0;
+int lvwc_caches_walk(struct lvwc_ctx *ctx, const char *target,
+		     int (*visit)(const struct lvwc_listed_volume *volume, void *data), void *data)
+{
+	LVWC_AUTO(listing_release) struct listing listing = { .ctx = ctx, .only_caches = true };
+
+	return walk(&listing, (const char *const[]){ target ? target : "", NULL }, NULL, visit,
+		    data);
 }
 
 int lvwc_run_lvm(struct lvwc_ctx *ctx, const char *const *args)

@@ -11,26 +11,34 @@
 static const struct {
 	const char *code;
 	enum lvwc_severity severity;
+	bool remedy_suits_any; /* It does not take the cache for one of LVM's. */
 } conditions[LVWC_CONDITION_COUNT] = {
-	[LVWC_CONDITION_FLUSH_STUCK] = { "flush_stuck", LVWC_SEVERITY_CRITICAL },
+	[LVWC_CONDITION_FLUSH_STUCK] = { "flush_stuck", LVWC_SEVERITY_CRITICAL, true },
 	[LVWC_CONDITION_ERROR] = { "error", LVWC_SEVERITY_CRITICAL },
 	[LVWC_CONDITION_PASS_STALLED] = { "pass_stalled", LVWC_SEVERITY_CRITICAL },
 	[LVWC_CONDITION_DIMM_FAILED] = { "dimm_failed", LVWC_SEVERITY_CRITICAL },
 	[LVWC_CONDITION_DIMM_UNARMED] = { "dimm_unarmed", LVWC_SEVERITY_CRITICAL },
 	[LVWC_CONDITION_BAD_BLOCKS] = { "bad_blocks", LVWC_SEVERITY_CRITICAL },
 	[LVWC_CONDITION_MIRROR_DEGRADED] = { "mirror_degraded", LVWC_SEVERITY_WARNING },
-	[LVWC_CONDITION_DIMM_DEGRADED] = { "dimm_degraded", LVWC_SEVERITY_WARNING },
+	[LVWC_CONDITION_ARRAY_DEGRADED] = { "array_degraded", LVWC_SEVERITY_WARNING, true },
+	[LVWC_CONDITION_DIMM_DEGRADED] = { "dimm_degraded", LVWC_SEVERITY_WARNING, true },
 	[LVWC_CONDITION_VOLATILE] = { "volatile", LVWC_SEVERITY_WARNING },
 	[LVWC_CONDITION_SUSPENDED] = { "suspended", LVWC_SEVERITY_WARNING },
 	[LVWC_CONDITION_TABLE_LOADED] = { "table_loaded", LVWC_SEVERITY_WARNING },
 	[LVWC_CONDITION_DRAINING] = { "draining", LVWC_SEVERITY_WARNING },
 	[LVWC_CONDITION_FULL] = { "full", LVWC_SEVERITY_WARNING },
-	[LVWC_CONDITION_SSD_MODE] = { "pmem_in_ssd_mode", LVWC_SEVERITY_WARNING },
+	[LVWC_CONDITION_SSD_MODE] = { "pmem_in_ssd_mode", LVWC_SEVERITY_WARNING, true },
+	[LVWC_CONDITION_ORIGIN_ON_CACHE_DEVICE] = { "origin_on_cache_device",
+						    LVWC_SEVERITY_WARNING },
+	[LVWC_CONDITION_CACHE_ON_ORIGIN_DISK] = { "cache_on_origin_disk", LVWC_SEVERITY_WARNING },
 };
 
 static void find(struct lvwc_cache_status *cache, enum lvwc_condition condition, const char *text,
 		 const char *remedy)
 {
+	if (cache->is_other && !conditions[condition].remedy_suits_any)
+		remedy = "LVM did not make this cache, so see to it with dmsetup; once it is "
+			 "removed, lvwc rescue --cache can save its blocks";
 	cache->findings[condition] =
 		(struct lvwc_finding){ conditions[condition].severity, conditions[condition].code,
 				       text, remedy };
@@ -91,6 +99,37 @@ static void judge_hardware(struct lvwc_cache_status *cache, struct dm_pool *pool
 		     "pmem mode needs an fsdax namespace: lvwc devices shows how to make one");
 }
 
+static void judge_stack(struct lvwc_cache_status *cache, struct dm_pool *pool)
+{
+	const struct lvwc_cache_hardware *hardware = &cache->hardware;
+	const char *disk = hardware->shared_disk;
+
+	if (hardware->degraded_array[0])
+		find(cache, LVWC_CONDITION_ARRAY_DEGRADED,
+		     lvwc_pool_printf(pool, "the array %s under the cache is degraded",
+				      hardware->degraded_array),
+		     lvwc_pool_printf(pool, "mdadm --detail %s names the device to replace",
+				      hardware->degraded_array));
+	if (disk[0] && hardware->origin_has_own_disk)
+		find(cache, LVWC_CONDITION_ORIGIN_ON_CACHE_DEVICE,
+		     lvwc_pool_printf(pool, "part of the origin lies on the cache's device, %s",
+				      disk),
+		     lvwc_pool_printf(
+			     pool,
+			     "that part would be lost with the device; run lvwc lvconvert "
+			     "--splitcache %s, move the part with pvmove -n, and attach again",
+			     cache->volume));
+	else if (disk[0])
+		find(cache, LVWC_CONDITION_CACHE_ON_ORIGIN_DISK,
+		     lvwc_pool_printf(
+			     pool,
+			     "the cache is on its origin's disk, %s, which takes each write "
+			     "twice",
+			     disk),
+		     lvwc_pool_printf(pool, "move the cache: lvwc replace %s --cachedevice PV",
+				      cache->volume));
+}
+
 bool lvwc_cache_status_judge(struct lvwc_cache_status *cache, struct dm_pool *pool)
 {
 	const char *volume = cache->volume;
@@ -130,6 +169,7 @@ bool lvwc_cache_status_judge(struct lvwc_cache_status *cache, struct dm_pool *po
 		     "the cache is full, so writers wait for the origin",
 		     lvwc_pool_printf(pool, "lvwc advise %s tells what would help", volume));
 	judge_hardware(cache, pool);
+	judge_stack(cache, pool);
 	for (size_t i = 0; i < LVWC_CONDITION_COUNT; i++)
 		if (cache->findings[i].code &&
 		    (!cache->findings[i].text || !cache->findings[i].remedy))

@@ -24,13 +24,19 @@ static void print_name(FILE *out, const char *name)
 		fputc(iscntrl((unsigned char)*name) || strchr("|'=", *name) ? '?' : *name, out);
 }
 
-static void print_problem(FILE *out, size_t *count, const char *volume, const char *text)
+static const char *mark_of(const struct lvwc_cache_status *cache)
+{
+	return cache->is_other ? " (not LVM's)" : "";
+}
+
+static void print_problem(FILE *out, size_t *count, const char *volume, const char *mark,
+			  const char *text)
 {
 	if (++*count > MOST_PROBLEMS_NAMED)
 		return;
 	fputs(*count > 1 ? "; " : "", out);
 	print_name(out, volume);
-	fprintf(out, ": %s", text);
+	fprintf(out, "%s: %s", mark, text);
 }
 
 static void print_findings(FILE *out, size_t *count, const struct lvwc_status *status,
@@ -38,10 +44,11 @@ static void print_findings(FILE *out, size_t *count, const struct lvwc_status *s
 {
 	const struct lvwc_finding *finding;
 
-	for (size_t i = 0; i < status->cache_count; i++)
+	for (size_t i = 0; i < lvwc_status_all_count(status); i++)
 		for (size_t n = 0; (finding = lvwc_cache_status_finding(status->caches[i], n)); n++)
 			if (finding->severity == severity)
-				print_problem(out, count, status->caches[i]->volume, finding->text);
+				print_problem(out, count, status->caches[i]->volume,
+					      mark_of(status->caches[i]), finding->text);
 }
 
 static void print_problems(FILE *out, const struct lvwc_status *status)
@@ -50,7 +57,8 @@ static void print_problems(FILE *out, const struct lvwc_status *status)
 
 	print_findings(out, &count, status, LVWC_SEVERITY_CRITICAL);
 	for (size_t i = 0; i < status->absent_count; i++)
-		print_problem(out, &count, status->absent[i], "the expected cache is not running");
+		print_problem(out, &count, status->absent[i], "",
+			      "the expected cache is not running");
 	print_findings(out, &count, status, LVWC_SEVERITY_WARNING);
 	if (count > MOST_PROBLEMS_NAMED)
 		fprintf(out, "; and %zu more", count - MOST_PROBLEMS_NAMED);
@@ -67,16 +75,19 @@ static void print_all_well(FILE *out, const struct lvwc_status *status)
 {
 	const struct lvwc_cache_status *fullest = status->caches[0];
 
-	for (size_t i = 1; i < status->cache_count; i++)
+	for (size_t i = 1; i < lvwc_status_all_count(status); i++)
 		if (fill_percent(status->caches[i]) > fill_percent(fullest))
 			fullest = status->caches[i];
-	if (status->cache_count > 1)
-		fprintf(out, "%zu caches; the fullest, ", status->cache_count);
+	if (lvwc_status_all_count(status) > 1)
+		fprintf(out, "%zu caches; the fullest, ", lvwc_status_all_count(status));
 	else
 		fputs("the cache of ", out);
 	print_name(out, fullest->volume);
-	fprintf(out, "%s is %s%% full", status->cache_count > 1 ? "," : "",
+	fprintf(out, "%s%s is %s%% full", mark_of(fullest),
+		lvwc_status_all_count(status) > 1 ? "," : "",
 		lvwc_decimal(fill_percent(fullest), 1).text);
+	if (status->other_count && lvwc_status_all_count(status) > 1)
+		fprintf(out, "; LVM did not make %zu of them", status->other_count);
 }
 
 static void print_figure(FILE *out, const struct lvwc_cache_status *cache, const char *what,
@@ -107,18 +118,20 @@ int lvwc_status_health(struct lvwc_ctx *ctx, const struct lvwc_status *status,
 
 	LVWC_TRY(lvwc_stream_open(ctx, &out));
 	*severity = status->absent_count ? LVWC_SEVERITY_CRITICAL : LVWC_SEVERITY_OK;
-	for (size_t i = 0; i < status->cache_count; i++)
+	for (size_t i = 0; i < lvwc_status_all_count(status); i++)
 		for (size_t n = 0; n < LVWC_CONDITION_COUNT; n++)
 			*severity = LVWC_MAX(*severity, status->caches[i]->findings[n].severity);
 	fprintf(out.file, "LVWC %s: ", severity_names[*severity]);
 	if (*severity != LVWC_SEVERITY_OK)
 		print_problems(out.file, status);
-	else if (status->cache_count > 0)
+	else if (lvwc_status_all_count(status) > 0)
 		print_all_well(out.file, status);
 	else
 		fputs("no writecache is running", out.file);
 	fprintf(out.file, " | caches=%zu;;;0", status->cache_count);
-	for (size_t i = 0; i < status->cache_count; i++)
+	if (status->other_count)
+		fprintf(out.file, " other_caches=%zu;;;0", status->other_count);
+	for (size_t i = 0; i < lvwc_status_all_count(status); i++)
 		print_performance_data(out.file, status->caches[i]);
 	fputc('\n', out.file);
 	return lvwc_stream_take(ctx, &out, text);

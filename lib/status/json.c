@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Formats a status reading as one line of JSON. */
 #include "core/json.h"
+#include "device/stack.h"
 #include "status/reading.h"
 
 static void add_fields(struct json_object *object, const struct lvwc_cache_facts *facts)
@@ -56,14 +57,26 @@ static bool add_findings(struct json_object *object, const struct lvwc_cache_sta
 	return list != NULL;
 }
 
+static void add_device(struct json_object *object, const char *key, dev_t device)
+{
+	char path[LVWC_NODE_SIZE];
+
+	lvwc_json_add_text(object, key, lvwc_stack_node(device, path, sizeof(path)) ? path : NULL);
+}
+
 static bool add_cache(struct json_object *caches, const struct lvwc_cache_status *cache)
 {
 	struct json_object *object = lvwc_json_nest(caches, NULL, json_object_new_object());
 
 	if (!object)
 		return false;
-	lvwc_json_add_text(object, "vg", cache->name.vg);
-	lvwc_json_add_text(object, "lv", cache->name.lv);
+	if (cache->is_other) {
+		add_device(object, "cache_device", cache->cache_device);
+		add_device(object, "origin_device", cache->origin_device);
+	} else {
+		lvwc_json_add_text(object, "vg", cache->name.vg);
+		lvwc_json_add_text(object, "lv", cache->name.lv);
+	}
 	lvwc_json_add_text(object, "dm_name", cache->device);
 	lvwc_json_add_flag(object, "suspended", cache->suspended);
 	add_fields(object, &cache->facts);
@@ -74,10 +87,11 @@ static bool add_status(struct json_object *root, const struct lvwc_status *statu
 {
 	struct json_object *caches = lvwc_json_nest(root, "caches", json_object_new_array());
 	struct json_object *absent = lvwc_json_nest(root, "absent", json_object_new_array());
-	bool added = caches && absent;
+	struct json_object *others = lvwc_json_nest(root, "other_caches", json_object_new_array());
+	bool added = caches && absent && others;
 
-	for (size_t i = 0; added && i < status->cache_count; i++)
-		added = add_cache(caches, status->caches[i]);
+	for (size_t i = 0; added && i < lvwc_status_all_count(status); i++)
+		added = add_cache(status->caches[i]->is_other ? others : caches, status->caches[i]);
 	for (size_t i = 0; added && i < status->absent_count; i++)
 		added = lvwc_json_nest(absent, NULL, json_object_new_string(status->absent[i]));
 	lvwc_json_add_real(root, "time",

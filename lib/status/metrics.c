@@ -3,6 +3,7 @@
 #include <ctype.h>
 #include <fcntl.h>
 #include <inttypes.h>
+#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -33,32 +34,53 @@ static void print_label(FILE *out, const char *before, const char *value)
 	fputc('"', out);
 }
 
-/* Prints a sample's name and labels. `label` is added to vg and lv, unless it is NULL. */
+/* The caches of LVM's, or the others, whose metrics have names and labels of their own. */
+struct kind {
+	struct lvwc_cache_status *const *caches;
+	size_t count;
+	const char *prefix;
+};
+
+struct metric_name {
+	char text[64];
+};
+
+static struct metric_name name_for(const struct kind *kind, const char *metric)
+{
+	struct metric_name name;
+
+	lvwc_format(name.text, sizeof(name.text), "%s%s", kind->prefix, metric + strlen("lvwc_"));
+	return name;
+}
+
+/* Prints a sample's name and labels. `label` is added to the cache's, unless it is NULL. */
 static void print_series(FILE *out, const char *name, const struct lvwc_cache_status *cache,
 			 const char *label, const char *value)
 {
 	fputs(name, out);
-	print_label(out, "{vg", cache->name.vg);
-	print_label(out, ",lv", cache->name.lv);
+	print_label(out, cache->is_other ? "{dm_name" : "{vg", cache->name.vg);
+	if (!cache->is_other)
+		print_label(out, ",lv", cache->name.lv);
 	if (label)
 		fprintf(out, ",%s=\"%s\"", label, value);
 	fputs("} ", out);
 }
 
-static void print_field(FILE *out, const struct lvwc_status *status, const struct lvwc_field *field)
+static void print_field(FILE *out, const struct kind *kind, const struct lvwc_field *field)
 {
+	const struct metric_name name = name_for(kind, field->metric);
 	bool announced = false;
 
-	for (size_t i = 0; i < status->cache_count; i++) {
-		const struct lvwc_cache_status *cache = status->caches[i];
+	for (size_t i = 0; i < kind->count; i++) {
+		const struct lvwc_cache_status *cache = kind->caches[i];
 		struct lvwc_value value = { 0 };
 
 		if (!lvwc_field_of_cache(field, &cache->facts, &value))
 			continue;
 		if (!announced)
-			print_family(out, field->metric, field->help);
+			print_family(out, name.text, field->help);
 		announced = true;
-		print_series(out, field->metric, cache, NULL, NULL);
+		print_series(out, name.text, cache, NULL, NULL);
 		if (field->unit == LVWC_FIELD_BLOCKS)
 			value.number *= cache->facts.settings.block_size;
 		if (field->unit == LVWC_FIELD_PERCENT)
@@ -68,43 +90,55 @@ static void print_field(FILE *out, const struct lvwc_status *status, const struc
 	}
 }
 
-static void print_states(FILE *out, const struct lvwc_status *status)
+static void print_caches(FILE *out, const struct kind *kind, bool asked_dimms)
 {
-	print_family(out, "lvwc_info", "The mode of a running cache");
-	for (size_t i = 0; i < status->cache_count; i++) {
-		print_series(out, "lvwc_info", status->caches[i], "mode",
-			     lvwc_cache_status_mode(status->caches[i]));
+	const struct metric_name info = name_for(kind, "lvwc_info");
+	const struct metric_name holds = name_for(kind, "lvwc_condition");
+	const struct lvwc_field *field;
+
+	print_family(out, info.text, "The mode of a running cache");
+	for (size_t i = 0; i < kind->count; i++) {
+		print_series(out, info.text, kind->caches[i], "mode",
+			     lvwc_cache_status_mode(kind->caches[i]));
 		fputs("1\n", out);
 	}
-	print_family(out, "lvwc_condition", "1 while a state that calls for action holds");
-	for (size_t i = 0; i < status->cache_count; i++) {
+	print_family(out, holds.text, "1 while a state that calls for action holds");
+	for (size_t i = 0; i < kind->count; i++) {
 		for (unsigned condition = 0; condition < LVWC_CONDITION_COUNT; condition++) {
-			if (!status->asked_dimms && (condition == LVWC_CONDITION_DIMM_FAILED ||
-						     condition == LVWC_CONDITION_DIMM_DEGRADED))
+			if (!asked_dimms && (condition == LVWC_CONDITION_DIMM_FAILED ||
+					     condition == LVWC_CONDITION_DIMM_DEGRADED))
 				continue;
-			print_series(out, "lvwc_condition", status->caches[i], "condition",
+			print_series(out, holds.text, kind->caches[i], "condition",
 				     lvwc_condition_code(condition));
-			fputs(status->caches[i]->findings[condition].text ? "1\n" : "0\n", out);
+			fputs(kind->caches[i]->findings[condition].text ? "1\n" : "0\n", out);
 		}
 	}
+	for (size_t i = 0; (field = lvwc_cache_field(i)); i++)
+		if (field->metric)
+			print_field(out, kind, field);
 }
 
 int lvwc_status_metrics(struct lvwc_ctx *ctx, const struct lvwc_status *status, char **text)
 {
 	LVWC_AUTO(lvwc_stream_release) struct lvwc_stream out = { 0 };
-	const struct lvwc_field *field;
 
 	LVWC_TRY(lvwc_stream_open(ctx, &out));
 	print_family(out.file, "lvwc_caches", "Caches that are running");
 	fprintf(out.file, "lvwc_caches %zu\n", status->cache_count);
+	print_family(out.file, "lvwc_other_caches", "Running caches that LVM did not make");
+	fprintf(out.file, "lvwc_other_caches %zu\n", status->other_count);
 	print_family(out.file, "lvwc_collected_timestamp_seconds", "When these figures were read");
 	fprintf(out.file, "lvwc_collected_timestamp_seconds %lld\n",
 		(long long)status->time.tv_sec);
 	if (status->cache_count > 0)
-		print_states(out.file, status);
-	for (size_t i = 0; (field = lvwc_cache_field(i)); i++)
-		if (field->metric)
-			print_field(out.file, status, field);
+		print_caches(out.file,
+			     &(struct kind){ status->caches, status->cache_count, "lvwc_" },
+			     status->asked_dimms);
+	if (status->other_count > 0)
+		print_caches(out.file,
+			     &(struct kind){ status->caches + status->cache_count,
+					     status->other_count, "lvwc_other_" },
+			     status->asked_dimms);
 	return lvwc_stream_take(ctx, &out, text);
 }
 

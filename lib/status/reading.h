@@ -2,7 +2,7 @@
 /* What a status reading holds: the kernel's view of the running caches at one moment. */
 #pragma once
 
-#include "device/findings.h"
+#include "device/partition.h"
 #include "metadata/names.h"
 #include "report/activity.h"
 #include "report/cache_fields.h"
@@ -16,6 +16,7 @@ enum lvwc_condition {
 	LVWC_CONDITION_DIMM_UNARMED,
 	LVWC_CONDITION_BAD_BLOCKS,
 	LVWC_CONDITION_MIRROR_DEGRADED,
+	LVWC_CONDITION_ARRAY_DEGRADED,
 	LVWC_CONDITION_DIMM_DEGRADED,
 	LVWC_CONDITION_VOLATILE,
 	LVWC_CONDITION_SUSPENDED,
@@ -23,6 +24,8 @@ enum lvwc_condition {
 	LVWC_CONDITION_DRAINING,
 	LVWC_CONDITION_FULL,
 	LVWC_CONDITION_SSD_MODE,
+	LVWC_CONDITION_ORIGIN_ON_CACHE_DEVICE,
+	LVWC_CONDITION_CACHE_ON_ORIGIN_DISK,
 	LVWC_CONDITION_COUNT,
 };
 
@@ -32,6 +35,9 @@ struct lvwc_cache_hardware {
 	const char *degraded_dimm;
 	const char *volatile_why;
 	const char *slow_namespace; /* persistent memory that is used as a disk */
+	char degraded_array[LVWC_NODE_SIZE];
+	char shared_disk[LVWC_NODE_SIZE]; /* under both the cache and the origin */
+	bool origin_has_own_disk;
 	bool unarmed;
 	uint64_t bad_sectors;
 	unsigned failed_legs; /* of a mirrored cachevol */
@@ -41,6 +47,8 @@ struct lvwc_cache_status {
 	struct lvwc_volume_name name;
 	const char *volume; /* "vg/lv" */
 	const char *device; /* the name of the mapping that holds the cache */
+	bool is_other; /* LVM did not make it, so `name.vg` and `volume` are the mapping's name. */
+	dev_t number;
 	dev_t cache_device;
 	dev_t origin_device;
 	bool suspended;
@@ -61,7 +69,13 @@ struct lvwc_status {
 	bool asked_dimms;
 	struct lvwc_pmem_list *pmem;
 	struct lvwc_cache_status **caches;
-	size_t cache_count;
+	size_t cache_count; /* of LVM's */
+	size_t other_count; /* of those that follow them */
 	const char **absent;
 	size_t absent_count;
 };
+
+static inline size_t lvwc_status_all_count(const struct lvwc_status *status)
+{
+	return status->cache_count + status->other_count;
+}

@@ -89,7 +89,8 @@ int lvwc_check_former_cache(struct lvwc_round *round, const char *place,
 				 "add --discard-cached-writes",
 				 place, former->start_sector, former->dirty.blocks,
 				 former->made_by_lvm ? "vgcfgrestore can attach it there again"
-						     : "set it up again with dmsetup and flush it");
+						     : "set it up again with dmsetup and flush it, "
+						       "or see lvwc-rescue(8)");
 	return 0;
 }
 

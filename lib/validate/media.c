@@ -134,3 +134,16 @@ int lvwc_check_cache_media(struct lvwc_round *round, const struct lvwc_cachevol 
 		       ? 0
 		       : lvwc_need_about(round, LVWC_FACT_INITRAMFS, cachevol, NULL);
 }
+
+void lvwc_warn_of_shared_disk(struct lvwc_round *round, const struct lvwc_cachevol *cachevol)
+{
+	const struct lvwc_snapshot *now = round->snapshot;
+
+	for (size_t i = 0; !now->vg->on_images && i < cachevol->device_count; i++)
+		if (now->facts.media[i].shared_disk[0])
+			lvwc_say(round, LVWC_LOG_WARNING,
+				 "the cache of %s shares %s with its origin, so that disk takes "
+				 "each "
+				 "write twice; a cache belongs on a faster device",
+				 round->volume, now->facts.media[i].shared_disk);
+}

@@ -161,7 +161,7 @@ def test_help_and_the_manual_list_every_field(lvwc, vg):
         ("status --interval soon", '"soon" is not a duration'),
         ("status --interval 0", "between 10ms and 24h"),
         ("status --count 0", "--count"),
-        ("status @db", "tags"),
+        ("status @", "a tag must follow"),
         ("advise --duration 1,5s vg/data", "a comma"),
         ("advise --duration 0 vg/data", "above 0"),
     ],

@@ -15,19 +15,32 @@ void cli_print_plan(struct cli *cli, const struct lvwc_plan *plan)
 		puts(summary);
 }
 
+void cli_print_plans(struct cli *cli, const struct cli_words *plans, bool changed)
+{
+	printf("{\"changed\": %s, \"plans\": [%s]}\n", changed ? "true" : "false",
+	       cli_join(cli, plans->items, ", "));
+}
+
+void cli_show_plan(struct cli *cli, struct lvwc_plan *plan)
+{
+	if (plan && cli_has(cli, "json"))
+		puts(lvwc_plan_json(plan));
+	else if (plan)
+		cli_print_plan(cli, plan);
+	lvwc_plan_free(plan);
+}
+
 int cli_run_change(struct cli *cli, cli_change_fn change, const char *volume,
 		   const struct lvwc_change_options *options)
 {
 	struct lvwc_plan *plan = NULL;
 	int rc = change(cli->ctx, volume, options, &plan);
 
-	if (rc == -EMEDIUMTYPE && cli->command->claims && !cli_has_own_option(cli))
-		rc = CLI_RUN_STOCK;
-	else if (plan && cli_has(cli, "json"))
-		puts(lvwc_plan_json(plan));
-	else if (plan)
-		cli_print_plan(cli, plan);
-	lvwc_plan_free(plan);
+	if (rc == -EMEDIUMTYPE && cli->command->claims && !cli_has_own_option(cli)) {
+		lvwc_plan_free(plan);
+		return CLI_RUN_STOCK;
+	}
+	cli_show_plan(cli, plan);
 	return rc;
 }
 

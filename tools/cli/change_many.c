@@ -131,8 +131,7 @@ static int change_all(struct batch *batch)
 		record(batch, change_others(batch));
 
 	if (cli_has(batch->cli, "json"))
-		printf("{\"changed\": %s, \"plans\": [%s]}\n", batch->changed ? "true" : "false",
-		       cli_join(batch->cli, batch->plans.items, ", "));
+		cli_print_plans(batch->cli, &batch->plans, batch->changed);
 	if (batch->rc == 0)
 		return 0;
 	return batch->rc == -EINVAL ? CLI_EXIT_USAGE : CLI_EXIT_FAILURE;

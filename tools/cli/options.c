@@ -5,6 +5,7 @@
 
 #include "cli/complete.h"
 #include "cli/messages.h"
+#include "cli/parse.h"
 
 #define MOST_STRIPES 128
 
@@ -74,6 +75,7 @@ const struct cli_option cli_cachevol_options[] = {
 	{ "cachedevice", 0, "PV|@TAG", .help = "make the cachevol on this device", .repeats = true,
 	  .complete = cli_complete_files },
 	{ "cachesize", 0, "SIZE", .help = "its size; by default the devices' whole size" },
+	{ "partition", .help = "cut a partition of that size from the device" },
 	{ "cachestripes", 0, "N", .help = "stripe it over this many of the devices" },
 	{ "alloc", 0, "contiguous|cling|cling_by_tags|normal|anywhere|inherit",
 	  .help = "LVM's policy for placing new extents" },
@@ -107,6 +109,26 @@ const struct cli_option cli_discard_options[] = {
 	{ 0 },
 };
 
+const struct cli_option cli_other_cache_options[] = {
+	{ "cache", 0, "DEVICE", .help = "a cache that LVM did not make, or an image of it",
+	  .complete = cli_complete_files },
+	{ "origin", 0, "DEVICE", .help = "the device or file that it was caching",
+	  .complete = cli_complete_files },
+	{ "start-sector", 0, "N", .help = "the start_sector of its table, if that had one" },
+	{ 0 },
+};
+
+int cli_read_other_cache(struct cli *cli, uint64_t *start_sector)
+{
+	if (!cli_first_given(cli, CLI_WORDS("cache", "origin", "start-sector")))
+		return cli_need_args(cli, 1, 1);
+	if (cli->arg_count || !cli_has(cli, "cache") || cli_has(cli, "devices"))
+		return cli_fail(cli, -EINVAL,
+				"name either a volume of LVM's, as VG/LV, or a cache that LVM did "
+				"not make, with --cache and --origin");
+	return cli_number(cli, "start-sector", 0, INT64_MAX / LVWC_SECTOR, start_sector);
+}
+
 const char *cli_selection(struct cli *cli)
 {
 	const char *joined = NULL;
@@ -118,8 +140,9 @@ const char *cli_selection(struct cli *cli)
 
 bool cli_has_own_option(struct cli *cli)
 {
-	return cli_first_given(cli, CLI_WORDS("json", "preset", "timeout", "max-pause",
-					      "cachestripes", "discard-cached-writes", "sorted")) ||
+	return cli_first_given(cli,
+			       CLI_WORDS("json", "preset", "timeout", "max-pause", "cachestripes",
+					 "discard-cached-writes", "sorted", "partition")) ||
 	       (cli_has(cli, "select") && lvwc_report_mentions_field(cli_selection(cli)));
 }
 
@@ -153,8 +176,8 @@ int cli_check_new_cache(struct cli *cli)
 
 int cli_read_change_options(struct cli *cli, struct lvwc_change_options *options)
 {
-	const char *for_new_cachevol =
-		cli_first_given(cli, CLI_WORDS("cachedevice", "cachesize", "cachestripes"));
+	const char *for_new_cachevol = cli_first_given(
+		cli, CLI_WORDS("cachedevice", "cachesize", "cachestripes", "partition"));
 	uint64_t stripes = 0;
 
 	*options = (struct lvwc_change_options){
@@ -172,6 +195,7 @@ int cli_read_change_options(struct cli *cli, struct lvwc_change_options *options
 		.cachedevices = cli_values(cli, "cachedevice"),
 		.alloc = cli_value(cli, "alloc"),
 		.sorted = cli_has(cli, "sorted"),
+		.partition = cli_has(cli, "partition"),
 		.interactive = cli_asks_a_person(cli),
 	};
 	LVWC_TRY(cli_duration(cli, "timeout", &options->timeout_ms));

@@ -15,9 +15,12 @@ extern const struct cli_option cli_settings_options[]; /* --cachesettings, --pre
 extern const struct cli_option cli_timeout_options[];
 extern const struct cli_option cli_sorted_options[];
 extern const struct cli_option cli_discard_options[];
+extern const struct cli_option cli_other_cache_options[]; /* --cache, --origin, --start-sector */
 
 /* Fills in the library's options from whichever of those were given. */
 int cli_read_change_options(struct cli *cli, struct lvwc_change_options *options);
+/* Checks that one volume is named, or else a cache by those options. */
+int cli_read_other_cache(struct cli *cli, uint64_t *start_sector);
 /* Checks --cachesettings, and returns them in their standard spelling. */
 int cli_normal_settings(struct cli *cli, const char **settings);
 /* Fails unless --type writecache and a cachevol or its devices were given. */

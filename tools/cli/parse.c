@@ -200,17 +200,17 @@ int cli_parse(struct cli *cli)
 	return parser.rc;
 }
 
-int cli_check_arg_count(struct cli *cli)
+int cli_need_args(struct cli *cli, unsigned least, unsigned most)
 {
 	const struct cli_command *command = cli->command;
 
-	if (cli->arg_count > command->arg_count)
+	if (cli->arg_count > most)
 		return cli_fail(
 			cli, -EINVAL, "\"%s\" is one argument too many%s; see lvwc %s --help",
-			cli->args[command->arg_count],
+			cli->args[most],
 			cli_has(cli, "cachesettings") ? " (put several settings in quotes)" : "",
 			command->name);
-	if (cli->arg_count < command->arg_count && command->arg_count != CLI_ANY_NUMBER)
+	if (cli->arg_count < least)
 		return cli_fail(cli, -EINVAL, "an argument is missing; usage: lvwc %s %s",
 				command->name, command->usage[0]);
 	return 0;

@@ -8,6 +8,7 @@
 const struct cli_option **cli_options_of(struct cli *cli);
 /* Reads cli->words. It goes on after a mistake, and reports the first one. */
 int cli_parse(struct cli *cli);
-int cli_check_arg_count(struct cli *cli);
+/* Fails unless the number of arguments is within these bounds. */
+int cli_need_args(struct cli *cli, unsigned least, unsigned most);
 /* Passes the options that LVM also has, such as --devices, to the library. */
 int cli_configure_context(struct cli *cli);

@@ -46,6 +46,10 @@ static int report_damage(struct cli *cli, const struct lvwc_check *check)
 	const char *volume = lvwc_check_volume(check);
 	const char *problem;
 
+	if (lvwc_check_get(check, LVWC_CHECK_DIRTY_BLOCKS) < 0 && !cli->arg_count)
+		return cli_fail(cli, -EBADMSG,
+				"%s. No block can be found without it; is that the cache device?",
+				lvwc_check_problem(check, 0));
 	if (lvwc_check_get(check, LVWC_CHECK_DIRTY_BLOCKS) < 0)
 		return cli_fail(
 			cli, -EBADMSG,
@@ -54,6 +58,12 @@ static int report_damage(struct cli *cli, const struct lvwc_check *check)
 			lvwc_check_problem(check, 0), volume);
 	for (size_t i = 0; (problem = lvwc_check_problem(check, i)); i++)
 		cli_log(cli, LVWC_LOG_WARNING, "%s", problem);
+	if (!cli->arg_count)
+		return cli_fail(
+			cli, -EBADMSG,
+			"the cache on %s is damaged, or that is not its origin; do not load "
+			"it. lvwc rescue, with the same options, copies its sound blocks",
+			volume);
 	return cli_fail(cli, -EBADMSG,
 			"the cache of %s is damaged; do not activate it. To copy its sound blocks "
 			"to the origin, run: lvwc rescue %s",
@@ -63,9 +73,14 @@ static int report_damage(struct cli *cli, const struct lvwc_check *check)
 static int run(struct cli *cli)
 {
 	struct lvwc_check *check;
+	uint64_t start_sector = 0;
 	int rc = 0;
 
-	LVWC_TRY(lvwc_check(cli->ctx, cli->args[0], &check));
+	LVWC_TRY(cli_read_other_cache(cli, &start_sector));
+	LVWC_TRY(cli->arg_count
+			 ? lvwc_check(cli->ctx, cli->args[0], &check)
+			 : lvwc_check_devices(cli->ctx, cli_value(cli, "cache"), start_sector,
+					      cli_value(cli, "origin"), &check));
 	if (cli_has(cli, "json"))
 		rc = cli_print_json(cli, lvwc_check_json(check));
 	else
@@ -79,9 +94,9 @@ static int run(struct cli *cli)
 const struct cli_command cli_command_check = {
 	.name = "check",
 	.summary = "validate an inactive volume's cache and count its dirty blocks",
-	.usage = CLI_WORDS("[--json] VG/LV"),
-	.options = CLI_GROUPS(cli_json_options, cli_lvm_options),
-	.arg_count = 1,
+	.usage = CLI_WORDS("[--json] VG/LV", "[--json] --cache DEVICE [--origin DEVICE]"),
+	.options = CLI_GROUPS(cli_other_cache_options, cli_json_options, cli_lvm_options),
+	.arg_count = CLI_ANY_NUMBER,
 	.complete = cli_complete_cached_volumes,
 	.catches_signals = true,
 	.run = run,

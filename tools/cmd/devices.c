@@ -56,6 +56,8 @@ static void print_pmem(struct cli *cli, struct screen *screen, const struct lvwc
 				       number(cli, (*dimm)->dirty_shutdowns, "")));
 	print_field(screen, "volume group", joined(cli, pmem->vgs));
 	print_field(screen, "caches", joined(cli, pmem->caches));
+	if (pmem->other_caches && pmem->other_caches[0])
+		print_field(screen, "not LVM's", joined(cli, pmem->other_caches));
 
 	for (const struct lvwc_pmem_problem *const *problem = pmem->problems; *problem; problem++) {
 		const char *command = (*problem)->command;

@@ -53,29 +53,45 @@ static const char *const *expected_volumes(struct cli *cli)
 	return volumes.items;
 }
 
-static int run(struct cli *cli)
+static int judge(struct cli *cli, bool allow_absent, enum lvwc_severity *severity, char **line)
 {
 	const struct lvwc_status_options reading = {
 		.struct_size = sizeof(reading),
 		.volumes = cli->args,
 		.expected = expected_volumes(cli),
+		.allow_absent = allow_absent,
 		.ask_dimms = true,
 	};
+	struct lvwc_status *status;
+	int rc;
+
+	LVWC_TRY(lvwc_status_read(cli->ctx, &reading, &status));
+	rc = lvwc_status_health(cli->ctx, status, severity, line);
+	lvwc_status_free(status);
+	if (rc == 0)
+		cli_own(cli, *line);
+	return rc;
+}
+
+static int run(struct cli *cli)
+{
 	uint64_t timeout_ms = DEFAULT_TIMEOUT_MS;
-	struct lvwc_status *status = NULL;
 	enum lvwc_severity severity = LVWC_SEVERITY_OK;
 	char *line = NULL;
 	int rc;
 
 	LVWC_TRY(cli_duration(cli, "timeout", &timeout_ms));
 	set_timer(timeout_ms);
-	rc = lvwc_status_read(cli->ctx, &reading, &status);
+	rc = judge(cli, false, &severity, &line);
+	/* An argument without a cache must not hide another's critical state. */
+	if (rc == -ENODATA && cli->arg_count > 1) {
+		rc = cli_fail(cli, rc, "%s", lvwc_ctx_error(cli->ctx));
+		if (judge(cli, true, &severity, &line) == 0 && severity == LVWC_SEVERITY_CRITICAL)
+			rc = 0;
+	}
 	set_timer(0);
-	if (rc == 0)
-		rc = lvwc_status_health(cli->ctx, status, &severity, &line);
-	lvwc_status_free(status);
 	LVWC_TRY(rc);
-	fputs(cli_own(cli, line), stdout);
+	fputs(line, stdout);
 	return (int)severity;
 }
 
@@ -93,7 +109,7 @@ static int report_failure(struct cli *cli, int rc, const char *message)
 const struct cli_command cli_command_health = {
 	.name = "health",
 	.summary = "check the running caches, as a Nagios or Icinga plugin",
-	.usage = CLI_WORDS("[--expect VG/LV]... [--timeout TIME] [VG|VG/LV]..."),
+	.usage = CLI_WORDS("[--expect VG/LV]... [--timeout TIME] [VOLUMES]..."),
 	.options = CLI_GROUPS(options),
 	.arg_count = CLI_ANY_NUMBER,
 	.complete = cli_complete_cached_volumes,

@@ -3,9 +3,10 @@
 
 #include <string.h>
 
-#include "cli/change.h"
 #include "cli/complete.h"
 #include "cli/messages.h"
+#include "cli/parse.h"
+#include "cli/side_by_side.h"
 
 static const struct cli_option attach_options[] = {
 	{ "type", 0, "writecache", .help = "attach a cache" },
@@ -60,6 +61,17 @@ static int refuse_with_detach(struct cli *cli, const struct cli_option *group)
 	return 0;
 }
 
+static int add_cache(const struct lvwc_listed_volume *volume, void *caches)
+{
+	cli_add_cache(caches, volume->name, volume->disk);
+	return 0;
+}
+
+static int find_caches(struct cli_caches *caches, const char *argument)
+{
+	return lvwc_caches_walk(caches->cli->ctx, argument, add_cache, caches);
+}
+
 static int detach(struct cli *cli)
 {
 	struct lvwc_change_options options;
@@ -74,13 +86,14 @@ static int detach(struct cli *cli)
 	LVWC_TRY(check_detach_settings(cli));
 	LVWC_TRY(cli_read_change_options(cli, &options));
 	options.settings = NULL;
-	return cli_run_change(cli, lvwc_detach, cli->args[0], &options);
+	return cli_change_side_by_side(cli, find_caches, lvwc_detach, &options);
 }
 
 static int run(struct cli *cli)
 {
 	if (detaches(cli))
 		return detach(cli);
+	LVWC_TRY(cli_need_args(cli, 1, 1));
 	if (!cli_has(cli, "type"))
 		return cli_fail(cli, -EINVAL,
 				"give --type writecache to attach a cache, or --splitcache or "
@@ -113,12 +126,12 @@ const struct cli_command cli_command_lvconvert = {
 	.summary = "attach or detach a write cache",
 	.usage = CLI_WORDS("--type writecache --cachevol LV VG/LV",
 			   "--type writecache --cachedevice PV [--cachesize SIZE] VG/LV",
-			   "--splitcache|--uncache [--timeout TIME] VG/LV"),
+			   "--splitcache|--uncache [--timeout TIME] VOLUMES..."),
 	.options = CLI_GROUPS(attach_options, cli_cachevol_options, cli_settings_options,
 			      detach_options, cli_timeout_options, cli_sorted_options,
 			      cli_discard_options, cli_commit_options, cli_plan_options,
 			      refused_options, cli_lvm_options),
-	.arg_count = 1,
+	.arg_count = CLI_ANY_NUMBER,
 	.complete = complete,
 	.changes_state = true,
 	.run = run,

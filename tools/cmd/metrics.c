@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "cli/complete.h"
+#include "cli/reading.h"
 
 static const struct cli_option options[] = {
 	{ "output", 'o', "FILE", .help = "replace this file, instead of printing",
@@ -22,21 +23,23 @@ static int run(struct cli *cli)
 	const char *path = cli_value(cli, "output");
 	struct lvwc_status *status;
 	char *text = NULL;
+	int code = cli_read_status(cli, &reading, &status);
 	int rc;
 
-	LVWC_TRY(lvwc_status_read(cli->ctx, &reading, &status));
+	if (code < 0)
+		return code;
 	if (path && strcmp(path, "-") != 0)
 		rc = lvwc_status_save_metrics(cli->ctx, status, path);
 	else if ((rc = lvwc_status_metrics(cli->ctx, status, &text)) == 0)
 		fputs(cli_own(cli, text), stdout);
 	lvwc_status_free(status);
-	return rc;
+	return rc < 0 ? rc : code;
 }
 
 const struct cli_command cli_command_metrics = {
 	.name = "metrics",
 	.summary = "print the running caches' figures for Prometheus",
-	.usage = CLI_WORDS("[--output FILE] [--dimms] [VG|VG/LV]..."),
+	.usage = CLI_WORDS("[--output FILE] [--dimms] [VOLUMES]..."),
 	.options = CLI_GROUPS(options),
 	.arg_count = CLI_ANY_NUMBER,
 	.complete = cli_complete_cached_volumes,

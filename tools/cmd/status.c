@@ -5,6 +5,7 @@
 #include <time.h>
 
 #include "cli/complete.h"
+#include "cli/reading.h"
 #include "cli/signals.h"
 #include "cmd/status_watch.h"
 #include "ui/status_view.h"
@@ -39,10 +40,11 @@ static int show(struct cli *cli, struct watch *watch, const struct lvwc_status *
 		free(json);
 	} else if (watches(cli)) {
 		watch_draw_frame(watch, status);
-	} else if (!lvwc_status_cache(status, 0)) {
-		puts("No writecache is running.");
+	} else if (!cli_any_cache(status, 0)) {
+		if (!cli->arg_count)
+			puts("No writecache is running.");
 	} else {
-		for (size_t i = 0; (cache = lvwc_status_cache(status, i)); i++) {
+		for (size_t i = 0; (cache = cli_any_cache(status, i)); i++) {
 			if (i > 0)
 				screen_end_line(&watch->screen);
 			status_draw_cache(&watch->screen, cache, NULL);
@@ -76,24 +78,26 @@ static int sample(struct cli *cli, struct watch *watch, uint64_t count)
 	};
 	struct lvwc_status *previous = NULL;
 	struct timespec due;
+	int code = 0;
 	int rc;
 
 	clock_gettime(CLOCK_MONOTONIC, &due);
 	do {
 		struct lvwc_status *status = NULL;
 
-		rc = lvwc_status_read(cli->ctx, &reading, &status);
+		rc = cli_read_status(cli, &reading, &status);
+		code = LVWC_MAX(code, rc);
 		lvwc_status_free(previous);
 		reading.previous = previous = status;
 		reading.allow_absent = true;
-		if (rc == 0)
+		if (rc >= 0)
 			rc = show(cli, watch, status);
 		if (rc < 0 || --count == 0 || ferror(stdout))
 			break;
 		wait_for_next(&due, watch->interval_ms);
 	} while (!cli_interrupted());
 	lvwc_status_free(previous);
-	return rc;
+	return rc < 0 ? rc : code;
 }
 
 static int run(struct cli *cli)
@@ -117,8 +121,8 @@ static int run(struct cli *cli)
 const struct cli_command cli_command_status = {
 	.name = "status",
 	.summary = "show how full and how busy the running caches are",
-	.usage = CLI_WORDS("[--json] [VG|VG/LV]...",
-			   "--watch [--interval TIME] [--count N] [--json] [VG|VG/LV]..."),
+	.usage = CLI_WORDS("[--json] [VOLUMES]...",
+			   "--watch [--interval TIME] [--count N] [--json] [VOLUMES]..."),
 	.options = CLI_GROUPS(options),
 	.arg_count = CLI_ANY_NUMBER,
 	.complete = cli_complete_cached_volumes,

@@ -4,6 +4,7 @@
 #include <string.h>
 #include <time.h>
 
+#include "cli/reading.h"
 #include "ui/status_view.h"
 
 #define TALLEST_CHART 10
@@ -49,7 +50,7 @@ static unsigned record(struct watch *watch, const struct lvwc_status *status)
 	const struct lvwc_cache_status *cache;
 	unsigned gone = 0;
 
-	for (size_t i = 0; (cache = lvwc_status_cache(status, i)); i++) {
+	for (size_t i = 0; (cache = cli_any_cache(status, i)); i++) {
 		struct track *track = track_of(watch, lvwc_cache_status_volume(cache));
 
 		track->gone_since.text[0] = '\0';
@@ -93,7 +94,7 @@ void watch_draw_frame(struct watch *watch, const struct lvwc_status *status)
 	size_t count = 0;
 	size_t lines_each;
 
-	while (lvwc_status_cache(status, count))
+	while (cli_any_cache(status, count))
 		count++;
 	screen_begin_frame(screen);
 	screen_put(screen, SCREEN_FAINT, "%s, every %s", time_of_day().text,
@@ -109,9 +110,9 @@ void watch_draw_frame(struct watch *watch, const struct lvwc_status *status)
 	lines_each = count ? (screen->rows - screen->line) / count : 0;
 	for (size_t i = 0; i < count; i++) {
 		if (lines_each < STATUS_WATCH_LINES && count > 1)
-			status_draw_brief(screen, lvwc_status_cache(status, i));
+			status_draw_brief(screen, cli_any_cache(status, i));
 		else
-			draw_watched(watch, lvwc_status_cache(status, i), lines_each);
+			draw_watched(watch, cli_any_cache(status, i), lines_each);
 	}
 	screen_end_frame(screen);
 }

@@ -16,6 +16,7 @@ static struct {
 	bool running;
 	bool spoke;
 	bool bar_on_screen;
+	bool uses_lines;
 	uint64_t due_ms;
 } state;
 
@@ -25,6 +26,11 @@ static uint64_t now_ms(void)
 
 	clock_gettime(CLOCK_MONOTONIC, &now);
 	return (uint64_t)now.tv_sec * 1000 + (uint64_t)now.tv_nsec / 1000000;
+}
+
+void progress_use_lines(void)
+{
+	state.uses_lines = true;
 }
 
 void progress_clear(void)
@@ -78,7 +84,7 @@ static void print_plain(const struct lvwc_progress *progress)
 
 void progress_show(void *data, const struct lvwc_progress *progress)
 {
-	unsigned columns = screen_terminal_columns(stderr);
+	unsigned columns = state.uses_lines ? 0 : screen_terminal_columns(stderr);
 	uint64_t now = now_ms();
 
 	(void)data;

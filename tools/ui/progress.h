@@ -5,5 +5,7 @@
 #include <lvwc.h>
 
 void progress_show(void *data, const struct lvwc_progress *progress);
+/* Shows lines on a terminal too, for a process that shares it with others. */
+void progress_use_lines(void);
 /* Takes the bar off the screen, to make way for other text. */
 void progress_clear(void);

@@ -51,9 +51,10 @@ static void draw_title(struct screen *screen, const struct lvwc_cache_status *ca
 	const struct lvwc_finding *gravest = lvwc_cache_status_finding(cache, 0);
 	const char *volume = lvwc_cache_status_volume(cache);
 	const char *state = states[style_of(gravest)];
-	char about[96];
+	char about[128];
 
-	snprintf(about, sizeof(about), "%s mode, %s cache in blocks of %s",
+	snprintf(about, sizeof(about), "%s%s mode, %s cache in blocks of %s",
+		 lvwc_cache_status_is_other(cache) ? "not LVM's, " : "",
 		 lvwc_cache_status_mode(cache), size_of(cache, "total_blocks").text,
 		 lvwc_format_size(value_of(cache, "block_size")).text);
 	if (strlen(volume) + strlen(about) + strlen(state) + 5 > screen->columns) {
@@ -263,5 +264,7 @@ void status_draw_brief(struct screen *screen, const struct lvwc_cache_status *ca
 		   format_rate(cache, LVWC_RATE_WRITE_BYTES, THROUGHPUT).text,
 		   format_rate(cache, LVWC_RATE_ORIGIN_WRITE_BYTES, THROUGHPUT).text);
 	screen_put(screen, style_of(gravest), "%s", gravest ? gravest->code : "healthy");
+	if (lvwc_cache_status_is_other(cache))
+		screen_put(screen, SCREEN_PLAIN, ", not LVM's");
 	screen_end_line(screen);
 }

@@ -48,6 +48,9 @@ static const char *const action_names[LVWC_ACTION_COUNT] = {
 	[LVWC_DO_ERASE] = "erase",
 	[LVWC_DO_WRITE_BACK] = "write_back",
 	[LVWC_DO_CHECK] = "check",
+	[LVWC_DO_CUT_PARTITION] = "cut_partition",
+	[LVWC_DO_UNLABEL_PARTITION] = "unlabel_partition",
+	[LVWC_DO_DELETE_PARTITION] = "delete_partition",
 	[LVWC_DO_STORE_AGAIN] = "store_again",
 	[LVWC_DO_STORE_SETTINGS] = "store_settings",
 	[LVWC_DO_STORE_CLEANER] = "store_cleaner",
@@ -55,6 +58,8 @@ static const char *const action_names[LVWC_ACTION_COUNT] = {
 	[LVWC_DO_STORE_REPLACE] = "store_replace",
 	[LVWC_DO_STORE_DETACH] = "store_detach",
 	[LVWC_DO_STORE_STOCK_DETACH] = "store_stock_detach",
+	[LVWC_DO_STORE_RELEASE] = "store_release",
+	[LVWC_DO_STORE_RELEASED] = "store_released",
 	[LVWC_DO_STORE_UNTAG] = "store_untag",
 	[LVWC_DO_VGEXTEND] = "vgextend",
 	[LVWC_DO_VGREDUCE] = "vgreduce",
@@ -88,6 +93,7 @@ static void make_request(struct trial *trial)
 			     .discard_cached_writes = has[DISCARD],
 			     .remove_cachevol = has[UNCACHE],
 			     .keep_cachevol = has[KEEP_CACHEVOL],
+			     .partition = has[PARTITION],
 			     .sorted = has[SORTED],
 			     .interactive = has[INTERACTIVE],
 			     .ignore_skip = has[IGNORE_SKIP],
@@ -150,6 +156,8 @@ static const char *object_of(const struct lvwc_step *step)
 		return step->cachevol.name;
 	if (step->lv && step->action != LVWC_DO_MAP)
 		return step->lv->name;
+	if (step->partition)
+		return step->partition->path;
 	if (step->device)
 		return step->device->path;
 	return step->mapping.name[0] ? step->mapping.name + strlen("vg-") : "";

@@ -29,9 +29,10 @@ enum trait {
 	SKIP_FLAG,
 	PVMOVE, /* It has locked the LV that has the volume's extents. */
 	TAGGED_UNFINISHED,
-	TAGGED_NEW,    /* "spare" has the tag. */
-	TAGGED_REMOVE, /* Likewise. */
-	INTERIM,       /* "fast" is an interim cachevol, and the real one goes on disk1. */
+	TAGGED_NEW,     /* "spare" has the tag. */
+	TAGGED_REMOVE,  /* Likewise. */
+	INTERIM,        /* "fast" is an interim cachevol, and the real one goes on disk1. */
+	TAGGED_RELEASE, /* The volume has the tag for the partition. */
 	PMEM_MISSING,
 	PMEM_READ_ONLY,
 	DISK0_MISSING,
@@ -101,6 +102,14 @@ enum trait {
 	STALLED_ORIGIN,
 	SLOW_INDEX, /* An entry takes half a millisecond to read. */
 	ACCEPTS_OFFER,
+	CUT_BLANK, /* With these five, /dev/big has a partition of 17 MiB that was cut for "lv". */
+	CUT_ORPHAN,
+	CUT_TAKEN,
+	CUT_EMPTY_PV,   /* It is disk1. */
+	CUT_SPARE_PV,   /* It is ssd. */
+	CUT_UNFINISHED, /* The kernel lacks that partition. */
+	CUT_FOR_ANOTHER,
+	NO_ROOM,
 
 	/* The history */
 	SETTLED, /* The last drain left what the cache now holds. */
@@ -110,6 +119,7 @@ enum trait {
 	DISCARD,
 	UNCACHE,
 	KEEP_CACHEVOL,
+	PARTITION,
 	IGNORE_SKIP,
 	SORTED,
 	INTERACTIVE,

@@ -69,6 +69,7 @@ static void write_volume(struct world *world)
 {
 	struct lv_head top = { "lv", 8, VISIBLE,
 			       HAS(SKIP_FLAG)           ? "flags = [\"ACTIVATION_SKIP\"]"
+			       : HAS(TAGGED_RELEASE)    ? "tags = [\"" LVWC_TAG_RELEASE "guid\"]"
 			       : HAS(TAGGED_UNFINISHED) ? "tags = [\"" LVWC_TAG_UNFINISHED "\"]"
 							: "" };
 	struct lvwc_layer_name origin = lvwc_origin_name(HAS(THIN_POOL) ? "lv_tdata" : "lv");
@@ -385,6 +386,40 @@ static struct lvwc_pv_search search(const struct world *world, bool is_found,
 	};
 }
 
+static void describe_partition(struct world *world, struct lvwc_found_partition *out,
+			       unsigned device)
+{
+	*out = (struct lvwc_found_partition){
+		.entry = { .disk = makedev(9, 0), .number = 1, .size_bytes = 17 * LVWC_MIB },
+		.device = world->devices[device],
+		.path = "/dev/big1",
+		.disk_path = "/dev/big",
+	};
+	out->device.size_bytes = out->entry.size_bytes;
+}
+
+static void find_partitions(struct world *world)
+{
+	struct lvwc_found_partition *found = &world->partition;
+
+	world->now.facts.divided_disk = makedev(9, 0);
+	if (!HAS(CUT_BLANK) && !HAS(CUT_ORPHAN) && !HAS(CUT_TAKEN) && !HAS(CUT_EMPTY_PV) &&
+	    !HAS(CUT_SPARE_PV))
+		return;
+	describe_partition(world, found,
+			   HAS(CUT_EMPTY_PV)   ? DISK1
+			   : HAS(CUT_SPARE_PV) ? SSD
+					       : BLANK);
+	lvwc_format(found->entry.guid, sizeof(found->entry.guid), "guid");
+	lvwc_format(found->entry.owner, sizeof(found->entry.owner), "%s",
+		    HAS(CUT_FOR_ANOTHER) ? "other" : VOLUME_ID);
+	found->is_ready = !HAS(CUT_UNFINISHED);
+	found->use = HAS(CUT_BLANK)    ? LVWC_PARTITION_BLANK
+		     : HAS(CUT_ORPHAN) ? LVWC_PARTITION_ORPHAN
+				       : LVWC_PARTITION_TAKEN;
+	world->now.facts.partitions = found;
+}
+
 void world_gather(struct world *world, const struct lvwc_request *request,
 		  const struct lvwc_wanted_fact *wanted)
 {
@@ -449,6 +484,15 @@ void world_gather(struct world *world, const struct lvwc_request *request,
 			lvwc_format(world->named.device.vg_name, LVWC_NAME_SIZE, "other");
 		describe_new_cache(world, &world->named.contents, &world->named.former);
 		facts->named_devices = &world->named;
+		break;
+	case LVWC_FACT_PARTITIONS:
+		find_partitions(world);
+		break;
+	case LVWC_FACT_ROOM:
+		describe_partition(world, facts->new_partition = &world->new_partition, BLANK);
+		facts->room.entry.number = !HAS(NO_ROOM);
+		facts->room.largest_bytes = 10 * LVWC_MIB;
+		facts->room.cache.dirty_blocks = HAS(FORMER_DIRTY) ? DIRTY_BLOCKS : 0;
 		break;
 	case LVWC_FACT_CACHEVOL_MEDIA:
 		describe_media(world, &wanted->cachevol);

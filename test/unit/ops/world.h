@@ -22,6 +22,8 @@ struct world {
 	struct lvwc_device devices[DEVICE_COUNT];
 	struct lvwc_open_pv metadata_area;
 	struct lvwc_named_device named;
+	struct lvwc_found_partition partition;
+	struct lvwc_found_partition new_partition;
 	struct lvwc_cache_medium media[PV_COUNT];
 
 	char text[16384];

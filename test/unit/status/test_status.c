@@ -112,6 +112,11 @@ static void each_condition_has_its_severity(void **state)
 		  "dimm_unarmed" },
 		{ { .bad_sectors = 1 }, LVWC_SEVERITY_CRITICAL, "bad_blocks" },
 		{ { .failed_legs = 1 }, LVWC_SEVERITY_WARNING, "mirror_degraded" },
+		{ { .degraded_array = "/dev/md0" }, LVWC_SEVERITY_WARNING, "array_degraded" },
+		{ { .shared_disk = "/dev/sda" }, LVWC_SEVERITY_WARNING, "cache_on_origin_disk" },
+		{ { .shared_disk = "/dev/pmem0", .origin_has_own_disk = true },
+		  LVWC_SEVERITY_WARNING,
+		  "origin_on_cache_device" },
 		{ { .degraded_dimm = "nmem0" }, LVWC_SEVERITY_WARNING, "dimm_degraded" },
 		{ { .volatile_why = "a RAM disk" }, LVWC_SEVERITY_WARNING, "volatile" },
 	};

@@ -1,0 +1,17 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* A cachevol on a partition of its own, so that volume groups can share one device. */
+#pragma once
+
+#include "plan/round.h"
+
+/* The partition on the named device that has or can take a cachevol of that size, or NULL. */
+int lvwc_find_partition(struct lvwc_round *round, uint64_t extents,
+			struct lvwc_found_partition **out);
+/* The one to be cut for it, once its room has passed the checks. */
+int lvwc_design_partition(struct lvwc_round *round, uint64_t extents,
+			  struct lvwc_found_partition **out);
+/* Plans cutting the partition or else adding it to the VG, which ends the round. */
+int lvwc_plan_partition(struct lvwc_round *round, struct lvwc_found_partition *partition);
+/* Our partition that is this device, or NULL. It needs LVWC_FACT_PARTITIONS. */
+const struct lvwc_found_partition *lvwc_partition_at(const struct lvwc_snapshot *snapshot,
+						     const struct lvwc_device *device);

@@ -1,0 +1,311 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Moves every cache off a device, as a series of replacements that is first tried as a whole. */
+#include <string.h>
+
+#include "core/log.h"
+#include "device/media.h"
+#include "device/stack.h"
+#include "execute/free_device.h"
+#include "execute/operations.h"
+#include "lvm/config.h"
+#include "lvm/config_load.h"
+#include "metadata/import.h"
+#include "metadata/label_scan.h"
+#include "metadata/on_device.h"
+#include "metadata/open.h"
+#include "partition/gpt.h"
+#include "segment/layers.h"
+#include "segment/transit_tags.h"
+
+struct move {
+	struct dm_list list;
+	const char *volume;
+	uint64_t bytes;
+};
+
+struct evacuation {
+	struct lvwc_ctx *ctx;
+	struct dm_pool *pool;
+	const char *old_path;
+	const char *new_paths[2];
+	dev_t old;
+	dev_t new;
+	struct lvwc_change_options options;
+	lvwc_report_fn report;
+	void *data;
+
+	struct dm_list moves;
+	size_t vg_count;   /* of those moves */
+	size_t left_count; /* of the caches that are still on the old device */
+	uint64_t left_bytes;
+	char unplaced[2 * LVWC_NAME_SIZE]; /* a volume whose cache is on a missing PV */
+};
+
+static void evacuation_release(struct evacuation *evacuation)
+{
+	if (evacuation->pool)
+		dm_pool_destroy(evacuation->pool);
+}
+
+static int add_if_concerned(struct evacuation *evacuation, const struct lvwc_lv *lv)
+{
+	const struct lvwc_lv *cachevol = lvwc_cached_cachevol(lv);
+	const char *volume = lvwc_full_name(lvwc_lv_as_named(lv));
+	bool is_left = lvwc_has_pv_on(lv->vg, cachevol, evacuation->old);
+	struct move *move;
+
+	if (!is_left && lvwc_lv_unseen_pv(cachevol))
+		lvwc_format(evacuation->unplaced, sizeof(evacuation->unplaced), "%s", volume);
+	/* A killed run may have moved the cache, and not yet have tidied up behind it. */
+	if (!is_left &&
+	    (lvwc_has_pv_beside(lv->vg, cachevol, evacuation->new) || !lvwc_lv_has_leftovers(lv)))
+		return 0;
+	if (!lvwc_lv_is_linear_or_striped(cachevol))
+		return lvwc_fail(
+			evacuation->ctx, -EOPNOTSUPP,
+			"the cache of %s is mirrored, and would not be on one device; first "
+			"make another mirror with lvcreate, and move it there with \"lvwc "
+			"replace --cachevol\"",
+			volume);
+	if (is_left && lvwc_has_pv_beside(lv->vg, cachevol, evacuation->old))
+		lvwc_warn(evacuation->ctx,
+			  "the cache of %s is on other devices too, and all of it moves to %s",
+			  volume, evacuation->new_paths[0]);
+	move = dm_pool_zalloc(evacuation->pool, sizeof(*move));
+	if (!move || !(move->volume = dm_pool_strdup(evacuation->pool, volume)))
+		return lvwc_fail_memory(evacuation->ctx);
+	move->bytes = lvwc_lv_sectors(cachevol) * LVWC_SECTOR;
+	dm_list_add(&evacuation->moves, &move->list);
+	evacuation->left_count += is_left;
+	evacuation->left_bytes += is_left ? move->bytes : 0;
+	return 0;
+}
+
+static int find_moves(struct evacuation *evacuation)
+{
+	const char *const *names;
+	size_t count;
+
+	LVWC_TRY(lvwc_scan_vg_names(evacuation->ctx, &names, &count));
+	for (size_t i = 0; i < count; i++) {
+		LVWC_AUTO(lvwc_vg_release) struct lvwc_vg *vg = NULL;
+		unsigned before = dm_list_size(&evacuation->moves);
+
+		LVWC_TRY(lvwc_vg_open(evacuation->ctx, names[i], LVWC_VG_SHARED, &vg));
+		lvwc_vg_foreach_lv(lv, vg)
+			if (lvwc_lv_is_cached(lv))
+				LVWC_TRY(add_if_concerned(evacuation, lv));
+		evacuation->vg_count += dm_list_size(&evacuation->moves) > before;
+	}
+	return 0;
+}
+
+/* The new device is divided where it has to be, and otherwise if the old one was. */
+static int choose_layout(struct evacuation *evacuation)
+{
+	const struct lvwc_device *const *scanned;
+	bool may_divide = lvwc_takes_partitions(evacuation->new);
+	struct lvwc_gpt gpt;
+	size_t count;
+
+	LVWC_TRY(lvwc_scan_devices(evacuation->ctx, &scanned, &count));
+	for (size_t i = 0; i < count; i++)
+		may_divide &= scanned[i]->number != evacuation->new || !scanned[i]->pv_id[0];
+	evacuation->options.partition |= evacuation->vg_count > 1;
+	for (size_t i = 0; may_divide && i < 2; i++) {
+		LVWC_TRY(lvwc_gpt_read(evacuation->ctx, i ? evacuation->new : evacuation->old,
+				       &gpt));
+		evacuation->options.partition |= lvwc_gpt_is_ours(&gpt);
+	}
+	return 0;
+}
+
+static int hand_over(struct evacuation *evacuation, struct lvwc_plan *plan, int rc)
+{
+	if (evacuation->report)
+		evacuation->report(evacuation->data, plan, rc);
+	lvwc_plan_free(plan);
+	return rc;
+}
+
+static int fail_trial(struct evacuation *evacuation, const struct move *move, int rc)
+{
+	struct lvwc_ctx *ctx = evacuation->ctx;
+
+	if (rc == -ENOSPC)
+		return lvwc_fail(
+			ctx, rc,
+			"%s lacks the room for the caches on %s, which take %s; shrink one "
+			"with \"lvwc replace\", or name a larger device",
+			evacuation->new_paths[0], evacuation->old_path,
+			lvwc_format_size(evacuation->left_bytes).text);
+	return lvwc_fail(ctx, rc, "no cache was moved, because that of %s cannot be: %s",
+			 move->volume, lvwc_ctx_error(ctx));
+}
+
+/* With `aloud`, the caller gets the plans and the warnings. */
+static int try_moves(struct evacuation *evacuation, bool aloud)
+{
+	struct lvwc_foreseen_use *foreseen = dm_pool_zalloc(evacuation->pool, sizeof(*foreseen));
+	struct lvwc_ctx *ctx = evacuation->ctx;
+	lvwc_log_fn log = ctx->log;
+	const struct move *move;
+
+	if (!foreseen)
+		return lvwc_fail_memory(ctx);
+	dm_list_iterate_items(move, &evacuation->moves) {
+		struct lvwc_plan *plan = NULL;
+		int rc;
+
+		evacuation->options.cachesize = move->bytes;
+		ctx->log = aloud ? log : NULL;
+		rc = lvwc_foresee_replace(ctx, move->volume, &evacuation->options, foreseen,
+					  aloud ? &plan : NULL);
+		ctx->log = log;
+		if (rc < 0) {
+			lvwc_plan_free(plan);
+			return fail_trial(evacuation, move, rc);
+		}
+		if (aloud)
+			hand_over(evacuation, plan, 0);
+	}
+	return 0;
+}
+
+static int agree(void *data, const char *question)
+{
+	(void)data, (void)question;
+	return 1;
+}
+
+static int ask_about_freeing(struct evacuation *evacuation)
+{
+	struct lvwc_ctx *ctx = evacuation->ctx;
+	char question[LVWC_MESSAGE_SIZE];
+	struct lvwc_plan *plan = NULL;
+	lvwc_log_fn log = ctx->log;
+	bool changes;
+	int rc;
+
+	ctx->log = NULL;
+	rc = lvwc_free_device(ctx, evacuation->old_path, evacuation->old, true, &plan);
+	ctx->log = log;
+	changes = plan && lvwc_plan_changed(plan);
+	lvwc_plan_free(plan);
+	lvwc_format(question, sizeof(question),
+		    "%s has no cache of LVM's. Remove its unused PVs and partitions?",
+		    evacuation->old_path);
+	return rc == 0 && changes ? lvwc_confirm(ctx, question) : rc;
+}
+
+static int ask_once(struct evacuation *evacuation)
+{
+	char question[LVWC_MESSAGE_SIZE];
+
+	if (evacuation->left_count == 0)
+		return ask_about_freeing(evacuation);
+	lvwc_format(question, sizeof(question), "Move %zu cache%s (%s) from %s to %s%s?",
+		    evacuation->left_count, evacuation->left_count == 1 ? "" : "s",
+		    lvwc_format_size(evacuation->left_bytes).text, evacuation->old_path,
+		    evacuation->options.partition ? "partitions of " : "",
+		    evacuation->new_paths[0]);
+	return lvwc_confirm(evacuation->ctx, question);
+}
+
+/* Gives how many failed. A move asks only whether the new device may join its VG. */
+static size_t make_moves(struct evacuation *evacuation)
+{
+	struct lvwc_ctx *ctx = evacuation->ctx;
+	lvwc_confirm_fn confirm = ctx->confirm;
+	const struct move *move;
+	size_t failures = 0;
+
+	ctx->confirm = agree;
+	dm_list_iterate_items(move, &evacuation->moves) {
+		struct lvwc_plan *plan;
+		int rc;
+
+		if (ctx->interrupted)
+			break;
+		evacuation->options.cachesize = move->bytes;
+		rc = lvwc_replace(ctx, move->volume, &evacuation->options, &plan);
+		failures += hand_over(evacuation, plan, rc) < 0;
+	}
+	ctx->confirm = confirm;
+	return failures;
+}
+
+static int read_request(struct evacuation *evacuation, const struct lvwc_change_options *options)
+{
+	struct lvwc_ctx *ctx = evacuation->ctx;
+	struct lvwc_change_options given;
+
+	if (!evacuation->old_path || !evacuation->new_paths[0])
+		return lvwc_fail(ctx, -EINVAL, "name the old device and the new one");
+	if (ctx->options[LVWC_OPTION_DEVICES])
+		return lvwc_fail(ctx, -EINVAL,
+				 "an evacuation must see every volume group; leave out --devices");
+	LVWC_TRY(lvwc_copy_options(ctx, &given, sizeof(given), options));
+	LVWC_TRY(lvwc_config_load(ctx));
+	evacuation->options = (struct lvwc_change_options){
+		.struct_size = sizeof(given),
+		.test = given.test || lvwc_config_bool(ctx, "global/test", false),
+		.force = given.force,
+		.discard_cached_writes = given.discard_cached_writes,
+		.timeout_ms = given.timeout_ms,
+		.max_pause_ms = given.max_pause_ms,
+		.cachedevices = evacuation->new_paths,
+		.sorted = given.sorted,
+		.partition = given.partition,
+	};
+	LVWC_TRY(lvwc_cache_device_number(ctx, evacuation->old_path, &evacuation->old));
+	LVWC_TRY(lvwc_cache_device_number(ctx, evacuation->new_paths[0], &evacuation->new));
+	if (lvwc_stack_lies_on(evacuation->old, evacuation->new) ||
+	    lvwc_stack_lies_on(evacuation->new, evacuation->old))
+		return lvwc_fail(ctx, -EINVAL,
+				 "%s and %s are the same device, or one lies on the other; name "
+				 "another for the caches to move to",
+				 evacuation->old_path, evacuation->new_paths[0]);
+	return 0;
+}
+
+int lvwc_evacuate(struct lvwc_ctx *ctx, const char *old_device, const char *new_device,
+		  const struct lvwc_change_options *options, lvwc_report_fn report, void *data)
+{
+	LVWC_AUTO(evacuation_release)
+	struct evacuation evacuation = { .ctx = ctx,
+					 .pool = dm_pool_create("evacuation", 4 * LVWC_KIB),
+					 .old_path = old_device,
+					 .new_paths = { new_device },
+					 .report = report,
+					 .data = data };
+	struct lvwc_plan *plan = NULL;
+	size_t failures = 0;
+	int rc;
+
+	dm_list_init(&evacuation.moves);
+	if (!evacuation.pool)
+		return lvwc_fail_memory(ctx);
+	LVWC_TRY(read_request(&evacuation, options));
+	LVWC_TRY(find_moves(&evacuation));
+	LVWC_TRY(choose_layout(&evacuation));
+	LVWC_TRY(try_moves(&evacuation, evacuation.options.test));
+	if (!evacuation.options.test) {
+		LVWC_TRY(ask_once(&evacuation));
+		failures = make_moves(&evacuation);
+	}
+	if (ctx->interrupted || failures)
+		return lvwc_fail(ctx, ctx->interrupted ? -EINTR : -EIO,
+				 "not every cache has left %s, so keep it in the machine; the same "
+				 "command goes on from here",
+				 old_device);
+	if (evacuation.unplaced[0])
+		return lvwc_fail(
+			ctx, -ENODEV,
+			"the cache of %s is on a missing PV, which may be on %s, so keep that in "
+			"the machine; bring the PV back or detach that cache, and run this again",
+			evacuation.unplaced, old_device);
+	rc = lvwc_free_device(ctx, old_device, evacuation.old, evacuation.options.test, &plan);
+	hand_over(&evacuation, plan, 0);
+	return rc;
+}

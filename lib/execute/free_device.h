@@ -1,0 +1,9 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* The end of an evacuation: takes a device's unused PVs and partitions off it. */
+#pragma once
+
+#include "core/context.h"
+
+/* In a test, the caches that are still on it count as moved. The caller frees the plan. */
+int lvwc_free_device(struct lvwc_ctx *ctx, const char *path, dev_t device, bool test,
+		     struct lvwc_plan **plan);

@@ -1,0 +1,169 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#include "execute/gather_partitions.h"
+
+#include <string.h>
+
+#include "cachevol/release.h"
+#include "core/log.h"
+#include "device/media.h"
+#include "device/stack.h"
+#include "metadata/label_scan.h"
+#include "metadata/lock.h"
+#include "partition/gpt.h"
+#include "partition/room.h"
+#include "segment/transit_tags.h"
+
+struct search {
+	struct lvwc_job *job;
+	struct dm_hash_table *disks_read;
+	int rc;
+};
+
+static void search_release(struct search *search)
+{
+	if (search->disks_read)
+		dm_hash_destroy(search->disks_read);
+}
+
+/* What stands in for the device of a partition that the kernel lacks, in the checks. */
+static void borrow_disk(struct lvwc_found_partition *partition)
+{
+	if (partition->device.number)
+		return;
+	partition->device.number = partition->entry.disk;
+	partition->device.start_bytes = partition->entry.start_bytes;
+}
+
+static int find_use(struct lvwc_job *job, const struct lvwc_gpt *gpt,
+		    struct lvwc_found_partition *partition)
+{
+	const struct lvwc_device *const *scanned;
+	struct lvwc_contents contents;
+	size_t count;
+
+	LVWC_TRY(lvwc_partition_contents(job->ctx, gpt, &partition->entry, &contents));
+	LVWC_TRY(lvwc_scan_devices(job->ctx, &scanned, &count));
+	if (!contents.signatures[0])
+		partition->use = LVWC_PARTITION_BLANK;
+	for (size_t i = 0; i < count && strcmp(contents.signatures, "LVM2_member") == 0; i++)
+		if (scanned[i]->number == partition->device.number &&
+		    (scanned[i]->is_orphan ||
+		     strcmp(scanned[i]->vg_name, job->snapshot.vg->name) == 0))
+			partition->use = LVWC_PARTITION_ORPHAN;
+	return 0;
+}
+
+static int add_partition(struct lvwc_job *job, const struct lvwc_gpt *gpt,
+			 const struct lvwc_partition *entry)
+{
+	struct lvwc_snapshot *now = &job->snapshot;
+	struct lvwc_found_partition *found = dm_pool_alloc(now->pool, sizeof(*found));
+
+	if (!found)
+		return lvwc_fail_memory(job->ctx);
+	lvwc_partition_describe(gpt, entry, found);
+	found->use = LVWC_PARTITION_TAKEN;
+	found->next = now->facts.partitions;
+	now->facts.partitions = found;
+	/* Those of other volumes are not read. */
+	if (!lvwc_partition_pv(now, found) &&
+	    (lvwc_partition_is_own(now, found) || lvwc_partition_is_noted(now, found)))
+		LVWC_TRY(find_use(job, gpt, found));
+	if (found->use == LVWC_PARTITION_BLANK)
+		borrow_disk(found);
+	return 0;
+}
+
+/* A disk that cannot be read has no partition that could be given back. */
+static bool read_disk(dev_t disk, void *data)
+{
+	struct search *search = data;
+	struct lvwc_ctx *ctx = search->job->ctx;
+	struct lvwc_gpt gpt;
+
+	if (search->rc < 0 || !disk || !lvwc_takes_partitions(disk) ||
+	    dm_hash_lookup_binary(search->disks_read, &disk, sizeof(disk)))
+		return search->rc < 0;
+	if (!dm_hash_insert_binary(search->disks_read, &disk, sizeof(disk), search))
+		search->rc = lvwc_fail_memory(ctx);
+	if (lvwc_gpt_read(ctx, disk, &gpt) < 0)
+		lvwc_verbose(ctx, "%s", lvwc_ctx_error(ctx));
+	for (size_t i = 0; search->rc == 0 && i < gpt.count; i++)
+		if (gpt.partitions[i].is_ours)
+			search->rc = add_partition(search->job, &gpt, &gpt.partitions[i]);
+	return search->rc < 0;
+}
+
+static bool lacks_noted_partition(const struct lvwc_snapshot *now)
+{
+	size_t found = 0;
+
+	for (const struct lvwc_found_partition *at = now->facts.partitions; at; at = at->next)
+		found += lvwc_partition_is_noted(now, at);
+	return now->lv && lvwc_lv_tag(now->lv, LVWC_TAG_RELEASE, found);
+}
+
+int lvwc_gather_partitions(struct lvwc_job *job)
+{
+	LVWC_AUTO(search_release) struct search search = { job, dm_hash_create(16), 0 };
+	const struct lvwc_change_options *options = &job->request.options;
+	struct lvwc_snapshot *now = &job->snapshot;
+	const struct lvwc_lv *origin = lvwc_origin_or_self(now);
+
+	if (!search.disks_read)
+		return lvwc_fail_memory(job->ctx);
+	if (options->partition && options->cachedevices && options->cachedevices[0]) {
+		LVWC_TRY(lvwc_cache_device_number(job->ctx, options->cachedevices[0],
+						  &now->facts.divided_disk));
+		read_disk(now->facts.divided_disk, &search);
+	}
+	for (const struct lvwc_pv *pv = now->vg->pvs; pv < now->vg->pvs + now->vg->pv_count; pv++)
+		if (pv->device && !(origin && lvwc_lv_uses_pv(origin, pv)))
+			read_disk(lvwc_stack_disk_of(pv->device->number), &search);
+	for (size_t i = 0; i < job->history.count; i++)
+		if (job->history.steps[i].device.number)
+			read_disk(lvwc_stack_disk_of(job->history.steps[i].device.number), &search);
+	/* Only a kill leaves no other trace of where it is. */
+	if (lacks_noted_partition(now))
+		lvwc_stack_each_device(read_disk, &search);
+	return search.rc;
+}
+
+/* The table that the steps of a dry run would have left. */
+static void foresee_table(const struct lvwc_job *job, struct lvwc_gpt *gpt)
+{
+	const struct lvwc_foreseen_use *foreseen = job->operation->foreseen;
+	size_t kept = 0;
+
+	for (size_t i = 0; i < gpt->count; i++)
+		for (const struct lvwc_found_partition *at = job->snapshot.facts.partitions; at;
+		     at = at->next)
+			if (at->entry.disk == gpt->disk &&
+			    at->entry.number == gpt->partitions[i].number)
+				gpt->partitions[kept++] = at->entry;
+	gpt->count = kept;
+	for (size_t i = 0; foreseen && i < foreseen->cut_count && gpt->count < LVWC_MAX_PARTITIONS;
+	     i++)
+		gpt->partitions[gpt->count++] = foreseen->cut[i];
+}
+
+int lvwc_gather_room(struct lvwc_job *job, uint64_t size_bytes)
+{
+	LVWC_AUTO(lvwc_lock_release) struct lvwc_lock *lock = NULL;
+	struct lvwc_facts *facts = &job->snapshot.facts;
+	struct lvwc_gpt gpt;
+
+	facts->new_partition = dm_pool_alloc(job->snapshot.pool, sizeof(*facts->new_partition));
+	if (!facts->new_partition)
+		return lvwc_fail_memory(job->ctx);
+	LVWC_TRY(lvwc_lock_device(job->ctx, job->request.options.cachedevices[0], &lock));
+	LVWC_TRY(lvwc_gpt_read(job->ctx, facts->divided_disk, &gpt));
+	LVWC_TRY(lvwc_check_divisible(job->ctx, &gpt));
+	if (job->request.options.test)
+		foresee_table(job, &gpt);
+	LVWC_TRY(lvwc_find_room(job->ctx, &gpt, size_bytes,
+				job->request.options.discard_cached_writes, &facts->room));
+	lvwc_partition_describe(&gpt, &facts->room.entry, facts->new_partition);
+	borrow_disk(facts->new_partition);
+	return 0;
+}

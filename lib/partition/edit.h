@@ -1,0 +1,17 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Cuts and deletes partitions, in the table and in the kernel, while the others are in use. */
+#pragma once
+
+#include "core/context.h"
+#include "device/partition.h"
+
+/*
+ * Each locks the device, and checks again all that the planner saw. A partition that has a GUID is
+ * in the table already, and is only finished. -EAGAIN means that the room is no longer free.
+ */
+int lvwc_partition_cut(struct lvwc_ctx *ctx, const struct lvwc_partition *partition,
+		       bool discards_cached_writes);
+/* Erases the label of a PV that nothing has claimed. The caller has found it an orphan. */
+int lvwc_partition_unlabel(struct lvwc_ctx *ctx, const char *path);
+/* Refuses one that is open or holds anything. The table goes with its last partition. */
+int lvwc_partition_delete(struct lvwc_ctx *ctx, const struct lvwc_partition *partition);

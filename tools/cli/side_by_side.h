@@ -1,0 +1,22 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Makes one change to many caches. Those before different disks get a process each. */
+#pragma once
+
+#include "cli/change.h"
+
+struct cli_caches {
+	struct cli *cli;
+	struct cli_cache {
+		const char *volume;
+		dev_t disk;
+		struct cli_cache *next;
+	} * first;
+};
+
+/* Adds the caches that one argument stands for, with cli_add_cache(). */
+typedef int (*cli_find_fn)(struct cli_caches *caches, const char *argument);
+void cli_add_cache(struct cli_caches *caches, const char *volume, dev_t disk);
+
+/* One argument that names one volume is changed as by cli_run_change(). */
+int cli_change_side_by_side(struct cli *cli, cli_find_fn find, cli_change_fn change,
+			    const struct lvwc_change_options *options);

@@ -1,0 +1,58 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#include "cmd/commands.h"
+
+#include "cli/change.h"
+#include "cli/complete.h"
+#include "cli/messages.h"
+
+static const struct cli_option own_options[] = {
+	{ "partition", .help = "divide the new device even for one volume group" },
+	{ 0 },
+};
+
+struct outcome {
+	struct cli *cli;
+	struct cli_words plans; /* as JSON */
+	bool changed;
+};
+
+static void report(void *data, struct lvwc_plan *plan, int result)
+{
+	struct outcome *outcome = data;
+	struct cli *cli = outcome->cli;
+
+	if (plan && cli_has(cli, "json"))
+		cli_add_word(cli, &outcome->plans, cli_format(cli, "%s", lvwc_plan_json(plan)));
+	else if (plan)
+		cli_print_plan(cli, plan);
+	outcome->changed |= plan && lvwc_plan_changed(plan);
+	if (result < 0)
+		cli_print_error(cli);
+	fflush(stdout);
+}
+
+static int run(struct cli *cli)
+{
+	struct outcome outcome = { .cli = cli };
+	struct lvwc_change_options options;
+	int rc;
+
+	LVWC_TRY(cli_read_change_options(cli, &options));
+	rc = lvwc_evacuate(cli->ctx, cli->args[0], cli->args[1], &options, report, &outcome);
+	if (cli_has(cli, "json") && outcome.plans.count)
+		cli_print_plans(cli, &outcome.plans, outcome.changed);
+	return rc;
+}
+
+const struct cli_command cli_command_evacuate = {
+	.name = "evacuate",
+	.summary = "move every cache from one device to another",
+	.usage = CLI_WORDS("[--sorted] [--timeout TIME] OLD NEW"),
+	.options = CLI_GROUPS(own_options, cli_timeout_options, cli_sorted_options,
+			      cli_discard_options, cli_commit_options, cli_plan_options,
+			      cli_lvm_options),
+	.arg_count = 2,
+	.complete = cli_complete_files,
+	.changes_state = true,
+	.run = run,
+};
