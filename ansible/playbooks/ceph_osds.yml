@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-# A cache under each Ceph OSD. A cache must be in its volume's group and a device can be in only
-# one, so the disks share a group with the pmem device and each volume is pinned to its disk.
-# Afterwards: ceph-volume lvm create --data osds/osd0, and so on.
+# A cache under each Ceph OSD. Each disk has its own volume group, as ceph-volume would make it,
+# and each cache gets a partition of the one pmem device.
+# Afterwards: ceph-volume lvm create --data osd0/block, and so on.
 #
 # All these OSDs lose their newest writes if the pmem device fails: replicate across hosts.
 ---
@@ -10,7 +10,6 @@
   become: true
   gather_facts: false
   vars:
-    osd_vg: osds
     osd_disks:
       osd0: /dev/sdb
       osd1: /dev/sdc
@@ -18,15 +17,24 @@
     osd_cache_device: /dev/pmem0
     osd_cache_size: 16g
   tasks:
-    - name: Make the volume group
-      community.general.lvg:
-        vg: "{{ osd_vg }}"
-        pvs: "{{ osd_disks.values() | list + [osd_cache_device] }}"
+    - name: List the volume groups
+      ansible.builtin.command: vgs --noheadings -o vg_name
+      register: osd_groups
+      changed_when: false
+      check_mode: false
 
-    - name: Make a volume on each disk
+    # On a later run, lvg would try to take the cache's partition out of the group.
+    - name: Make a volume group on each new disk
+      community.general.lvg:
+        vg: "{{ item.key }}"
+        pvs: "{{ item.value }}"
+      loop: "{{ osd_disks | dict2items }}"
+      when: item.key not in osd_groups.stdout.split()
+
+    - name: Make a volume in each group
       community.general.lvol:
-        vg: "{{ osd_vg }}"
-        lv: "{{ item.key }}"
+        vg: "{{ item.key }}"
+        lv: block
         size: "{{ osd_size }}"
         pvs: "{{ item.value }}"
         shrink: false
@@ -34,10 +42,11 @@
 
     - name: Cache each volume
       lvwc.storage.writecache:
-        vg: "{{ osd_vg }}"
-        lv: "{{ item }}"
+        vg: "{{ item }}"
+        lv: block
         cache_devices: ["{{ osd_cache_device }}"]
         cache_size: "{{ osd_cache_size }}"
+        cache_partition: true
         preset: ceph-osd
         settings:
           block_size: auto

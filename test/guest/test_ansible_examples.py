@@ -3,7 +3,7 @@
 
 import pytest
 
-from harness import dm, plays, volumes
+from harness import dm, plays, server, volumes
 from harness.machine import PLAIN, PMEM
 from harness.process import wait_until
 
@@ -72,10 +72,10 @@ def test_multiplexed_logs(guest):
 
 
 def test_ceph_osds(guest):
-    disks = {"osd0": PLAIN[0], "osd1": PLAIN[1]}
+    disks = {f"osd{index}": PLAIN[index] for index in range(4)}
     converge(guest, "ceph_osds", "osds", osd_disks=disks, osd_size="1000m", osd_cache_size="32m")
-    assert cachevol_devices(guest) == {f"osds/{osd}_cache_cvol": PMEM[0] for osd in disks}
-    assert all(dm.is_cached(guest, f"osds/{osd}") for osd in disks)
+    server.assert_layout(guest, pmem0=list(disks))
+    assert {dm.cache_table(guest, f"{osd}/block").mode for osd in disks} == {"p"}
 
 
 @pytest.mark.spoils_guest

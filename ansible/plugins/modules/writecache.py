@@ -36,8 +36,8 @@ options:
   state:
     description:
       - Whether the volume has a cache. The volume itself is never made or removed.
-      - C(absent) ignores I(cache_devices), I(cache_size), I(cache_stripes), I(settings) and
-        I(preset).
+      - C(absent) ignores I(cache_devices), I(cache_size), I(cache_stripes),
+        I(cache_partition), I(settings) and I(preset).
     type: str
     choices: [present, absent]
     default: present
@@ -62,6 +62,13 @@ options:
   cache_stripes:
     description: Stripe that cachevol over this many of I(cache_devices).
     type: int
+  cache_partition:
+    description:
+      - Cut a partition of I(cache_size) from the one device in I(cache_devices), so that other
+        volume groups can have the rest. The device must be blank, or hold only such partitions.
+      - The partition is given back when its cachevol is removed.
+    type: bool
+    default: false
   settings:
     description:
       - All of the cache's settings. One that is neither here nor in I(preset) goes back to the
@@ -122,6 +129,15 @@ EXAMPLES = r"""
     cache_devices: [/dev/pmem0]
     cache_size: 8 GiB
     preset: redo-log
+
+- name: Share one NVDIMM among the volume groups of four disks
+  lvwc.storage.writecache:
+    vg: "{{ item }}"
+    lv: block
+    cache_devices: [/dev/pmem0]
+    cache_size: 16 GiB
+    cache_partition: true
+  loop: [osd0, osd1, osd2, osd3]
 
 - name: Use an existing volume as the cache
   lvwc.storage.writecache:
@@ -201,6 +217,7 @@ ARGUMENTS = {
     "cache_devices": {"type": "list", "elements": "str"},
     "cache_size": {"type": "str"},
     "cache_stripes": {"type": "int"},
+    "cache_partition": {"type": "bool", "default": False},
     "settings": {"type": "dict"},
     "preset": {"type": "str"},
     "timeout": {"type": "str"},
@@ -257,6 +274,7 @@ class Task:
             *options("--cachedevice", self.params["cache_devices"]),
             *options("--cachesize", self.params["cache_size"]),
             *options("--cachestripes", self.params["cache_stripes"]),
+            *(["--partition"] if self.params["cache_partition"] else []),
         ]
 
     def lvwc(self, *arguments: str) -> program.Outcome:

@@ -82,6 +82,13 @@ caches:
       description: What is wrong, each with C(code), C(severity), C(text) and C(remedy).
       type: list
       elements: dict
+other_caches:
+  description:
+    - Each running cache that LVM did not make, whatever I(vg) and I(lv) are.
+    - They have C(dm_name), C(cache_device) and C(origin_device) in place of C(vg) and C(lv).
+  returned: success
+  type: list
+  elements: dict
 devices:
   description:
     - Each persistent memory namespace, and each region without one.
@@ -127,10 +134,11 @@ ARGUMENTS = {"vg": {"type": "str"}, "lv": {"type": "str"}}
 def main() -> None:
     module = AnsibleModule(argument_spec=ARGUMENTS, supports_check_mode=True)
     wanted = {key: module.params[key].strip() for key in ARGUMENTS if module.params[key]}
-    caches = program.report(module, "status")["caches"]
+    status = program.report(module, "status")
     module.exit_json(
         changed=False,
-        caches=[cache for cache in caches if wanted.items() <= cache.items()],
+        caches=[cache for cache in status["caches"] if wanted.items() <= cache.items()],
+        other_caches=status.get("other_caches", []),
         devices=program.report(module, "devices")["devices"],
     )
 

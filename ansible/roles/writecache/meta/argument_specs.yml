@@ -40,6 +40,10 @@ argument_specs:
           cache_stripes:
             description: Stripe it over this many of the devices.
             type: int
+          cache_partition:
+            description: Cut a partition of that size from the one device.
+            type: bool
+            default: false
           settings:
             description: All settings. One that is left out goes back to its default.
             type: dict
