@@ -22,6 +22,10 @@ tests:
       - {series: 'lvwc_condition{lv="ill",condition="suspended"}', values: '1x70'}
       - {series: 'lvwc_condition{lv="ill",condition="table_loaded"}', values: '1x70'}
       - {series: 'lvwc_condition{lv="ill",condition="draining"}', values: '1x70'}
+      - {series: 'lvwc_condition{lv="ill",condition="cache_on_origin_disk"}', values: '1x70'}
+      - {series: 'lvwc_condition{lv="md",condition="array_degraded"}', values: '1x70'}
+      - {series: 'lvwc_other_condition{dm_name="hand",condition="error"}', values: '1x70'}
+      - {series: 'lvwc_other_condition{dm_name="well",condition="error"}', values: '0x70'}
     promql_expr_test:
       - expr: count by (alertname, lv) (ALERTS{alertstate="firing"})
         eval_time: 65m
@@ -30,6 +34,9 @@ tests:
           - {labels: '{alertname="WritecachePassStalled",lv="ill"}', value: 1}
           - {labels: '{alertname="WritecacheMemoryFailing",lv="ill"}', value: 1}
           - {labels: '{alertname="WritecacheMemoryUnfit",lv="ill"}', value: 1}
+          - {labels: '{alertname="WritecacheMemoryUnfit",lv="md"}', value: 1}
+          - {labels: '{alertname="WritecacheSharesDevice",lv="ill"}', value: 1}
+          - {labels: '{alertname="WritecacheOutsideLvmFailing"}', value: 1}
           - {labels: '{alertname="WritecacheSuspended",lv="ill"}', value: 1}
           - {labels: '{alertname="WritecacheTableLeftLoaded",lv="ill"}', value: 1}
           - {labels: '{alertname="WritecacheLeftDraining",lv="ill"}', value: 1}

@@ -117,7 +117,7 @@ def test_the_tripwire_sees_every_call_that_strace_sees(vg):
     vg.run(["strace", "-yo", "/tmp/trace", "-e", calls, *preload, *COMMANDS["attach"]])
     trace = vg.read("/tmp/trace")
     kinds = [call.kind for call in tripwire.last_calls(vg)]
-    files = ("write", "sync", "rename-file")
-    assert sum(kind not in files for kind in kinds) == trace.count(">, DM_")
+    others = ("write", "sync", "rename-file", "spawn")
+    assert sum(kind not in others for kind in kinds) == trace.count(">, DM_")
     assert kinds.count("write") == len(re.findall(r"pwrite64\(\d+</dev/", trace)) > 0
     assert not re.findall(r"^(?:write|writev|pwritev2?)\(\d+</dev/.*|^io_submit.*", trace, re.M)

@@ -18,8 +18,8 @@ from .machine import GIB, MIB, Boot, Disk
 
 SUITE = SUITES["12"]
 PACKAGES = (
-    "busybox dmeventd dracut-core e2fsprogs initramfs-tools libjson-c5 libndctl6 linux-image-amd64 "
-    "lvm2 python3 systemd-sysv thin-provisioning-tools udev zstd"
+    "busybox dmeventd dracut-core e2fsprogs initramfs-tools libfdisk1 libjson-c5 libndctl6 "
+    "linux-image-amd64 lvm2 python3 systemd-sysv thin-provisioning-tools udev zstd"
 ).split()
 DISKS = (Disk(size=2 * GIB),)
 ROOT = "/dev/mapper/vg-root"

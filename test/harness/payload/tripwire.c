@@ -1,14 +1,17 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 /*
- * Preloaded into a program, logs its device-mapper calls, device writes, syncs and renames
- * to TRIPWIRE_LOG. It raises a signal just before the call that TRIPWIRE names, as in
- * "KIND NUMBER SIGNAL".
+ * Preloaded into a program, logs its device-mapper calls, device writes, syncs, renames, changes of
+ * partitions and child programs to TRIPWIRE_LOG. It raises a signal just before the call that
+ * TRIPWIRE names, as in "KIND NUMBER SIGNAL".
  *
  * strace counts all ioctls together, so a varying number of status polls would spoil its aim.
  */
+#include <dlfcn.h>
 #include <fcntl.h>
+#include <linux/blkpg.h>
 #include <linux/dm-ioctl.h>
 #include <signal.h>
+#include <spawn.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -84,6 +87,8 @@ int ioctl(int fd, unsigned long request, ...)
 	va_end(arguments);
 	if (_IOC_TYPE(request) == DM_IOCTL)
 		before(dm_kind(_IOC_NR(request), data));
+	if (request == BLKPG)
+		before("partition");
 	return (int)syscall(SYS_ioctl, fd, request, data);
 }
 
@@ -117,5 +122,14 @@ int rename(const char *from, const char *to)
 {
 	before("rename-file");
 	return (int)syscall(SYS_rename, from, to);
+}
+
+int posix_spawn(pid_t *pid, const char *path, const posix_spawn_file_actions_t *files,
+		const posix_spawnattr_t *attributes, char *const argv[], char *const environment[])
+{
+	__typeof__(posix_spawn) *real = dlsym(RTLD_NEXT, "posix_spawn");
+
+	before("spawn");
+	return real(pid, path, files, attributes, argv, environment);
 }
 // NOLINTEND(readability-inconsistent-declaration-parameter-name)

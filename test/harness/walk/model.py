@@ -11,6 +11,8 @@ from ..writer import Generations, Writer
 
 DISKS = PLAIN[:3]
 SSD = PLAIN[3]
+SHARED = PLAIN[4]
+"""In no volume group: the striped volume's caches get partitions of it."""
 SMALLEST_MIB = 4
 """The writers' blocks are spread over this much of each volume."""
 
@@ -32,7 +34,7 @@ SHAPES = (
 # One process does both, and no field makes it ask the kernel.
 LOOK = """#!/usr/sbin/lvm
 vgck vg
-lvs -a --reportformat json --units b --nosuffix -o vg_seqno,lv_name,segtype,lv_size,devices vg
+lvs -a --reportformat json --units b -o vg_seqno,pv_count,lv_name,segtype,lv_size,devices vg
 """
 
 
@@ -102,6 +104,10 @@ class Volume:
         return [name for name in self.lvs if "_cache" in name and not name.startswith("[")]
 
     @property
+    def is_on_partition(self) -> bool:
+        return any(SHARED in "".join(lv.devices) for lv in self.lvs.values())
+
+    @property
     def disks(self) -> list[str]:
         """Those under the origin."""
         parts = [lv for name, lv in self.lvs.items() if name != self.snapshot]
@@ -123,13 +129,13 @@ class Group:
         self.volumes = [Volume(guest, shape) for shape in SHAPES]
         for volume in self.volumes:
             volume.writer.fill().start()
-        self.seqno = 0
+        self.seqno = self.pv_count = 0
         self.layout: dict[str, Lv] = {}
         self.devices: dict[str, dm.Device] = {}
         self.complaints = ""
         """What vgck said."""
         self.can_roll_back = False
-        """Whether the newest archive file has the same LVs on the same extents."""
+        """Whether the newest archive file has the same PVs, and LVs on the same extents."""
         self.look()
 
     def look(self) -> None:
@@ -139,10 +145,12 @@ class Group:
         for row in rows:
             earlier = layout[row["lv_name"]].devices if row["lv_name"] in layout else ()
             devices = (*earlier, row["devices"])
-            layout[row["lv_name"]] = Lv(row["segtype"], int(row["lv_size"]), devices)
-        seqno = int(rows[0]["vg_seqno"])
+            layout[row["lv_name"]] = Lv(row["segtype"], int(row["lv_size"][:-1]), devices)
+        seqno, pv_count = int(rows[0]["vg_seqno"]), int(rows[0]["pv_count"])
         if (seqno, layout) != (self.seqno, self.layout):
             self.can_roll_back = (seqno, layout) == (self.seqno + 1, self.layout)
+            self.can_roll_back &= pv_count == self.pv_count
+        self.pv_count = pv_count
         self.seqno, self.layout, self.complaints = seqno, layout, result.stderr
         self.devices = dm.devices(self.guest)
         for volume in self.volumes:

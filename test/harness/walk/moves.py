@@ -13,7 +13,7 @@ from random import Random
 from .. import tripwire
 from ..machine import MIB
 from ..process import Result, wait_until
-from .model import DISKS, SMALLEST_MIB, Group, Volume
+from .model import DISKS, SHARED, SMALLEST_MIB, SSD, Group, Volume
 
 COMMAND_SECONDS = 90
 SETTINGS = (
@@ -153,6 +153,26 @@ def uncache(step: Step, tool: str) -> None:
 def replace(step: Step, tool: str) -> None:
     if step.run(tool, "replace", "-y", *_new_cache(step), step.volume.lv):
         assert step.volume.cached
+
+
+def may_share(volume: Volume) -> bool:
+    return SSD in volume.shape.cache_devices
+
+
+@move("lvwc", may_share, weight=6)
+def cache_on_partition(step: Step, tool: str) -> None:
+    command = ("replace",) if step.volume.cached else ("lvconvert", "--type", "writecache")
+    place = ("--cachedevice", SHARED, "--cachesize", f"{step.random.randint(2, 5)}M", "--partition")
+    if step.run(tool, *command, "-y", *place, step.volume.lv):
+        assert step.volume.cached
+        assert step.volume.is_on_partition
+
+
+@move("lvwc", cached, lambda volume: volume.is_on_partition, weight=6)
+def evacuate(step: Step, tool: str) -> None:
+    if step.run(tool, "evacuate", "-y", SHARED, SSD):
+        assert step.volume.cached
+        assert step.volume.spares or not step.volume.is_on_partition
 
 
 @move("lvwc", cached, active)

@@ -1,0 +1,74 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
+"""An evacuation moves every cache of LVM's off a device, and says what is still there."""
+
+import pytest
+
+from harness import DATA, PLAIN, PMEM, Writer, dm, make_vg, server, volumes
+from harness.server import assert_layout, attach, make_server, volume
+from harness.volumes import refused
+
+EVACUATE = ("evacuate", "-y", *PMEM)
+
+
+def test_nothing_moves_unless_all_will_fit(guest):
+    make_server(guest, 3, cached=2)
+    assert "same device" in refused(guest, "evacuate", "-y", PMEM[0], PMEM[0], code=3)
+    with volumes.unchanged(guest):
+        plans = guest.lvwc(*EVACUATE, "--test", "--json").json()["plans"]
+    assert [plan["volume"] for plan in plans] == [volume(0), volume(1), PMEM[0]]
+    assert [plan["after"]["cache_devices"] for plan in plans[:2]] == [
+        [f"{PMEM[1]}p1"],
+        [f"{PMEM[1]}p2"],
+    ]
+    assert "would be free" in plans[2]["summary"]
+    # This leaves room for one of the two.
+    guest.lvwc(*attach(2, PMEM[1], "232M"))
+    assert "lacks the room" in refused(guest, *EVACUATE)
+
+
+def test_a_whole_device_with_other_volumes_stays_until_they_are_moved(guest):
+    make_vg(guest, PLAIN[0], cached="high_watermark=70")
+    guest.run(f"lvcreate -q -Zn -n logs -L 4M vg {PMEM[0]}")
+    writer = Writer(guest, DATA, 64, pause=0.05).fill().start()
+    result = guest.lvwc(*EVACUATE)
+    assert "still in use" in result.stdout
+    assert server.pvs(guest) == dict.fromkeys(PMEM, "vg")
+    assert dm.cache_table(guest, "vg/data").options == {"high_watermark": 70}
+    commands = [line for line in result.stderr.splitlines() if line.startswith("  ")]
+    assert [command.split()[0] for command in commands] == ["lvchange", "lvextend", "pvmove"]
+    guest.run("\n".join(commands) + " -i0 --config global/use_lvmpolld=0")
+    assert "-y" in guest.lvwc("evacuate", *PMEM, check=5).stderr
+    assert PMEM[0] in server.pvs(guest)
+    assert "is now free" in guest.lvwc(*EVACUATE).stdout
+    assert server.pvs(guest) == {PMEM[1]: "vg"}
+    writer.verify()
+    assert not guest.lvwc(*EVACUATE, "--json").json()["changed"]
+
+
+@pytest.mark.full
+def test_groups_on_partitions_made_by_hand_move_and_leave_those(guest):
+    make_server(guest, 2)
+    guest.run(f"printf ',32M\\n,32M\\n' | sfdisk -q --label gpt {PMEM[0]}; udevadm settle")
+    for index in range(2):
+        place = ("--cachedevice", f"{PMEM[0]}p{index + 1}", "--cachesize", "8M")
+        guest.lvwc("lvconvert", "-y", "--type", "writecache", *place, volume(index))
+    writers = [server.writer(guest, index).start() for index in range(2)]
+    guest.lvwc(*EVACUATE, "--sorted", "--timeout", "2min")
+    assert server.pvs(guest) == {f"{PMEM[1]}p1": "osd0", f"{PMEM[1]}p2": "osd1"}
+    assert len(server.partitions(guest, PMEM[0])) == 2
+    for writer in writers:
+        writer.verify()
+
+
+@pytest.mark.full
+def test_a_move_that_times_out_does_not_stop_the_other(guest):
+    make_server(guest, 2, cached=2)
+    writer = Writer(guest, f"/dev/{volume(0)}", 600, stride=2).fill()
+    guest.throttle(PLAIN[0], 40)
+    assert "keep it in the machine" in guest.lvwc(*EVACUATE, "--timeout", "3s", check=5).stderr
+    assert server.pvs(guest)[f"{PMEM[0]}p1"] == "osd0"
+    assert f"{PMEM[0]}p2" not in server.pvs(guest)
+    guest.throttle(PLAIN[0], 0)
+    guest.lvwc(*EVACUATE)
+    assert_layout(guest, pmem1=["osd0", "osd1"])
+    writer.verify()
