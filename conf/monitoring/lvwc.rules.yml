@@ -31,13 +31,31 @@ groups:
             {{ $labels.condition }}: see lvwc devices, and move the cache with lvwc replace.
 
       - alert: WritecacheMemoryUnfit
-        expr: lvwc_condition{condition=~"mirror_degraded|dimm_degraded|volatile|pmem_in_ssd_mode"} == 1
+        expr: >-
+          lvwc_condition{condition=~"(mirror|array|dimm)_degraded|volatile|pmem_in_ssd_mode"} == 1
         for: 15m
         labels:
           severity: warning
         annotations:
           summary: "The memory under the cache of {{ $labels.vg }}/{{ $labels.lv }} needs a look"
           description: "{{ $labels.condition }}: see lvwc status and lvwc devices."
+
+      - alert: WritecacheSharesDevice
+        expr: lvwc_condition{condition=~"origin_on_cache_device|cache_on_origin_disk"} == 1
+        for: 15m
+        labels:
+          severity: warning
+        annotations:
+          summary: "The cache of {{ $labels.vg }}/{{ $labels.lv }} shares a device with its origin"
+          description: "{{ $labels.condition }}: lvwc status says what to move."
+
+      - alert: WritecacheOutsideLvmFailing
+        expr: lvwc_other_condition{condition=~"error|dimm_failed|dimm_unarmed|bad_blocks"} == 1
+        labels:
+          severity: critical
+        annotations:
+          summary: "Data in the cache of /dev/mapper/{{ $labels.dm_name }} is at risk"
+          description: "{{ $labels.condition }}: see lvwc status. LVM did not make this cache."
 
       - alert: WritecacheSuspended
         expr: lvwc_condition{condition="suspended"} == 1
