@@ -13,6 +13,16 @@ groups:
             The kernel log names the I/O error. Repair its cause, then do as lvwc status says,
             which is usually lvwc lvchange --refresh {{ $labels.vg }}/{{ $labels.lv }}.
 
+      - alert: WritecacheRunsTwice
+        expr: lvwc_condition{condition="runs_twice"} == 1
+        for: 1m
+        labels:
+          severity: critical
+        annotations:
+          summary: "Two mappings run the cache of {{ $labels.vg }}/{{ $labels.lv }}"
+          description: >-
+            lvwc lvchange --refresh {{ $labels.vg }}/{{ $labels.lv }} names the one to remove.
+
       - alert: WritecachePassStalled
         expr: lvwc_condition{condition="pass_stalled"} == 1
         labels:

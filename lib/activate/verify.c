@@ -273,6 +273,14 @@ int lvwc_verify_sole_user(struct lvwc_ctx *ctx, const struct lvwc_dm_device *cac
 
 	if (!cache->exists || !lvwc_stack_each_holder(cache->number, is_other_user, &search))
 		return 0;
+	if (search.other.open_count && lvwc_ends_with(search.other.name, "-real"))
+		return lvwc_fail(
+			ctx, -EBUSY,
+			"the device %s is on the cache %s too. That comes of a snapshot which lvm "
+			"took while an interrupted command had a table loaded. The snapshot is "
+			"not valid, and the volume's data is at risk until you remove it with "
+			"lvremove",
+			search.other.name, cache->name);
 	return lvwc_fail(
 		ctx, -EBUSY,
 		"the device %s is on the cache %s too, in a shape that lvwc does not "

@@ -15,6 +15,7 @@ static const struct {
 } conditions[LVWC_CONDITION_COUNT] = {
 	[LVWC_CONDITION_FLUSH_STUCK] = { "flush_stuck", LVWC_SEVERITY_CRITICAL, true },
 	[LVWC_CONDITION_ERROR] = { "error", LVWC_SEVERITY_CRITICAL },
+	[LVWC_CONDITION_RUNS_TWICE] = { "runs_twice", LVWC_SEVERITY_CRITICAL },
 	[LVWC_CONDITION_PASS_STALLED] = { "pass_stalled", LVWC_SEVERITY_CRITICAL },
 	[LVWC_CONDITION_DIMM_FAILED] = { "dimm_failed", LVWC_SEVERITY_CRITICAL },
 	[LVWC_CONDITION_DIMM_UNARMED] = { "dimm_unarmed", LVWC_SEVERITY_CRITICAL },
@@ -145,6 +146,11 @@ bool lvwc_cache_status_judge(struct lvwc_cache_status *cache, struct dm_pool *po
 	if (cache->facts.status.error)
 		find(cache, LVWC_CONDITION_ERROR,
 		     "the cache met an I/O error and refuses all writes", remedy);
+	if (cache->runs_twice)
+		find(cache, LVWC_CONDITION_RUNS_TWICE,
+		     "two mappings run this cache at once, and may overwrite each other's blocks",
+		     lvwc_pool_printf(pool, "lvwc lvchange --refresh %s names the one to remove",
+				      volume));
 	if (cache->pass_stalled && !cache->flush_stuck)
 		find(cache, LVWC_CONDITION_PASS_STALLED,
 		     "a sorted pass has stalled on the origin, and has given up LVM's lock",

@@ -11,6 +11,7 @@
 enum lvwc_condition {
 	LVWC_CONDITION_FLUSH_STUCK,
 	LVWC_CONDITION_ERROR,
+	LVWC_CONDITION_RUNS_TWICE,
 	LVWC_CONDITION_PASS_STALLED,
 	LVWC_CONDITION_DIMM_FAILED,
 	LVWC_CONDITION_DIMM_UNARMED,
@@ -53,6 +54,7 @@ struct lvwc_cache_status {
 	dev_t origin_device;
 	bool suspended;
 	bool table_loaded; /* a second table waits for a resume */
+	bool runs_twice;   /* another mapping runs a writecache on the same cache device */
 	bool flush_stuck;  /* a flush pass has not ended after a write error */
 	bool pass_stalled; /* a sorted pass completes no writes */
 	struct lvwc_cache_facts facts;

@@ -114,6 +114,29 @@ static int compare_caches(const void *a, const void *b)
 	return order ? order : strcmp(one->name.lv, other->name.lv);
 }
 
+static bool still_runs(struct lvwc_ctx *ctx, const struct lvwc_cache_status *cache)
+{
+	struct lvwc_dm_device device;
+	struct lvwc_instance instance;
+
+	return lvwc_dm_find_number(ctx, cache->number, &device) == 0 && device.exists &&
+	       !device.suspended && lvwc_dm_instance(ctx, &device, &instance) == 1;
+}
+
+/* Both are read again, since one may have handed over to the other during the walk. */
+static void mark_twins(struct lvwc_ctx *ctx, const struct lvwc_status *status)
+{
+	for (size_t i = 0; i < status->cache_count; i++)
+		for (size_t n = 0; n < i; n++) {
+			struct lvwc_cache_status *one = status->caches[i];
+			struct lvwc_cache_status *other = status->caches[n];
+
+			if (one->cache_device == other->cache_device && still_runs(ctx, one) &&
+			    still_runs(ctx, other))
+				one->runs_twice = other->runs_twice = true;
+		}
+}
+
 /* While a snapshot comes or goes, two mappings of a volume hold its table for a moment. */
 static void sort_caches(struct lvwc_status *status)
 {
@@ -201,6 +224,7 @@ static int read_into(struct search *search, const struct lvwc_status_options *op
 		rc = lvwc_dm_walk(ctx, visit_mapping, search);
 	if (rc < 0)
 		return rc;
+	mark_twins(ctx, status);
 	sort_caches(status);
 	if (!options->allow_absent)
 		LVWC_TRY(lvwc_wanted_check_running(ctx, &search->named, &search->expected, status));

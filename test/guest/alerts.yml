@@ -16,6 +16,7 @@ tests:
       - {series: 'lvwc_error{lv="ill"}', values: '1x70'}
       - {series: 'lvwc_writer_waits_total{lv="ill"}', values: '0+5x70'}
       - {series: 'lvwc_condition{lv="ill",condition="pass_stalled"}', values: '1x70'}
+      - {series: 'lvwc_condition{lv="ill",condition="runs_twice"}', values: '1x70'}
       - {series: 'lvwc_condition{lv="ill",condition="full"}', values: '1x70'}
       - {series: 'lvwc_condition{lv="ill",condition="bad_blocks"}', values: '1x70'}
       - {series: 'lvwc_condition{lv="ill",condition="volatile"}', values: '1x70'}
@@ -31,6 +32,7 @@ tests:
         eval_time: 65m
         exp_samples:
           - {labels: '{alertname="WritecacheFailed",lv="ill"}', value: 1}
+          - {labels: '{alertname="WritecacheRunsTwice",lv="ill"}', value: 1}
           - {labels: '{alertname="WritecachePassStalled",lv="ill"}', value: 1}
           - {labels: '{alertname="WritecacheMemoryFailing",lv="ill"}', value: 1}
           - {labels: '{alertname="WritecacheMemoryUnfit",lv="ill"}', value: 1}

@@ -111,6 +111,20 @@ def test_a_kill_before_every_query(guest, operation, part):
         kill_and_recover(guest, operation, call, "rerun")
 
 
+def test_a_snapshot_that_ran_the_table_of_a_killed_attach_must_go(guest):
+    cold, hot = prepare(guest, "attach")
+    tripwire.signal_before(guest, tripwire.Call("suspend", 1), COMMANDS["attach"])
+    guest.stock("lvcreate", "-s", "-n", "snap", "-L", "16M", "vg/data")
+    assert "lvremove" in guest.lvwc("lvchange", "--refresh", "vg/data", check=5).stderr
+    assert "two mappings" in guest.lvwc("health", check=2).stdout
+    guest.stock("lvremove", "-y", "vg/snap")
+    guest.lvwc("health")
+    guest.run(COMMANDS["detach"])
+    hot.verify()
+    cold.verify()
+    volumes.assert_detached(guest)
+
+
 def test_the_tripwire_sees_every_call_that_strace_sees(vg):
     calls = "ioctl,write,writev,pwrite64,pwritev,pwritev2,io_submit,fsync,fdatasync"
     preload = [f"-E{name}={value}" for name, value in tripwire.ENVIRONMENT.items()]

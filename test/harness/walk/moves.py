@@ -253,7 +253,8 @@ def pvmove(step: Step, tool: str) -> None:
     step.run(tool, "pvmove", "-i0", "-n", step.volume.name, source, target)
 
 
-@move("lvm", no_snapshot, active)
+# Stock would run the loaded table beside its own, as docs/guarantees.md says.
+@move("lvm", no_snapshot, active, lambda volume: not volume.has_table_loaded)
 def snapshot(step: Step, tool: str) -> None:
     volume = step.volume
     before = volume.writer.generations
