@@ -1,7 +1,6 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
 """Cutting, moving and giving back a partition lose nothing and leave nothing, wherever they end."""
 
-import itertools
 import signal
 
 import pytest
@@ -18,12 +17,11 @@ CASES = {
     "last uncache": (("lvconvert", "--uncache", PMEM[0]), 1, 1, {}),
     "evacuate": (("evacuate", "-y", *PMEM), 1, 1, {"pmem1": ["osd0"]}),
 }
-# Without asynchronous I/O, lvm makes each write with one call. lvwc goes down with it.
+# lvwc goes down with lvm, which works only under its own name.
 KILLED_LVM = """#!/bin/bash
-[ "$1" = {program} ] || exec -a "${{0##*/}}" /usr/sbin/lvm.real "$@"
+[ "$1" = {program} ] || exec -a "${{0##*/}}" /opt/lvm "$@"
 strace -o /dev/null -P /dev/vdb -P /dev/pmem0p1 \\
-    -e inject=write,pwrite64:signal=KILL:when={number} \\
-    /usr/sbin/lvm.real "$@" --config global/use_aio=0 || kill -9 $PPID
+    -e inject=write,pwrite64:signal=KILL:when={number} /opt/lvm "$@" || kill -9 $PPID
 """
 
 
@@ -104,20 +102,22 @@ def test_a_power_cut_while_a_table_is_written(guest, case):
 
 
 @pytest.mark.full
+@pytest.mark.time_limit(900)
+@pytest.mark.spoils_guest
 @pytest.mark.parametrize("case", ["first attach", "last uncache"])
 def test_lvm_is_cut_short_between_its_writes(guest, case):
     trial = Trial(guest, case)
     program = {"first attach": "vgextend", "last uncache": "vgreduce"}[case]
-    guest.run("mv /usr/sbin/lvm /usr/sbin/lvm.real")
-    try:
-        for number in itertools.count(1):
-            guest.put("/usr/sbin/lvm", KILLED_LVM.format(program=program, number=number), 0o755)
-            trial.prepare()
-            print(f"killing {program} at its write {number}")
-            if guest.run(trial.command, check=False).returncode == 0:
-                break
-            guest.put("/usr/sbin/lvm", KILLED_LVM.format(program="none", number=0), 0o755)
-            trial.finish()
-    finally:
-        guest.run("mv /usr/sbin/lvm.real /usr/sbin/lvm")
-    assert number > 3
+    guest.run("mv /usr/sbin/lvm /opt/lvm")
+    guest.put("/usr/sbin/lvm", KILLED_LVM.format(program="none", number=0), 0o755)
+    for number in range(1, 30):
+        trial.prepare()
+        # Without asynchronous I/O, lvm makes each write with one call.
+        guest.put("/etc/lvm/lvmlocal.conf", "global { use_aio = 0 }\n")
+        guest.put("/usr/sbin/lvm", KILLED_LVM.format(program=program, number=number), 0o755)
+        print(f"killing {program} at its write {number}")
+        if guest.run(trial.command, check=False).returncode == 0:
+            break
+        guest.put("/usr/sbin/lvm", KILLED_LVM.format(program="none", number=0), 0o755)
+        trial.finish()
+    assert 3 < number < 29
