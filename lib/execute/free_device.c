@@ -34,6 +34,7 @@ struct freeing {
 	struct lvwc_plan *plan;
 	struct lvwc_gpt gpt; /* of the device, or of its disk if it is a partition */
 	struct dm_hash_table *fates;
+	const struct lvwc_vg *vg; /* of a walk */
 	bool stays_in_use;
 	int rc; /* of a walk */
 };
@@ -187,6 +188,21 @@ static int free_pv(struct freeing *freeing, const struct lvwc_vg *vg, const stru
 	return unlabel(freeing, pv->device);
 }
 
+static bool free_if_outdated(dev_t number, void *data)
+{
+	struct freeing *freeing = data;
+	char path[LVWC_NODE_SIZE];
+
+	if (fate_of(freeing, number) != UNSEEN || !lvwc_stack_node(number, path, sizeof(path)) ||
+	    !lvwc_is_outdated_pv(freeing->vg, path))
+		return false;
+	freeing->rc = run_lvm(freeing, "vgck", "--updatemetadata", freeing->vg->name);
+	if (freeing->rc == 0)
+		freeing->rc =
+			unlabel(freeing, &(struct lvwc_device){ .path = path, .number = number });
+	return freeing->rc < 0;
+}
+
 static int free_pvs(struct freeing *freeing)
 {
 	const struct lvwc_device *const *scanned;
@@ -202,15 +218,17 @@ static int free_pvs(struct freeing *freeing)
 		for (const struct lvwc_pv *pv = vg->pvs; pv < vg->pvs + vg->pv_count; pv++)
 			if (lvwc_pv_lies_on(pv, freeing->device))
 				LVWC_TRY(free_pv(freeing, vg, pv));
+		freeing->vg = vg;
+		if (free_if_outdated(freeing->device, freeing) ||
+		    lvwc_stack_each_partition(freeing->device, free_if_outdated, freeing))
+			return freeing->rc;
 	}
-	/* What is left is in no VG, though a vgreduce that was cut short leaves it the metadata. */
+	/* What is left is in no VG, and pvremove refuses it otherwise. */
 	LVWC_TRY(lvwc_scan_devices(freeing->ctx, &scanned, &count));
 	for (size_t i = 0; i < count; i++) {
 		if (!scanned[i]->pv_id[0] || fate_of(freeing, scanned[i]->number) != UNSEEN ||
 		    !lvwc_stack_lies_on(scanned[i]->number, freeing->device))
 			continue;
-		if (scanned[i]->vg_name[0])
-			LVWC_TRY(run_lvm(freeing, "vgck", "--updatemetadata", scanned[i]->vg_name));
 		LVWC_TRY(unlabel(freeing, scanned[i]));
 	}
 	return 0;

@@ -9,6 +9,7 @@
 #include "device/stack.h"
 #include "metadata/label_scan.h"
 #include "metadata/lock.h"
+#include "metadata/on_device.h"
 #include "partition/gpt.h"
 #include "partition/room.h"
 #include "segment/transit_tags.h"
@@ -45,11 +46,13 @@ static int find_use(struct lvwc_job *job, const struct lvwc_gpt *gpt,
 	LVWC_TRY(lvwc_scan_devices(job->ctx, &scanned, &count));
 	if (!contents.signatures[0])
 		partition->use = LVWC_PARTITION_BLANK;
-	for (size_t i = 0; i < count && strcmp(contents.signatures, "LVM2_member") == 0; i++)
-		if (scanned[i]->number == partition->device.number &&
-		    (scanned[i]->is_orphan ||
-		     strcmp(scanned[i]->vg_name, job->snapshot.vg->name) == 0))
+	if (strcmp(contents.signatures, "LVM2_member") != 0 || !partition->device.number)
+		return 0;
+	for (size_t i = 0; i < count; i++)
+		if (scanned[i]->number == partition->device.number && scanned[i]->is_orphan)
 			partition->use = LVWC_PARTITION_ORPHAN;
+	if (lvwc_is_outdated_pv(job->snapshot.vg, partition->path))
+		partition->use = LVWC_PARTITION_ORPHAN;
 	return 0;
 }
 

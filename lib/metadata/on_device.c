@@ -1,7 +1,10 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "metadata/on_device.h"
 
+#include <string.h>
+
 #include "device/stack.h"
+#include "metadata/pv_read.h"
 
 bool lvwc_pv_lies_on(const struct lvwc_pv *pv, dev_t device)
 {
@@ -34,4 +37,20 @@ dev_t lvwc_lv_first_disk(const struct lvwc_lv *lv)
 	return pv && pv->device && pv->device->number
 		       ? lvwc_stack_find_disk(pv->device->number, 0, false)
 		       : 0;
+}
+
+bool lvwc_is_outdated_pv(const struct lvwc_vg *vg, const char *path)
+{
+	struct lvwc_reader reader = { .ctx = vg->ctx, .pool = vg->pool };
+	struct lvwc_pv_on_disk on_disk;
+	const struct lvwc_copy *copy;
+
+	if (lvwc_pv_read(&reader, &(struct lvwc_device){ .path = path }, &on_disk) < 0 ||
+	    on_disk.damage[0])
+		return false;
+	for (size_t i = 0; i < vg->pv_count; i++)
+		if (strcmp(vg->pvs[i].id, on_disk.device.pv_id) == 0)
+			return false;
+	copy = lvwc_pv_newest_copy(&on_disk);
+	return copy && strcmp(copy->summary.id, vg->id) == 0 && copy->summary.seqno < vg->seqno;
 }

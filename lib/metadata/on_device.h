@@ -11,3 +11,8 @@ bool lvwc_has_pv_on(const struct lvwc_vg *vg, const struct lvwc_lv *lv, dev_t de
 bool lvwc_has_pv_beside(const struct lvwc_vg *vg, const struct lvwc_lv *lv, dev_t device);
 /* The first disk under the LV, or 0. */
 dev_t lvwc_lv_first_disk(const struct lvwc_lv *lv);
+/*
+ * Whether the device has left the VG but still has its older metadata, as a vgreduce that was cut
+ * short leaves it. lvm lists no such PV, so no scan has it.
+ */
+bool lvwc_is_outdated_pv(const struct lvwc_vg *vg, const char *path);

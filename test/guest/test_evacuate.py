@@ -46,6 +46,18 @@ def test_a_whole_device_with_other_volumes_stays_until_they_are_moved(guest):
 
 
 @pytest.mark.full
+def test_a_pv_that_a_cut_vgreduce_left_outdated_is_freed(guest):
+    guest.run(f"""
+        vgcreate -q vg {PLAIN[0]} {PMEM[0]}
+        head -c 1M {PMEM[0]} >/tmp/head
+        vgreduce -q vg {PMEM[0]}
+        dd if=/tmp/head of={PMEM[0]} conv=fsync status=none
+    """)
+    assert "is now free" in guest.lvwc(*EVACUATE).stdout
+    server.assert_layout(guest)
+
+
+@pytest.mark.full
 def test_groups_on_partitions_made_by_hand_move_and_leave_those(guest):
     make_server(guest, 2)
     guest.run(f"printf ',32M\\n,32M\\n' | sfdisk -q --label gpt {PMEM[0]}; udevadm settle")
