@@ -42,7 +42,8 @@ groups:
 
       - alert: WritecacheMemoryUnfit
         expr: >-
-          lvwc_condition{condition=~"(mirror|array|dimm)_degraded|volatile|pmem_in_ssd_mode"} == 1
+          lvwc_condition{condition=~"mirror_degraded|array_degraded|dimm_degraded"} == 1
+          or lvwc_condition{condition=~"volatile|pmem_in_ssd_mode"} == 1
         for: 15m
         labels:
           severity: warning

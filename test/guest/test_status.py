@@ -229,6 +229,8 @@ def test_node_exporter_serves_the_file_without_root(cached):
 @pytest.mark.full
 @pytest.mark.machine(packages=["prometheus"])
 def test_promtool_takes_the_metrics_and_the_rules(cached):
+    by_hand = f"0 8192 writecache s {PLAIN[0]} {PLAIN[1]} 4096 0"
+    cached.run(["dmsetup", "create", "hand", "--table", by_hand])
     text = cached.lvwc("metrics", "--dimms").stdout
     assert not cached.run(["promtool", "check", "metrics"], stdin=text).output
     cached.put("/tmp/lvwc.rules.yml", CONF / "lvwc.rules.yml")

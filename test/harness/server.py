@@ -31,7 +31,9 @@ def make_server(guest: Guest, count: int, cached: int = 0) -> None:
 
 def activate(guest: Guest) -> None:
     """Do what a boot does: the kernel reads the tables, and stock LVM activates all that it can."""
-    guest.run(f"blockdev --rereadpt {' '.join(PMEM)}; udevadm settle; /usr/sbin/lvm vgchange -ay")
+    # The kernel refuses while udev has a partition open.
+    guest.run(f"udevadm settle; blockdev --rereadpt {' '.join(PMEM)}; udevadm settle")
+    guest.stock("vgchange", "-ay")
 
 
 def writer(guest: Guest, index: int) -> Writer:
