@@ -115,7 +115,7 @@ def test_room_with_dirty_blocks_is_not_reused(guest):
     make_server(guest, 3, cached=2)
     server.writer(guest, 1)
     guest.run(f"vgchange -an osd1; sfdisk -q --no-reread --delete {PMEM[0]} 2 || :")
-    guest.run(f"udevadm settle; [ ! -e {PMEM[0]}p2 ] || delpart {PMEM[0]} 2")
+    guest.run(f"udevadm settle; [ ! -e {PMEM[0]}p2 ] || partx --delete --nr 2 {PMEM[0]}")
     assert "never reached their volume" in refused(guest, *attach(2))
     guest.lvwc(*attach(2), "--discard-cached-writes")
     assert dm.cache_status(guest, volume(2)).used == 0
