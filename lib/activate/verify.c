@@ -70,6 +70,22 @@ static int fail_mismatch(const struct lvwc_lv *lv, const struct lvwc_dm_device *
 		device->name, lv->vg->name, lv->name, in_kernel, in_metadata, lv->vg->name);
 }
 
+/* A failed lvreduce leaves this, but so does older metadata that was restored. */
+static int fail_longer(const struct lvwc_lv *lv, const struct lvwc_dm_device *device,
+		       const struct lvwc_dm_target *target)
+{
+	const struct lvwc_lv *cached = lvwc_lv_user(lv, "writecache", "origin");
+	int rc = fail_mismatch(lv, device, target, "the LV ends before this");
+
+	if (!device->suspended)
+		return rc;
+	return lvwc_fail(lv->vg->ctx, rc,
+			 "%s. The device is suspended; if an lvreduce has just failed on it, "
+			 "\"lvm lvchange --refresh %s\" gets it running at the smaller size",
+			 lv->vg->ctx->error,
+			 lvwc_full_name(lvwc_lv_as_named(cached ? cached : lv)));
+}
+
 static bool next_number(char **rest, uint64_t *number)
 {
 	const char *word = strsep(rest, " ");
@@ -135,7 +151,7 @@ static int verify_segments(const struct lvwc_lv *lv, const struct lvwc_dm_device
 {
 	const struct lvwc_dm_target *target = table->targets;
 	const struct lvwc_segment *segment;
-	char side[SIDE_SIZE] = "the LV ends before this";
+	char side[SIDE_SIZE];
 	size_t segments_left;
 	int rc = lvwc_lv_segments(lv, &segment, &segments_left);
 
@@ -144,7 +160,7 @@ static int verify_segments(const struct lvwc_lv *lv, const struct lvwc_dm_device
 		uint64_t segment_end;
 
 		if (segments_left == 0)
-			return fail_mismatch(lv, device, target, side);
+			return fail_longer(lv, device, target);
 		if (!agree(target, segment, LVWC_MAX(target->start, segment->start))) {
 			describe_segment(segment, side);
 			return fail_mismatch(lv, device, target, side);

@@ -69,6 +69,15 @@ def test_a_reduction_leaves_the_volume_suspended(guest, writer, tool):
     writer.verify()
 
 
+def test_a_reduction_after_a_killed_attach(guest):
+    make_vg(guest, PLAIN[0], size="64M")
+    writer = Writer(guest, DATA).fill()
+    kill(guest, Call("suspend", 1), "lvwc", *ATTACH, "--cachesettings", "block_size=512")
+    reduce_and_recover(guest)
+    assert size(guest) == 60
+    writer.verify()
+
+
 def test_a_reduction_of_a_raid_set_after_a_killed_attach(guest):
     guest.run(f"""
         vgcreate -q vg {PLAIN[0]} {PLAIN[1]} {PMEM[0]}
