@@ -73,6 +73,8 @@ def test_sorted_writes_in_the_origins_order(guest, command, active):
     if not active:
         guest.stock("lvchange", "-an", "vg/data")
     log.start()
+    # A disk without a limit takes much of the backlog before the pass can begin.
+    guest.throttle(PLAIN[0], 300)
     said = guest.lvwc(*command, "--sorted").stderr
     offsets = [each.offset for each in log.stop() if each.data]
     offsets = [offset for offset in offsets if offset >= log.starts[0] + MIB]
