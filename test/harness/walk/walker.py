@@ -8,7 +8,7 @@ from random import Random
 
 from ..guest import Guest
 from ..tripwire import Call, last_calls
-from .model import Group, Volume
+from .model import SHARED, Group, Volume
 from .moves import MOVES, Action, Move, Step, refresh, splitcache
 
 KILL_CHANCE = 0.5
@@ -145,7 +145,8 @@ class Walk:
         for volume in self.group.volumes:
             volume.writer.stop()
             volume.active = True
-        self.guest.take_down("rm -rf /run/lvwc")
+        # That drops the kernel's partitions too, which a boot would read again.
+        self.guest.take_down(f"rm -rf /run/lvwc; blockdev --rereadpt {SHARED}; udevadm settle")
         self.guest.stock("vgchange", "-ay", "vg")
         self.group.look()
         self._check()
