@@ -235,7 +235,8 @@ def lvreduce(step: Step, tool: str) -> None:
     step.run(tool, "lvreduce", "-fy", *options, "-L", "-2M", volume.lv)
 
 
-@move("lvm")
+# The kernel would free memory twice, as docs/guarantees.md says.
+@move("lvm", lambda volume: not volume.had_table_dropped)
 def lvrename(step: Step, tool: str) -> None:
     volume = step.volume
     name = f"{volume.name}-b" if volume.name == volume.shape.name else volume.shape.name

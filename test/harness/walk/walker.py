@@ -85,8 +85,12 @@ class Walk:
         if move.tool == "lvwc" and not killed:
             self._refusals[volume] = self._refusals[volume] + 1 if code else 0
             assert self._refusals[volume] <= MOST_REFUSALS_IN_A_ROW, f"{volume.lv} is stuck"
-        if move.tool == "lvwc" and not code:
-            self._calls[move] = Counter(call.kind for call in last_calls(self.guest))
+        if move.tool == "lvwc":
+            calls = Counter(call.kind for call in last_calls(self.guest))
+            volume.had_table_dropped |= "clear" in calls
+            if not code:
+                self._calls[move] = calls
+        volume.had_table_dropped &= bool(volume.devices)
         if killed and step.kill and step.kill.kind == "write" and self.group.seqno != seqno:
             self._torn_seqno = self.group.seqno
         self._check(but_size_of=volume if keeps_old_size else None)
