@@ -48,7 +48,7 @@ void fuzz(struct lvwc_ctx *ctx, char *data, size_t size)
 	cli.command = words[0] ? cli_find_command(&cli, words[0]) : NULL;
 	if (!cli.command)
 		return;
-	if (cli_parse(&cli) < 0 || cli_check_arg_count(&cli) < 0)
+	if (cli_parse(&cli) < 0 || cli_need_args(&cli, 0, cli.command->arg_count) < 0)
 		REQUIRE(ctx, *cli_error_text(&cli));
 	else if (cli_configure_context(&cli) == 0)
 		read_values(&cli);
