@@ -188,7 +188,8 @@ static int ask_about_freeing(struct evacuation *evacuation)
 	int rc;
 
 	ctx->log = NULL;
-	rc = lvwc_free_device(ctx, evacuation->old_path, evacuation->old, true, &plan);
+	rc = lvwc_free_device(ctx, evacuation->old_path, evacuation->old, evacuation->new, true,
+			      &plan);
 	ctx->log = log;
 	changes = plan && lvwc_plan_changed(plan);
 	lvwc_plan_free(plan);
@@ -305,7 +306,8 @@ int lvwc_evacuate(struct lvwc_ctx *ctx, const char *old_device, const char *new_
 			"the cache of %s is on a missing PV, which may be on %s, so keep that in "
 			"the machine; bring the PV back or detach that cache, and run this again",
 			evacuation.unplaced, old_device);
-	rc = lvwc_free_device(ctx, old_device, evacuation.old, evacuation.options.test, &plan);
+	rc = lvwc_free_device(ctx, old_device, evacuation.old, evacuation.new,
+			      evacuation.options.test, &plan);
 	hand_over(&evacuation, plan, 0);
 	return rc;
 }

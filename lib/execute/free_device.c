@@ -31,6 +31,7 @@ struct freeing {
 	struct lvwc_ctx *ctx;
 	const char *path;
 	dev_t device;
+	dev_t successor;
 	struct lvwc_plan *plan;
 	struct lvwc_gpt gpt; /* of the device, or of its disk if it is a partition */
 	struct dm_hash_table *fates;
@@ -215,6 +216,9 @@ static int free_pvs(struct freeing *freeing)
 
 		LVWC_TRY(lvwc_vg_open(freeing->ctx, names[i], LVWC_VG_SHARED, &vg));
 		lvwc_vg_unlock(vg);
+		/* A kill within a move's last commit leaves no move that would complete it. */
+		if (vg->has_older_copies && lvwc_has_pv_on(vg, NULL, freeing->successor))
+			LVWC_TRY(run_lvm(freeing, "vgck", "--updatemetadata", vg->name));
 		for (const struct lvwc_pv *pv = vg->pvs; pv < vg->pvs + vg->pv_count; pv++)
 			if (lvwc_pv_lies_on(pv, freeing->device))
 				LVWC_TRY(free_pv(freeing, vg, pv));
@@ -311,13 +315,14 @@ static void warn_of_other_cache(const char *name, void *data)
 	freeing->stays_in_use = true;
 }
 
-int lvwc_free_device(struct lvwc_ctx *ctx, const char *path, dev_t device, bool test,
-		     struct lvwc_plan **plan)
+int lvwc_free_device(struct lvwc_ctx *ctx, const char *path, dev_t device, dev_t successor,
+		     bool test, struct lvwc_plan **plan)
 {
 	LVWC_AUTO(freeing_release)
 	struct freeing freeing = { .ctx = ctx,
 				   .path = path,
 				   .device = device,
+				   .successor = successor,
 				   .plan = *plan = lvwc_result_new(),
 				   .fates = dm_hash_create(16) };
 	dev_t disk = lvwc_stack_disk_of(device);

@@ -4,6 +4,9 @@
 
 #include "core/context.h"
 
-/* In a test, the caches that are still on it count as moved. The caller frees the plan. */
-int lvwc_free_device(struct lvwc_ctx *ctx, const char *path, dev_t device, bool test,
-		     struct lvwc_plan **plan);
+/*
+ * Its caches have moved to `successor`. In a test, those that are still on it count as moved. The
+ * caller frees the plan.
+ */
+int lvwc_free_device(struct lvwc_ctx *ctx, const char *path, dev_t device, dev_t successor,
+		     bool test, struct lvwc_plan **plan);
