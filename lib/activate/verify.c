@@ -70,17 +70,15 @@ static int fail_mismatch(const struct lvwc_lv *lv, const struct lvwc_dm_device *
 		device->name, lv->vg->name, lv->name, in_kernel, in_metadata, lv->vg->name);
 }
 
-/* A failed lvreduce leaves this, but so does older metadata that was restored. */
+/* An lvreduce that met a loaded table leaves this, but so does restoring older metadata. */
 static int fail_longer(const struct lvwc_lv *lv, const struct lvwc_dm_device *device,
 		       const struct lvwc_dm_target *target)
 {
 	const struct lvwc_lv *cached = lvwc_lv_user(lv, "writecache", "origin");
 	int rc = fail_mismatch(lv, device, target, "the LV ends before this");
 
-	if (!device->suspended)
-		return rc;
 	return lvwc_fail(lv->vg->ctx, rc,
-			 "%s. The device is suspended; if an lvreduce has just failed on it, "
+			 "%s. But if you have just reduced it with lvreduce, "
 			 "\"lvm lvchange --refresh %s\" gets it running at the smaller size",
 			 lv->vg->ctx->error,
 			 lvwc_full_name(lvwc_lv_as_named(cached ? cached : lv)));

@@ -21,9 +21,9 @@ def size(guest):
     return int(guest.run(["blockdev", "--getsize64", DATA]).stdout) >> 20
 
 
-def reduce_and_recover(guest):
+def reduce_and_recover(guest, check=5):
     options = [] if guest.machine.debian == "12" else ["--fs", "ignore"]
-    guest.stock("lvreduce", "-fy", *options, "-L-4M", "vg/data", check=5)
+    guest.stock("lvreduce", "-fy", *options, "-L-4M", "vg/data", check=check)
     said = guest.lvwc("lvchange", "--refresh", "vg/data", check=5).stderr
     assert '"lvm lvchange --refresh vg/data" gets it running' in said
     guest.stock("lvchange", "--refresh", "vg/data")
@@ -74,6 +74,13 @@ def test_a_reduction_after_a_killed_attach(guest):
     writer = Writer(guest, DATA).fill()
     kill(guest, Call("suspend", 1), "lvwc", *ATTACH, "--cachesettings", "block_size=512")
     reduce_and_recover(guest)
+    assert size(guest) == 60
+    writer.verify()
+
+
+def test_a_reduction_after_a_killed_detach(guest, writer):
+    kill(guest, Call("resume", 1), "lvwc", *DETACH)
+    reduce_and_recover(guest, check=0)
     assert size(guest) == 60
     writer.verify()
 

@@ -93,6 +93,7 @@ class Walk:
         volume.had_table_dropped &= bool(volume.devices)
         if killed and step.kill and step.kill.kind == "write" and self.group.seqno != seqno:
             self._torn_seqno = self.group.seqno
+        keeps_old_size |= "lvm lvchange --refresh" in self._last_error
         self._check(but_size_of=volume if keeps_old_size else None)
         # Some commands act differently on a volume that nobody has open.
         idle = volume.active and not volume.suspended and not volume.writer.running
@@ -132,6 +133,8 @@ class Walk:
             mend(killed)
         if volume.active and not volume.suspended and self.group.kernel_size(volume) != volume.size:
             mend(_move("lvwc" if volume.cached else "lvm", refresh))
+            if "lvm lvchange --refresh" in self._last_error:
+                mend(_move("lvm", refresh))
 
     def advance(self) -> None:
         random = self._dice()
