@@ -80,7 +80,12 @@ def test_a_reduction_after_a_killed_attach(guest):
 
 def test_a_reduction_after_a_killed_detach(guest, writer):
     kill(guest, Call("resume", 1), "lvwc", *DETACH)
-    reduce_and_recover(guest, check=0)
+    if guest.machine.debian == "12":
+        reduce_and_recover(guest, check=0)
+    else:
+        # This lvreduce would hang on the suspended volume, so the recovery has to come first.
+        guest.lvwc("lvchange", "--refresh", "vg/data")
+        guest.stock("lvreduce", "-fy", "--fs", "ignore", "-L-4M", "vg/data")
     assert size(guest) == 60
     writer.verify()
 
