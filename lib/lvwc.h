@@ -12,6 +12,7 @@
 #include <lvwc/change.h>
 #include <lvwc/check.h>
 #include <lvwc/context.h>
+#include <lvwc/events.h>
 #include <lvwc/pmem.h>
 #include <lvwc/report.h>
 #include <lvwc/settings.h>

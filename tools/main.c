@@ -98,6 +98,35 @@ static int run_command(struct cli *cli)
 	return rc == CLI_RUN_STOCK ? exec_stock(cli) : rc;
 }
 
+/* What people try first. Each list of words ends with a blank. */
+static const struct {
+	const char *words;
+	const char *usage;
+} other_names[] = {
+	{ "attach add cache enable ", "lvconvert --type writecache --cachedevice PV VG/LV" },
+	{ "detach split splitcache disable ", "lvconvert --splitcache VG/LV" },
+	{ "uncache remove ", "lvconvert --uncache VG/LV" },
+	{ "tune set configure ", "lvchange --cachesettings 'KEY=VALUE' VG/LV" },
+	{ "activate ", "lvchange -ay VG/LV" },
+	{ "deactivate ", "lvchange -an VG/LV" },
+	{ "refresh ", "lvchange --refresh VG/LV" },
+	{ "resize grow shrink ", "replace --cachesize SIZE VG/LV" },
+	{ "move migrate ", "replace --cachedevice PV VG/LV" },
+	{ "drain sync ", "flush VG/LV" },
+	{ "list ls ", "lvs" },
+	{ "iostat top watch ", "status --watch" },
+	{ "log events ", "history" },
+};
+
+static const char *usage_for(struct cli *cli, const char *name)
+{
+	for (size_t i = 0; i < LVWC_COUNT(other_names); i++)
+		if (strcasestr(cli_format(cli, " %s", other_names[i].words),
+			       cli_format(cli, " %s ", name)))
+			return other_names[i].usage;
+	return NULL;
+}
+
 static int choose_command(struct cli *cli, const char *name)
 {
 	struct cli_words names = { 0 };
@@ -108,6 +137,9 @@ static int choose_command(struct cli *cli, const char *name)
 		return 0;
 	if (name[0] == '-')
 		return cli_fail(cli, -EINVAL, "put the command before %s; see lvwc --help", name);
+	if (usage_for(cli, name))
+		return cli_fail(cli, -EINVAL, "there is no command \"%s\"; use lvwc %s", name,
+				usage_for(cli, name));
 	for (size_t i = 0; cli->commands[i]; i++)
 		cli_add_word(cli, &names, cli->commands[i]->name);
 	near = lvwc_suggest(name, names.items, names.count);

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
-# A database's redo log or WAL: write back early, keep room for bursts.
+# A database's redo log or WAL (PostgreSQL, MySQL, Oracle): write back early.
 #
 # A log is written in order and seldom overwritten, so holding its blocks longer saves nothing.
 # Low watermarks keep nine tenths of the cache free, and still merge commits into large writes.

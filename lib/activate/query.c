@@ -10,7 +10,9 @@
 #include "activate/mapping.h"
 #include "activate/run_flags.h"
 #include "core/files.h"
+#include "device/bad_sectors.h"
 #include "device/dm_task.h"
+#include "device/sides.h"
 #include "lvm/config.h"
 
 int lvwc_dm_available(struct lvwc_ctx *ctx)
@@ -150,6 +152,18 @@ static int count_failed_legs(struct lvwc_ctx *ctx, const char *name, const char 
 	dm_pool_destroy(pool);
 	return parsed ? 0
 		      : lvwc_fail(ctx, -EBADMSG, "cannot read the status of %s: %s", name, line);
+}
+
+void lvwc_instance_failed_device(const struct lvwc_instance *instance,
+				 char list[LVWC_DEVICE_LIST_SIZE])
+{
+	const struct lvwc_table_line *line = &instance->line;
+
+	/* In pmem mode the cache takes no requests, so it can only fail by a bad block. */
+	lvwc_name_failed_device(line->origin, line->cache,
+				line->mode == LVWC_MODE_PMEM &&
+					!lvwc_probe_bad_sectors(line->cache, 0, UINT64_MAX),
+				list);
 }
 
 int lvwc_dm_failed_legs(struct lvwc_ctx *ctx, dev_t number, unsigned *count)

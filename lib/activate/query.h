@@ -21,6 +21,9 @@ int lvwc_dm_walk(struct lvwc_ctx *ctx, int (*visit)(const char *name, dev_t numb
 int lvwc_dm_instance(struct lvwc_ctx *ctx, const struct lvwc_dm_device *device,
 		     struct lvwc_instance *out);
 
+/* Names the device that a failed instance had its error on, or each that it may be. */
+void lvwc_instance_failed_device(const struct lvwc_instance *instance,
+				 char list[LVWC_DEVICE_LIST_SIZE]);
 /* Counts the failed legs of a RAID set. Any other device has none. */
 int lvwc_dm_failed_legs(struct lvwc_ctx *ctx, dev_t number, unsigned *count);
 

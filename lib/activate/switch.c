@@ -183,10 +183,9 @@ static int resume_device(struct handover *h)
 	    lvwc_used_blocks(&now.status))
 		return rc;
 	lvwc_dm_suspend(h->ctx, &h->device);
-	return lvwc_fail(
-		h->ctx, -EUCLEAN,
-		"the kernel cannot read the cache of %s, which \"lvwc rescue\" may still save",
-		h->device.name);
+	return lvwc_fail(h->ctx, -EUCLEAN,
+			 "the kernel cannot read the cache of %s, which lvwc rescue may still save",
+			 h->device.name);
 }
 
 static int go_forward(struct handover *h)

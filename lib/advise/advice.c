@@ -50,6 +50,7 @@ static void add_measured(struct json_object *object, const struct lvwc_advice *a
 	lvwc_json_add_real(object, "writing_time_ratio", figures->writing_time);
 	if (!advice->subject.cached)
 		return;
+	lvwc_json_add_real(object, "origin_ms", figures->origin_ms > 0 ? figures->origin_ms : -1);
 	lvwc_json_add_number(object, "peak_used_blocks", (int64_t)load->peak_used_blocks);
 	lvwc_json_add_real(object, "full_time_ratio",
 			   (double)load->full_slices / LVWC_MAX(load->slices, 1));

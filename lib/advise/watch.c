@@ -1,13 +1,18 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Finds the volume, and watches its counters. */
+/* Finds the volume, watches its counters, and tries the command that is advised. */
 #include <string.h>
 
 #include "activate/query.h"
+#include "activate/udev.h"
+#include "advise/places.h"
+#include "advise/reasons.h"
 #include "advise/rules.h"
+#include "advise/volume_at.h"
+#include "contents/read_timing.h"
 #include "core/clock.h"
 #include "core/log.h"
-#include "device/media.h"
 #include "device/ram.h"
+#include "device/stack.h"
 #include "lvm/config_load.h"
 #include "metadata/import.h"
 #include "metadata/label_scan.h"
@@ -17,6 +22,9 @@
 
 #define DEFAULT_DURATION_MS 10000
 #define SLICE_MS 250
+#define TIMED_READS LVWC_DEEPEST_READ_QUEUE
+#define READ_BYTES 4096
+#define SCATTER 2654435761U
 
 static int check_type(const struct lvwc_lv *lv, const char *volume)
 {
@@ -30,28 +38,11 @@ static int check_type(const struct lvwc_lv *lv, const char *volume)
 				 "%s is a thin volume, which is cached through its pool: ask about "
 				 "%s/%s",
 				 volume, lv->vg->name, pool->name);
-	if (strcmp(type, "striped") == 0 || strcmp(type, "writecache") == 0 ||
+	if (lvwc_is_among("striped writecache cache", type, strlen(type)) ||
 	    lvwc_starts_with(type, "raid"))
 		return 0;
 	return lvwc_fail(ctx, -EMEDIUMTYPE, "%s is of type %s, which cannot have a writecache",
 			 volume, type);
-}
-
-static void find_pmem(const struct lvwc_vg *vg, struct lvwc_subject *subject)
-{
-	for (const struct lvwc_pv *pv = vg->pvs; pv < vg->pvs + vg->pv_count; pv++) {
-		struct lvwc_media media;
-		uint64_t room;
-
-		if (pv->missing || lvwc_probe_media(vg->ctx, pv->device->number, &media) < 0 ||
-		    !media.dax || media.volatile_why[0])
-			continue;
-		room = lvwc_pv_free_extents(vg, pv) * vg->extent_sectors * LVWC_SECTOR;
-		if (room < LVWC_MIB || room <= subject->pmem_free_bytes)
-			continue;
-		subject->pmem_free_bytes = room;
-		lvwc_format(subject->pmem_pv, sizeof(subject->pmem_pv), "%s", pv->device->path);
-	}
 }
 
 static int find_subject(struct lvwc_ctx *ctx, const char *volume, struct lvwc_subject *subject,
@@ -66,7 +57,7 @@ static int find_subject(struct lvwc_ctx *ctx, const char *volume, struct lvwc_su
 	int rc;
 
 	LVWC_TRY(lvwc_config_load(ctx));
-	LVWC_TRY(lvwc_volume_name_parse(ctx, volume, NULL, &name));
+	LVWC_TRY(lvwc_volume_at(ctx, volume, &name));
 	if (!lvwc_scan_is_images(ctx) && (rc = lvwc_dm_available(ctx)) < 0)
 		return rc;
 	LVWC_TRY(lvwc_vg_open(ctx, name.vg, LVWC_VG_SHARED, &vg));
@@ -88,7 +79,9 @@ static int find_subject(struct lvwc_ctx *ctx, const char *volume, struct lvwc_su
 	subject->on_pmem = lvwc_device_is_dax(device->number);
 	if (lvwc_probe_memory(ctx, &memory) == 0)
 		subject->memory_bytes = memory.total_bytes;
-	find_pmem(vg, subject);
+	subject->has_dm_cache = strcmp(lvwc_lv_type(bearer), "cache") == 0;
+	lvwc_vg_unlock(vg);
+	lvwc_find_place(bearer, subject);
 	return 0;
 }
 
@@ -111,6 +104,84 @@ static int take_reading(struct lvwc_ctx *ctx, const struct lvwc_dm_device *devic
 	subject->rotates = lvwc_sysfs_number(cached ? instance.line.origin : device->number,
 					     "queue/rotational");
 	return 0;
+}
+
+/* A cache with room may leave its origin idle, and then only reads can show how fast that is. */
+static int time_origin(struct lvwc_ctx *ctx, dev_t number, struct lvwc_load *load)
+{
+	LVWC_AUTO(lvwc_volume_release) struct lvwc_volume *origin = NULL;
+	const unsigned depth = (unsigned)LVWC_MIN(
+		LVWC_MAX(load->total.volume.write_ms / LVWC_MAX(load->total.ms, 1), 1),
+		LVWC_DEEPEST_READ_QUEUE);
+	struct lvwc_range ranges[2 * TIMED_READS];
+	struct lvwc_dm_device device;
+	double warm_up_ms = 0;
+	double ms = 0;
+	int fd;
+
+	LVWC_TRY(lvwc_dm_find_number(ctx, number, &device));
+	if ((fd = lvwc_dm_open(ctx, &device, false)) < 0)
+		return fd;
+	LVWC_TRY(lvwc_volume_open_fd(ctx, device.name, fd, &origin));
+	for (size_t i = 0; i < LVWC_COUNT(ranges); i++)
+		ranges[i] = (struct lvwc_range){
+			(lvwc_now_ms() + i) * SCATTER %
+				LVWC_MAX(lvwc_volume_bytes(origin) / READ_BYTES, 1) * READ_BYTES,
+			READ_BYTES
+		};
+	/* A disk that has been idle may be asleep, or be allowed a burst. */
+	LVWC_TRY(lvwc_time_reads(ctx, origin, ranges, TIMED_READS, depth, &warm_up_ms));
+	LVWC_TRY(lvwc_time_reads(ctx, origin, ranges + TIMED_READS, TIMED_READS, depth, &ms));
+	load->origin_read_ms = ms * depth / TIMED_READS;
+	return 0;
+}
+
+static void examine_origin(struct lvwc_ctx *ctx, const struct lvwc_dm_device *device,
+			   struct lvwc_advice *advice)
+{
+	struct lvwc_subject *subject = &advice->subject;
+	struct lvwc_instance instance;
+	const struct lvwc_table_line *line = &instance.line;
+
+	if (lvwc_dm_instance(ctx, device, &instance) != 1)
+		return;
+	if (!lvwc_stack_find_disk(line->origin, line->cache, false))
+		lvwc_stack_node(lvwc_stack_find_disk(line->origin, line->cache, true),
+				subject->shared_disk, sizeof(subject->shared_disk));
+	else if (advice->load.total.volume.write_sectors &&
+		 !lvwc_load_shows_origin(&advice->load) && !instance.status.error &&
+		 !lvwc_stack_is_suspended(line->origin) &&
+		 time_origin(ctx, line->origin, &advice->load) < 0)
+		lvwc_verbose(ctx, "%s", lvwc_ctx_error(ctx));
+}
+
+/* The command must work as it is printed, and a dry run fails wherever it would. */
+static void try_command(struct lvwc_ctx *ctx, struct lvwc_advice *advice)
+{
+	const struct lvwc_subject *subject = &advice->subject;
+	const char *const devices[] = { subject->place.path, NULL };
+	const char *const automatic[] = { "block_size=auto", NULL };
+	const struct lvwc_change_options options = {
+		.struct_size = sizeof(options),
+		.test = true,
+		.preset = advice->preset,
+		.settings = strstr(advice->command, automatic[0]) ? automatic : NULL,
+		.cachedevices = devices,
+		.cachesize = advice->cache_bytes,
+		.partition = subject->place.is_divided,
+	};
+	lvwc_log_fn log = ctx->log;
+	int rc;
+
+	if (!advice->cache_bytes || !subject->place.kind || subject->has_dm_cache)
+		return;
+	ctx->log = NULL;
+	rc = (subject->cached ? lvwc_replace : lvwc_attach)(ctx, subject->volume, &options, NULL);
+	ctx->log = log;
+	if (rc == 0 || rc == -EINTR)
+		return;
+	advice->command[0] = '\0';
+	lvwc_because(advice, "That cache would be refused for now: %s.", lvwc_ctx_error(ctx));
 }
 
 static int watch(struct lvwc_ctx *ctx, const struct lvwc_dm_device *device, uint64_t duration_ms,
@@ -146,7 +217,9 @@ int lvwc_advise(struct lvwc_ctx *ctx, const char *volume, const struct lvwc_advi
 	LVWC_TRY(find_subject(ctx, volume, &advice->subject, &device));
 	LVWC_TRY(watch(ctx, &device, ours.duration_ms ? ours.duration_ms : DEFAULT_DURATION_MS,
 		       advice));
+	examine_origin(ctx, &device, advice);
 	lvwc_advice_decide(advice);
+	try_command(ctx, advice);
 	*out = advice;
 	advice = NULL;
 	return 0;

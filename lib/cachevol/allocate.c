@@ -182,7 +182,7 @@ int lvwc_allocation_read(struct lvwc_round *round, struct lvwc_allocation *alloc
 
 bool lvwc_allocation_matches(const struct lvwc_allocation *allocation, const struct lvwc_lv *lv)
 {
-	int stripes = dm_config_find_int(lvwc_lv_first_segment(lv)->child, "stripe_count", 1);
+	unsigned stripes = lvwc_lv_stripe_count(lv);
 	const struct lvwc_vg *vg = lv->vg;
 	size_t used = 0;
 	size_t used_and_named = 0;
@@ -191,7 +191,7 @@ bool lvwc_allocation_matches(const struct lvwc_allocation *allocation, const str
 		used += lvwc_lv_uses_pv(lv, &vg->pvs[i]);
 	for (size_t i = 0; i < allocation->count; i++)
 		used_and_named += lvwc_lv_uses_pv(lv, allocation->sources[i].pv);
-	if (used != used_and_named || (allocation->stripes && stripes != (int)allocation->stripes))
+	if (used != used_and_named || (allocation->stripes && stripes != allocation->stripes))
 		return false;
 	if (allocation->extents)
 		return lvwc_lv_sectors(lv) == allocation->extents * vg->extent_sectors;

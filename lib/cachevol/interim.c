@@ -3,17 +3,16 @@
 
 #include <inttypes.h>
 
-#include "cachevol/partition.h"
+#include "cachevol/attach_command.h"
 #include "cachevol/tags.h"
 
 /* These are stored, and so keep the names that they were released with. */
-#define TAG_INTERIM "lvwc_bridge"
 #define TAG_HOME "lvwc_home="
 #define TAG_STRIPES "lvwc_stripes="
 
 bool lvwc_is_interim(const struct lvwc_lv *lv)
 {
-	return lvwc_node_lists(lv->node, "tags", TAG_INTERIM);
+	return lvwc_node_lists(lv->node, "tags", LVWC_TAG_INTERIM);
 }
 
 static struct lvwc_tag home_tag(const struct lvwc_pv *pv)
@@ -40,8 +39,7 @@ int lvwc_allocation_add_present_devices(struct lvwc_round *round,
 				 "the cache of %s is mirrored; make a mirror of the new size with "
 				 "lvcreate, and name it with --cachevol",
 				 round->volume);
-	allocation->stripes = (unsigned)dm_config_find_int(lvwc_lv_first_segment(cachevol)->child,
-							   "stripe_count", 1);
+	allocation->stripes = lvwc_lv_stripe_count(cachevol);
 	for (const struct lvwc_pv *pv = vg->pvs; pv < vg->pvs + vg->pv_count; pv++)
 		if (lvwc_is_interim(cachevol)
 			    ? lvwc_node_lists(cachevol->node, "tags", home_tag(pv).text)
@@ -99,40 +97,28 @@ static int fail_no_spare_extent(struct lvwc_round *round, const struct lvwc_allo
 				const struct lvwc_settings *settings)
 {
 	const struct lvwc_snapshot *now = round->snapshot;
-	uint64_t kib = final->extents * now->vg->extent_sectors * LVWC_SECTOR / LVWC_KIB;
-	const struct lvwc_found_partition *partition;
-	char stored[LVWC_SETTINGS_TEXT_SIZE];
-	char place[1024] = "";
+	const struct lvwc_device *devices[LVWC_MAX_CACHE_DEVICES] = { 0 };
+	const struct lvwc_cachevol cachevol = { .sectors = final->extents * now->vg->extent_sectors,
+						.devices = devices,
+						.device_count = final->count };
+	char command[LVWC_MESSAGE_SIZE];
 
-	LVWC_TRY(lvwc_need(round, LVWC_FACT_PARTITIONS));
-	partition = lvwc_partition_at(now, final->sources[0].device);
-	if (partition && final->count == 1)
-		lvwc_append(place, sizeof(place), " --cachedevice %s --partition",
-			    partition->disk_path);
-	else
-		for (size_t i = 0; i < final->count; i++)
-			lvwc_append(place, sizeof(place), " --cachedevice %s",
-				    final->sources[i].device->path);
-	if (final->stripes > 1)
-		lvwc_append(place, sizeof(place), " --cachestripes %u", final->stripes);
-	lvwc_settings_describe(settings, stored, sizeof(stored));
+	for (size_t i = 0; i < final->count; i++)
+		devices[i] = final->sources[i].device;
+	LVWC_TRY(lvwc_command_to_make_cache(round, &cachevol, final->stripes, settings, command));
 	return lvwc_fail(
 		round->ctx, -ENOSPC,
 		"the new cache of %s needs the extents of the old one, and %s has no spare "
 		"extent to hold the cache meanwhile. These do it in two steps, while the "
-		"volume is in use:\n  lvwc lvconvert --uncache %s\n"
-		"  lvwc lvconvert -y --type writecache%s --cachesize %" PRIu64
-		"%c --cachesettings 'block_size=%u%s%s' %s",
-		round->volume, now->vg->name, round->volume, place,
-		kib % LVWC_KIB ? kib : (uint64_t)(kib / LVWC_KIB), kib % LVWC_KIB ? 'k' : 'm',
-		settings->block_size, stored[0] ? " " : "", stored, round->volume);
+		"volume is in use:\n  lvwc lvconvert --uncache %s\n  %s",
+		round->volume, now->vg->name, round->volume, command);
 }
 
 int lvwc_plan_interim(struct lvwc_round *round, const struct lvwc_allocation *final,
 		      const struct lvwc_settings *settings)
 {
 	const struct lvwc_pv *pv = choose_pv(round, final, settings);
-	struct lvwc_allocation allocation = { .extents = 1, .tags = { TAG_INTERIM } };
+	struct lvwc_allocation allocation = { .extents = 1, .tags = { LVWC_TAG_INTERIM } };
 	struct lvwc_tag tags[LVWC_MAX_CACHE_DEVICES + 1];
 	struct lvwc_cachevol interim;
 	size_t count = 0;

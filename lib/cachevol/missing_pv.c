@@ -85,7 +85,8 @@ int lvwc_check_nothing_to_rescue(struct lvwc_round *round)
 			"the cache of %s lacks its PV %s, but %s can still be read, and its "
 			"writeback has failed. If the origin is at fault, keep the volume "
 			"active, repair that disk, and run \"lvwc lvchange --refresh %s\" "
-			"before you detach. Otherwise \"lvwc rescue\" saves what is left",
+			"before you detach. Otherwise deactivate it, and lvwc rescue saves what is "
+			"left",
 			round->volume, lvwc_lv_unseen_pv(now->cachevol)->name,
 			now->cache_device->name, round->volume);
 	return lvwc_fail(round->ctx, -ENODEV,

@@ -125,6 +125,7 @@ int lvwc_plan_release(struct lvwc_round *round)
 					 at->path);
 			continue;
 		}
+		lvwc_note_erasure(round, "the partition %s, which by then is unused", at->path);
 		step = lvwc_add_step(round, LVWC_DO_DELETE_PARTITION, "delete the partition %s",
 				     at->path);
 		step->partition = at;

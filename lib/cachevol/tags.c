@@ -15,6 +15,8 @@ struct lvwc_lv *lvwc_find_tagged(const struct lvwc_snapshot *snapshot, const cha
 
 int lvwc_plan_lvremove(struct lvwc_round *round, struct lvwc_lv *lv)
 {
+	lvwc_note_erasure(round, "the cachevol %s, which by then holds no cached writes",
+			  lvwc_full_name(lv));
 	lvwc_add_lvm(round, LVWC_DO_LVREMOVE, LVWC_ARGS("lvremove", "-y", lvwc_full_name(lv)))->lv =
 		lv;
 	return LVWC_LOOK_AGAIN;

@@ -196,15 +196,25 @@ static struct lvwc_stretch locate(const struct lvwc_volume *volume, uint64_t off
 	return lvwc_segments_locate(volume->segments, volume->segment_count, offset);
 }
 
-bool lvwc_volume_is_contiguous(struct lvwc_volume *volume, int *fd, uint64_t *offset)
+bool lvwc_volume_locate(struct lvwc_volume *volume, uint64_t offset, int *fd,
+			struct lvwc_stretch *stretch)
 {
-	struct lvwc_stretch first = locate(volume, 0);
-	const struct leg *leg = find_leg(volume, first.pv);
+	struct lvwc_stretch at = locate(volume, offset);
+	const struct leg *leg = find_leg(volume, at.pv);
 
 	*fd = leg->disk.fd;
-	*offset = leg->disk.start + first.offset;
-	return first.size >= volume->bytes &&
-	       check_reach(volume, leg, first.offset + volume->bytes) == 0;
+	*stretch = (struct lvwc_stretch){ at.pv, leg->disk.start + at.offset,
+					  LVWC_MIN(at.size, volume->bytes - offset) };
+	return check_reach(volume, leg, at.offset + stretch->size) == 0;
+}
+
+bool lvwc_volume_is_contiguous(struct lvwc_volume *volume, int *fd, uint64_t *offset)
+{
+	struct lvwc_stretch first;
+	bool is_there = lvwc_volume_locate(volume, 0, fd, &first);
+
+	*offset = first.offset;
+	return is_there && first.size >= volume->bytes;
 }
 
 static int transfer(struct lvwc_volume *volume, uint64_t offset, char *data, size_t size,

@@ -28,6 +28,11 @@ int lvwc_volume_check_whole(struct lvwc_volume *volume);
 /* Whether it lies in one piece on a device or file, and where. The volume keeps owning *fd. */
 bool lvwc_volume_is_contiguous(struct lvwc_volume *volume, int *fd, uint64_t *offset);
 
+/* The device or file that has a byte of it, and the rest of that stretch. False if it is missing.
+ */
+bool lvwc_volume_locate(struct lvwc_volume *volume, uint64_t offset, int *fd,
+			struct lvwc_stretch *stretch);
+
 /* Any offset, size and buffer will do; aligned ones are faster. */
 int lvwc_volume_read(struct lvwc_volume *volume, uint64_t offset, void *buffer, size_t size);
 int lvwc_volume_write(struct lvwc_volume *volume, uint64_t offset, const void *buffer, size_t size);

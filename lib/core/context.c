@@ -108,6 +108,18 @@ int lvwc_ctx_set_option(struct lvwc_ctx *ctx, enum lvwc_option option, const cha
 	return 0;
 }
 
+void lvwc_ctx_set_command_line(struct lvwc_ctx *ctx, const char *text)
+{
+	char *line = ctx->command_line;
+
+	if (!lvwc_format(line, LVWC_COMMAND_LINE_SIZE, "%s", text ? text : ""))
+		memcpy(line + LVWC_COMMAND_LINE_SIZE - sizeof("..."), "...", sizeof("..."));
+	/* The text goes on one line of the metadata. */
+	for (; *line; line++)
+		if ((unsigned char)*line < ' ')
+			*line = ' ';
+}
+
 void lvwc_ctx_set_log(struct lvwc_ctx *ctx, lvwc_log_fn fn, void *data)
 {
 	ctx->log = fn;

@@ -10,6 +10,7 @@
 
 #define LVWC_OPTION_COUNT (LVWC_OPTION_DRIVERLOADED + 1)
 #define LVWC_MESSAGE_SIZE 2048
+#define LVWC_COMMAND_LINE_SIZE 768
 
 /* Something that another folder reads once and keeps here, until an option changes. */
 struct lvwc_kept {
@@ -20,6 +21,7 @@ struct lvwc_kept {
 struct lvwc_ctx {
 	char error[LVWC_MESSAGE_SIZE];
 	char *options[LVWC_OPTION_COUNT]; /* NULL when not given */
+	char command_line[LVWC_COMMAND_LINE_SIZE];
 
 	lvwc_log_fn log;
 	void *log_data;

@@ -6,7 +6,11 @@
 
 #include "core/quantity.h"
 
-#define LVWC_JSON_STYLE (JSON_C_TO_STRING_SPACED | JSON_C_TO_STRING_NOSLASHESCAPE)
+/* A path may be in any encoding. Each byte that is not UTF-8 becomes U+FFFD. The caller frees it.
+ */
+char *lvwc_valid_utf8(const char *text);
+/* The object owns the text, which is NULL when memory runs out. `flags` are json-c's. */
+const char *lvwc_json_format(struct json_object *object, int flags);
 
 static inline void lvwc_json_add_text(struct json_object *object, const char *key, const char *text)
 {
@@ -33,10 +37,9 @@ static inline void lvwc_json_add_flag(struct json_object *object, const char *ke
 	json_object_object_add(object, key, json_object_new_boolean(flag));
 }
 
-/* The object owns the text. */
 static inline const char *lvwc_json_text(struct json_object *object)
 {
-	return json_object_to_json_string_ext(object, LVWC_JSON_STYLE | JSON_C_TO_STRING_PRETTY);
+	return lvwc_json_format(object, JSON_C_TO_STRING_PRETTY);
 }
 
 /* Adds a new array or object under the key, or at the end of an array if that is NULL. */

@@ -19,6 +19,7 @@ struct lvwc_device {
 	char vg_name[LVWC_NAME_SIZE]; /* "" for an orphan, or a PV without a metadata area */
 };
 
+#define LVWC_DEVICE_LIST_SIZE 512 /* the paths of several devices, for a message */
 #define LVWC_UUID_SIZE 129
 
 struct lvwc_dm_device {

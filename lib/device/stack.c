@@ -74,6 +74,11 @@ static int each_relative(dev_t device, const char *kind, lvwc_stack_visit_fn vis
 		       data);
 }
 
+int lvwc_stack_each_below(dev_t device, lvwc_stack_visit_fn visit, void *data)
+{
+	return each_relative(device, "slaves", visit, data);
+}
+
 bool lvwc_stack_each_holder(dev_t device, lvwc_stack_visit_fn visit, void *data)
 {
 	return each_relative(device, "holders", visit, data) > 0;
@@ -119,7 +124,7 @@ static bool descend(dev_t device, void *data)
 		return true;
 	if (++walk.depth == MOST_DEPTH)
 		return false;
-	rc = each_relative(device, "slaves", descend, &walk);
+	rc = lvwc_stack_each_below(device, descend, &walk);
 	if (rc >= 0)
 		return rc;
 	/* A partition has no such folder. */
@@ -148,12 +153,16 @@ static bool is_any(dev_t device, void *data)
 	return true;
 }
 
+bool lvwc_stack_has_holder(dev_t device)
+{
+	return lvwc_stack_each_holder(device, is_any, NULL);
+}
+
 static bool visit_if_lowest(dev_t device, void *data)
 {
 	const struct walk *walk = data;
 
-	return each_relative(device, "slaves", is_any, NULL) == 0 &&
-	       walk->visit(device, walk->data);
+	return lvwc_stack_each_below(device, is_any, NULL) == 0 && walk->visit(device, walk->data);
 }
 
 static bool each_disk(dev_t device, lvwc_stack_visit_fn visit, void *data)

@@ -15,6 +15,10 @@ bool lvwc_stack_lies_on(dev_t upper, dev_t lower);
 dev_t lvwc_stack_find_disk(dev_t device, dev_t other, bool shared);
 /* The whole device of a partition. Gives 0 for any other device. */
 dev_t lvwc_stack_disk_of(dev_t partition);
+/* Visits the devices one layer down, and gives what lvwc_stack_each_device() does. */
+int lvwc_stack_each_below(dev_t device, lvwc_stack_visit_fn visit, void *data);
+/* Whether a dm, md or bcache device sits on it. */
+bool lvwc_stack_has_holder(dev_t device);
 /* Visits the dm, md and bcache devices that sit on a device. Its partitions are not among them. */
 bool lvwc_stack_each_holder(dev_t device, lvwc_stack_visit_fn visit, void *data);
 bool lvwc_stack_each_partition(dev_t disk, lvwc_stack_visit_fn visit, void *data);

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "execute/apply.h"
 
+#include <errno.h>
 #include <inttypes.h>
 #include <string.h>
 
@@ -13,6 +14,7 @@
 #include "core/log.h"
 #include "execute/apply_device.h"
 #include "execute/edit.h"
+#include "execute/prove_repair.h"
 #include "lvm/command.h"
 #include "metadata/commit.h"
 #include "partition/edit.h"
@@ -130,10 +132,15 @@ static int edit_partition(struct lvwc_job *job, const struct lvwc_step *step)
 
 static int commit(struct lvwc_job *job, const struct lvwc_step *step)
 {
-	char description[3 * LVWC_NAME_SIZE];
+	const char *description = job->ctx->command_line;
+	char call[4 * LVWC_NAME_SIZE];
 
-	lvwc_format(description, sizeof(description), "lvwc %s %s", job->operation->name,
-		    job->snapshot.volume);
+	if (!description[0]) {
+		lvwc_format(call, sizeof(call), "%s, calling lvwc_%s() on %s",
+			    program_invocation_short_name, job->operation->name,
+			    job->snapshot.volume);
+		description = call;
+	}
 	if (step->action == LVWC_DO_STORE_AGAIN)
 		return lvwc_vg_rewrite(job->snapshot.vg, description, step->despite_missing_pvs);
 	LVWC_TRY(lvwc_edit_metadata(&job->snapshot, &job->request, step));
@@ -178,6 +185,7 @@ static const struct {
 	{ LVWC_DO_ERASE, "erase", erase },
 	{ LVWC_DO_WRITE_BACK, "write_back", write_back },
 	{ LVWC_DO_CHECK, "check", check },
+	{ LVWC_DO_TRY_WRITE, "try_write", lvwc_prove_repair },
 	{ LVWC_DO_CUT_PARTITION, "cut_partition", edit_partition },
 	{ LVWC_DO_UNLABEL_PARTITION, "unlabel_partition", edit_partition },
 	{ LVWC_DO_DELETE_PARTITION, "delete_partition", edit_partition },

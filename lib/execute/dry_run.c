@@ -11,6 +11,7 @@
 #include "metadata/node_edit.h"
 #include "ops/create.h"
 #include "plan/tables.h"
+#include "writeback/pause.h"
 
 static struct lvwc_dm_device *find(struct lvwc_snapshot *now, const char *uuid)
 {
@@ -313,8 +314,11 @@ int lvwc_foresee(struct lvwc_snapshot *snapshot, const struct lvwc_request *requ
 		LVWC_TRY(lvwc_snapshot_set_lv(snapshot, snapshot->lv));
 		snapshot->vg->has_older_copies = false;
 		/* A cachevol that the metadata has just taken was erased before. */
-		if (step->cachevol.lv)
+		if (step->cachevol.lv) {
+			snapshot->instance.status.total_blocks =
+				lvwc_empty_index(&step->cachevol, &snapshot->settings).blocks;
 			empty_the_cache(snapshot);
+		}
 	} else if (step->argv) {
 		LVWC_TRY(foresee_lvm(snapshot, request, step));
 	} else if (step->partition) {

@@ -64,8 +64,8 @@ static int add_if_concerned(struct evacuation *evacuation, const struct lvwc_lv 
 		return lvwc_fail(
 			evacuation->ctx, -EOPNOTSUPP,
 			"the cache of %s is mirrored, and would not be on one device; first "
-			"make another mirror with lvcreate, and move it there with \"lvwc "
-			"replace --cachevol\"",
+			"make another mirror with lvcreate, and move it there with lvwc replace "
+			"--cachevol",
 			volume);
 	if (is_left && lvwc_has_pv_beside(lv->vg, cachevol, evacuation->old))
 		lvwc_warn(evacuation->ctx,
@@ -136,7 +136,7 @@ static int fail_trial(struct evacuation *evacuation, const struct move *move, in
 		return lvwc_fail(
 			ctx, rc,
 			"%s lacks the room for the caches on %s, which take %s; shrink one "
-			"with \"lvwc replace\", or name a larger device",
+			"with lvwc replace, or name a larger device",
 			evacuation->new_paths[0], evacuation->old_path,
 			lvwc_format_size(evacuation->left_bytes).text);
 	return lvwc_fail(ctx, rc, "no cache was moved, because that of %s cannot be: %s",

@@ -8,6 +8,7 @@
 #include "core/log.h"
 #include "execute/apply.h"
 #include "execute/dry_run.h"
+#include "execute/estimate.h"
 #include "execute/gather.h"
 #include "execute/look.h"
 #include "metadata/backup.h"
@@ -40,7 +41,9 @@ static void deliver_messages(struct lvwc_job *job)
 		if (dm_hash_lookup(job->said, at->text))
 			continue;
 		(void)!dm_hash_insert(job->said, at->text, job);
-		if (at->is_question)
+		if (at->kind == LVWC_MESSAGE_ERASURE)
+			lvwc_result_add_erasure(job->result, "%s", at->text);
+		else if (at->kind == LVWC_MESSAGE_QUESTION)
 			lvwc_append(job->question, sizeof(job->question), "%s%s",
 				    job->question[0] ? " " : "", at->text);
 		else
@@ -108,6 +111,8 @@ static int take_step(struct lvwc_job *job, const struct lvwc_step *step)
 static int foresee_step(struct lvwc_job *job, const struct lvwc_step *step)
 {
 	lvwc_result_add_step(job->result, lvwc_action_word(step->action), step);
+	if (job->estimates)
+		lvwc_estimate_step(job, step);
 	lvwc_history_add(&job->history, step, false);
 	if (job->operation->foreseen)
 		lvwc_note_foreseen_use(job->operation->foreseen, &job->snapshot, &job->request,
@@ -142,6 +147,17 @@ static int run_round(struct lvwc_job *job, lvwc_planner planner)
 	return planned;
 }
 
+static int look(struct lvwc_job *job)
+{
+	const struct lvwc_foreseen_use *foreseen = job->operation->foreseen;
+	uint64_t start = lvwc_now_ms();
+
+	LVWC_TRY(lvwc_look(job));
+	job->look_ms = lvwc_now_ms() - start;
+	job->result->estimated_ms = (int64_t)job->look_ms;
+	return foreseen ? lvwc_foresee_earlier_use(&job->snapshot, foreseen) : 0;
+}
+
 static int run_rounds(struct lvwc_job *job, lvwc_planner planner)
 {
 	for (unsigned count = 0; count < MAX_ROUNDS; count++) {
@@ -152,10 +168,7 @@ static int run_rounds(struct lvwc_job *job, lvwc_planner planner)
 			if (job->pvs_have_changed)
 				lvwc_ctx_rescan(job->ctx);
 			job->pvs_have_changed = false;
-			LVWC_TRY(lvwc_look(job));
-			if (job->operation->foreseen)
-				LVWC_TRY(lvwc_foresee_earlier_use(&job->snapshot,
-								  job->operation->foreseen));
+			LVWC_TRY(look(job));
 		}
 		rc = run_round(job, planner);
 		if (rc != LVWC_LOOK_AGAIN)

@@ -257,6 +257,7 @@ static int free_partition(struct freeing *freeing, const struct lvwc_partition *
 		if (contents.signatures[0] || lvwc_find_holder(&node, holder, sizeof(holder)))
 			return set_fate(freeing, partition.device.number, UNSEEN);
 	}
+	lvwc_result_add_erasure(freeing->plan, "the unused partition %s", partition.path);
 	lvwc_result_add_change(freeing->plan, lvwc_action_word(LVWC_DO_DELETE_PARTITION),
 			       "delete the partition %s", partition.path);
 	if (!freeing->plan->test)

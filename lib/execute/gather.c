@@ -276,7 +276,8 @@ static int gather_cachevol_contents(struct lvwc_job *job, const struct lvwc_want
 	LVWC_TRY(lvwc_job_open_lv(job, lv, false, &image.cache));
 	LVWC_TRY(lvwc_probe_contents(job->ctx, image.cache, lvwc_lv_sector_size(lv),
 				     &facts->cachevol_contents));
-	if (!job->request.options.cachevol)
+	/* What lies on a cachevol that lvm has just allocated is of no living volume. */
+	if (!job->request.options.cachevol && lv != job->snapshot.lv)
 		return 0;
 	/* A cache that began at sector 0 would be overwritten as well. */
 	LVWC_TRY(examine_former_cache(job, lv, &image));

@@ -40,6 +40,8 @@ struct lvwc_job {
 	struct lvwc_udev udev;
 	int passes_excluded; /* a descriptor that is held along with the VG's lock */
 	uint64_t deadline_ms;
+	uint64_t look_ms;      /* how long the last look took; a dry run has only one */
+	bool estimates;        /* It is a dry run whose caller takes the plan. */
 	bool pvs_have_changed; /* The next look must scan for them again. */
 	bool undoing;
 

@@ -15,6 +15,7 @@
 #include "metadata/open.h"
 #include "metadata/refusals.h"
 #include "plan/recovery.h"
+#include "segment/layers.h"
 
 const char *lvwc_permission_name(bool read_only)
 {
@@ -72,6 +73,8 @@ static int read_volume_device(struct lvwc_snapshot *now, const struct lvwc_dm_de
 	now->running = rc == 1;
 	if (!now->running)
 		now->instance = (struct lvwc_instance){ 0 };
+	if (status->error)
+		lvwc_instance_failed_device(&now->instance, now->failed_device);
 	now->flush_pass =
 		(status->error || status->writeback_blocks) && lvwc_flush_pass_is_running(device);
 	LVWC_TRY(remember(now, device));
@@ -188,6 +191,18 @@ static int read_kernel_alone(struct lvwc_job *job)
 	return stem ? 0 : lvwc_fail_memory(job->ctx);
 }
 
+/* An attached cachevol has lost the name that its owner knows it by. */
+static int fail_not_found(struct lvwc_snapshot *now, const char *name)
+{
+	struct lvwc_lv *lv = lvwc_vg_find_lv(now->vg, lvwc_cachevol_name(name).text);
+	const struct lvwc_lv *user = lv ? lvwc_lv_user(lv, "writecache", "writecache") : NULL;
+
+	if (!user)
+		return lvwc_vg_need_lv(now->vg, name, &lv);
+	return lvwc_fail(now->ctx, -ENOENT, "%s is the cachevol of %s; name that volume instead",
+			 now->volume, lvwc_full_name(lvwc_lv_as_named(user)));
+}
+
 static int read_metadata(struct lvwc_job *job, bool writes)
 {
 	struct lvwc_volume_name *name = &job->request.volume;
@@ -210,7 +225,7 @@ static int read_metadata(struct lvwc_job *job, bool writes)
 				    : lvwc_fail(job->ctx, -ENOENT, "%s was removed meanwhile",
 						now->volume);
 	if (!lv)
-		return job->operation->new_volume ? 0 : lvwc_vg_need_lv(now->vg, name->lv, &lv);
+		return job->operation->new_volume ? 0 : fail_not_found(now, name->lv);
 	LVWC_TRY(lvwc_snapshot_set_lv(now, lv));
 	lvwc_format(job->lv_id, sizeof(job->lv_id), "%s", now->lv->id);
 	return 0;

@@ -8,14 +8,18 @@
 #include <string.h>
 
 #include "core/json.h"
+#include "report/settings_json.h"
 
 struct lvwc_plan *lvwc_result_new(void)
 {
 	struct lvwc_plan *plan = calloc(1, sizeof(*plan));
 
-	if (plan && (plan->steps = json_object_new_array()))
+	if (plan && (plan->steps = json_object_new_array()) &&
+	    (plan->erasures = json_object_new_array())) {
+		plan->estimated_ms = -1;
 		return plan;
-	free(plan);
+	}
+	lvwc_plan_free(plan);
 	return NULL;
 }
 
@@ -23,6 +27,7 @@ void lvwc_plan_free(struct lvwc_plan *plan)
 {
 	if (!plan)
 		return;
+	json_object_put(plan->erasures);
 	json_object_put(plan->steps);
 	json_object_put(plan->before);
 	json_object_put(plan->after);
@@ -53,18 +58,15 @@ void lvwc_result_add_change(struct lvwc_plan *plan, const char *word, const char
 	lvwc_result_add_step(plan, word, &step);
 }
 
-static struct json_object *settings_json(const struct lvwc_settings *settings)
+void lvwc_result_add_erasure(struct lvwc_plan *plan, const char *format, ...)
 {
-	struct json_object *object = json_object_new_object();
+	char text[LVWC_MESSAGE_SIZE];
+	va_list args;
 
-	for (enum lvwc_setting_id id = 0; object && id < LVWC_SETTING_COUNT; id++)
-		if (settings->given[id])
-			json_object_object_add(
-				object, lvwc_setting_key(id),
-				lvwc_setting_is_flag(id)
-					? json_object_new_boolean(true)
-					: json_object_new_uint64(settings->value[id]));
-	return object;
+	va_start(args, format);
+	(void)vsnprintf(text, sizeof(text), format, args);
+	va_end(args);
+	lvwc_json_nest(plan->erasures, NULL, json_object_new_string(text));
 }
 
 static struct json_object *outline_json(const struct lvwc_outline *outline)
@@ -85,8 +87,7 @@ static struct json_object *outline_json(const struct lvwc_outline *outline)
 	for (size_t i = 0; devices && i < cachevol->device_count; i++)
 		json_object_array_add(devices, json_object_new_string(cachevol->devices[i]->path));
 	lvwc_json_add_text(object, "mode", lvwc_mode_name(cachevol->mode));
-	lvwc_json_add_number(object, "block_size", outline->settings.block_size);
-	json_object_object_add(object, "settings", settings_json(&outline->settings));
+	lvwc_json_add_settings(object, &outline->settings);
 	return object;
 }
 
@@ -99,6 +100,9 @@ void lvwc_result_add_round(struct lvwc_plan *plan, const struct lvwc_round *roun
 		memcpy(plan->summary, outcome->summary, sizeof(plan->summary));
 		memcpy(plan->summary_unchanged, outcome->summary_unchanged, sizeof(plan->summary));
 	}
+	if (outcome->reattach_command[0])
+		memcpy(plan->reattach_command, outcome->reattach_command,
+		       sizeof(plan->reattach_command));
 	if (outcome->table[0])
 		memcpy(plan->table, outcome->table, sizeof(plan->table));
 	if (!round->snapshot->vg)
@@ -129,6 +133,23 @@ const char *lvwc_plan_summary(const struct lvwc_plan *plan)
 const char *lvwc_plan_table(const struct lvwc_plan *plan)
 {
 	return plan->table[0] ? plan->table : NULL;
+}
+
+const char *lvwc_plan_reattach_command(const struct lvwc_plan *plan)
+{
+	return plan->succeeded && plan->reattach_command[0] ? plan->reattach_command : NULL;
+}
+
+const char *lvwc_plan_erasure(const struct lvwc_plan *plan, size_t index)
+{
+	return json_object_get_string(json_object_array_get_idx(plan->erasures, index));
+}
+
+int64_t lvwc_plan_estimate(const struct lvwc_plan *plan, enum lvwc_estimate which)
+{
+	if (!plan->test || !plan->succeeded)
+		return -1;
+	return which == LVWC_ESTIMATE_PAUSE ? plan->estimated_pause_ms : plan->estimated_ms;
 }
 
 size_t lvwc_plan_step_count(const struct lvwc_plan *plan)
@@ -163,6 +184,12 @@ const char *lvwc_plan_json(struct lvwc_plan *plan)
 	lvwc_json_add_flag(json, "changed", plan->changed);
 	lvwc_json_add_flag(json, "test", plan->test);
 	lvwc_json_add_text(json, "summary", lvwc_plan_summary(plan));
+	json_object_object_add(json, "erases", json_object_get(plan->erasures));
+	lvwc_json_add_number(json, "estimated_ms",
+			     lvwc_plan_estimate(plan, LVWC_ESTIMATE_DURATION));
+	lvwc_json_add_number(json, "estimated_pause_ms",
+			     lvwc_plan_estimate(plan, LVWC_ESTIMATE_PAUSE));
+	lvwc_json_add_text(json, "reattach_command", lvwc_plan_reattach_command(plan));
 	lvwc_json_add_text(json, "table", lvwc_plan_table(plan));
 	json_object_object_add(json, "steps", json_object_get(plan->steps));
 	json_object_object_add(json, "before", json_object_get(plan->before));

@@ -14,6 +14,10 @@ struct lvwc_plan {
 	char summary[LVWC_MESSAGE_SIZE];
 	char summary_unchanged[LVWC_MESSAGE_SIZE];
 	char table[LVWC_TABLE_LINE_SIZE + 64];
+	char reattach_command[LVWC_MESSAGE_SIZE];
+	int64_t estimated_ms; /* -1 when unknown, as is the next */
+	int64_t estimated_pause_ms;
+	struct json_object *erasures;
 	struct json_object *steps;
 	struct json_object *before;
 	struct json_object *after;
@@ -28,3 +32,4 @@ void lvwc_result_add_round(struct lvwc_plan *plan, const struct lvwc_round *roun
 void lvwc_result_add_change(struct lvwc_plan *plan, const char *word, const char *format, ...)
 	LVWC_PRINTF(3, 4);
 void lvwc_result_add_step(struct lvwc_plan *plan, const char *word, const struct lvwc_step *step);
+void lvwc_result_add_erasure(struct lvwc_plan *plan, const char *format, ...) LVWC_PRINTF(2, 3);

@@ -3,6 +3,7 @@
 #include <ctype.h>
 #include <string.h>
 
+#include "core/json.h"
 #include "core/text.h"
 #include "lvs/engine.h"
 #include "lvs/merge.h"
@@ -117,6 +118,12 @@ int lvwc_report_lvs(struct lvwc_ctx *ctx, const struct lvwc_report_options *opti
 		LVWC_TRY(lvwc_merge_with_stock(request, &inventory, text));
 	else
 		LVWC_TRY(print_own_rows(request, &inventory.rows, text));
+	if (request->layout.json_name && *text) {
+		LVWC_AUTO(lvwc_free_release) char *raw = *text;
+
+		if (!(*text = lvwc_valid_utf8(raw)))
+			return lvwc_fail_memory(ctx);
+	}
 	return inventory.failure ? lvwc_fail(ctx, inventory.failure, "%s", inventory.failures) : 0;
 }
 

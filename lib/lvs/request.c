@@ -19,7 +19,8 @@
 	"writecache_low_watermark,writecache_used_blocks,writecache_writeback_jobs,"               \
 	"writecache_writeback_blocks"
 #define VERBOSE_COLUMNS                                                                            \
-	"writecache_total_blocks,writecache_block_size,writecache_cleaner,writecache_error"
+	"writecache_total_blocks,writecache_block_size,writecache_cleaner,writecache_error,"       \
+	"writecache_cache_size,writecache_used_percent,writecache_health"
 
 /* These are the default columns of stock lvs, indexed by --segments and then by --verbose. */
 static const struct {

@@ -13,6 +13,7 @@
 #include "segment/cachevol.h"
 #include "segment/layers.h"
 #include "segment/settings_store.h"
+#include "status/reading.h"
 
 struct reader {
 	struct lvwc_lvs_request *request;
@@ -21,6 +22,7 @@ struct reader {
 	struct lvwc_targets targets;
 	bool per_segment;
 	bool has_kernel;
+	struct lvwc_status *status; /* only if the health is asked for */
 };
 
 /* Keeps the context's error, if `rc` is one, so that the other volumes are still listed. */
@@ -35,6 +37,14 @@ static void note_failure(struct reader *reader, int rc)
 	inventory->failure = rc;
 }
 
+static const char *health_of(const struct lvwc_status *status, dev_t number)
+{
+	for (size_t i = 0; status && i < status->cache_count; i++)
+		if (status->caches[i]->number == number)
+			return status->caches[i]->facts.health;
+	return NULL;
+}
+
 static int read_facts(const struct reader *reader, const struct lvwc_lv *lv,
 		      struct lvwc_cache_facts *facts)
 {
@@ -46,8 +56,10 @@ static int read_facts(const struct reader *reader, const struct lvwc_lv *lv,
 		rc = lvwc_dm_instance(reader->ctx, &device, &instance);
 	if (rc > 0) {
 		lvwc_facts_from_instance(reader->ctx, &device, &instance, facts);
+		facts->health = health_of(reader->status, device.number);
 		return 0;
 	}
+	facts->cachevol_bytes = lvwc_lv_sectors(lvwc_cached_cachevol(lv)) * LVWC_SECTOR;
 	if (rc == 0)
 		rc = lvwc_settings_import(lv, &facts->settings);
 	/* A cachevol that mixes DAX and other devices has no mode. Its other fields still show. */
@@ -120,7 +132,7 @@ static int read_lv(struct reader *reader, struct lvwc_lv *lv, bool vg_is_ours)
 	if (!cache || !request->caches_only)
 		return 0;
 	if (cache->status.error)
-		lvwc_warn(reader->ctx, "the cache of %s/%s has failed; see lvwc status",
+		lvwc_warn(reader->ctx, "the cache of %s/%s has failed; \"lvwc status\" says more",
 			  lv->vg->name, lv->name);
 	if (!request->options.all)
 		return 0;
@@ -175,8 +187,21 @@ static bool is_per_segment(const struct lvwc_term *term)
 	return term->field && term->field->per_segment;
 }
 
+static bool is_health(const struct lvwc_term *term)
+{
+	return term->field && strcmp(term->field->id, LVWC_FIELD_PREFIX "health") == 0;
+}
+
+static void reader_release(struct reader *reader)
+{
+	lvwc_status_free(reader->status);
+}
+
 int lvwc_inventory_read(struct lvwc_lvs_request *request, struct lvwc_inventory *inventory)
 {
+	const struct lvwc_status_options as_health = { .struct_size = sizeof(as_health),
+						       .ask_dimms = true };
+	LVWC_AUTO(reader_release)
 	struct reader reader = {
 		.request = request,
 		.ctx = request->ctx,
@@ -195,6 +220,8 @@ int lvwc_inventory_read(struct lvwc_lvs_request *request, struct lvwc_inventory 
 	if (rc < 0)
 		return rc;
 	reader.has_kernel = rc > 0;
+	if (reader.has_kernel && lvwc_request_find(request, is_health))
+		note_failure(&reader, lvwc_status_read(reader.ctx, &as_health, &reader.status));
 	LVWC_TRY(lvwc_scan_vg_names(reader.ctx, &scanned, &count));
 	if (targets->count > 0 && !targets->tag)
 		count = 0;

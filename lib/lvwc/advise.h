@@ -20,6 +20,7 @@ enum lvwc_verdict {
 };
 
 /*
+ * `volume` may also be the path of a mount point, a file or a device on it.
  * Changes nothing, and holds no lock while it watches. An interrupt ends the watch early, and the
  * advice is then on what was seen. `options` may be NULL.
  */

@@ -93,14 +93,28 @@ LVWC_EXPORT bool lvwc_plan_is_test(const struct lvwc_plan *plan);
 LVWC_EXPORT const char *lvwc_plan_summary(const struct lvwc_plan *plan);
 /* The writecache table line that the plan leads to, or NULL. */
 LVWC_EXPORT const char *lvwc_plan_table(const struct lvwc_plan *plan);
+/* After a detach, the command that attaches the cache again with its settings; else NULL. */
+LVWC_EXPORT const char *lvwc_plan_reattach_command(const struct lvwc_plan *plan);
+/* Words for each thing that is erased, such as "all data on vg/fast". NULL past the last. */
+LVWC_EXPORT const char *lvwc_plan_erasure(const struct lvwc_plan *plan, size_t index);
+
+enum lvwc_estimate {
+	LVWC_ESTIMATE_DURATION, /* of the whole operation */
+	LVWC_ESTIMATE_PAUSE,    /* the longest time that it holds the volume's I/O */
+};
+
+/* In milliseconds. Only a test has these; -1 when unknown. */
+LVWC_EXPORT int64_t lvwc_plan_estimate(const struct lvwc_plan *plan, enum lvwc_estimate which);
+
 LVWC_EXPORT size_t lvwc_plan_step_count(const struct lvwc_plan *plan);
 /* A stable word such as "commit", and a sentence for people. NULL past the last step. */
 LVWC_EXPORT const char *lvwc_plan_step_action(const struct lvwc_plan *plan, size_t index);
 LVWC_EXPORT const char *lvwc_plan_step_text(const struct lvwc_plan *plan, size_t index);
 /*
- * {"volume", "changed", "test", "summary", "table", "steps": [{"action", "text"}], "before",
- * "after"}. The last two are {"cached", "active"} and, when cached, {"cachevol", "cache_size",
- * "cache_devices", "mode", "block_size", "settings": {}}. The plan owns the text.
+ * {"volume", "changed", "test", "summary", "erases": [], "estimated_ms", "estimated_pause_ms",
+ * "reattach_command", "table", "steps": [{"action", "text"}], "before", "after"}. The last two are
+ * {"cached", "active"} and, when cached, {"cachevol", "cache_size", "cache_devices", "mode",
+ * "block_size", "settings": {}}. The plan owns the text.
  */
 LVWC_EXPORT const char *lvwc_plan_json(struct lvwc_plan *plan);
 LVWC_EXPORT void lvwc_plan_free(struct lvwc_plan *plan);

@@ -60,6 +60,8 @@ LVWC_EXPORT const char *lvwc_ctx_error(const struct lvwc_ctx *ctx);
 
 LVWC_EXPORT int lvwc_ctx_set_option(struct lvwc_ctx *ctx, enum lvwc_option option,
 				    const char *value);
+/* What LVM's archive is to name as the command behind a change. A long text is cut. */
+LVWC_EXPORT void lvwc_ctx_set_command_line(struct lvwc_ctx *ctx, const char *text);
 LVWC_EXPORT void lvwc_ctx_set_log(struct lvwc_ctx *ctx, lvwc_log_fn fn, void *data);
 /* Without this callback, an operation that has a question fails with -ECANCELED. */
 LVWC_EXPORT void lvwc_ctx_set_confirm(struct lvwc_ctx *ctx, lvwc_confirm_fn fn, void *data);
@@ -86,6 +88,9 @@ struct lvwc_text {
 
 LVWC_EXPORT struct lvwc_text lvwc_format_size(uint64_t bytes);            /* "1.5 GiB" */
 LVWC_EXPORT struct lvwc_text lvwc_format_duration(uint64_t milliseconds); /* "2 min 5 s" */
+
+/* The text as a JSON string, with its quotes. The caller frees it. NULL when memory runs out. */
+LVWC_EXPORT char *lvwc_json_quote(const char *text);
 
 /* The candidate closest to a misspelt word, or NULL when none is close. */
 LVWC_EXPORT const char *lvwc_suggest(const char *word, const char *const *candidates, size_t count);

@@ -104,6 +104,21 @@ LVWC_EXPORT const char *lvwc_cache_status_mode(const struct lvwc_cache_status *c
 LVWC_EXPORT bool lvwc_cache_status_is_other(const struct lvwc_cache_status *cache);
 /* The first disk under its origin; 0 when unknown. */
 LVWC_EXPORT dev_t lvwc_cache_status_disk(const struct lvwc_cache_status *cache);
+
+enum lvwc_side {
+	LVWC_SIDE_ORIGIN,
+	LVWC_SIDE_CACHE,
+};
+
+/* Visits the path of each PV under one side; for a cache that LVM did not make, of its device. */
+LVWC_EXPORT void lvwc_cache_status_devices(const struct lvwc_cache_status *cache,
+					   enum lvwc_side side,
+					   void (*visit)(const char *path, void *data), void *data);
+/*
+ * A cache counts from when its table was loaded. This gives the first and the last such time among
+ * all on this machine, in seconds since the epoch. False when that is unknown, as in a container.
+ */
+LVWC_EXPORT bool lvwc_counted_since(int64_t *earliest, int64_t *latest);
 /* A numeric lvs field without its prefix, such as "used_blocks". False when it is unknown. */
 LVWC_EXPORT bool lvwc_cache_status_value(const struct lvwc_cache_status *cache, const char *key,
 					 uint64_t *value);
@@ -121,7 +136,13 @@ enum lvwc_rate {
 	LVWC_RATE_ORIGIN_REQUEST_BYTES,
 	LVWC_RATE_WRITE_HIT_RATIO, /* from 0 to 1 */
 	LVWC_RATE_READ_HIT_RATIO,
-	LVWC_RATE_WRITER_WAITS, /* a second */
+	LVWC_RATE_WRITER_WAITS,  /* a second */
+	LVWC_RATE_WRITE_LATENCY, /* the mean, in microseconds */
+	LVWC_RATE_READ_LATENCY,
+	LVWC_RATE_ORIGIN_WRITE_LATENCY,
+	LVWC_RATE_ORIGIN_READ_LATENCY,
+	LVWC_RATE_ORIGIN_READS,
+	LVWC_RATE_ORIGIN_READ_BYTES,
 };
 
 /* Never negative. False when it is unknown, as in a first reading. */
@@ -133,6 +154,8 @@ LVWC_EXPORT int lvwc_status_json(struct lvwc_ctx *ctx, const struct lvwc_status 
 				 char **text);
 LVWC_EXPORT int lvwc_status_health(struct lvwc_ctx *ctx, const struct lvwc_status *status,
 				   enum lvwc_severity *severity, char **text);
+LVWC_EXPORT int lvwc_status_health_json(struct lvwc_ctx *ctx, const struct lvwc_status *status,
+					enum lvwc_severity *severity, char **text);
 LVWC_EXPORT int lvwc_status_metrics(struct lvwc_ctx *ctx, const struct lvwc_status *status,
 				    char **text);
 /* Replaces the file in one step, readable by all. On failure the old file stays. */

@@ -75,6 +75,7 @@ static bool visit_version(struct walk *walk, const struct lvwc_vg *vg, const cha
 		.vg = vg,
 		.path = path,
 		.description = dm_config_find_str_allow_empty(root, "description", ""),
+		.time = dm_config_find_int64(root, "creation_time", -1),
 	};
 
 	if (vg->seqno == walk->last_seqno && strcmp(vg->id, walk->last_id) == 0)
@@ -100,8 +101,9 @@ static bool visit_file(struct walk *walk, const char *path)
 	if (text && lvwc_read_text(path, text, (size_t)status.st_size + 1) == 0 &&
 	    lvwc_vg_from_text(walk->ctx, text, path, &vg) == 0)
 		return visit_version(walk, vg, path);
-	return walk->visit(&(struct lvwc_archive_entry){ .path = path, .description = "" },
-			   walk->data);
+	return walk->visit(
+		&(struct lvwc_archive_entry){ .path = path, .description = "", .time = -1 },
+		walk->data);
 }
 
 void lvwc_archive_walk(const struct lvwc_vg *vg,

@@ -18,6 +18,7 @@ struct lvwc_archive_entry {
 	const struct lvwc_vg *vg; /* NULL when the file cannot be read */
 	const char *path;         /* NULL for the current metadata */
 	const char *description;  /* in an archive file, of the command that ended this version */
+	int64_t time;             /* when the file or the text was written; -1 when unknown */
 };
 
 /*

@@ -13,7 +13,7 @@
 #include "metadata/store.h"
 
 #define SECONDS_A_DAY 86400
-#define FILE_HEADER_BYTES 1024
+#define FILE_HEADER_BYTES (1024 + LVWC_COMMAND_LINE_SIZE)
 
 /* `kind` is "archive" or "backup". */
 static bool find_folder(struct lvwc_vg *vg, const char *kind, char folder[PATH_MAX])
@@ -170,6 +170,6 @@ void lvwc_vg_renew_backup(struct lvwc_vg *vg)
 	if (lvwc_text_summarise(start, &saved) && saved.seqno == vg->seqno &&
 	    strcmp(saved.id, vg->id) == 0)
 		return;
-	if (save(vg, folder, vg->name, "after", "lvwc") < 0)
+	if (save(vg, folder, vg->name, "after", vg->ctx->command_line) < 0)
 		lvwc_verbose(vg->ctx, "%s", lvwc_ctx_error(vg->ctx));
 }

@@ -73,6 +73,11 @@ struct dm_config_node *lvwc_lv_first_segment(const struct lvwc_lv *lv)
 	return first_section(lv->node->child);
 }
 
+unsigned lvwc_lv_stripe_count(const struct lvwc_lv *lv)
+{
+	return (unsigned)dm_config_find_int(lvwc_lv_first_segment(lv)->child, "stripe_count", 1);
+}
+
 const char *lvwc_lv_type(const struct lvwc_lv *lv)
 {
 	return lv->facts->type;

@@ -69,7 +69,8 @@ bool lvwc_node_lists(const struct dm_config_node *node, const char *key, const c
 bool lvwc_lv_has_flag(const struct lvwc_lv *lv, const char *flag);
 uint64_t lvwc_lv_sectors(const struct lvwc_lv *lv);
 struct dm_config_node *lvwc_lv_first_segment(const struct lvwc_lv *lv);
-const char *lvwc_lv_type(const struct lvwc_lv *lv); /* of its first segment, without "+FLAG" */
+unsigned lvwc_lv_stripe_count(const struct lvwc_lv *lv); /* of its first segment */
+const char *lvwc_lv_type(const struct lvwc_lv *lv);      /* of its first segment, without "+FLAG" */
 /* The LV that its first segment names under `key`, or NULL. */
 struct lvwc_lv *lvwc_lv_link(const struct lvwc_lv *lv, const char *key);
 /* The first LV whose segment of type `type` names this one under `key`, or NULL. */

@@ -132,6 +132,7 @@ int lvwc_plan_refresh(struct lvwc_round *round)
 	LVWC_TRY(plan_beginning(round));
 	lvwc_summarise(round, "is inactive, so there is nothing to refresh",
 		       "running on a new instance of its table");
+	lvwc_plan_prove_repair(round);
 	return lvwc_plan_settings(round, &round->snapshot->settings, LVWC_RELOAD_ALWAYS);
 }
 

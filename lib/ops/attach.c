@@ -26,7 +26,7 @@ static int plan_already_cached(struct lvwc_round *round)
 		    : lvwc_allocation_matches(&allocation, round->snapshot->cachevol))
 		return lvwc_plan_keep_cachevol(round);
 	return lvwc_fail(round->ctx, -EEXIST,
-			 "%s already has another cache, %s; \"lvwc replace\" moves or resizes it",
+			 "%s already has another cache, %s; lvwc replace moves or resizes it",
 			 round->volume, lvwc_full_name(round->snapshot->cachevol));
 }
 

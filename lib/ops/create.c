@@ -124,6 +124,6 @@ int lvwc_plan_create(struct lvwc_round *round)
 		return lvwc_plan_attach(round);
 	return lvwc_fail(
 		round->ctx, -EEXIST,
-		"%s already exists; \"lvwc lvconvert --type writecache\" caches an existing volume",
+		"%s already exists; lvwc lvconvert --type writecache caches an existing volume",
 		round->volume);
 }

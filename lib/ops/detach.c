@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "activate/policy.h"
+#include "cachevol/attach_command.h"
 #include "cachevol/missing_pv.h"
 #include "cachevol/release.h"
 #include "metadata/refusals.h"
@@ -78,6 +79,7 @@ static int check_giving_up(struct lvwc_round *round, bool lost)
 		 "every write to %s that was only in its cache is lost by this detach. Check its "
 		 "filesystem (fsck, xfs_repair) before using it",
 		 round->volume);
+	lvwc_note_erasure(round, "every write to %s that is only in its cache", round->volume);
 	lvwc_ask(round, "Detach the cache of %s and lose those writes?", round->volume);
 	return 0;
 }
@@ -217,6 +219,8 @@ int lvwc_plan_detach(struct lvwc_round *round)
 	if (fate != GIVEN_UP)
 		LVWC_TRY(lvwc_plan_empty(round, NULL));
 
+	if (now->cached)
+		LVWC_TRY(lvwc_expect_reattach_command(round));
 	if (now->running)
 		plan_bypass(round);
 	if (now->cached)

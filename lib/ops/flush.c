@@ -7,14 +7,20 @@ int lvwc_plan_flush(struct lvwc_round *round)
 	uint64_t bytes =
 		lvwc_used_blocks(&now->instance.status) * now->instance.line.settings.block_size;
 
+	if (!now->running && now->device->live_table)
+		return lvwc_fail(
+			round->ctx, -ENODATA,
+			"%s is active and not running a writecache, so there is nothing to flush",
+			round->volume);
 	if (!now->running)
 		return lvwc_fail(round->ctx, -ENODATA,
-				 "%s is not running a writecache; for an inactive volume, use "
-				 "\"lvwc rescue\"",
-				 round->volume);
+				 "%s is inactive or does not exist. If it has a writecache, \"lvwc "
+				 "rescue %s\" writes that back",
+				 round->volume, round->volume);
 	if (now->instance.status.error || now->device->suspended)
 		return lvwc_fail_flush(round->ctx, round->volume,
-				       now->instance.status.error ? -EIO : -EBUSY, now->flush_pass);
+				       now->instance.status.error ? -EIO : -EBUSY, now->flush_pass,
+				       now->failed_device);
 	lvwc_summarise(round, "already has nothing in its cache", "written back to its origin");
 	/* With nothing cached, the step still flushes the origin, but is not worth listing. */
 	if (bytes)

@@ -20,6 +20,9 @@ int lvwc_plan_rescue(struct lvwc_round *round)
 	lvwc_summarise(round, "already has nothing in its cache",
 		       "written back %s, and its cache is empty",
 		       discards ? "as far as its cache could be read" : "to its origin");
+	if (discards)
+		lvwc_note_erasure(round, "any cached writes of %s that cannot be read",
+				  round->volume);
 	/* Entries that cannot be read stop the count, but not the copy of all the others. */
 	if (dirty->error || dirty->blocks)
 		LVWC_TRY(lvwc_plan_write_back(round, dirty->blocks, discards));

@@ -60,7 +60,7 @@ static struct lvwc_step *add_store(struct lvwc_round *round, const struct lvwc_s
 	char text[LVWC_SETTINGS_TEXT_SIZE];
 	struct lvwc_step *step;
 
-	lvwc_settings_describe(wanted, text, sizeof(text));
+	lvwc_settings_describe_with_units(wanted, text, sizeof(text));
 	step = lvwc_add_step(round, LVWC_DO_STORE_SETTINGS, "store the settings: %s",
 			     text[0] ? text : "none");
 	step->table.settings = *wanted;
@@ -116,6 +116,34 @@ int lvwc_plan_settings(struct lvwc_round *round, const struct lvwc_settings *wan
 	return lvwc_plan_move_monitoring(round, now->device, &table.origin);
 }
 
+/* Where the cachevol stays, the news is what else changes. */
+static void summarise_tuning(struct lvwc_round *round, const struct lvwc_settings *wanted)
+{
+	const struct lvwc_snapshot *now = round->snapshot;
+	char difference[LVWC_MESSAGE_SIZE / 2];
+
+	lvwc_settings_describe_difference(&now->settings, wanted, now->mode, difference,
+					  sizeof(difference));
+	if (difference[0] && !lvwc_has_done(round, LVWC_DO_STORE_REPLACE))
+		lvwc_summarise_change(round, "tuned: %s", difference);
+	else if (lvwc_has_done(round, LVWC_DO_STORE_SETTINGS))
+		round->outcome.summary[0] = '\0'; /* An earlier round has said it. */
+	else if (strcmp(round->request->operation, "tune") == 0)
+		lvwc_summarise_change(round, "%s its stored settings, which stay the same",
+				      now->active ? "running with" : "left with");
+}
+
+/* A new instance shows no error until it writes back, which it may not do for days. */
+void lvwc_plan_prove_repair(struct lvwc_round *round)
+{
+	const struct lvwc_snapshot *now = round->snapshot;
+
+	if (now->cache_is_live && now->instance.status.error && !round->request->options.force)
+		lvwc_add_step(round, LVWC_DO_TRY_WRITE,
+			      "prove that the device that failed takes writes again")
+			->incidental = true;
+}
+
 int lvwc_plan_keep_cachevol(struct lvwc_round *round)
 {
 	const struct lvwc_snapshot *now = round->snapshot;
@@ -129,6 +157,8 @@ int lvwc_plan_keep_cachevol(struct lvwc_round *round)
 		LVWC_TRY(lvwc_warn_of_portability(round, &wanted));
 	}
 	lvwc_expect_cached(round, &round->before.cachevol, &wanted);
+	summarise_tuning(round, &wanted);
+	lvwc_plan_prove_repair(round);
 	LVWC_TRY(lvwc_plan_settings(round, &wanted, LVWC_RELOAD_IF_NEEDED));
 	return lvwc_plan_leave_inactive(round);
 }

@@ -4,6 +4,9 @@
 
 #include "plan/round.h"
 
+/* Before a failed instance is renewed, refuses a device that still fails, unless forced. */
+void lvwc_plan_prove_repair(struct lvwc_round *round);
+
 int lvwc_plan_tune(struct lvwc_round *round);
 
 /* For a volume that has the right cachevol: applies the requested settings, and finishes up. */

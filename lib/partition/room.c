@@ -84,12 +84,6 @@ static bool is_not_in_table(dev_t device, void *data)
 	return true;
 }
 
-static bool is_any(dev_t device, void *data)
-{
-	(void)device, (void)data;
-	return true;
-}
-
 static bool has_only_gpt(const struct lvwc_contents *contents)
 {
 	const char *rest = contents->signatures;
@@ -141,7 +135,7 @@ int lvwc_check_divisible(struct lvwc_ctx *ctx, const struct lvwc_gpt *gpt)
 	if (lvwc_sysfs_number(gpt->disk, "ro"))
 		return lvwc_fail(ctx, -EROFS, "%s is read-only; name another device", gpt->path);
 	/* The partitions of a whole table may be in use, but never the device itself. */
-	if (!gpt->is_whole || lvwc_stack_each_holder(gpt->disk, is_any, NULL)) {
+	if (!gpt->is_whole || lvwc_stack_has_holder(gpt->disk)) {
 		claim = lvwc_open_unused(ctx, gpt->path, false);
 		if (claim < 0)
 			return claim;
@@ -166,7 +160,7 @@ int lvwc_check_remnant(struct lvwc_ctx *ctx, const struct lvwc_gpt *gpt)
 	if (cache.dirty_blocks)
 		return lvwc_fail(ctx, -ENOTEMPTY,
 				 "%s has the rest of a partition table, but also a writecache with "
-				 "dirty blocks; \"lvwc rescue --cache\" saves those",
+				 "dirty blocks; lvwc-rescue(8) says how to save those",
 				 cache.device);
 	return 0;
 }

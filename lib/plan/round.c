@@ -79,8 +79,8 @@ void lvwc_mark_incidental(struct lvwc_round *round, size_t first)
 }
 
 LVWC_PRINTF(4, 0)
-static void add_message(struct lvwc_round *round, enum lvwc_log_level level, bool is_question,
-			const char *format, va_list args)
+static void add_message(struct lvwc_round *round, enum lvwc_log_level level,
+			enum lvwc_message_kind kind, const char *format, va_list args)
 {
 	struct lvwc_message **end = &round->messages;
 
@@ -89,7 +89,7 @@ static void add_message(struct lvwc_round *round, enum lvwc_log_level level, boo
 	*end = allocate(round, sizeof(**end) + LVWC_MESSAGE_SIZE);
 	if (!*end)
 		return;
-	**end = (struct lvwc_message){ .level = level, .is_question = is_question };
+	**end = (struct lvwc_message){ .level = level, .kind = kind };
 	(void)vsnprintf((*end)->text, LVWC_MESSAGE_SIZE, format, args);
 }
 
@@ -98,7 +98,7 @@ void lvwc_say(struct lvwc_round *round, enum lvwc_log_level level, const char *f
 	va_list args;
 
 	va_start(args, format);
-	add_message(round, level, false, format, args);
+	add_message(round, level, LVWC_MESSAGE_LOGGED, format, args);
 	va_end(args);
 }
 
@@ -107,8 +107,29 @@ void lvwc_ask(struct lvwc_round *round, const char *format, ...)
 	va_list args;
 
 	va_start(args, format);
-	add_message(round, LVWC_LOG_NOTICE, true, format, args);
+	add_message(round, LVWC_LOG_NOTICE, LVWC_MESSAGE_QUESTION, format, args);
 	va_end(args);
+}
+
+void lvwc_note_erasure(struct lvwc_round *round, const char *format, ...)
+{
+	va_list args;
+
+	va_start(args, format);
+	add_message(round, LVWC_LOG_NOTICE, LVWC_MESSAGE_ERASURE, format, args);
+	va_end(args);
+}
+
+void lvwc_summarise_change(struct lvwc_round *round, const char *format, ...)
+{
+	char text[LVWC_MESSAGE_SIZE];
+	va_list args;
+
+	va_start(args, format);
+	(void)vsnprintf(text, sizeof(text), format, args);
+	va_end(args);
+	lvwc_format(round->outcome.summary, sizeof(round->outcome.summary), "%s %s %s",
+		    round->volume, round->request->options.test ? "would be" : "is now", text);
 }
 
 void lvwc_summarise(struct lvwc_round *round, const char *unchanged, const char *format, ...)
@@ -120,8 +141,7 @@ void lvwc_summarise(struct lvwc_round *round, const char *unchanged, const char 
 	va_start(args, format);
 	(void)vsnprintf(text, sizeof(text), format, args);
 	va_end(args);
-	lvwc_format(outcome->summary, sizeof(outcome->summary), "%s %s %s", round->volume,
-		    round->request->options.test ? "would be" : "is now", text);
+	lvwc_summarise_change(round, "%s", text);
 	lvwc_format(outcome->summary_unchanged, sizeof(outcome->summary_unchanged), "%s %s%s",
 		    round->volume, unchanged ? unchanged : "is already ", unchanged ? "" : text);
 }
@@ -132,7 +152,7 @@ void lvwc_expect_cached(struct lvwc_round *round, const struct lvwc_cachevol *ca
 	const char *mode = lvwc_mode_name(cachevol->mode);
 	char text[LVWC_SETTINGS_TEXT_SIZE];
 
-	lvwc_settings_describe(settings, text, sizeof(text));
+	lvwc_settings_describe_with_units(settings, text, sizeof(text));
 	lvwc_summarise(round, NULL, "cached by %s/%s (%s%s%s%s%s%s)", round->snapshot->vg->name,
 		       cachevol->name, lvwc_format_size(cachevol->sectors * LVWC_SECTOR).text,
 		       mode ? ", " : "", mode ? mode : "", mode ? " mode" : "", text[0] ? ", " : "",

@@ -20,7 +20,11 @@ typedef int (*lvwc_planner)(struct lvwc_round *round);
 
 struct lvwc_message {
 	enum lvwc_log_level level;
-	bool is_question;
+	enum lvwc_message_kind {
+		LVWC_MESSAGE_LOGGED,
+		LVWC_MESSAGE_QUESTION,
+		LVWC_MESSAGE_ERASURE,
+	} kind;
 	struct lvwc_message *next;
 	char text[];
 };
@@ -37,6 +41,9 @@ struct lvwc_outcome {
 	char summary[LVWC_MESSAGE_SIZE];
 	char summary_unchanged[LVWC_MESSAGE_SIZE];
 	char table[LVWC_TABLE_LINE_SIZE + 64];
+	char reattach_command[LVWC_MESSAGE_SIZE];
+	uint64_t
+		pause_ms; /* the longest that was estimated in this round; UINT64_MAX for unknown */
 	struct lvwc_outline after;
 };
 
@@ -78,9 +85,14 @@ void lvwc_say(struct lvwc_round *round, enum lvwc_log_level level, const char *f
 	LVWC_PRINTF(3, 4);
 void lvwc_ask(struct lvwc_round *round, const char *format, ...) LVWC_PRINTF(2, 3);
 
+/* Names something that is erased, for a dry run to lead with. */
+void lvwc_note_erasure(struct lvwc_round *round, const char *format, ...) LVWC_PRINTF(2, 3);
+
 /* What the volume will be; or `unchanged` if that is not NULL and nothing has to be done. */
 void lvwc_summarise(struct lvwc_round *round, const char *unchanged, const char *format, ...)
 	LVWC_PRINTF(3, 4);
+/* Replaces only the first of those two. */
+void lvwc_summarise_change(struct lvwc_round *round, const char *format, ...) LVWC_PRINTF(2, 3);
 void lvwc_expect_cached(struct lvwc_round *round, const struct lvwc_cachevol *cachevol,
 			const struct lvwc_settings *settings);
 

@@ -51,6 +51,7 @@ struct lvwc_snapshot {
 	bool running; /* The live table is a writecache. The rest of this group holds only then. */
 	bool draining;
 	bool flush_pass;
+	char failed_device[LVWC_DEVICE_LIST_SIZE]; /* if the instance has failed */
 	bool cache_is_live; /* It runs on the cachevol that the metadata names. */
 
 	struct lvwc_facts facts;

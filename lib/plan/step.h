@@ -35,6 +35,7 @@ enum lvwc_action {
 	LVWC_DO_ERASE,
 	LVWC_DO_WRITE_BACK,
 	LVWC_DO_CHECK,
+	LVWC_DO_TRY_WRITE, /* Writes to both sides of a failed instance, changing no data. */
 
 	/* These edit the table of a device, for `partition`. */
 	LVWC_DO_CUT_PARTITION,

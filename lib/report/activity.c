@@ -14,6 +14,7 @@ void lvwc_activity_read(dev_t volume, const struct lvwc_instance *instance,
 		return;
 	out->has_io &= lvwc_sysfs_io_counters(instance->line.origin, &out->origin) == 0;
 	out->has_counters = instance->status.counter_count == LVWC_COUNTER_COUNT;
+	out->mode = instance->line.mode;
 	memcpy(out->counters, instance->status.counters, sizeof(out->counters));
 }
 
@@ -54,6 +55,7 @@ void lvwc_activity_add_since(struct lvwc_activity *sum, const struct lvwc_activi
 	if (!before->has_counters || !after->has_counters)
 		return;
 	sum->has_counters = true;
+	sum->mode = after->mode;
 	/* The kernel resets all counters together when a new table is loaded. */
 	for (size_t i = 0; i < LVWC_COUNTER_COUNT; i++)
 		reset |= after->counters[i] < before->counters[i];
@@ -78,10 +80,13 @@ bool lvwc_activity_rate(const struct lvwc_activity *activity, enum lvwc_rate rat
 	const double writes = (double)lvwc_activity_data_writes(activity);
 	const double written = (double)activity->volume.write_sectors * LVWC_SECTOR;
 	const double read = (double)activity->volume.read_sectors * LVWC_SECTOR;
-	const double origin_writes = (double)activity->origin.writes;
+	/* A cache in ssd mode passes each flush on, which alone is no write. */
+	const double origin_writes =
+		activity->origin.write_sectors ? (double)activity->origin.writes : 0;
 	const double origin_written = (double)activity->origin.write_sectors * LVWC_SECTOR;
-	const uint64_t write_hits = counters[LVWC_COUNTER_WRITE_HITS_UNCOMMITTED] +
-				    counters[LVWC_COUNTER_WRITE_HITS_COMMITTED];
+	const double origin_reads = (double)activity->origin.reads;
+	const double origin_read = (double)activity->origin.read_sectors * LVWC_SECTOR;
+	const uint64_t write_hits = lvwc_write_hits(counters, activity->mode);
 	const struct {
 		double amount;
 		double per;
@@ -102,14 +107,23 @@ bool lvwc_activity_rate(const struct lvwc_activity *activity, enum lvwc_rate rat
 					       (double)counters[LVWC_COUNTER_READS], true },
 		[LVWC_RATE_WRITER_WAITS] = { (double)counters[LVWC_COUNTER_WRITES_BLOCKED], seconds,
 					     true },
+		[LVWC_RATE_WRITE_LATENCY] = { 1e3 * (double)activity->volume.write_ms, writes,
+					      false },
+		[LVWC_RATE_READ_LATENCY] = { 1e3 * (double)activity->volume.read_ms,
+					     (double)activity->volume.reads, false },
+		[LVWC_RATE_ORIGIN_WRITE_LATENCY] = { 1e3 * (double)activity->origin.write_ms,
+						     origin_writes, false },
+		[LVWC_RATE_ORIGIN_READ_LATENCY] = { 1e3 * (double)activity->origin.read_ms,
+						    origin_reads, false },
+		[LVWC_RATE_ORIGIN_READS] = { origin_reads, seconds, false },
+		[LVWC_RATE_ORIGIN_READ_BYTES] = { origin_read, seconds, false },
 	};
 
 	if ((unsigned)rate >= LVWC_RATE_COUNT || rates[rate].per <= 0 ||
 	    !(rates[rate].from_counters ? activity->has_counters : activity->has_io))
 		return false;
 	*value = rates[rate].amount / rates[rate].per;
-	/* A writer that waits is counted as a hit again each time it wakes. */
-	if (rate == LVWC_RATE_WRITE_HIT_RATIO || rate == LVWC_RATE_READ_HIT_RATIO)
+	if (rate == LVWC_RATE_READ_HIT_RATIO)
 		*value = LVWC_MIN(*value, 1);
 	return true;
 }
@@ -129,6 +143,12 @@ const char *lvwc_rate_key(enum lvwc_rate rate)
 		[LVWC_RATE_WRITE_HIT_RATIO] = "write_hit_ratio",
 		[LVWC_RATE_READ_HIT_RATIO] = "read_hit_ratio",
 		[LVWC_RATE_WRITER_WAITS] = "writer_waits_per_second",
+		[LVWC_RATE_WRITE_LATENCY] = "write_latency_us",
+		[LVWC_RATE_READ_LATENCY] = "read_latency_us",
+		[LVWC_RATE_ORIGIN_WRITE_LATENCY] = "origin_write_latency_us",
+		[LVWC_RATE_ORIGIN_READ_LATENCY] = "origin_read_latency_us",
+		[LVWC_RATE_ORIGIN_READS] = "origin_reads_per_second",
+		[LVWC_RATE_ORIGIN_READ_BYTES] = "origin_read_bytes_per_second",
 	};
 
 	return keys[rate];

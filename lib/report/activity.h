@@ -5,7 +5,7 @@
 #include "device/sysfs.h"
 #include "segment/status_line.h"
 
-#define LVWC_RATE_COUNT (LVWC_RATE_WRITER_WAITS + 1)
+#define LVWC_RATE_COUNT (LVWC_RATE_ORIGIN_READ_BYTES + 1)
 
 /* Running totals, or the difference of two. */
 struct lvwc_activity {
@@ -14,6 +14,7 @@ struct lvwc_activity {
 	struct lvwc_io_counters volume;
 	struct lvwc_io_counters origin;
 	bool has_counters;
+	enum lvwc_mode mode;
 	uint64_t counters[LVWC_COUNTER_COUNT];
 };
 

@@ -8,6 +8,7 @@
 #include "activate/flush_pass.h"
 #include "activate/query.h"
 #include "activate/run_flags.h"
+#include "device/sysfs.h"
 
 enum figure {
 	BLOCK_SIZE,
@@ -18,7 +19,8 @@ enum figure {
 	WRITEBACK,
 	ERROR,
 	PASS_RUNNING,
-	PASSES
+	PASSES,
+	USED_PERCENT
 };
 
 static bool get_mode(const struct lvwc_row *row, unsigned index, struct lvwc_value *value)
@@ -46,6 +48,8 @@ static bool get_figure(const struct lvwc_row *row, unsigned index, struct lvwc_v
 		[ERROR] = cache->status.error != 0,
 		[PASS_RUNNING] = cache->pass_running,
 		[PASSES] = cache->passes,
+		/* It is rounded up, so that only an empty cache has 0. */
+		[USED_PERCENT] = used ? (100 * used - 1) / cache->status.total_blocks + 1 : 0,
 	};
 
 	value->number = figures[index];
@@ -58,6 +62,28 @@ static bool get_counter(const struct lvwc_row *row, unsigned index, struct lvwc_
 		return false;
 	value->number = row->cache->status.counters[index];
 	return true;
+}
+
+static bool get_write_hits(const struct lvwc_row *row, unsigned index, struct lvwc_value *value)
+{
+	if (!get_counter(row, index, value))
+		return false;
+	value->number = lvwc_write_hits(row->cache->status.counters, row->cache->mode);
+	return true;
+}
+
+static bool get_cache_size(const struct lvwc_row *row, unsigned index, struct lvwc_value *value)
+{
+	(void)index;
+	value->number = row->cache ? row->cache->cachevol_bytes : 0;
+	return value->number != 0;
+}
+
+static bool get_health(const struct lvwc_row *row, unsigned index, struct lvwc_value *value)
+{
+	(void)index;
+	value->text = row->cache ? row->cache->health : NULL;
+	return value->text != NULL;
 }
 
 static bool get_setting(const struct lvwc_row *row, unsigned index, struct lvwc_value *value)
@@ -124,12 +150,22 @@ static const struct lvwc_field counter_fields[LVWC_COUNTER_COUNT] = {
 		"Data discarded from the volume"),
 };
 
-static const struct lvwc_field pass_fields[] = {
+/* These come last, so that the columns of writecache_all keep their places. */
+static const struct lvwc_field later_fields[] = {
 	FIELD("pass_running", "Pass", get_figure, PASS_RUNNING,
 	      "1 while lvwc has the kernel write back in the origin's order",
 	      .type = LVWC_FIELD_FLAG, .metric = "lvwc_pass_running"),
 	FIELD("passes", "Passes", get_figure, PASSES,
 	      "Sorted passes since the volume was activated", .metric = "lvwc_passes_total"),
+	FIELD("write_hits", "WriteHits", get_write_hits, LVWC_COUNTER_WRITES_ALLOCATED,
+	      "Writes over data that was still cached", .unit = LVWC_FIELD_BLOCKS,
+	      .metric = "lvwc_write_hit_bytes_total"),
+	FIELD("cache_size", "CacheSize", get_cache_size, 0, "Size of the cachevol",
+	      .type = LVWC_FIELD_SIZE),
+	FIELD("used_percent", "Used%", get_figure, USED_PERCENT, "How full the cache is",
+	      .unit = LVWC_FIELD_PERCENT),
+	FIELD("health", "Health", get_health, 0,
+	      "The gravest condition that lvwc health finds, or ok", .type = LVWC_FIELD_TEXT),
 };
 
 /* The rest of each row comes from the table of settings. */
@@ -179,7 +215,7 @@ const struct lvwc_field *lvwc_cache_field(size_t index)
 	if (index < LVWC_COUNT(counter_fields))
 		return &counter_fields[index];
 	index -= LVWC_COUNT(counter_fields);
-	return index < LVWC_COUNT(pass_fields) ? &pass_fields[index] : NULL;
+	return index < LVWC_COUNT(later_fields) ? &later_fields[index] : NULL;
 }
 
 bool lvwc_field_is_named(const char *id, const char *name, size_t length)
@@ -234,5 +270,6 @@ void lvwc_facts_from_instance(struct lvwc_ctx *ctx, const struct lvwc_dm_device 
 		.pass_running = lvwc_flush_pass_is_ours(device),
 		.passes = lvwc_run_flag_number(LVWC_RUN_FLAG_PASSES, device),
 		.status = instance->status,
+		.cachevol_bytes = lvwc_sysfs_number(instance->line.cache, "size") * LVWC_SECTOR,
 	};
 }

@@ -17,6 +17,8 @@ struct lvwc_cache_facts {
 	bool pass_running;
 	uint64_t passes;
 	struct lvwc_status_line status;
+	uint64_t cachevol_bytes; /* 0 when unknown */
+	const char *health;      /* "ok" or the code of a condition; NULL until it is judged */
 };
 
 struct lvwc_row {

@@ -147,6 +147,35 @@ static int add_from_file(struct lvwc_ctx *ctx, const char *path,
 	return lvwc_settings_change_add_section(ctx, path, section, change);
 }
 
+/* The first comment, passing over a licence line. */
+static const char *read_summary(const char *path, char *text, size_t size)
+{
+	char *rest = NULL;
+	char *line;
+
+	lvwc_read_text(path, text, size);
+	if (lvwc_starts_with(text, "\xef\xbb\xbf"))
+		text += 3;
+	for (line = strtok_r(text, "\r\n", &rest); line && *line == '#';
+	     line = strtok_r(NULL, "\r\n", &rest)) {
+		line += strspn(line, "# \t");
+		if (*line && !lvwc_starts_with(line, "SPDX-"))
+			return line;
+	}
+	return "";
+}
+
+/* Such a name may be one for the preset's workload, as "wal" is. */
+static const char *preset_about(const struct catalogue *catalogue, const char *name)
+{
+	char head[1024];
+
+	for (size_t i = 0; i < catalogue->count && strlen(name) >= 3; i++)
+		if (strcasestr(read_summary(catalogue->files[i].path, head, sizeof(head)), name))
+			return catalogue->files[i].name;
+	return NULL;
+}
+
 static int fail_unknown(const struct catalogue *catalogue, const char *name)
 {
 	const char *names[MOST_PRESETS];
@@ -155,6 +184,8 @@ static int fail_unknown(const struct catalogue *catalogue, const char *name)
 	for (size_t i = 0; i < catalogue->count; i++)
 		names[i] = catalogue->files[i].name;
 	near = lvwc_suggest(name, names, catalogue->count);
+	if (!near)
+		near = preset_about(catalogue, name);
 	if (near)
 		return lvwc_fail(catalogue->ctx, -EINVAL,
 				 "there is no preset \"%s\"; did you mean %s?", name, near);
@@ -174,24 +205,6 @@ static int add_preset(struct lvwc_ctx *ctx, const char *name, struct lvwc_settin
 		return fail_unknown(&catalogue, name);
 	rc = add_from_file(ctx, file->path, change);
 	return rc == -ENODATA ? -EINVAL : rc;
-}
-
-/* The first comment, passing over a licence line. */
-static const char *read_summary(const char *path, char *text, size_t size)
-{
-	char *rest = NULL;
-	char *line;
-
-	lvwc_read_text(path, text, size);
-	if (lvwc_starts_with(text, "\xef\xbb\xbf"))
-		text += 3;
-	for (line = strtok_r(text, "\r\n", &rest); line && *line == '#';
-	     line = strtok_r(NULL, "\r\n", &rest)) {
-		line += strspn(line, "# \t");
-		if (*line && !lvwc_starts_with(line, "SPDX-"))
-			return line;
-	}
-	return "";
 }
 
 int lvwc_presets_walk(struct lvwc_ctx *ctx,

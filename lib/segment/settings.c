@@ -90,16 +90,81 @@ static const char *gap(const char *buffer)
 	return *buffer ? " " : "";
 }
 
-void lvwc_settings_describe(const struct lvwc_settings *settings, char *buffer, size_t size)
+static struct lvwc_text value_text(enum lvwc_setting_id id, uint64_t value, bool with_time_unit)
+{
+	const bool is_time =
+		with_time_unit && lvwc_setting_table[id].kind == LVWC_KIND_MILLISECONDS;
+	const bool in_seconds = is_time && value && value % 1000 == 0;
+	struct lvwc_text out;
+
+	lvwc_format(out.text, sizeof(out.text), "%" PRIu64 "%s", in_seconds ? value / 1000 : value,
+		    in_seconds ? " s"
+		    : is_time  ? " ms"
+			       : "");
+	return out;
+}
+
+static void describe(const struct lvwc_settings *settings, bool with_units, char *buffer,
+		     size_t size)
 {
 	buffer[0] = '\0';
 	for (size_t id = 0; id < LVWC_SETTING_COUNT; id++)
 		if (settings->given[id])
-			lvwc_append(buffer, size, "%s%s=%" PRIu64, gap(buffer),
-				    lvwc_setting_key(id), settings->value[id]);
+			lvwc_append(buffer, size, "%s%s=%s", gap(buffer), lvwc_setting_key(id),
+				    value_text(id, settings->value[id], with_units).text);
 	if (settings->other_key[0])
 		lvwc_append(buffer, size, "%s%s=%s", gap(buffer), settings->other_key,
 			    settings->other_value);
+}
+
+void lvwc_settings_describe(const struct lvwc_settings *settings, char *buffer, size_t size)
+{
+	describe(settings, false, buffer, size);
+}
+
+void lvwc_settings_describe_with_units(const struct lvwc_settings *settings, char *buffer,
+				       size_t size)
+{
+	describe(settings, true, buffer, size);
+}
+
+static struct lvwc_text state_of(const struct lvwc_settings *settings, enum lvwc_setting_id id,
+				 enum lvwc_mode mode)
+{
+	struct lvwc_text out = { "unset" };
+	uint64_t value;
+
+	if (!lvwc_setting_effective(settings, id, mode, &value))
+		return out;
+	out = value_text(id, value, true);
+	lvwc_append(out.text, sizeof(out.text), "%s%s",
+		    lvwc_setting_table[id].kind == LVWC_KIND_PERCENT ? "%" : "",
+		    settings->given[id] || (lvwc_setting_is_flag(id) && !value) ? ""
+										: " (default)");
+	return out;
+}
+
+void lvwc_settings_describe_difference(const struct lvwc_settings *before,
+				       const struct lvwc_settings *after, enum lvwc_mode mode,
+				       char *buffer, size_t size)
+{
+	const bool same_key = strcmp(before->other_key, after->other_key) == 0;
+
+	buffer[0] = '\0';
+	for (size_t id = 0; id < LVWC_SETTING_COUNT; id++)
+		if (before->given[id] != after->given[id] ||
+		    as_loaded(before, id) != as_loaded(after, id))
+			lvwc_append(buffer, size, "%s%s from %s to %s", *buffer ? ", " : "",
+				    lvwc_setting_key(id), state_of(before, id, mode).text,
+				    state_of(after, id, mode).text);
+	if (before->other_key[0] && !same_key)
+		lvwc_append(buffer, size, "%s%s from %s to unset", *buffer ? ", " : "",
+			    before->other_key, before->other_value);
+	if (after->other_key[0] &&
+	    !(same_key && strcmp(before->other_value, after->other_value) == 0))
+		lvwc_append(buffer, size, "%s%s from %s to %s", *buffer ? ", " : "",
+			    after->other_key, same_key ? before->other_value : "unset",
+			    after->other_value);
 }
 
 void lvwc_settings_change_describe(const struct lvwc_settings_change *change, char *buffer,

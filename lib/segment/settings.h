@@ -42,6 +42,13 @@ bool lvwc_settings_equal(const struct lvwc_settings *a, const struct lvwc_settin
 /* "high_watermark=10 low_watermark=5", or "" when none is given. Without the block size. */
 void lvwc_settings_describe(const struct lvwc_settings *settings, char *buffer, size_t size);
 
+/* Like lvwc_settings_describe(), but each time has its unit. */
+void lvwc_settings_describe_with_units(const struct lvwc_settings *settings, char *buffer,
+				       size_t size);
+/* "high_watermark from 50% (default) to 10%", for each that differs; or "". */
+void lvwc_settings_describe_difference(const struct lvwc_settings *before,
+				       const struct lvwc_settings *after, enum lvwc_mode mode,
+				       char *buffer, size_t size);
 /* Like lvwc_settings_describe(), with "key=default" for what is unset, and the block size. */
 void lvwc_settings_change_describe(const struct lvwc_settings_change *change, char *buffer,
 				   size_t size);

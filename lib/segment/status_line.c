@@ -48,6 +48,20 @@ uint64_t lvwc_used_blocks(const struct lvwc_status_line *status)
 	return status->total_blocks - status->free_blocks;
 }
 
+uint64_t lvwc_write_hits(const uint64_t counters[LVWC_COUNTER_COUNT], enum lvwc_mode mode)
+{
+	uint64_t writes = counters[LVWC_COUNTER_WRITES];
+	uint64_t misses =
+		counters[LVWC_COUNTER_WRITES_ALLOCATED] + counters[LVWC_COUNTER_WRITES_AROUND];
+
+	/* In this mode the kernel counts one hit for each run of blocks. */
+	if (mode == LVWC_MODE_SSD)
+		return writes - LVWC_MIN(writes, misses);
+	/* Here a hit may take new room too, and a writer that waits counts each time it wakes. */
+	return LVWC_MIN(writes, counters[LVWC_COUNTER_WRITE_HITS_UNCOMMITTED] +
+					counters[LVWC_COUNTER_WRITE_HITS_COMMITTED]);
+}
+
 bool lvwc_instance_keeps_nothing(const struct lvwc_instance *instance)
 {
 	const struct lvwc_settings *settings = &instance->line.settings;
@@ -61,18 +75,20 @@ bool lvwc_instance_is_failing(const struct lvwc_instance *instance)
 	return instance->status.error && instance->status.writeback_blocks;
 }
 
-int lvwc_fail_flush(struct lvwc_ctx *ctx, const char *volume, int code, bool pass_is_running)
+int lvwc_fail_flush(struct lvwc_ctx *ctx, const char *volume, int code, bool pass_is_running,
+		    const char *failed_device)
 {
 	if (code == -EBUSY)
 		return lvwc_fail(ctx, code, "%s is suspended, so it cannot be flushed now", volume);
 	if (pass_is_running)
 		return lvwc_fail(
 			ctx, -EIO,
-			"writeback of %s failed, and the kernel's flush has not ended. Unless "
+			"writeback of %s failed on %s, and the kernel's flush has not ended. "
+			"Unless "
 			"\"lvwc status %s\" soon stops saying so, it is stuck. " LVWC_STUCK_REMEDY,
-			volume, volume);
+			volume, failed_device, volume);
 	return lvwc_fail(ctx, -EIO,
-			 "writeback of %s failed; the cache keeps its data. Repair the disk that "
-			 "the kernel log names, then run \"lvwc lvchange --refresh %s\"",
-			 volume, volume);
+			 "writeback of %s failed on %s; the cache keeps its data. Repair that, "
+			 "then run \"lvwc lvchange --refresh %s\"",
+			 volume, failed_device, volume);
 }

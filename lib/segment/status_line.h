@@ -39,6 +39,8 @@ int lvwc_status_line_parse(struct lvwc_ctx *ctx, const char *line, struct lvwc_s
 
 uint64_t lvwc_used_blocks(const struct lvwc_status_line *status);
 
+/* The blocks that were written over cached ones. */
+uint64_t lvwc_write_hits(const uint64_t counters[LVWC_COUNTER_COUNT], enum lvwc_mode mode);
 /* Whether its watermarks make it write back every block at once. */
 bool lvwc_instance_keeps_nothing(const struct lvwc_instance *instance);
 /* Writeback that is in flight after an error may never end, and would hang a suspend. */
@@ -51,4 +53,5 @@ bool lvwc_instance_is_failing(const struct lvwc_instance *instance);
 	"the disk and reboot, with \"reboot -f\" if the shutdown hangs"
 
 /* Explains the kernel's answer to the "flush" message, or its lack of one. */
-int lvwc_fail_flush(struct lvwc_ctx *ctx, const char *volume, int code, bool pass_is_running);
+int lvwc_fail_flush(struct lvwc_ctx *ctx, const char *volume, int code, bool pass_is_running,
+		    const char *failed_device);

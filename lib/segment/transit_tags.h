@@ -9,6 +9,7 @@
 #define LVWC_TAG_REMOVE "lvwc_remove=" /* one that is detached and not yet removed */
 
 #define LVWC_TAG_UNFINISHED "lvwc_unfinished" /* a new volume that has no cache yet */
+#define LVWC_TAG_INTERIM "lvwc_bridge"        /* a cachevol that stands in during a resize */
 #define LVWC_TAG_RELEASE "lvwc_release=" /* a volume that is to give back the partition named */
 
 struct lvwc_tag {

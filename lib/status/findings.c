@@ -4,6 +4,7 @@
 #include <inttypes.h>
 
 #include "core/text.h"
+#include "device/sides.h"
 
 /* Writers take each block as it is freed, so a full cache seldom shows exactly none free. */
 #define FULL_FREE_FRACTION 200
@@ -39,7 +40,7 @@ static void find(struct lvwc_cache_status *cache, enum lvwc_condition condition,
 {
 	if (cache->is_other && !conditions[condition].remedy_suits_any)
 		remedy = "LVM did not make this cache, so see to it with dmsetup; once it is "
-			 "removed, lvwc rescue --cache can save its blocks";
+			 "removed, its blocks can be saved as lvwc-rescue(8) says";
 	cache->findings[condition] =
 		(struct lvwc_finding){ conditions[condition].severity, conditions[condition].code,
 				       text, remedy };
@@ -62,8 +63,14 @@ static void judge_hardware(struct lvwc_cache_status *cache, struct dm_pool *pool
 {
 	const struct lvwc_cache_hardware *hardware = &cache->hardware;
 	const char *move = lvwc_pool_printf(
-		pool, "move the cache: lvwc replace %s --cachedevice PV (see lvwc devices)",
+		pool,
+		"move the cache to a device that \"lvwc devices\" lists, as lvwc-replace(8) says, "
+		"or detach it with \"lvwc lvconvert --splitcache %s\"",
 		cache->volume);
+	char devices[LVWC_DEVICE_LIST_SIZE] = "";
+
+	if (hardware->bad_sectors || hardware->failed_legs)
+		lvwc_list_pvs_under(cache->cache_device, " and ", devices);
 
 	if (hardware->failed_dimm)
 		find(cache, LVWC_CONDITION_DIMM_FAILED,
@@ -72,19 +79,20 @@ static void judge_hardware(struct lvwc_cache_status *cache, struct dm_pool *pool
 		     move);
 	if (hardware->bad_sectors)
 		find(cache, LVWC_CONDITION_BAD_BLOCKS,
-		     lvwc_pool_printf(pool, "the cache lies on %" PRIu64 " bad block%s",
-				      hardware->bad_sectors, hardware->bad_sectors == 1 ? "" : "s"),
+		     lvwc_pool_printf(pool, "the cache lies on %" PRIu64 " bad block%s of %s",
+				      hardware->bad_sectors, hardware->bad_sectors == 1 ? "" : "s",
+				      devices),
 		     move);
 	if (hardware->failed_legs)
 		find(cache, LVWC_CONDITION_MIRROR_DEGRADED,
-		     lvwc_pool_printf(pool, "the cache's mirror has lost %u of its legs",
-				      hardware->failed_legs),
+		     lvwc_pool_printf(pool, "the cache's mirror on %s has lost %u of its legs",
+				      devices, hardware->failed_legs),
 		     move);
 	if (hardware->degraded_dimm)
 		find(cache, LVWC_CONDITION_DIMM_DEGRADED,
 		     lvwc_pool_printf(pool, "the NVDIMM %s under the cache asks for maintenance",
 				      hardware->degraded_dimm),
-		     "see lvwc devices");
+		     "\"lvwc devices\" shows what it reports");
 	if (hardware->volatile_why)
 		find(cache,
 		     hardware->unarmed ? LVWC_CONDITION_DIMM_UNARMED : LVWC_CONDITION_VOLATILE,
@@ -97,7 +105,7 @@ static void judge_hardware(struct lvwc_cache_status *cache, struct dm_pool *pool
 		     lvwc_pool_printf(pool,
 				      "the persistent memory of %s runs in the slower ssd mode",
 				      hardware->slow_namespace),
-		     "pmem mode needs an fsdax namespace: lvwc devices shows how to make one");
+		     "pmem mode needs an fsdax namespace: \"lvwc devices\" shows how to make one");
 }
 
 static void judge_stack(struct lvwc_cache_status *cache, struct dm_pool *pool)
@@ -109,7 +117,7 @@ static void judge_stack(struct lvwc_cache_status *cache, struct dm_pool *pool)
 		find(cache, LVWC_CONDITION_ARRAY_DEGRADED,
 		     lvwc_pool_printf(pool, "the array %s under the cache is degraded",
 				      hardware->degraded_array),
-		     lvwc_pool_printf(pool, "mdadm --detail %s names the device to replace",
+		     lvwc_pool_printf(pool, "\"mdadm --detail %s\" names the device to replace",
 				      hardware->degraded_array));
 	if (disk[0] && hardware->origin_has_own_disk)
 		find(cache, LVWC_CONDITION_ORIGIN_ON_CACHE_DEVICE,
@@ -117,8 +125,8 @@ static void judge_stack(struct lvwc_cache_status *cache, struct dm_pool *pool)
 				      disk),
 		     lvwc_pool_printf(
 			     pool,
-			     "that part would be lost with the device; run lvwc lvconvert "
-			     "--splitcache %s, move the part with pvmove -n, and attach again",
+			     "that part would be lost with the device; run \"lvwc lvconvert "
+			     "--splitcache %s\", move the part with pvmove -n, and attach again",
 			     cache->volume));
 	else if (disk[0])
 		find(cache, LVWC_CONDITION_CACHE_ON_ORIGIN_DISK,
@@ -127,33 +135,48 @@ static void judge_stack(struct lvwc_cache_status *cache, struct dm_pool *pool)
 			     "the cache is on its origin's disk, %s, which takes each write "
 			     "twice",
 			     disk),
-		     lvwc_pool_printf(pool, "move the cache: lvwc replace %s --cachedevice PV",
+		     lvwc_pool_printf(pool,
+				      "move the cache as lvwc-replace(8) says, or detach it with "
+				      "\"lvwc lvconvert --splitcache %s\"",
 				      cache->volume));
 }
 
 bool lvwc_cache_status_judge(struct lvwc_cache_status *cache, struct dm_pool *pool)
 {
 	const char *volume = cache->volume;
-	const char *remedy = "the kernel log names the cause";
+	const char *failed = cache->failed_device;
+	char origin[LVWC_DEVICE_LIST_SIZE] = "";
+	const struct lvwc_finding *gravest;
 
-	if (cache->facts.status.error && !cache->flush_stuck)
-		remedy = lvwc_pool_printf(
-			pool, "%s; repair it, then run lvwc lvchange --refresh %s", remedy, volume);
+	if (cache->pass_stalled)
+		lvwc_list_pvs_under(cache->origin_device, " or ", origin);
 	if (cache->flush_stuck)
 		find(cache, LVWC_CONDITION_FLUSH_STUCK,
 		     "the kernel's flush has not ended after a write error, and may be stuck",
 		     LVWC_STUCK_REMEDY);
 	if (cache->facts.status.error)
 		find(cache, LVWC_CONDITION_ERROR,
-		     "the cache met an I/O error and refuses all writes", remedy);
+		     lvwc_pool_printf(pool,
+				      "the cache met an I/O error on %s, and refuses all writes",
+				      failed),
+		     cache->flush_stuck
+			     ? "its data is kept; repair that device before the reboot"
+			     : lvwc_pool_printf(pool,
+						"its data is kept; repair that device, then run "
+						"\"lvwc lvchange --refresh %s\"",
+						volume));
 	if (cache->runs_twice)
 		find(cache, LVWC_CONDITION_RUNS_TWICE,
 		     "two mappings run this cache at once, and may overwrite each other's blocks",
-		     lvwc_pool_printf(pool, "lvwc lvchange --refresh %s names the one to remove",
-				      volume));
+		     lvwc_pool_printf(
+			     pool,
+			     "remove the snapshot of %s that was taken last, or see lvwc-health(8)",
+			     volume));
 	if (cache->pass_stalled && !cache->flush_stuck)
 		find(cache, LVWC_CONDITION_PASS_STALLED,
-		     "a sorted pass has stalled on the origin, and has given up LVM's lock",
+		     lvwc_pool_printf(
+			     pool, "a sorted pass has stalled on %s, and has given up LVM's lock",
+			     origin),
 		     "look at that disk; until the pass ends, do not refresh, resize or snapshot "
 		     "the volume with lvm, which would hold all its I/O");
 	if ((cache->suspended || cache->table_loaded) && !cache->flush_stuck)
@@ -162,20 +185,24 @@ bool lvwc_cache_status_judge(struct lvwc_cache_status *cache, struct dm_pool *po
 		     cache->suspended ? "the volume is suspended, so its I/O waits"
 				      : "a second table is loaded, which stock LVM would make live",
 		     lvwc_pool_printf(
-			     pool, "if no command is at work on it, run lvwc lvchange --refresh %s",
+			     pool,
+			     "if no command is at work on it, run \"lvwc lvchange --refresh %s\"",
 			     volume));
 	if (cache->facts.draining)
 		find(cache, LVWC_CONDITION_DRAINING, "the cache is draining and takes no new data",
-		     lvwc_pool_printf(pool,
-				      "finish with lvwc lvconvert --splitcache %s, or cache again "
-				      "with lvwc lvchange --cachesettings cleaner=0 %s",
-				      volume, volume));
+		     lvwc_pool_printf(
+			     pool,
+			     "finish with \"lvwc lvconvert --splitcache %s\", or cache again "
+			     "with \"lvwc lvchange --cachesettings cleaner=0 %s\"",
+			     volume, volume));
 	if (makes_writers_wait(cache))
 		find(cache, LVWC_CONDITION_FULL,
 		     "the cache is full, so writers wait for the origin",
-		     lvwc_pool_printf(pool, "lvwc advise %s tells what would help", volume));
+		     lvwc_pool_printf(pool, "\"lvwc advise %s\" tells what would help", volume));
 	judge_hardware(cache, pool);
 	judge_stack(cache, pool);
+	gravest = lvwc_cache_status_finding(cache, 0);
+	cache->facts.health = gravest ? gravest->code : "ok";
 	for (size_t i = 0; i < LVWC_CONDITION_COUNT; i++)
 		if (cache->findings[i].code &&
 		    (!cache->findings[i].text || !cache->findings[i].remedy))

@@ -18,10 +18,15 @@ static const char *const severity_names[] = {
 };
 
 /* Some characters would split the line. LVM allows none in a name, but a mapping can be renamed. */
+static void print_without(FILE *out, const char *text, const char *unfit)
+{
+	for (; *text; text++)
+		fputc(iscntrl((unsigned char)*text) || strchr(unfit, *text) ? '?' : *text, out);
+}
+
 static void print_name(FILE *out, const char *name)
 {
-	for (; *name; name++)
-		fputc(iscntrl((unsigned char)*name) || strchr("|'=", *name) ? '?' : *name, out);
+	print_without(out, name, "|'=");
 }
 
 static const char *mark_of(const struct lvwc_cache_status *cache)
@@ -36,7 +41,8 @@ static void print_problem(FILE *out, size_t *count, const char *volume, const ch
 		return;
 	fputs(*count > 1 ? "; " : "", out);
 	print_name(out, volume);
-	fprintf(out, "%s: %s", mark, text);
+	fprintf(out, "%s: ", mark);
+	print_without(out, text, "|");
 }
 
 static void print_findings(FILE *out, size_t *count, const struct lvwc_status *status,

@@ -3,6 +3,7 @@
 #include <ctype.h>
 #include <fcntl.h>
 #include <inttypes.h>
+#include <stddef.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -90,6 +91,48 @@ static void print_field(FILE *out, const struct kind *kind, const struct lvwc_fi
 	}
 }
 
+#define IO_COUNTER(name, member, per_unit, help)                                                   \
+	{                                                                                          \
+		"lvwc_" name "_total", help, offsetof(struct lvwc_activity, member), per_unit      \
+	}
+
+/* These are the block layer's, and last as long as the devices. */
+static const struct io_counter {
+	const char *metric;
+	const char *help;
+	size_t offset;
+	unsigned per_unit;
+} io_counters[] = {
+	IO_COUNTER("reads", volume.reads, 1, "Reads of the volume"),
+	IO_COUNTER("read_seconds", volume.read_ms, 1000, "Time that reads of the volume took"),
+	IO_COUNTER("writes", volume.writes, 1, "Writes and flushes to the volume"),
+	IO_COUNTER("write_seconds", volume.write_ms, 1000,
+		   "Time that writes and flushes to the volume took"),
+	IO_COUNTER("origin_reads", origin.reads, 1, "Reads of the origin"),
+	IO_COUNTER("origin_read_seconds", origin.read_ms, 1000,
+		   "Time that reads of the origin took"),
+	IO_COUNTER("origin_writes", origin.writes, 1, "Writes and flushes to the origin"),
+	IO_COUNTER("origin_write_seconds", origin.write_ms, 1000,
+		   "Time that writes and flushes to the origin took"),
+};
+
+static void print_io_counter(FILE *out, const struct kind *kind, const struct io_counter *counter)
+{
+	const struct metric_name name = name_for(kind, counter->metric);
+
+	print_family(out, name.text, counter->help);
+	for (size_t i = 0; i < kind->count; i++) {
+		const struct lvwc_activity *totals = &kind->caches[i]->totals;
+		uint64_t count;
+
+		if (!totals->has_io)
+			continue;
+		memcpy(&count, (const char *)totals + counter->offset, sizeof(count));
+		print_series(out, name.text, kind->caches[i], NULL, NULL);
+		fprintf(out, "%s\n", lvwc_decimal((double)count / counter->per_unit, 3).text);
+	}
+}
+
 static void print_caches(FILE *out, const struct kind *kind, bool asked_dimms)
 {
 	const struct metric_name info = name_for(kind, "lvwc_info");
@@ -116,6 +159,8 @@ static void print_caches(FILE *out, const struct kind *kind, bool asked_dimms)
 	for (size_t i = 0; (field = lvwc_cache_field(i)); i++)
 		if (field->metric)
 			print_field(out, kind, field);
+	for (size_t i = 0; i < LVWC_COUNT(io_counters); i++)
+		print_io_counter(out, kind, &io_counters[i]);
 }
 
 int lvwc_status_metrics(struct lvwc_ctx *ctx, const struct lvwc_status *status, char **text)

@@ -57,6 +57,7 @@ struct lvwc_cache_status {
 	bool runs_twice;   /* another mapping runs a writecache on the same cache device */
 	bool flush_stuck;  /* a flush pass has not ended after a write error */
 	bool pass_stalled; /* a sorted pass completes no writes */
+	char failed_device[LVWC_DEVICE_LIST_SIZE]; /* if the cache has met an error */
 	struct lvwc_cache_facts facts;
 	struct lvwc_media media;
 	struct lvwc_cache_hardware hardware; /* its texts lie in `media` or in the list of pmem */

@@ -7,6 +7,7 @@
 #include "activate/flush_pass.h"
 #include "activate/query.h"
 #include "core/text.h"
+#include "device/sides.h"
 #include "device/stack.h"
 #include "segment/layers.h"
 #include "segment/other_caches.h"
@@ -98,6 +99,8 @@ static int visit_mapping(const char *dm_name, dev_t number, void *data)
 	cache.suspended = device.suspended;
 	cache.table_loaded = device.inactive_table;
 	cache.flush_stuck = instance.status.error && lvwc_flush_pass_is_running(&device);
+	if (instance.status.error)
+		lvwc_instance_failed_device(&instance, cache.failed_device);
 	lvwc_facts_from_instance(search->ctx, &device, &instance, &cache.facts);
 	cache.pass_stalled = cache.facts.pass_running && lvwc_flush_pass_has_stalled(&device);
 	lvwc_activity_read(number, &instance, &cache.totals);
@@ -300,6 +303,13 @@ bool lvwc_cache_status_is_other(const struct lvwc_cache_status *cache)
 dev_t lvwc_cache_status_disk(const struct lvwc_cache_status *cache)
 {
 	return lvwc_stack_find_disk(cache->origin_device, 0, false);
+}
+
+void lvwc_cache_status_devices(const struct lvwc_cache_status *cache, enum lvwc_side side,
+			       void (*visit)(const char *path, void *data), void *data)
+{
+	lvwc_each_pv_under(side == LVWC_SIDE_CACHE ? cache->cache_device : cache->origin_device,
+			   visit, data);
 }
 
 bool lvwc_cache_status_value(const struct lvwc_cache_status *cache, const char *key,

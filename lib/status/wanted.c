@@ -74,7 +74,7 @@ static int explain_absence(struct lvwc_ctx *ctx, struct dm_pool *pool,
 	if (target->tag || target->device)
 		return lvwc_fail(
 			ctx, -ENODATA,
-			"no writecache is running %s %s; lvwc lvs lists the cached volumes",
+			"no writecache is running %s %s; \"lvwc lvs\" lists the cached volumes",
 			target->tag ? "with the tag" : "on", target->text);
 	if (!name->lv[0])
 		return lvwc_fail(ctx, -ENODATA,
@@ -85,12 +85,12 @@ static int explain_absence(struct lvwc_ctx *ctx, struct dm_pool *pool,
 		(void)lvwc_dm_find_name(ctx, dm_name, &device);
 	if (device.exists)
 		return lvwc_fail(ctx, -ENODATA,
-				 "%s/%s has no writecache; lvwc advise %s/%s tells whether one "
+				 "%s/%s has no writecache; \"lvwc advise %s/%s\" tells whether one "
 				 "would help",
 				 name->vg, name->lv, name->vg, name->lv);
 	return lvwc_fail(ctx, -ENODATA,
 			 "%s/%s has no writecache running, as it is inactive or does not exist; "
-			 "lvwc lvs lists the cached volumes",
+			 "\"lvwc lvs\" lists the cached volumes",
 			 name->vg, name->lv);
 }
 

@@ -29,8 +29,6 @@ static const char *unfit_because(const struct lvwc_snapshot *now, const struct l
 {
 	if (lv == now->lv || lv == now->named)
 		return "cannot be its own cache";
-	if (lvwc_lv_has_flag(lv, "CACHE_VOL"))
-		return "is the cache of another volume; detach it there first";
 	if (!lvwc_lv_has_flag(lv, "VISIBLE"))
 		return "is a hidden part of another LV";
 	if (lvwc_lv_user(lv, "snapshot", "cow_store") || lvwc_lv_user(lv, "snapshot", "origin") ||
@@ -40,8 +38,31 @@ static const char *unfit_because(const struct lvwc_snapshot *now, const struct l
 	if (!lvwc_lv_is_linear_or_striped(lv) && strcmp(lvwc_lv_type(lv), "raid1") != 0)
 		return "is not linear, striped or raid1, as a cachevol must be";
 	if (!lvwc_lv_has_flag(lv, "WRITE"))
-		return "is read-only; \"lvchange -prw\" changes that";
+		return "is read-only; lvchange -prw changes that";
 	return NULL;
+}
+
+static int check_not_a_cache(struct lvwc_round *round, const struct lvwc_lv *lv)
+{
+	const struct lvwc_lv *user = lvwc_lv_user(lv, "writecache", "writecache");
+
+	if (!user)
+		user = lvwc_lv_user(lv, "cache", "cache_pool");
+	if (user && user == round->snapshot->lv)
+		return lvwc_fail(round->ctx, -EOPNOTSUPP,
+				 "%s is the dm-cache of %s; \"lvconvert --splitcache %s\" writes "
+				 "it back and frees it to become a writecache",
+				 lvwc_full_name(lv), round->volume, round->volume);
+	if (user)
+		return lvwc_fail(round->ctx, -EOPNOTSUPP,
+				 "%s is the cache of another volume, %s; detach it there first",
+				 lvwc_full_name(lv), lvwc_full_name(lvwc_lv_as_named(user)));
+	if (lvwc_lv_has_flag(lv, "CACHE_VOL"))
+		return lvwc_fail(round->ctx, -EOPNOTSUPP,
+				 "%s is the cache of another volume, whose detach was interrupted; "
+				 "run that again first",
+				 lvwc_full_name(lv));
+	return 0;
 }
 
 int lvwc_find_cachevol(struct lvwc_round *round, struct lvwc_cachevol *out)
@@ -57,6 +78,7 @@ int lvwc_find_cachevol(struct lvwc_round *round, struct lvwc_cachevol *out)
 				 name->vg, name->lv, round->volume);
 	if (!lv)
 		LVWC_TRY(lvwc_vg_need_lv(now->vg, name->lv, &lv));
+	LVWC_TRY(check_not_a_cache(round, lv));
 	if (unfit_because(now, lv))
 		return lvwc_fail(round->ctx, -EOPNOTSUPP, "%s %s", lvwc_full_name(lv),
 				 unfit_because(now, lv));
@@ -71,6 +93,7 @@ int lvwc_check_former_cache(struct lvwc_round *round, const char *place,
 {
 	if (former->dirty.error == 0 && former->dirty.blocks == 0)
 		return 0;
+	lvwc_note_erasure(round, "the cached writes of another volume that are left on %s", place);
 	if (former->volume_was_removed)
 		lvwc_say(round, LVWC_LOG_WARNING,
 			 "%s still holds cached writes of an earlier %s, which was removed; "
@@ -131,12 +154,13 @@ static int check_extents(struct lvwc_round *round, const struct lvwc_cachevol *c
 	LVWC_TRY(lvwc_need_about(round, LVWC_FACT_CACHEVOL_MEDIA, cachevol, NULL));
 	for (size_t i = 0; i < cachevol->device_count; i++)
 		if (facts->media[i].bad_sectors)
-			return lvwc_fail(round->ctx, -EIO,
-					 "%s has %" PRIu64
-					 " known bad sectors under %s; put the cachevol elsewhere, "
-					 "or clear them with \"ndctl clear-errors\"",
-					 cachevol->devices[i]->path, facts->media[i].bad_sectors,
-					 lvwc_full_name(cachevol->lv));
+			return lvwc_fail(
+				round->ctx, -EIO,
+				"%s has %" PRIu64
+				" known bad sectors under %s; put the cachevol elsewhere, "
+				"or clear them with the command that \"lvwc devices\" shows",
+				cachevol->devices[i]->path, facts->media[i].bad_sectors,
+				lvwc_full_name(cachevol->lv));
 	return lvwc_lv_walk(cachevol->lv, check_alignment, round);
 }
 
@@ -174,9 +198,11 @@ int lvwc_check_cachevol(struct lvwc_round *round, const struct lvwc_cachevol *ca
 			lvwc_full_name(lv));
 	if (was_named && !device->live_table && !now->vg->on_images)
 		LVWC_TRY(lvwc_policy_check_volume_list(lv));
-	if (was_named)
+	if (was_named) {
 		lvwc_ask(round, "Erase all data on %s and make it the cache of %s?",
 			 lvwc_full_name(lv), round->volume);
+		lvwc_note_erasure(round, "all data on %s", lvwc_full_name(lv));
+	}
 	if (!lvwc_lv_is_linear_or_striped(lv) && !device->live_table && now->has_kernel)
 		return plan_activate_to_look(round, lv);
 	LVWC_TRY(lvwc_need_about(round, LVWC_FACT_CACHEVOL_CONTENTS, cachevol, settings));

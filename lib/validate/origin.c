@@ -18,13 +18,19 @@ int lvwc_check_no_other_cache(struct lvwc_round *round)
 
 int lvwc_check_cached(struct lvwc_round *round)
 {
+	const struct lvwc_lv *lv = round->snapshot->lv;
+	const struct lvwc_lv *user = lvwc_lv_user(lv, "writecache", "writecache");
+
 	LVWC_TRY(lvwc_check_no_other_cache(round));
 	if (round->snapshot->cached)
 		return 0;
+	if (user || (user = lvwc_lv_user(lv, "writecache", "origin")))
+		return lvwc_fail(round->ctx, -ENODATA,
+				 "%s is a part of the cached volume %s; name that instead",
+				 round->volume, lvwc_full_name(lvwc_lv_as_named(user)));
 	return lvwc_fail(round->ctx, -ENODATA,
-			 "%s has no writecache; attach one with \"lvwc lvconvert --type writecache "
-			 "--cachevol LV %s\"",
-			 round->volume, round->volume);
+			 "%s has no writecache; \"lvwc lvs\" lists the volumes that have one",
+			 round->volume);
 }
 
 static int has_integrity(const struct lvwc_lv *lv, void *data)
@@ -50,21 +56,34 @@ static const char *unfit_because(const struct lvwc_snapshot *now)
 		return "has a snapshot merging into it; wait for the merge to end";
 	if (strcmp(type, "thin") == 0)
 		return "is a thin volume; cache its pool instead";
-	if (lvwc_starts_with(type, "cache"))
-		return "already uses dm-cache; run \"lvconvert --splitcache\" on it first";
-	if (strcmp(type, "mirror") == 0)
-		return "is an old-style mirror; run \"lvconvert --type raid1\" on it first";
 	if (lvwc_lv_walk(lv, has_integrity, NULL))
 		return "is RAID with integrity, over which LVM 2.03.16 has no writecache";
 	if (!lvwc_lv_is_linear_or_striped(lv) && !lvwc_starts_with(type, "raid"))
 		return "is not a linear, striped or RAID volume, nor a thin pool on one";
-	if (now->running)
-		return "still runs a cache that a killed command detached; finish that with \"lvwc "
-		       "lvconvert --splitcache\"";
 	if (now->is_dax)
 		return "lies on persistent memory itself, so the kernel cannot put a cache on it "
 		       "while it is active";
 	return NULL;
+}
+
+/* Refuses a volume that one command would make fit. */
+static int check_needs_nothing_first(struct lvwc_round *round)
+{
+	const char *type = lvwc_lv_type(round->snapshot->lv);
+	const char *command = "lvwc lvconvert --splitcache";
+	const char *state = "still runs a cache that a killed command detached";
+
+	if (lvwc_starts_with(type, "cache")) {
+		state = "already uses dm-cache";
+		command = "lvconvert --splitcache";
+	} else if (strcmp(type, "mirror") == 0) {
+		state = "is an old-style mirror";
+		command = "lvconvert --type raid1";
+	} else if (!round->snapshot->running) {
+		return 0;
+	}
+	return lvwc_fail(round->ctx, -EOPNOTSUPP, "%s %s; run \"%s %s\" first", round->volume,
+			 state, command, round->volume);
 }
 
 int lvwc_check_origin(struct lvwc_round *round)
@@ -73,6 +92,7 @@ int lvwc_check_origin(struct lvwc_round *round)
 	const char *reason = unfit_because(now);
 
 	LVWC_TRY(lvwc_lv_check_changeable(now->lv));
+	LVWC_TRY(check_needs_nothing_first(round));
 	if (reason)
 		return lvwc_fail(round->ctx, -EOPNOTSUPP, "%s %s", round->volume, reason);
 	LVWC_TRY(lvwc_vg_check_writable(now->vg, false));

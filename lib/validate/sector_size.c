@@ -239,7 +239,7 @@ int lvwc_check_detached_sector_size(struct lvwc_round *round)
 		return lvwc_fail(
 			round->ctx, -EOPNOTSUPP,
 			"%s holds a %s partition table that counts in the cache's %u-byte sectors, "
-			"and would have sectors of %u bytes without it. \"lvwc replace\" moves a "
+			"and would have sectors of %u bytes without it. lvwc replace moves a "
 			"cache and keeps them; --force detaches anyway, losing no data",
 			round->volume, contents->partition_table, size,
 			lvwc_lv_sector_size(now->origin));

@@ -17,8 +17,8 @@ int lvwc_count_dirty(struct lvwc_round *round, uint64_t *blocks)
 	return lvwc_fail(
 		round->ctx, dirty->error,
 		"%s. \"lvwc check %s\" shows the damage; if the superblock is sound, \"lvwc "
-		"rescue\" saves what can be read. --discard-cached-writes gives it up",
-		dirty->why, round->volume);
+		"rescue %s\" saves what can be read. --discard-cached-writes gives it up",
+		dirty->why, round->volume, round->volume);
 }
 
 int lvwc_check_failed_cache_is_readable(struct lvwc_round *round)
@@ -55,9 +55,9 @@ int lvwc_check_bypassed_cache_is_empty(struct lvwc_round *round)
 	return lvwc_fail(round->ctx, -ESTALE,
 			 "%s is running without its cache, which holds %" PRIu64
 			 " blocks that the origin lacks or has overwritten since. Deactivate it; "
-			 "then \"lvwc rescue\" writes those blocks over the origin, and \"lvwc "
-			 "lvconvert --splitcache --discard-cached-writes\" drops them",
-			 round->volume, blocks);
+			 "then \"lvwc rescue %s\" writes those blocks over the origin, or \"lvwc "
+			 "lvconvert --splitcache --discard-cached-writes %s\" drops them",
+			 round->volume, blocks, round->volume, round->volume);
 }
 
 int lvwc_check_cache_unused(struct lvwc_round *round)

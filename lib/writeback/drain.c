@@ -35,8 +35,10 @@ static int choose_pace(struct lvwc_round *round, uint64_t *jobs)
 	    now->facts.memory.available_bytes / 2)
 		return 0;
 	LVWC_TRY(lvwc_estimate_pause(round, lvwc_blocks_to_suspend(instance), &index, &pause));
-	if (pause <= LONGEST_PACING_PAUSE_MS && (!limit || pause <= limit))
-		*jobs = short_queue;
+	if (pause > LONGEST_PACING_PAUSE_MS || (limit && pause > limit))
+		return 0;
+	*jobs = short_queue;
+	round->outcome.pause_ms = LVWC_MAX(round->outcome.pause_ms, pause);
 	return 0;
 }
 

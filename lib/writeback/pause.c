@@ -8,7 +8,7 @@
 #define LONG_PAUSE_MS 2000
 /* Any switch waits for a few of the kernel's grace periods, whatever the size of the cache. */
 #define LEAST_PAUSE_MS 22
-/* A smaller index takes too little time to warn of, so only --max-pause has it measured. */
+/* A smaller index takes too little time to warn of, so only --max-pause and --test measure it. */
 #define FEWEST_BLOCKS_TO_MEASURE (1U << 17)
 /* The kernel does this much more than the rehearsal, as "scripts/bench pauses" checks. */
 #define ENTRY_WORK 14.0
@@ -68,11 +68,12 @@ static double tree_levels(uint64_t entries)
 static int estimate_index(struct lvwc_round *round, const struct lvwc_index *index, uint64_t *ms)
 {
 	const struct lvwc_index_pace *pace = &round->snapshot->facts.index_pace;
+	const struct lvwc_change_options *options = &round->request->options;
 	double levels;
 
 	*ms = 0;
 	if (!index ||
-	    (index->blocks < FEWEST_BLOCKS_TO_MEASURE && !round->request->options.max_pause_ms))
+	    (index->blocks < FEWEST_BLOCKS_TO_MEASURE && !options->max_pause_ms && !options->test))
 		return 0;
 	if (!round->snapshot->facts.known[LVWC_FACT_INDEX_PACE])
 		return lvwc_need_about(round, LVWC_FACT_INDEX_PACE, index->cachevol, NULL);
@@ -137,6 +138,7 @@ int lvwc_check_pause(struct lvwc_round *round, uint64_t blocks, const struct lvw
 				 now->origin_device->name, round->volume, now->origin_device->name);
 	LVWC_TRY(estimate_index(round, next, &index_ms));
 	LVWC_TRY(lvwc_estimate_pause(round, blocks, next, &pause));
+	round->outcome.pause_ms = LVWC_MAX(round->outcome.pause_ms, pause);
 	if (pause == UINT64_MAX)
 		return check_stalled(round, size.text);
 	if (blocks && 2 * index_ms < pause) {

@@ -138,10 +138,23 @@ int lvwc_wait_for_quiet(const struct lvwc_wait *wait)
 	}
 }
 
-static int fail_flush(const struct lvwc_wait *wait, int code)
+static int fail_flush(struct watch *watch, int code)
 {
+	const struct lvwc_wait *wait = watch->wait;
+	char failed[LVWC_DEVICE_LIST_SIZE] = "a device that the kernel log names";
+
+	if (look(watch) == 1)
+		lvwc_instance_failed_device(&watch->now, failed);
 	return lvwc_fail_flush(wait->ctx, wait->volume, code,
-			       lvwc_flush_pass_is_running(wait->device));
+			       lvwc_flush_pass_is_running(wait->device), failed);
+}
+
+static int fail_writeback(const struct watch *watch)
+{
+	char failed[LVWC_DEVICE_LIST_SIZE];
+
+	lvwc_instance_failed_device(&watch->now, failed);
+	return lvwc_fail(watch->wait->ctx, -EIO, "writeback failed on %s", failed);
 }
 
 /* Gives -EAGAIN while another command is at work, and -ESTALE once one has ended the drain. */
@@ -197,7 +210,7 @@ static int run_pass(struct watch *watch)
 		if (!watch->now.status.error)
 			healthy_ms = lvwc_now_ms();
 		else if (lvwc_now_ms() - healthy_ms > LVWC_STUCK_AFTER_MS)
-			return fail_flush(wait, -EIO);
+			return fail_flush(watch, -EIO);
 		rc = check_patience(watch);
 		if (rc < 0)
 			return lvwc_fail(
@@ -210,7 +223,7 @@ static int run_pass(struct watch *watch)
 	if (read(result, &rc, sizeof(rc)) != sizeof(rc))
 		return lvwc_fail(wait->ctx, -EIO, "the process that flushes %s ended early",
 				 wait->volume);
-	return rc < 0 ? fail_flush(wait, rc) : 0;
+	return rc < 0 ? fail_flush(watch, rc) : 0;
 }
 
 static void mention_sorting(struct lvwc_wait *wait, dev_t origin)
@@ -240,8 +253,7 @@ int lvwc_wait_for_drain(struct lvwc_wait *wait, uint64_t sectors)
 		    !lvwc_instance_is_emptying(wait->ctx, now))
 			return LVWC_MIN(rc, 0);
 		if (now->status.error)
-			return lvwc_fail(wait->ctx, -EIO,
-					 "writeback failed; the kernel log says on which device");
+			return fail_writeback(&watch);
 		show(&watch, used);
 		if (used == 0)
 			return 0;

@@ -4,14 +4,8 @@
 import pytest
 
 from harness import dm, plays, server, volumes
-from harness.machine import PLAIN, PMEM
+from harness.machine import PLAIN, PMEM, TWO_SOCKETS
 from harness.process import wait_until
-
-TWO_SOCKETS = """
-    -object memory-backend-ram,id=ram0,size=512M -numa node,nodeid=0,memdev=ram0
-    -object memory-backend-ram,id=ram1,size=512M -numa node,nodeid=1,memdev=ram1
-    -set device.dimm0.node=0 -set device.dimm1.node=1
-""".split()
 
 pytestmark = [
     pytest.mark.full,

@@ -95,6 +95,14 @@ def test_force_copies_every_block_off_a_cache_that_takes_no_writes(guest, active
     writer.verify()
 
 
+def test_a_refresh_sees_that_such_a_cache_still_takes_no_writes(guest):
+    writer = worn_out(guest, active=True)
+    guest.lvwc(*DETACH, check=5)
+    said = guest.lvwc("lvchange", "--refresh", "vg/data", check=5).stderr
+    assert "/dev/mapper/faulty still takes no writes" in said
+    writer.verify()
+
+
 def test_such_a_volume_can_be_deactivated(guest):
     worn_out(guest, active=True)
     guest.lvwc(*DETACH, check=5)

@@ -51,6 +51,8 @@ def test_a_failing_origin_and_a_volume_without_a_cache(guest):
     disk.fail_writes()
     assert "--refresh vg/data" in guest.lvwc(*FLUSH, check=5).stderr
     writer.verify()
+    guest.stock("lvcreate", "-Zn", "-n", "plain", "-L4M", "vg", disk.path)
+    assert "nothing to flush" in guest.lvwc("flush", "vg/plain", check=5).stderr
     assert "vg/other" in guest.lvwc("flush", "vg/other", check=5).stderr
 
 

@@ -201,7 +201,7 @@ def test_a_refresh_does_not_make_a_failed_origin_fit_for_a_pass(guest):
     disk.fail_writes()
     guest.lvwc("flush", "vg/data", check=5)
     service = serve(guest, "vg")
-    guest.lvwc("lvchange", "--refresh", "vg/data")
+    guest.lvwc("lvchange", "--refresh", "--force", "vg/data")
     assert not cache(guest)["error"]
     service.wait_for_output("restart this service")
     assert (cache(guest)["error"], cache(guest)["used_blocks"]) == (False, 50)

@@ -8,7 +8,19 @@ from pathlib import Path
 
 import pytest
 
-from harness import DATA, PLAIN, SLOW, FaultyDisk, Writer, dm, make_vg, tripwire, wait_until
+from harness import (
+    DATA,
+    MIB,
+    PLAIN,
+    PMEM,
+    SLOW,
+    FaultyDisk,
+    Writer,
+    dm,
+    make_vg,
+    tripwire,
+    wait_until,
+)
 
 CONF = Path(__file__).parents[2] / "conf/monitoring"
 COUNTERS = {
@@ -51,6 +63,12 @@ def test_figures_equal_dmsetup_s_even_while_suspended_and_locked(cached):
     metrics = metrics_of(cached.lvwc("metrics", timeout=20).stdout)
     assert "suspended" in cached.lvwc("health", check=1, timeout=20).stdout
     traced = cached.run(["strace", "-f", "-e", "%file,flock", "lvwc", "status"], timeout=20)
+    io_metrics = {}
+    for prefix, name in (("", "vg-data"), ("origin_", "vg-data_wcorig")):
+        stat = cached.read(f"/sys/dev/block/{dm.devices(cached)[name].number}/stat").split()
+        for kind, at in (("read", 0), ("write", 4)):
+            io_metrics[f"{prefix}{kind}s_total"] = int(stat[at])
+            io_metrics[f"{prefix}{kind}_seconds_total"] = int(stat[at + 3]) / 1000
     cached.run(["dmsetup", "resume", "vg-data"])
 
     expected = {
@@ -70,7 +88,12 @@ def test_figures_equal_dmsetup_s_even_while_suspended_and_locked(cached):
     }
     assert {key: cache[key] for key in expected} == expected
     assert cache["error"] is False
+    assert (cache["origin_devices"], cache["cache_devices"]) == ([SLOW], [PMEM[0]])
+    assert (cache["health"], cache["used_percent"]) == ("suspended", 3)
+    assert cache["cache_size"] == 32 * MIB
     assert metrics == {
+        **io_metrics,
+        "write_hit_bytes_total": 70 * 4096,
         "pass_running": 0,
         "passes_total": 0,
         "block_size_bytes": 4096,
@@ -98,15 +121,80 @@ def test_health_follows_a_failed_origin_and_its_repair(guest):
     guest.lvwc("health", "--expect", "vg/data")
     disk.fail_writes()
     guest.run(["dmsetup", "message", "vg-data", "0", "flush"], check=False)
-    assert guest.lvwc("health", check=2).stdout.startswith("LVWC CRITICAL: vg/data: ")
+    assert guest.lvwc("health", check=2).stdout.startswith(
+        f"LVWC CRITICAL: vg/data: the cache met an I/O error on {disk.path}, "
+    )
+    answer = guest.lvwc("health", "--reportformat", "json", check=2).json()
+    assert (answer["status"], answer["caches"][0]["health"]) == ("CRITICAL", "error")
+    assert guest.lvwc("lvs", "-v").stdout.split()[-1] == "error"
     assert metrics_of(guest.lvwc("metrics").stdout)["error"] == 1
     assert "lvwc lvchange --refresh vg/data" in " ".join(guest.lvwc("status").stdout.split())
     assert "has failed" in guest.lvwc("lvs").stderr
+    for change in (("--refresh",), ("--cachesettings", "cleaner=0")):
+        said = guest.lvwc("lvchange", *change, "vg/data", check=5).stderr
+        assert f"{disk.path} still takes no writes" in said
+    guest.lvwc("health", check=2)
+
     disk.repair()
     guest.lvwc("lvchange", "--refresh", "vg/data")
     guest.lvwc("health")
     writer.verify()
     assert "vg/log" in guest.lvwc("health", "--expect", "vg/data, vg/log", check=2).stdout
+
+
+@pytest.mark.full
+@pytest.mark.spoils_guest
+@pytest.mark.parametrize("side", ["origin", "cache"])
+def test_in_ssd_mode_the_kernel_log_tells_which_disk_failed(guest, side):
+    guest.run(
+        "modprobe scsi_debug dev_size_mb=64; udevadm settle; until [ -b /dev/sda ]; do :; done"
+    )
+    disks = ("/dev/sda", PLAIN[0]) if side == "origin" else (PLAIN[0], "/dev/sda")
+    guest.run(f"""
+        vgcreate -q vg {" ".join(disks)}; lvcreate -q -Zn -n data -L 32M vg {disks[0]}
+        lvwc lvconvert -y --type writecache --cachedevice {disks[1]} --cachesize 8M vg/data
+    """)
+    writer = Writer(guest, DATA, 20, stride=2).fill()
+    guest.run("echo offline >/sys/block/sda/device/state; dmsetup message vg-data 0 cleaner")
+    wait_until(lambda: dm.cache_status(guest, "vg/data").error, "the error")
+    assert "an I/O error on /dev/sda, " in guest.lvwc("health", check=2).stdout
+    guest.run("echo running >/sys/block/sda/device/state")
+    guest.lvwc("lvchange", "--refresh", "vg/data")
+    writer.verify()
+
+
+@pytest.mark.both_debians
+def test_write_hits_in_ssd_mode_and_since_when_they_count(guest):
+    make_vg(guest, PLAIN[0], PLAIN[1], cached="")
+    loaded = int(guest.run("date +%s; lvwc lvchange -q --refresh vg/data").stdout)
+    guest.run(f"for _ in 1 2 3 4; do dd if=/dev/zero of={DATA} bs=16k count=16 oflag=direct; done")
+    sample = guest.lvwc("status", "--reportformat", "json").json()
+    assert loaded - 1 <= sample["counted_since_earliest"] == sample["counted_since_latest"]
+    assert sample["counted_since_latest"] <= sample["time"]
+    assert metrics_of(guest.lvwc("metrics").stdout)["write_hit_bytes_total"] == 3 * 256 * 1024
+    shown = guest.lvwc("status").stdout
+    assert "75% of 1 MiB" in shown
+    assert f"cache on {PLAIN[1]}, origin on {PLAIN[0]}" in shown
+    assert "count since 20" in shown
+
+
+def test_no_command_or_name_is_ever_split(guest):
+    group = "ceph-0b8a8f2c-5d5e-4f0a-9d3e-6c1f7a2b9e44"
+    name = "osd-block-7e1c2d3a-9b8f-4c6d-a5e4-3f2b1a0c9d8e"
+    guest.run(f"""
+        vgcreate -q {group} {PLAIN[0]} {PMEM[0]}
+        lvcreate -q -Zn -n {name} -L 32M {group} {PLAIN[0]}
+        lvwc lvconvert --type writecache --cachedevice {PMEM[0]} --cachesize 8M \\
+            --cachesettings cleaner=1 {group}/{name}
+    """)
+    command = f'"lvwc lvconvert --splitcache {group}/{name}"'
+    assert f"    finish with {command}, or cache again" in guest.lvwc("status").stdout
+    for watch in ((), ("--count=2", "--interval=50ms")):
+        shown = guest.lvwc("status", *watch, pty=True, env={"TERM": "xterm"}).stdout
+        lines = CONTROL.sub("", shown).splitlines()
+        assert f"{group}/{name}" in lines
+        assert f"    {command}," in lines
+        assert all(len(line) < 80 for line in lines if name not in line)
 
 
 def test_health_warns_of_a_full_cache_and_a_stopped_drain(guest):
@@ -169,6 +257,7 @@ def test_a_watch_outlives_a_reload_and_the_cache(cached):
     assert min(rates) >= 0
     assert max(rates) < 1e10
     assert 4096 in [cache["rates"]["write_request_bytes"] for cache in caches[1:]]
+    assert any(cache["rates"]["write_latency_us"] for cache in caches[1:])
     assert "\x1b" not in picture.wait().stdout
 
 

@@ -4,6 +4,7 @@
 import pytest
 
 from harness import ATTACH, DATA, PLAIN, PMEM, Writer, dm, make_vg, volumes
+from harness.remedies import recommended
 from harness.volumes import refused
 
 
@@ -13,7 +14,7 @@ def codes(guest):
 
 
 def run_remedy(guest, message):
-    commands = [line for line in message.splitlines() if line.startswith("  ")]
+    commands = recommended(message)
     assert commands, message
     guest.run("\n".join(commands))
 

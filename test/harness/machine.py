@@ -28,6 +28,13 @@ PLAIN = ("/dev/vdb", "/dev/vdc", "/dev/vdd", "/dev/vde", "/dev/vdf")
 DISK_4KN = "/dev/vdg"
 PMEM = ("/dev/pmem0", "/dev/pmem1")
 
+TWO_SOCKETS = """
+    -object memory-backend-ram,id=ram0,size=512M -numa node,nodeid=0,memdev=ram0
+    -object memory-backend-ram,id=ram1,size=512M -numa node,nodeid=1,memdev=ram1
+    -set device.dimm0.node=0 -set device.dimm1.node=1
+""".split()
+"""QEMU's arguments for a machine with an NVDIMM on each of two NUMA nodes."""
+
 
 @dataclass(frozen=True)
 class Machine:

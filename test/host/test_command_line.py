@@ -57,6 +57,14 @@ def test_lvms_habits(on, plain, line):
     ("line", "said"),
     [
         ("lvconvrt vg/data", "did you mean lvconvert?"),
+        ("attach vg/data", "use lvwc lvconvert --type writecache"),
+        ("Detach vg/data", "use lvwc lvconvert --splitcache"),
+        ("lvconvert --splitcache --dry-run vg/data", "did you mean --test?"),
+        ("lvchange --preset wal vg/data", "did you mean redo-log?"),
+        ("lvchange --preset postgres vg/data", "did you mean redo-log?"),
+        ("check --reportformat xml vg/data", "neither basic nor json"),
+        ("lvs --json --reportformat basic", "does not go with"),
+        ("history @db", "not by the tag"),
         ("lvconvert --splitcach3 vg/data", "did you mean --splitcache?"),
         ("lvconvert --caches 1g vg/data", "--cachesize or --cachestripes or --cachesettings"),
         ("lvconvert -X vg/data", "no option -X"),
@@ -164,7 +172,8 @@ def test_a_question_on_a_terminal(lvwc, plain, typed, code, kind):
 def test_the_test_flag_prints_steps_and_table(on, plain):
     before = plain.fingerprint()
     shown = on(plain, [*ATTACH, "-t", "--preset", "redo-log"]).stdout
-    assert shown.startswith(" 1. ")
+    assert shown.splitlines()[1] == "  Erases     all data on vg/fast"
+    assert shown.index("  Takes ") < shown.index("  Holds I/O  not at all") < shown.index(" 1. ")
     assert "4 high_watermark 10 low_watermark 5\n" in shown
     assert "would be cached" in shown
     assert plain.fingerprint() == before

@@ -1,18 +1,74 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "cli/change.h"
 
+#include <string.h>
+
+#include "cli/messages.h"
+#include "ui/screen.h"
+
+static const char *estimate(struct cli *cli, const struct lvwc_plan *plan, enum lvwc_estimate which)
+{
+	const int64_t ms = lvwc_plan_estimate(plan, which);
+
+	if (ms < 0)
+		return "unknown";
+	if (ms == 0 && which == LVWC_ESTIMATE_PAUSE)
+		return "not at all";
+	if (ms < 1000 && which == LVWC_ESTIMATE_DURATION)
+		return "under a second";
+	return cli_format(cli, "about %s", lvwc_format_duration((uint64_t)ms).text);
+}
+
+static void print_forecast(struct cli *cli, const struct lvwc_plan *plan)
+{
+	struct screen screen = screen_open();
+
+	if (!lvwc_plan_erasure(plan, 0))
+		puts("  Erases     nothing");
+	for (size_t i = 0; lvwc_plan_erasure(plan, i); i++)
+		screen_paragraph(&screen, SCREEN_WARNING, "  Erases     ", "%s",
+				 lvwc_plan_erasure(plan, i));
+	printf("  Takes      %s\n", estimate(cli, plan, LVWC_ESTIMATE_DURATION));
+	printf("  Holds I/O  %s\n", estimate(cli, plan, LVWC_ESTIMATE_PAUSE));
+}
+
+static void print_steps(struct cli *cli, const struct lvwc_plan *plan)
+{
+	struct screen screen = screen_open();
+
+	if (lvwc_plan_step_count(plan))
+		puts("Steps:");
+	for (size_t i = 0; i < lvwc_plan_step_count(plan); i++) {
+		const char *number = cli_format(cli, "%2zu. ", i + 1);
+
+		if (strcmp(lvwc_plan_step_action(plan, i), "lvm") == 0)
+			screen_whole_line(&screen, number, lvwc_plan_step_text(plan, i));
+		else
+			screen_paragraph(&screen, SCREEN_PLAIN, number, "%s",
+					 lvwc_plan_step_text(plan, i));
+	}
+	if (lvwc_plan_table(plan))
+		printf("Table: %s\n", lvwc_plan_table(plan));
+}
+
 void cli_print_plan(struct cli *cli, const struct lvwc_plan *plan)
 {
+	const char *reattach = lvwc_plan_reattach_command(plan);
 	const char *summary = lvwc_plan_summary(plan);
+	const bool is_test = lvwc_plan_is_test(plan);
+	struct screen screen = screen_open();
 
-	if (lvwc_plan_is_test(plan)) {
-		for (size_t i = 0; i < lvwc_plan_step_count(plan); i++)
-			printf("%2zu. %s\n", i + 1, lvwc_plan_step_text(plan, i));
-		if (lvwc_plan_table(plan))
-			printf("Table: %s\n", lvwc_plan_table(plan));
-	}
-	if (summary && (lvwc_plan_is_test(plan) || !cli_has(cli, "quiet")))
-		puts(summary);
+	if (!is_test && cli_has(cli, "quiet"))
+		return;
+	if (summary)
+		screen_paragraph(&screen, SCREEN_PLAIN, "", "%s", summary);
+	if (is_test && summary && lvwc_plan_changed(plan))
+		print_forecast(cli, plan);
+	if (is_test)
+		print_steps(cli, plan);
+	else if (reattach)
+		printf("To attach the cache again:\n%s\n",
+		       cli_with_devices(cli, cli_format(cli, "  %s", reattach)));
 }
 
 void cli_print_plans(struct cli *cli, const struct cli_words *plans, bool changed)

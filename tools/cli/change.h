@@ -7,7 +7,7 @@
 typedef int (*cli_change_fn)(struct lvwc_ctx *ctx, const char *volume,
 			     const struct lvwc_change_options *options, struct lvwc_plan **plan);
 
-/* Prints the outcome and, under --test, the steps and the table. */
+/* Prints the outcome and, under --test, what it costs, the steps and the table. */
 void cli_print_plan(struct cli *cli, const struct lvwc_plan *plan);
 /* Prints the JSON of a command that made several plans. */
 void cli_print_plans(struct cli *cli, const struct cli_words *plans, bool changed);

@@ -142,6 +142,20 @@ char *cli_join(struct cli *cli, const char *const *list, const char *separator)
 	return text;
 }
 
+const char *cli_shell_word(struct cli *cli, const char *word)
+{
+	struct cli_words parts = { 0 };
+	const char *at = word;
+
+	while (isalnum((unsigned char)*at) || (*at && strchr("%+,-./:=@_", *at)))
+		at++;
+	if (!*at && at > word)
+		return word;
+	for (char *rest = cli_format(cli, "%s", word); rest;)
+		cli_add_word(cli, &parts, strsep(&rest, "'"));
+	return cli_format(cli, "'%s'", cli_join(cli, parts.items, "'\\''"));
+}
+
 char *cli_format(struct cli *cli, const char *format, ...)
 {
 	va_list args;

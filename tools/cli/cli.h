@@ -121,6 +121,8 @@ char *cli_format(struct cli *cli, const char *format, ...) LVWC_PRINTF(2, 3);
 void cli_add_word(struct cli *cli, struct cli_words *words, const char *word);
 void cli_add_words(struct cli *cli, struct cli_words *words, const char *const *list);
 char *cli_join(struct cli *cli, const char *const *list, const char *separator);
+/* Quotes the word if a shell needs that, for a command that is only shown. */
+const char *cli_shell_word(struct cli *cli, const char *word);
 void cli_free_owned(struct cli *cli);
 
 /* Records the message of a failure, and evaluates to `code`. */

@@ -9,16 +9,55 @@
 #include "cli/signals.h"
 #include "ui/progress.h"
 
-static void print_line(const char *prefix, const char *message)
+static bool takes_devices(const struct cli_command *command)
+{
+	for (size_t i = 0; command && command->options[i]; i++)
+		for (const struct cli_option *option = command->options[i]; option->name; option++)
+			if (strcmp(option->name, "devices") == 0)
+				return true;
+	return false;
+}
+
+const char *cli_with_devices(struct cli *cli, const char *text)
+{
+	struct cli_words options = { 0 };
+	struct cli_words parts = { 0 };
+	const char *copied = text;
+
+	for (const struct cli_given *at = cli->given; at < cli->given + cli->given_count; at++)
+		if (strncmp(at->option->name, "devices", strlen("devices")) == 0)
+			cli_add_word(cli, &options,
+				     cli_format(cli, " --%s %s", at->option->name,
+						cli_shell_word(cli, at->value)));
+	for (const char *at = text; options.count && (at = strstr(at, "lvwc ")); at++) {
+		const char *name = at + strlen("lvwc ");
+		const char *end = name + strcspn(name, " \"\n");
+		/* A command stands in quotes, or after two blanks. Anything else is a mention. */
+		const bool is_command = (at > text && at[-1] == '"') ||
+					(at > text + 1 && strncmp(at - 2, "  ", 2) == 0);
+
+		if (!is_command || !takes_devices(cli_find_command(
+					   cli, cli_format(cli, "%.*s", (int)(end - name), name))))
+			continue;
+		cli_add_word(cli, &parts, cli_format(cli, "%.*s", (int)(end - copied), copied));
+		cli_add_words(cli, &parts, options.items);
+		copied = end;
+	}
+	cli_add_word(cli, &parts, copied);
+	return parts.count > 1 ? cli_join(cli, parts.items, "") : text;
+}
+
+static void print_line(struct cli *cli, const char *prefix, const char *message)
 {
 	fflush(stdout);
 	progress_clear();
-	fprintf(stderr, "%s%s\n", prefix, message);
+	fprintf(stderr, "%s%s\n", prefix,
+		strstr(message, "lvwc ") ? cli_with_devices(cli, message) : message);
 }
 
 void cli_print_error(struct cli *cli)
 {
-	print_line("lvwc: ", cli_error_text(cli));
+	print_line(cli, "lvwc: ", cli_error_text(cli));
 	cli->error[0] = '\0';
 }
 
@@ -28,7 +67,7 @@ void cli_print_error_of(struct cli *cli, const char *volume)
 	const char *name = strstr(text, volume);
 	bool is_named = name && name < text + strcspn(text, "\n");
 
-	print_line(is_named ? "lvwc: " : cli_format(cli, "lvwc: %s: ", volume), text);
+	print_line(cli, is_named ? "lvwc: " : cli_format(cli, "lvwc: %s: ", volume), text);
 	cli->error[0] = '\0';
 }
 
@@ -52,7 +91,7 @@ static bool shows(const struct cli *cli, enum lvwc_log_level level)
 static void show_message(void *data, enum lvwc_log_level level, const char *message)
 {
 	if (shows(data, level))
-		print_line(level == LVWC_LOG_WARNING ? "lvwc: warning: " : "lvwc: ", message);
+		print_line(data, level == LVWC_LOG_WARNING ? "lvwc: warning: " : "lvwc: ", message);
 }
 
 void cli_log(struct cli *cli, enum lvwc_log_level level, const char *format, ...)

@@ -15,3 +15,6 @@ void cli_print_error_of(struct cli *cli, const char *volume);
 int cli_print_json(struct cli *cli, const char *json);
 /* The options -q, -v and -d decide which levels are shown. */
 void cli_log(struct cli *cli, enum lvwc_log_level level, const char *format, ...) LVWC_PRINTF(3, 4);
+
+/* Gives each command in the text our --devices, without which it would act on another VG. */
+const char *cli_with_devices(struct cli *cli, const char *text);

@@ -51,6 +51,7 @@ const struct cli_option cli_lvm_options[] = {
 
 const struct cli_option cli_json_options[] = {
 	{ "json", .help = "print JSON" },
+	{ "reportformat", 0, "basic|json", .help = "with json, the same as --json" },
 	{ 0 },
 };
 

@@ -6,6 +6,7 @@
 #include "cli/parse.h"
 
 #include <string.h>
+#include <strings.h>
 
 /* Every command has these. */
 static const struct cli_option basic_options[] = {
@@ -77,6 +78,25 @@ static enum match match_name(const char *typed, const char *name)
 	}
 }
 
+/* What other programs call our options. */
+static const struct {
+	const char *theirs;
+	const char *ours;
+} foreign_options[] = {
+	{ "dry-run", "test" }, { "no-act", "test" },    { "simulate", "test" },
+	{ "noop", "test" },    { "assume-yes", "yes" }, { "follow", "watch" },
+};
+
+static const char *our_word_for(const char *typed, const struct cli_words *names)
+{
+	for (size_t i = 0; i < LVWC_COUNT(foreign_options); i++)
+		for (size_t n = 0; n < names->count; n++)
+			if (match_name(typed, foreign_options[i].theirs) == MATCH_WHOLE &&
+			    strcmp(names->items[n], foreign_options[i].ours) == 0)
+				return names->items[n];
+	return lvwc_suggest(typed, names->items, names->count);
+}
+
 static void note_unknown(struct parser *parser, const char *typed)
 {
 	const char *command = parser->cli->command->name;
@@ -86,7 +106,7 @@ static void note_unknown(struct parser *parser, const char *typed)
 	for (const struct cli_option **option = parser->options; *option; option++)
 		if (!(*option)->refusal)
 			cli_add_word(parser->cli, &names, (*option)->name);
-	near = lvwc_suggest(typed, names.items, names.count);
+	near = our_word_for(typed, &names);
 	if (near)
 		note_mistake(parser, "%s has no option --%s; did you mean --%s?", command, typed,
 			     near);
@@ -173,6 +193,24 @@ static void read_letters(struct parser *parser, const char *letters)
 	}
 }
 
+/* LVM's spelling counts as ours, so that commands need look only for --json. */
+static void read_report_format(struct parser *parser)
+{
+	static const struct cli_option json = { .name = "json" };
+	struct cli *cli = parser->cli;
+	const char *format = cli_value(cli, "reportformat");
+
+	if (!format || parser->rc)
+		return;
+	if (strcasecmp(format, "json") == 0)
+		record(parser, &json, NULL);
+	else if (cli_has(cli, "json"))
+		note_mistake(parser, "--json does not go with --reportformat \"%s\"", format);
+	/* A line for stock LVM may have a format that only it knows. */
+	else if (strcasecmp(format, "basic") != 0 && !cli->command->claims)
+		note_mistake(parser, "--reportformat \"%s\" is neither basic nor json", format);
+}
+
 int cli_parse(struct cli *cli)
 {
 	struct parser parser = { .cli = cli, .options = cli_options_of(cli), .next = cli->words };
@@ -197,6 +235,7 @@ int cli_parse(struct cli *cli)
 		else
 			read_letters(&parser, word + 1);
 	}
+	read_report_format(&parser);
 	return parser.rc;
 }
 
@@ -231,8 +270,21 @@ static const struct {
 	{ "noudevsync", LVWC_OPTION_NOUDEVSYNC },
 };
 
+static const char *command_line(struct cli *cli)
+{
+	struct cli_words words = { 0 };
+
+	if (!cli->through_link)
+		cli_add_word(cli, &words, "lvwc");
+	cli_add_word(cli, &words, cli->command->name);
+	for (char **word = cli->words; *word; word++)
+		cli_add_word(cli, &words, cli_shell_word(cli, *word));
+	return cli_join(cli, words.items, " ");
+}
+
 int cli_configure_context(struct cli *cli)
 {
+	lvwc_ctx_set_command_line(cli->ctx, command_line(cli));
 	for (size_t i = 0; i < cli->given_count; i++)
 		for (size_t j = 0; j < LVWC_COUNT(context_options); j++)
 			if (strcmp(cli->given[i].option->name, context_options[j].name) == 0)

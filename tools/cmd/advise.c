@@ -11,7 +11,7 @@ static const struct cli_option options[] = {
 	{ 0 },
 };
 
-static void print(const struct lvwc_advice *advice)
+static void print(struct cli *cli, const struct lvwc_advice *advice)
 {
 	const char *command = lvwc_advice_command(advice);
 	struct screen screen = screen_open();
@@ -20,9 +20,10 @@ static void print(const struct lvwc_advice *advice)
 	for (size_t i = 0; lvwc_advice_reason(advice, i); i++)
 		screen_paragraph(&screen, SCREEN_PLAIN, "  - ", "%s",
 				 lvwc_advice_reason(advice, i));
-	/* The command is never wrapped, so that it can be pasted. */
-	if (command)
-		printf("To act on this:\n  %s\n", command);
+	if (!command)
+		return;
+	puts("To act on this:");
+	puts(cli_with_devices(cli, cli_format(cli, "  %s", command)));
 }
 
 static int run(struct cli *cli)
@@ -38,7 +39,7 @@ static int run(struct cli *cli)
 	if (cli_has(cli, "json"))
 		rc = cli_print_json(cli, lvwc_advice_json(advice));
 	else
-		print(advice);
+		print(cli, advice);
 	lvwc_advice_free(advice);
 	return rc;
 }
@@ -46,7 +47,7 @@ static int run(struct cli *cli)
 const struct cli_command cli_command_advise = {
 	.name = "advise",
 	.summary = "watch a volume's load and say whether a cache helps",
-	.usage = CLI_WORDS("[--duration TIME] [--json] VG/LV"),
+	.usage = CLI_WORDS("[--duration TIME] [--json] VG/LV|PATH"),
 	.options = CLI_GROUPS(options, cli_json_options, cli_lvm_options),
 	.arg_count = 1,
 	.complete = cli_complete_volumes,

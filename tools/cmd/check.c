@@ -54,7 +54,8 @@ static int report_damage(struct cli *cli, const struct lvwc_check *check)
 		return cli_fail(
 			cli, -EBADMSG,
 			"%s. No block can be found without it. If the cache is beyond repair, "
-			"give it up with: lvwc lvconvert --splitcache --discard-cached-writes %s",
+			"give it up with \"lvwc lvconvert --splitcache --discard-cached-writes "
+			"%s\"",
 			lvwc_check_problem(check, 0), volume);
 	for (size_t i = 0; (problem = lvwc_check_problem(check, i)); i++)
 		cli_log(cli, LVWC_LOG_WARNING, "%s", problem);
@@ -66,7 +67,7 @@ static int report_damage(struct cli *cli, const struct lvwc_check *check)
 			volume);
 	return cli_fail(cli, -EBADMSG,
 			"the cache of %s is damaged; do not activate it. To copy its sound blocks "
-			"to the origin, run: lvwc rescue %s",
+			"to the origin, run \"lvwc rescue %s\"",
 			volume, volume);
 }
 

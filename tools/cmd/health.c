@@ -7,9 +7,12 @@
 #include <unistd.h>
 
 #include "cli/complete.h"
+#include "cli/options.h"
 
 #define EXIT_UNKNOWN 3
 #define UNKNOWN_PREFIX "LVWC UNKNOWN: "
+#define UNKNOWN_JSON(summary) "{ \"status\": \"UNKNOWN\", \"summary\": " summary " }\n"
+#define NO_ANSWER "the kernel did not answer within the timeout"
 #define DEFAULT_TIMEOUT_MS 10000
 
 static const struct cli_option options[] = {
@@ -19,10 +22,11 @@ static const struct cli_option options[] = {
 	{ 0 },
 };
 
+static const char *last_words = UNKNOWN_PREFIX NO_ANSWER "\n";
+
 static void give_up(int number)
 {
-	static const char line[] = UNKNOWN_PREFIX "the kernel did not answer within the timeout\n";
-	const ssize_t written = write(STDOUT_FILENO, line, sizeof(line) - 1);
+	const ssize_t written = write(STDOUT_FILENO, last_words, strlen(last_words));
 
 	(void)number, (void)written;
 	_exit(EXIT_UNKNOWN);
@@ -66,7 +70,8 @@ static int judge(struct cli *cli, bool allow_absent, enum lvwc_severity *severit
 	int rc;
 
 	LVWC_TRY(lvwc_status_read(cli->ctx, &reading, &status));
-	rc = lvwc_status_health(cli->ctx, status, severity, line);
+	rc = cli_has(cli, "json") ? lvwc_status_health_json(cli->ctx, status, severity, line)
+				  : lvwc_status_health(cli->ctx, status, severity, line);
 	lvwc_status_free(status);
 	if (rc == 0)
 		cli_own(cli, *line);
@@ -81,6 +86,8 @@ static int run(struct cli *cli)
 	int rc;
 
 	LVWC_TRY(cli_duration(cli, "timeout", &timeout_ms));
+	if (cli_has(cli, "json"))
+		last_words = UNKNOWN_JSON("\"" NO_ANSWER "\"");
 	set_timer(timeout_ms);
 	rc = judge(cli, false, &severity, &line);
 	/* An argument without a cache must not hide another's critical state. */
@@ -98,7 +105,11 @@ static int run(struct cli *cli)
 /* A monitoring system reads one line of stdout, and takes what follows a | as figures. */
 static int report_failure(struct cli *cli, int rc, const char *message)
 {
-	(void)cli, (void)rc;
+	(void)rc;
+	if (cli_has(cli, "json")) {
+		printf(UNKNOWN_JSON("%s"), (char *)cli_own(cli, lvwc_json_quote(message)));
+		return EXIT_UNKNOWN;
+	}
 	fputs(UNKNOWN_PREFIX, stdout);
 	for (; *message; message++)
 		putchar(*message == '\n' || *message == '|' ? ' ' : *message);
@@ -109,8 +120,8 @@ static int report_failure(struct cli *cli, int rc, const char *message)
 const struct cli_command cli_command_health = {
 	.name = "health",
 	.summary = "check the running caches, as a Nagios or Icinga plugin",
-	.usage = CLI_WORDS("[--expect VG/LV]... [--timeout TIME] [VOLUMES]..."),
-	.options = CLI_GROUPS(options),
+	.usage = CLI_WORDS("[--expect VG/LV]... [--timeout TIME] [--json] [VOLUMES]..."),
+	.options = CLI_GROUPS(options, cli_json_options),
 	.arg_count = CLI_ANY_NUMBER,
 	.complete = cli_complete_cached_volumes,
 	.run = run,

@@ -32,6 +32,7 @@ static const struct cli_option options[] = {
 	{ "rows", .help = "print a line for each field" },
 	{ "unbuffered", .help = "neither sort nor measure the columns" },
 	{ "reportformat", 0, "basic|json", .help = "print columns, or JSON" },
+	{ "json", .help = "the same as --reportformat json" },
 	{ 0 },
 };
 
@@ -54,6 +55,12 @@ static const struct cli_option only_for_stock[] = {
 	{ 0 },
 };
 
+/* Stock lvs knows only the other spelling. */
+static bool was_given_json(const struct cli *cli)
+{
+	return cli_count(cli, "json") > (unsigned)cli_has(cli, "reportformat");
+}
+
 static bool claims(struct cli *cli)
 {
 	for (const struct cli_given *given = cli->given; given < cli->given + cli->given_count;
@@ -61,7 +68,7 @@ static bool claims(struct cli *cli)
 		if (given->option->complete == complete_fields && given->value &&
 		    lvwc_report_mentions_field(given->value))
 			return true;
-	return false;
+	return was_given_json(cli);
 }
 
 static const char *const *stock_args(struct cli *cli)
@@ -84,7 +91,7 @@ static int run(struct cli *cli)
 		.sort = cli_value(cli, "sort"),
 		.units = cli_value(cli, "units"),
 		.separator = cli_value(cli, "separator"),
-		.format = cli_value(cli, "reportformat"),
+		.format = cli_has(cli, "json") ? "json" : cli_value(cli, "reportformat"),
 		.stock_args = stock_args(cli),
 		.all = cli_has(cli, "all"),
 		.aligned = cli_has(cli, "aligned"),
@@ -100,7 +107,7 @@ static int run(struct cli *cli)
 	char *text;
 	int rc;
 
-	if (!lvwc_report_is_ours(cli->ctx, &report))
+	if (!was_given_json(cli) && !lvwc_report_is_ours(cli->ctx, &report))
 		return CLI_RUN_STOCK;
 	for (const struct cli_option *option = only_for_stock; option->name; option++)
 		if (cli_has(cli, option->name))

@@ -6,10 +6,14 @@
 #include "cli/complete.h"
 #include "cli/reading.h"
 
+#define IN_STATUS "this is Prometheus's format; \"lvwc status --json\" prints JSON"
+
 static const struct cli_option options[] = {
 	{ "output", 'o', "FILE", .help = "replace this file, instead of printing",
 	  .complete = cli_complete_files },
 	{ "dimms", .help = "also ask the NVDIMMs' firmware for its health" },
+	{ "json", .refusal = IN_STATUS },
+	{ "reportformat", 0, "FORMAT", .refusal = IN_STATUS },
 	{ 0 },
 };
 

@@ -5,6 +5,7 @@
 #include <time.h>
 
 #include "cli/complete.h"
+#include "cli/options.h"
 #include "cli/reading.h"
 #include "cli/signals.h"
 #include "cmd/status_watch.h"
@@ -49,6 +50,8 @@ static int show(struct cli *cli, struct watch *watch, const struct lvwc_status *
 				screen_end_line(&watch->screen);
 			status_draw_cache(&watch->screen, cache, NULL);
 		}
+		screen_end_line(&watch->screen);
+		status_draw_since(&watch->screen);
 	}
 	return 0;
 }
@@ -123,7 +126,7 @@ const struct cli_command cli_command_status = {
 	.summary = "show how full and how busy the running caches are",
 	.usage = CLI_WORDS("[--json] [VOLUMES]...",
 			   "--watch [--interval TIME] [--count N] [--json] [VOLUMES]..."),
-	.options = CLI_GROUPS(options),
+	.options = CLI_GROUPS(options, cli_json_options),
 	.arg_count = CLI_ANY_NUMBER,
 	.complete = cli_complete_cached_volumes,
 	.catches_signals = true,

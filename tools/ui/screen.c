@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
+#include <time.h>
 
 #define FEWEST_COLUMNS 20
 #define TEXT_SIZE 2048
@@ -122,7 +123,8 @@ static void put_text(struct screen *screen, enum screen_style style, const char 
 		const bool starts_character = ((unsigned char)*text & 0xc0) != 0x80;
 
 		/* Writing in the last column makes some terminals wrap. */
-		if (starts_character && ++screen->column >= screen->columns)
+		if (starts_character && ++screen->column >= screen->columns && screen->terminal &&
+		    !screen->overlong)
 			return;
 		putchar((unsigned char)*text < ' ' || *text == 0x7f ? '?' : *text);
 	}
@@ -147,20 +149,53 @@ void screen_pad_to(struct screen *screen, unsigned column)
 
 void screen_end_line(struct screen *screen)
 {
+	const unsigned column = screen->column;
+	const bool overlong = screen->overlong;
+
 	screen->column = 0;
+	screen->overlong = false;
 	if (screen->line >= screen->rows) {
 		screen->overflowed = true;
 		return;
 	}
 	set_style(screen, SCREEN_PLAIN);
-	fputs(screen->in_frame ? CLEAR_REST_OF_LINE "\n" : "\n", stdout);
-	screen->line++;
+	/* At the right edge, the cursor is still on the last character. */
+	if (screen->in_frame && !(overlong && column % screen->columns == 0))
+		fputs(CLEAR_REST_OF_LINE, stdout);
+	putchar('\n');
+	screen->line += overlong ? (column - 1) / screen->columns + 1 : 1;
+}
+
+/* The length of the whole words that fit, or else of the first. What is in quotes is one word. */
+static size_t length_that_fits(const char *text, size_t room)
+{
+	size_t fitting = 0;
+
+	for (size_t at = 0;; at++) {
+		if (text[at] == '"' && strchr(text + at + 1, '"'))
+			at = (size_t)(strchr(text + at + 1, '"') - text);
+		if (text[at] && text[at] != ' ')
+			continue;
+		if (at > room && fitting)
+			return fitting;
+		if (at > room || !text[at])
+			return at;
+		fitting = at;
+	}
+}
+
+/* The terminal wraps such a line by itself, so that it can still be copied in one piece. */
+static void allow_overlong(struct screen *screen, size_t length)
+{
+	screen->overlong = screen->line + (length - 1) / screen->columns < screen->rows;
 }
 
 void screen_paragraph(struct screen *screen, enum screen_style style, const char *lead,
 		      const char *format, ...)
 {
-	const size_t indent = strlen(lead) < screen->columns / 2 ? strlen(lead) : 2;
+	const size_t indent =
+		!screen->terminal || strlen(lead) < screen->columns / 2 ? strlen(lead) : 2;
+	const size_t room = screen->terminal ? screen->columns - 1 - indent : SIZE_MAX;
 	char buffer[TEXT_SIZE];
 	const char *text = buffer;
 	va_list args;
@@ -168,21 +203,37 @@ void screen_paragraph(struct screen *screen, enum screen_style style, const char
 	va_start(args, format);
 	(void)vsnprintf(buffer, sizeof(buffer), format, args);
 	va_end(args);
+
 	screen_put(screen, SCREEN_PLAIN, "%s", lead);
 	if (indent < strlen(lead))
 		screen_end_line(screen);
 	while (*text) {
-		const size_t room = screen->columns - 1 - indent;
-		size_t length = strlen(text);
+		const size_t length = length_that_fits(text, room);
 
-		if (length > room) {
-			const char *blank = memrchr(text, ' ', room + 1);
-
-			length = blank && blank > text ? (size_t)(blank - text) : room;
-		}
+		if (length > room)
+			allow_overlong(screen, indent + length);
 		screen_pad_to(screen, (unsigned)indent);
 		put_text(screen, style, text, length);
 		screen_end_line(screen);
 		text += length + strspn(text + length, " ");
 	}
+}
+
+void screen_whole_line(struct screen *screen, const char *lead, const char *text)
+{
+	screen->overlong = true;
+	screen_put(screen, SCREEN_PLAIN, "%s", lead);
+	put_text(screen, SCREEN_PLAIN, text, strlen(text));
+	screen_end_line(screen);
+}
+
+struct lvwc_text screen_date(int64_t seconds)
+{
+	const time_t time = (time_t)seconds;
+	struct lvwc_text out = { "" };
+	struct tm parts;
+
+	if (localtime_r(&time, &parts))
+		strftime(out.text, sizeof(out.text), "%F %T", &parts);
+	return out;
 }

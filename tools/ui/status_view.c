@@ -5,6 +5,7 @@
 #include <string.h>
 
 #define LABEL_WIDTH 21
+#define DEVICES_SIZE 900
 #define FADE 0.75
 
 static uint64_t value_of(const struct lvwc_cache_status *cache, const char *key)
@@ -57,7 +58,8 @@ static void draw_title(struct screen *screen, const struct lvwc_cache_status *ca
 		 lvwc_cache_status_is_other(cache) ? "not LVM's, " : "",
 		 lvwc_cache_status_mode(cache), size_of(cache, "total_blocks").text,
 		 lvwc_format_size(value_of(cache, "block_size")).text);
-	if (strlen(volume) + strlen(about) + strlen(state) + 5 > screen->columns) {
+	if (screen->terminal &&
+	    strlen(volume) + strlen(about) + strlen(state) + 5 > screen->columns) {
 		screen_paragraph(screen, SCREEN_BOLD, "", "%s", volume);
 		screen_paragraph(screen, SCREEN_PLAIN, "  ", "%s, %s", about, state);
 		return;
@@ -89,10 +91,45 @@ static struct lvwc_text padded(const char *label)
 	return out;
 }
 
+static void list_device(const char *path, void *list)
+{
+	const size_t length = strlen(list);
+
+	snprintf((char *)list + length, DEVICES_SIZE - length, "%s%s", length ? ", " : "", path);
+}
+
+static void draw_devices(struct screen *screen, const struct lvwc_cache_status *cache)
+{
+	char origin[DEVICES_SIZE] = "";
+	char own[DEVICES_SIZE] = "";
+
+	lvwc_cache_status_devices(cache, LVWC_SIDE_ORIGIN, list_device, origin);
+	lvwc_cache_status_devices(cache, LVWC_SIDE_CACHE, list_device, own);
+	draw_row(screen, "Devices", "cache on %s, origin on %s", own, origin);
+}
+
+void status_draw_since(struct screen *screen)
+{
+	int64_t earliest;
+	int64_t latest;
+
+	if (!lvwc_counted_since(&earliest, &latest))
+		screen_paragraph(screen, SCREEN_FAINT, "",
+				 "Hits and waits count from when the table was last loaded.");
+	else if (latest - earliest <= 1)
+		screen_paragraph(screen, SCREEN_FAINT, "",
+				 "Hits and waits count since %s, when the table was loaded.",
+				 screen_date(earliest).text);
+	else
+		screen_paragraph(
+			screen, SCREEN_FAINT, "",
+			"Hits and waits count from when each table was loaded, between %s and %s.",
+			screen_date(earliest).text, screen_date(latest).text);
+}
+
 static void draw_totals(struct screen *screen, const struct lvwc_cache_status *cache)
 {
-	const uint64_t write_hits =
-		value_of(cache, "uncommitted_hits") + value_of(cache, "committed_hits");
+	const uint64_t write_hits = value_of(cache, "write_hits");
 	const uint64_t read = value_of(cache, "read_blocks");
 	uint64_t written;
 
@@ -144,6 +181,7 @@ static void draw_waits(struct screen *screen, const struct lvwc_cache_status *ca
 
 enum figure {
 	REQUESTS,
+	LATENCY,
 	THROUGHPUT,
 	MEAN_SIZE,
 	HITS,
@@ -155,11 +193,18 @@ static const struct {
 	const char *label;
 	int rates[FIGURE_COUNT];
 } flows[STATUS_FLOWS] = {
-	{ "Reads", { LVWC_RATE_READS, LVWC_RATE_READ_BYTES, NO_RATE, LVWC_RATE_READ_HIT_RATIO } },
 	{ "Writes",
-	  { LVWC_RATE_WRITES, LVWC_RATE_WRITE_BYTES, NO_RATE, LVWC_RATE_WRITE_HIT_RATIO } },
-	{ "Writes to origin",
-	  { LVWC_RATE_ORIGIN_WRITES, LVWC_RATE_ORIGIN_WRITE_BYTES, NO_RATE, NO_RATE } },
+	  { LVWC_RATE_WRITES, LVWC_RATE_WRITE_LATENCY, LVWC_RATE_WRITE_BYTES, NO_RATE,
+	    LVWC_RATE_WRITE_HIT_RATIO } },
+	{ "  at the origin",
+	  { LVWC_RATE_ORIGIN_WRITES, LVWC_RATE_ORIGIN_WRITE_LATENCY, LVWC_RATE_ORIGIN_WRITE_BYTES,
+	    NO_RATE, NO_RATE } },
+	{ "Reads",
+	  { LVWC_RATE_READS, LVWC_RATE_READ_LATENCY, LVWC_RATE_READ_BYTES, NO_RATE,
+	    LVWC_RATE_READ_HIT_RATIO } },
+	{ "  at the origin",
+	  { LVWC_RATE_ORIGIN_READS, LVWC_RATE_ORIGIN_READ_LATENCY, LVWC_RATE_ORIGIN_READ_BYTES,
+	    NO_RATE, NO_RATE } },
 };
 
 static struct lvwc_text format_rate(const struct lvwc_cache_status *cache, int rate,
@@ -185,21 +230,33 @@ void status_means_add(struct status_means *means, const struct lvwc_cache_status
 	for (size_t flow = 0; flow < STATUS_FLOWS; flow++) {
 		double requests;
 		double bytes;
+		double latency;
 
 		if (!lvwc_cache_status_rate(cache, flows[flow].rates[REQUESTS], &requests) ||
 		    !lvwc_cache_status_rate(cache, flows[flow].rates[THROUGHPUT], &bytes) ||
+		    !lvwc_cache_status_rate(cache, flows[flow].rates[LATENCY], &latency) ||
 		    requests == 0)
 			continue;
 		means->requests[flow] = means->requests[flow] * FADE + requests;
 		means->bytes[flow] = means->bytes[flow] * FADE + bytes;
+		means->microseconds[flow] = means->microseconds[flow] * FADE + latency * requests;
 	}
 }
 
-static struct lvwc_text format_mean(const struct status_means *means, size_t flow)
+static struct lvwc_text format_mean(const struct status_means *means, size_t flow,
+				    enum figure figure)
 {
-	if (means->requests[flow] == 0)
-		return (struct lvwc_text){ "-" };
-	return lvwc_format_size((uint64_t)(means->bytes[flow] / means->requests[flow] + 0.5));
+	const double requests = means->requests[flow];
+	struct lvwc_text out = { "-" };
+	double ms;
+
+	if (requests == 0)
+		return out;
+	if (figure == MEAN_SIZE)
+		return lvwc_format_size((uint64_t)(means->bytes[flow] / requests + 0.5));
+	ms = means->microseconds[flow] / requests / 1000;
+	snprintf(out.text, sizeof(out.text), "%.*f ms", ms < 1 ? 2 : ms < 100, ms);
+	return out;
 }
 
 static void draw_rates(struct screen *screen, const struct lvwc_cache_status *cache,
@@ -208,15 +265,17 @@ static void draw_rates(struct screen *screen, const struct lvwc_cache_status *ca
 	static const struct {
 		const char *heading;
 		int width;
-	} columns[FIGURE_COUNT] = {
-		{ "requests", 10 }, { "throughput", 14 }, { "mean size", 12 }, { "hits", 7 }
-	};
+	} columns[FIGURE_COUNT] = { { "requests", 10 },
+				    { "latency", 11 },
+				    { "throughput", 14 },
+				    { "mean size", 12 },
+				    { "hits", 7 } };
 	const unsigned start = LABEL_WIDTH - 2;
 	unsigned shown = 0;
 
 	/* A narrow window loses whole columns, from the right. */
 	for (unsigned end = start; shown < FIGURE_COUNT; shown++)
-		if ((end += (unsigned)columns[shown].width) >= screen->columns)
+		if ((end += (unsigned)columns[shown].width) >= screen->columns && screen->terminal)
 			break;
 	screen_pad_to(screen, start);
 	for (unsigned i = 0; i < shown; i++)
@@ -227,8 +286,8 @@ static void draw_rates(struct screen *screen, const struct lvwc_cache_status *ca
 		for (unsigned i = 0; i < shown && (i != HITS || flows[flow].rates[i] != NO_RATE);
 		     i++)
 			screen_put(screen, SCREEN_PLAIN, "%*s", columns[i].width,
-				   i == MEAN_SIZE
-					   ? format_mean(means, flow).text
+				   i == MEAN_SIZE || i == LATENCY
+					   ? format_mean(means, flow, i).text
 					   : format_rate(cache, flows[flow].rates[i], i).text);
 		screen_end_line(screen);
 	}
@@ -242,6 +301,7 @@ void status_draw_cache(struct screen *screen, const struct lvwc_cache_status *ca
 	draw_title(screen, cache);
 	draw_findings(screen, cache);
 	fill_draw_bar(screen, status_fill_level(cache), status_marks(cache));
+	draw_devices(screen, cache);
 	draw_row(screen, "Only in the cache", "%s (%" PRIu64 " block%s)",
 		 size_of(cache, "used_blocks").text, used, used == 1 ? "" : "s");
 	draw_row(screen, "In writeback", "%s", size_of(cache, "writeback_blocks").text);

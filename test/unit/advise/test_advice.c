@@ -5,6 +5,7 @@
 
 #define GIB (1024 * LVWC_MIB)
 #define SLICES 40
+#define ORIGIN_MS 5
 
 /* Ten seconds of load. All but `busy_slices` of its quarters of a second are idle. */
 struct pattern {
@@ -20,8 +21,8 @@ static struct lvwc_subject uncached(void)
 				      .bytes = 1024 * GIB,
 				      .memory_bytes = 64 * GIB,
 				      .sector_size = 4096,
-				      .pmem_pv = "/dev/pmem0",
-				      .pmem_free_bytes = 128 * GIB };
+				      .place = { LVWC_PLACE_PMEM, "/dev/pmem0", 128 * GIB,
+						 .is_member = true } };
 }
 
 static struct lvwc_subject cached(uint64_t high_watermark)
@@ -56,6 +57,8 @@ static struct lvwc_advice *advise(struct lvwc_subject subject, struct pattern pa
 			now.volume.reads += pattern.reads;
 			now.volume.read_ms += pattern.read_ms;
 			now.origin.writes += pattern.origin_writes;
+			now.origin.write_sectors += pattern.origin_writes * 8;
+			now.origin.busy_ms += pattern.origin_writes * ORIGIN_MS;
 			now.counters[LVWC_COUNTER_WRITES_BLOCKED] += pattern.waits;
 		}
 		lvwc_load_add_slice(&advice->load, &before, &now,
@@ -113,6 +116,8 @@ static void each_load_gets_its_verdict(void **state)
 		{ 0, { SLICES, 25, LVWC_MIB, 250, 0, 0, 0, 0 }, "false", "streaming" },
 		{ 50, { 0 }, "null", "idle" },
 		{ 50, { SLICES, 500, 4096, 10, 0, 0, 5, 0 }, "true", "absorbed" },
+		{ 50, { SLICES, 50, 4096, 245, 0, 0, 5, 0 }, "false", "fast_origin" },
+		{ 50, { SLICES, 500, 4096, 10, 0, 0, 0, 0 }, "null", "unmeasured" },
 		{ 50, { SLICES, 1, 4096, 0, 50, 245, 0, 0 }, "false", "read_bound" },
 		{ 50, { 8, 500, 4096, 200, 0, 0, 50, 20 }, "true", "bursts_overflow" },
 		{ 50, { SLICES, 500, 4096, 245, 0, 0, 50, 20 }, "true", "origin_bound" },
@@ -147,7 +152,7 @@ static void the_size_stays_within_volume_ram_and_free_room(void **state)
 	subject.bytes = 300 * LVWC_MIB;
 	assert_int_equal(advise(subject, slow_log)->cache_bytes, 300 * LVWC_MIB);
 	subject = uncached();
-	subject.pmem_free_bytes = 100 * LVWC_MIB;
+	subject.place.free_bytes = 100 * LVWC_MIB;
 	assert_int_equal(advise(subject, slow_log)->cache_bytes, 100 * LVWC_MIB);
 	subject = uncached();
 	subject.sector_size = 512;
@@ -165,7 +170,7 @@ static void overflow_gets_earlier_writeback_before_a_larger_cache(void **state)
 			    "lvwc lvchange --preset redo-log vg/data");
 	assert_string_equal(advise(cached(10), bursts)->command,
 			    "lvwc replace --cachedevice /dev/pmem0 --cachesize 2g vg/data");
-	cramped.pmem_free_bytes = GIB / 2;
+	cramped.place.free_bytes = GIB / 2;
 	assert_null(lvwc_advice_command(advise(cramped, bursts)));
 }
 
@@ -178,6 +183,54 @@ static void a_cache_full_of_scattered_writes_is_told_of_a_short_queue(void **sta
 	assert_non_null(strstr(lvwc_advice_json(advise(subject, scattered)), "writeback_jobs=32 "));
 	lvwc_setting_set(&subject.cache.settings, LVWC_SETTING_WRITEBACK_JOBS, 32);
 	assert_null(strstr(lvwc_advice_json(advise(subject, scattered)), "writeback_jobs"));
+}
+
+static void a_cache_on_its_origin_s_disk_does_not_help(void **state)
+{
+	struct lvwc_subject subject = cached(50);
+
+	(void)state;
+	lvwc_format(subject.shared_disk, sizeof(subject.shared_disk), "/dev/sda");
+	assert_advice(advise(subject, (struct pattern){ SLICES, 500, 4096, 10, 0, 0, 5, 0 }),
+		      "false", "same_disk");
+}
+
+static void the_command_fits_the_place(void **state)
+{
+	const struct {
+		struct lvwc_place place;
+		bool has_unfit_pmem;
+		bool has_dm_cache;
+		const char *command;
+	} cases[] = {
+		{ { LVWC_PLACE_PMEM, "/dev/p", .free_bytes = GIB },
+		  .command = "writecache -y --cachedevice /dev/p --cachesize 512m" },
+		{ { LVWC_PLACE_SSD, "/dev/s", GIB, .may_hold_data = true },
+		  .command = "writecache --cachedevice /dev/s " },
+		{ { LVWC_PLACE_PMEM, "/dev/p", GIB, .is_divided = true },
+		  .command = "/dev/p --partition" },
+		{ { LVWC_PLACE_PMEM, "/dev/p", .free_bytes = GIB },
+		  .has_dm_cache = true,
+		  .command = "--uncache vg/data && lvwc " },
+		{ .has_unfit_pmem = true, .command = "lvwc devices" },
+		{ .command = NULL },
+	};
+
+	(void)state;
+	for (size_t i = 0; i < LVWC_COUNT(cases); i++) {
+		struct lvwc_subject subject = uncached();
+		const struct lvwc_advice *advice;
+
+		subject.place = cases[i].place;
+		subject.has_unfit_pmem = cases[i].has_unfit_pmem;
+		subject.has_dm_cache = cases[i].has_dm_cache;
+		advice = advise(subject, slow_log);
+		assert_int_equal(advice->verdict, LVWC_VERDICT_CACHE);
+		if (cases[i].command)
+			assert_has(advice->command, cases[i].command);
+		else
+			assert_null(lvwc_advice_command(advice));
+	}
 }
 
 static void a_cache_that_is_not_caching_gets_no_verdict(void **state)
@@ -209,7 +262,7 @@ static void any_load_gets_advice_that_holds_together(void **state)
 			advise(round % 2 ? cached(random_below(101)) : uncached(), pattern);
 
 		assert_string_equal(json_at(lvwc_advice_json(advice), "/summary"), advice->summary);
-		assert_true(advice->cache_bytes <= advice->subject.pmem_free_bytes);
+		assert_true(advice->cache_bytes <= advice->subject.place.free_bytes);
 		if (!advice->subject.cached)
 			assert_true((advice->verdict == LVWC_VERDICT_CACHE) ==
 				    (lvwc_advice_command(advice) != NULL));
@@ -227,6 +280,8 @@ int main(void)
 		cmocka_unit_test(the_size_stays_within_volume_ram_and_free_room),
 		cmocka_unit_test(overflow_gets_earlier_writeback_before_a_larger_cache),
 		cmocka_unit_test(a_cache_full_of_scattered_writes_is_told_of_a_short_queue),
+		cmocka_unit_test(a_cache_on_its_origin_s_disk_does_not_help),
+		cmocka_unit_test(the_command_fits_the_place),
 		cmocka_unit_test(a_cache_that_is_not_caching_gets_no_verdict),
 		cmocka_unit_test(any_load_gets_advice_that_holds_together),
 	};

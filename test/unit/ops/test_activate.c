@@ -122,7 +122,8 @@ static const struct row deactivate[] = {
 
 static const struct row refresh[] = {
 	{ "running", { ACTIVE, DIRTY, OPEN }, .steps = RELOAD },
-	{ "a failed instance", { ACTIVE, DIRTY, FAILED }, .steps = RELOAD },
+	{ "a failed instance", { ACTIVE, DIRTY, FAILED }, .steps = "try_write, " RELOAD },
+	{ "that, forced", { ACTIVE, DIRTY, FAILED, FORCE }, .steps = RELOAD },
 	{ "another size", { ACTIVE, RESIZED }, .steps = RELOAD, .says = "0 65536 writecache" },
 	{ "RAID keeps its table", { ACTIVE, RAID_ORIGIN }, .steps = "switch lv" },
 	{ "so does an origin whose PV is unseen", { ACTIVE, DISK0_MISSING }, .steps = "switch lv" },

@@ -10,8 +10,8 @@ static const struct row flush[] = {
 	{ "cached blocks", { ACTIVE, DIRTY }, .steps = "flush", .says = "is now written back" },
 	{ "an empty cache", { ACTIVE }, .steps = "flush", .says = "already has nothing" },
 	{ "a loaded table", { ACTIVE, DIRTY, LOADED }, .steps = "flush" },
-	{ "inactive", { DIRTY }, .error = -ENODATA, .says = "lvwc rescue" },
-	{ "a bypassed cache", { ACTIVE, BYPASSED }, .error = -ENODATA, .says = "not running" },
+	{ "inactive", { DIRTY }, .error = -ENODATA, .says = "lvwc rescue vg/lv" },
+	{ "a bypassed cache", { ACTIVE, BYPASSED }, .error = -ENODATA, .says = "nothing to flush" },
 	{ "suspended",
 	  { ACTIVE, DIRTY, SUSPENDED },
 	  .error = -EBUSY,
@@ -49,7 +49,11 @@ static const struct row check[] = {
 	  { CACHED, ACTIVE, TEMPORARY },
 	  .error = -EBUSY,
 	  .says = "is active" },
-	{ "no cache", .error = -ENODATA, .says = "has no writecache" },
+	{ "no cache", .error = -ENODATA, .says = "has no writecache;" },
+	{ "a former cache",
+	  { FORMER_DIRTY },
+	  .error = -ENODATA,
+	  .says = "but was one, and holds 2000 blocks" },
 };
 
 /* The erase must follow, or the blocks would one day be replayed over newer data. */

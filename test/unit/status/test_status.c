@@ -1,7 +1,9 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
+#include <locale.h>
+
 #include "../report/fixture.h"
 
-#include "core/quantity.h"
+#include "core/json.h"
 #include "core/text.h"
 #include "status/findings.h"
 #include "status/status.h"
@@ -167,7 +169,7 @@ static void odd_names_stay_text(void **state)
 	const struct outputs outputs = outputs_of(&cache, 1);
 
 	(void)state;
-	assert_string_equal(json_at(outputs.json, "/caches/0/lv"), cache->name.lv);
+	assert_string_equal(json_at(outputs.json, "/caches/0/lv"), "a\"b\\c\nd|e'=\xef\xbf\xbd");
 	assert_int_equal(count_of(outputs.json, '\n'), 1);
 	assert_has(outputs.metrics,
 		   "lvwc_error{vg=\"vg\",lv=\"a\\\"b\\\\c\\\\x0ad|e'=\\\\xff\"} 1\n");
@@ -219,6 +221,40 @@ static void rates_leave_out_flushes_and_count_from_a_reset(void **state)
 	assert_true(rate_of(&sum, LVWC_RATE_WRITE_HIT_RATIO) == 0.25);
 	assert_true(rate_of(&sum, LVWC_RATE_WRITER_WAITS) == 3);
 	assert_false(lvwc_activity_rate(&sum, LVWC_RATE_READ_HIT_RATIO, &unknown));
+	assert_true(rate_of(&sum, LVWC_RATE_WRITE_LATENCY) == 300);
+	assert_false(lvwc_activity_rate(&sum, LVWC_RATE_ORIGIN_READ_LATENCY, &unknown));
+}
+
+static void write_hits_are_blocks_in_both_modes(void **state)
+{
+	/* Of 400 blocks, 100 were new, and the others came as 75 runs over cached ones. */
+	struct lvwc_cache_status *ssd = cache_with("ssd", "0 1000 900 0 0 0 400 25 50 0 100 0 0 0");
+	struct lvwc_cache_status *pmem =
+		cache_with("pmem", "0 1000 900 0 0 0 400 100 200 0 300 0 0 0");
+
+	(void)state;
+	ssd->facts.mode = LVWC_MODE_SSD;
+	assert_has(outputs_of(&ssd, 1).metrics,
+		   "lvwc_write_hit_bytes_total{vg=\"vg\",lv=\"ssd\"} 1228800\n");
+	assert_string_equal(json_at(outputs_of(&pmem, 1).json, "/caches/0/write_hits"), "300");
+}
+
+static void any_bytes_become_valid_text_and_valid_text_stays(void **state)
+{
+	(void)state;
+	assert_string_equal(kept(lvwc_json_quote("caf\xe9 \xc3\xa9 \xc3")),
+			    "\"caf\xef\xbf\xbd \xc3\xa9 \xef\xbf\xbd\"");
+	assert_non_null(setlocale(LC_CTYPE, "C.UTF-8"));
+	for (int round = 0; round < 2000; round++) {
+		char bytes[12] = "";
+		const char *valid;
+
+		for (size_t i = 0; i < sizeof(bytes) - 1; i++)
+			bytes[i] = (char)(1 + random_below(255));
+		valid = kept(lvwc_valid_utf8(bytes));
+		assert_true(mbstowcs(NULL, valid, 0) != (size_t)-1);
+		assert_string_equal(kept(lvwc_valid_utf8(valid)), valid);
+	}
 }
 
 static struct lvwc_activity random_totals(uint64_t ms)
@@ -273,6 +309,8 @@ int main(void)
 		cmocka_unit_test(the_gravest_problems_are_named_first),
 		cmocka_unit_test(odd_names_stay_text),
 		cmocka_unit_test(rates_leave_out_flushes_and_count_from_a_reset),
+		cmocka_unit_test(write_hits_are_blocks_in_both_modes),
+		cmocka_unit_test(any_bytes_become_valid_text_and_valid_text_stays),
 		cmocka_unit_test(no_jump_of_the_counters_gives_a_wild_rate),
 		cmocka_unit_test(decimals_read_back_as_what_they_were),
 	};

@@ -1,0 +1,169 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#include "advise/places.h"
+
+#include <string.h>
+
+#include "cache_format/stray_cache.h"
+#include "contents/signatures.h"
+#include "device/holder.h"
+#include "device/media.h"
+#include "device/stack.h"
+#include "device/sysfs.h"
+#include "partition/gpt.h"
+#include "partition/room.h"
+#include "segment/layers.h"
+
+/* A device with less is not worth preferring to a slower one that has more. */
+#define USEFUL_BYTES (64 * LVWC_MIB)
+
+struct search {
+	const struct lvwc_vg *vg;
+	const struct lvwc_lv *origin;
+	dev_t disk; /* the first one under the origin */
+	struct lvwc_subject *subject;
+};
+
+/* The attribute belongs to the nearest bus device above the disk. Gives false if there is none. */
+static bool numa_node_of(dev_t device, uint64_t *node)
+{
+	char attribute[64] = "device/";
+
+	for (unsigned level = 0; level < 8; level++) {
+		if (lvwc_sysfs_u64(device, lvwc_path("%snuma_node", attribute).text, node) == 0)
+			return true;
+		lvwc_append(attribute, sizeof(attribute), "../");
+	}
+	return false;
+}
+
+static bool is_under_origin(const struct search *search, dev_t device)
+{
+	const struct lvwc_vg *vg = search->vg;
+
+	for (const struct lvwc_pv *pv = vg->pvs; pv < vg->pvs + vg->pv_count; pv++)
+		if (pv->device && lvwc_lv_uses_pv(search->origin, pv) &&
+		    lvwc_stack_find_disk(device, pv->device->number, true))
+			return true;
+	return false;
+}
+
+static enum lvwc_place_kind kind_of(const struct search *search, dev_t device)
+{
+	struct lvwc_media media;
+	uint64_t disk_node;
+	uint64_t node;
+
+	if (lvwc_probe_media(search->vg->ctx, device, &media) < 0 || media.volatile_why[0] ||
+	    media.asynchronous || lvwc_sysfs_number(device, "ro") ||
+	    is_under_origin(search, device))
+		return LVWC_PLACE_NONE;
+	search->subject->has_unfit_pmem |= media.slow_mode[0];
+	if (!media.dax)
+		return media.slow_mode[0] || lvwc_sysfs_number(device, "queue/rotational") ||
+				       lvwc_sysfs_number(device, "removable")
+			       ? LVWC_PLACE_NONE
+			       : LVWC_PLACE_SSD;
+	return numa_node_of(search->disk, &disk_node) && numa_node_of(media.pmem_disk, &node) &&
+			       node != disk_node
+		       ? LVWC_PLACE_REMOTE_PMEM
+		       : LVWC_PLACE_PMEM;
+}
+
+static unsigned merit_of(const struct lvwc_place *place)
+{
+	return (place->free_bytes >= USEFUL_BYTES) << 4 | place->kind << 2 | place->is_member << 1 |
+	       !place->may_hold_data;
+}
+
+/* lvm allocates whole extents, and the advice is in whole MiB. */
+static void consider(const struct search *search, struct lvwc_place *place)
+{
+	const uint64_t unit = LVWC_MAX(search->vg->extent_sectors * LVWC_SECTOR, LVWC_MIB);
+	struct lvwc_place *best = &search->subject->place;
+
+	place->free_bytes -= place->free_bytes % unit;
+	if (place->kind && place->free_bytes &&
+	    (merit_of(place) > merit_of(best) ||
+	     (merit_of(place) == merit_of(best) && place->free_bytes > best->free_bytes)))
+		*best = *place;
+}
+
+/* The extents of the present cache, of either kind, are free once the command has run. */
+static void consider_pv(const struct search *search, const struct lvwc_pv *pv,
+			const struct lvwc_lv *present)
+{
+	const struct lvwc_vg *vg = search->vg;
+	uint64_t extents =
+		lvwc_pv_free_extents(vg, pv) + (present ? lvwc_lv_extents_on(present, pv) : 0);
+	struct lvwc_place place = { .kind = kind_of(search, pv->device->number),
+				    .free_bytes = extents * vg->extent_sectors * LVWC_SECTOR,
+				    .is_member = true };
+
+	lvwc_format(place.path, sizeof(place.path), "%s", pv->device->path);
+	consider(search, &place);
+}
+
+static bool is_unused(struct lvwc_ctx *ctx, dev_t device, struct lvwc_place *place)
+{
+	LVWC_AUTO(lvwc_volume_release) struct lvwc_volume *volume = NULL;
+	int fd = lvwc_open_unused(ctx, place->path, false);
+	struct lvwc_contents contents;
+	struct lvwc_stray_cache cache;
+
+	if (fd < 0 || lvwc_volume_open_fd(ctx, place->path, fd, &volume) < 0 ||
+	    lvwc_probe_contents(ctx, volume, lvwc_volume_sector_size(volume), &contents) < 0 ||
+	    contents.signatures[0])
+		return false;
+	place->free_bytes = lvwc_volume_bytes(volume);
+	place->may_hold_data = !contents.blank;
+	lvwc_volume_release(&volume);
+	return lvwc_probe_stray_cache(ctx, device, &cache) == 0 && cache.dirty_blocks == 0;
+}
+
+/* Only a whole piece of hardware has a link to its device. */
+static bool consider_outside(dev_t device, void *data)
+{
+	const struct search *search = data;
+	struct lvwc_ctx *ctx = search->vg->ctx;
+	struct lvwc_place place = { 0 };
+	struct lvwc_room room;
+	struct lvwc_gpt gpt;
+
+	if (lvwc_stack_disk_of(device) || !lvwc_sysfs_string(device, "device/uevent").text[0] ||
+	    !(place.kind = kind_of(search, device)) || lvwc_stack_has_holder(device) ||
+	    lvwc_sysfs_number(device, "queue/logical_block_size") !=
+		    lvwc_lv_sector_size(search->origin) ||
+	    !lvwc_stack_node(device, place.path, sizeof(place.path)) ||
+	    lvwc_gpt_read(ctx, device, &gpt) < 0)
+		return false;
+	place.is_divided = gpt.is_whole && lvwc_gpt_is_ours(&gpt);
+	if (place.is_divided) {
+		lvwc_gpt_place(&gpt, UINT64_MAX, &room);
+		place.free_bytes = room.largest_bytes;
+	} else if (!is_unused(ctx, device, &place)) {
+		return false;
+	}
+	place.free_bytes -= LVWC_MIN(place.free_bytes, LVWC_PV_OVERHEAD);
+	consider(search, &place);
+	return false;
+}
+
+void lvwc_find_place(const struct lvwc_lv *lv, struct lvwc_subject *subject)
+{
+	const struct lvwc_lv *present =
+		subject->cached ? lvwc_cached_cachevol(lv) : lvwc_lv_link(lv, "cache_pool");
+	struct search search = { .vg = lv->vg,
+				 .origin = present ? lvwc_lv_link(lv, "origin") : lv,
+				 .subject = subject };
+	const struct lvwc_vg *vg = lv->vg;
+
+	for (const struct lvwc_pv *pv = vg->pvs; pv < vg->pvs + vg->pv_count && !search.disk; pv++)
+		if (pv->device && lvwc_lv_uses_pv(search.origin, pv))
+			search.disk = lvwc_stack_find_disk(pv->device->number, 0, false);
+	for (const struct lvwc_pv *pv = vg->pvs; pv < vg->pvs + vg->pv_count; pv++)
+		if (!pv->missing && lvwc_node_lists(pv->node, "status", "ALLOCATABLE"))
+			consider_pv(&search, pv, present);
+	/* lvm could not take in a device that --devices leaves out. */
+	if (!vg->ctx->options[LVWC_OPTION_DEVICES])
+		lvwc_stack_each_device(consider_outside, &search);
+}

@@ -1,0 +1,84 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* What advice is made from, and what it consists of. Types only. */
+#pragma once
+
+#include "device/partition.h"
+#include "report/activity.h"
+#include "report/cache_fields.h"
+
+#define LVWC_MOST_REASONS 16
+
+/* Where a cache could go. From the worst to the best. */
+enum lvwc_place_kind {
+	LVWC_PLACE_NONE,
+	LVWC_PLACE_SSD,
+	LVWC_PLACE_REMOTE_PMEM, /* on another NUMA node than the volume's disk */
+	LVWC_PLACE_PMEM,
+};
+
+struct lvwc_place {
+	enum lvwc_place_kind kind;
+	char path[256];
+	uint64_t free_bytes;
+	bool is_member;     /* of the volume's VG */
+	bool is_divided;    /* It is shared among caches, by partitions. */
+	bool may_hold_data; /* It has no signature, but is not all zeros. */
+};
+
+/* What is known of the volume before it is watched. */
+struct lvwc_subject {
+	char volume[2 * LVWC_NAME_SIZE];
+	uint64_t bytes;
+	uint64_t memory_bytes; /* the machine's; 0 when unknown */
+	uint32_t sector_size;
+	bool on_pmem;
+	bool rotates; /* its origin, if it has a cache */
+	bool cached;
+	struct lvwc_cache_facts cache; /* at the end of the watch */
+	bool has_dm_cache;
+	char shared_disk[LVWC_NODE_SIZE]; /* under the cache and all of its origin, or "" */
+	struct lvwc_place place;          /* the best one */
+	bool has_unfit_pmem;              /* It is in another mode than fsdax, or disabled. */
+};
+
+/* The load, watched in slices of about a quarter of a second. */
+struct lvwc_load {
+	struct lvwc_activity total;
+	uint64_t peak_write_rate; /* bytes a second, in the busiest slice */
+	uint64_t peak_used_blocks;
+	unsigned slices;
+	unsigned writing_slices; /* with a write under way most of the time */
+	unsigned full_slices;    /* in which writes found no room in the cache */
+	double origin_read_ms; /* what a read of the origin took afterwards; 0 when not measured */
+};
+
+/* The load as rates. Without a cache to count them, flushes count as writes. */
+struct lvwc_figures {
+	double reads;  /* a second */
+	double writes; /* a second */
+	double write_bytes;
+	double write_request_bytes;
+	double read_ms; /* the mean time of one read */
+	double write_ms;
+	double read_depth; /* how many are under way, on average */
+	double write_depth;
+	double write_share;  /* of all waiting, from 0 to 1 */
+	double writing_time; /* the share of slices with writes under way */
+	double origin_ms;    /* what a write would take at a cache's origin; 0 when unknown */
+};
+
+struct lvwc_advice {
+	struct lvwc_subject subject;
+	struct lvwc_load load;
+
+	struct lvwc_figures figures;
+	enum lvwc_verdict verdict;
+	const char *pattern; /* a stable word for the kind of load */
+	char summary[512];
+	char reasons[LVWC_MOST_REASONS][512];
+	size_t reason_count;
+	uint64_t cache_bytes; /* 0 unless a new size is advised */
+	const char *preset;   /* or NULL */
+	char command[1024];   /* or "" */
+	struct json_object *json;
+};
