@@ -32,7 +32,7 @@ PROGRAMS = ("lvm", "dmsetup", "udevadm", "fio", "/usr/bin/time")
 
 
 def parse_arguments() -> argparse.Namespace:
-    listing = "\n".join(f"  {each.name:11} {each.summary}" for each in EXPERIMENTS.values())
+    listing = "\n".join(f"  {each.name:18} {each.summary}" for each in EXPERIMENTS.values())
     parser = argparse.ArgumentParser(
         prog="scripts/bench",
         description=__doc__,
