@@ -96,6 +96,11 @@ static void advise_on_bursts(struct lvwc_advice *advice)
 		"Writing peaked at %s/s. A minute at that rate, or twice the present cache if that "
 		"is more, is %s.",
 		SIZE(advice->load.peak_write_rate), SIZE(wanted));
+	if (!advice->subject.cachevol_is_linear) {
+		lvwc_because(advice, "The cachevol is mirrored or striped. Make a larger one like "
+				     "it, and move the cache there as lvwc-replace(8) says.");
+		return;
+	}
 	bytes = lvwc_choose_size(advice, wanted, cache->settings.block_size);
 	if (bytes < now + now / 10 || !advice->subject.place.kind) {
 		lvwc_because(advice, "That leaves no room for a larger cache.");

@@ -57,7 +57,6 @@ static enum lvwc_place_kind kind_of(const struct search *search, dev_t device)
 	    media.asynchronous || lvwc_sysfs_number(device, "ro") ||
 	    is_under_origin(search, device))
 		return LVWC_PLACE_NONE;
-	search->subject->has_unfit_pmem |= media.slow_mode[0];
 	if (!media.dax)
 		return media.slow_mode[0] || lvwc_sysfs_number(device, "queue/rotational") ||
 				       lvwc_sysfs_number(device, "removable")
@@ -106,11 +105,15 @@ static void consider_pv(const struct search *search, const struct lvwc_pv *pv,
 static bool is_unused(struct lvwc_ctx *ctx, dev_t device, struct lvwc_place *place)
 {
 	LVWC_AUTO(lvwc_volume_release) struct lvwc_volume *volume = NULL;
-	int fd = lvwc_open_unused(ctx, place->path, false);
+	char holder[LVWC_MESSAGE_SIZE];
+	struct stat node;
+	int fd;
 	struct lvwc_contents contents;
 	struct lvwc_stray_cache cache;
 
-	if (fd < 0 || lvwc_volume_open_fd(ctx, place->path, fd, &volume) < 0 ||
+	if (stat(place->path, &node) < 0 || lvwc_find_holder(&node, holder, sizeof(holder)) ||
+	    (fd = lvwc_open_unused(ctx, place->path, false)) < 0 ||
+	    lvwc_volume_open_fd(ctx, place->path, fd, &volume) < 0 ||
 	    lvwc_probe_contents(ctx, volume, lvwc_volume_sector_size(volume), &contents) < 0 ||
 	    contents.signatures[0])
 		return false;
@@ -148,10 +151,24 @@ static bool consider_outside(dev_t device, void *data)
 	return false;
 }
 
+static bool has_unfit_pmem(struct lvwc_ctx *ctx)
+{
+	struct lvwc_pmem_list *list = NULL;
+	const struct lvwc_pmem *pmem;
+	bool found = false;
+
+	if (lvwc_pmem_list(ctx, 0, &list) < 0)
+		return false;
+	for (size_t i = 0; (pmem = lvwc_pmem_get(list, i)); i++)
+		found |= !pmem->enabled || !pmem->mode || strcmp(pmem->mode, "fsdax") != 0;
+	lvwc_pmem_list_free(list);
+	return found;
+}
+
 void lvwc_find_place(const struct lvwc_lv *lv, struct lvwc_subject *subject)
 {
 	const struct lvwc_lv *present =
-		subject->cached ? lvwc_cached_cachevol(lv) : lvwc_lv_link(lv, "cache_pool");
+		lvwc_lv_is_cached(lv) ? lvwc_cached_cachevol(lv) : lvwc_lv_link(lv, "cache_pool");
 	struct search search = { .vg = lv->vg,
 				 .origin = present ? lvwc_lv_link(lv, "origin") : lv,
 				 .subject = subject };
@@ -166,4 +183,5 @@ void lvwc_find_place(const struct lvwc_lv *lv, struct lvwc_subject *subject)
 	/* lvm could not take in a device that --devices leaves out. */
 	if (!vg->ctx->options[LVWC_OPTION_DEVICES])
 		lvwc_stack_each_device(consider_outside, &search);
+	subject->has_unfit_pmem = subject->place.kind <= LVWC_PLACE_SSD && has_unfit_pmem(vg->ctx);
 }

@@ -47,6 +47,7 @@ uint64_t lvwc_choose_size(struct lvwc_advice *advice, uint64_t wanted, uint32_t 
 	const uint64_t memory = subject->memory_bytes / MEMORY_FRACTION;
 	uint64_t bytes = SMALLEST_CACHE;
 
+	advice->needs_place = true;
 	while (bytes < wanted && bytes < subject->bytes)
 		bytes *= 2;
 	if (bytes > subject->bytes) {
@@ -71,6 +72,10 @@ struct lvwc_place_options lvwc_choose_place(struct lvwc_advice *advice, uint64_t
 {
 	const struct lvwc_place *place = &advice->subject.place;
 	const bool gibibytes = bytes % (1024 * LVWC_MIB) == 0;
+	/* An SSD that looks blank may be shared with another host, or lose its data with this one.
+	 */
+	const bool needs_no_thought =
+		!place->is_member && !place->may_hold_data && place->kind != LVWC_PLACE_SSD;
 	struct lvwc_place_options out;
 
 	if (place->kind == LVWC_PLACE_SSD)
@@ -96,7 +101,7 @@ struct lvwc_place_options lvwc_choose_place(struct lvwc_advice *advice, uint64_t
 	else if (!place->is_member)
 		lvwc_because(advice, "%s is blank, and joins the volume group.", place->path);
 	lvwc_format(out.text, sizeof(out.text), "%s--cachedevice %s%s --cachesize %" PRIu64 "%c",
-		    place->is_member || place->may_hold_data ? "" : "-y ", place->path,
+		    needs_no_thought ? "-y " : "", place->path,
 		    place->is_divided ? " --partition" : "", bytes >> (gibibytes ? 30 : 20),
 		    gibibytes ? 'g' : 'm');
 	return out;

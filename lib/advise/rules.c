@@ -94,7 +94,9 @@ static bool is_idle(struct lvwc_advice *advice)
 
 void lvwc_advice_decide(struct lvwc_advice *advice)
 {
-	advice->figures = figures_of(&advice->load);
+	*advice = (struct lvwc_advice){ .subject = advice->subject,
+					.load = advice->load,
+					.figures = figures_of(&advice->load) };
 	if (advice->subject.cache.status.error) {
 		lvwc_conclude(advice, LVWC_VERDICT_UNKNOWN, "failed",
 			      "cannot tell, as the cache has failed");

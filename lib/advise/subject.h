@@ -36,6 +36,7 @@ struct lvwc_subject {
 	bool cached;
 	struct lvwc_cache_facts cache; /* at the end of the watch */
 	bool has_dm_cache;
+	bool cachevol_is_linear;
 	char shared_disk[LVWC_NODE_SIZE]; /* under the cache and all of its origin, or "" */
 	struct lvwc_place place;          /* the best one */
 	bool has_unfit_pmem;              /* It is in another mode than fsdax, or disabled. */
@@ -77,6 +78,7 @@ struct lvwc_advice {
 	char summary[512];
 	char reasons[LVWC_MOST_REASONS][512];
 	size_t reason_count;
+	bool needs_place;     /* It would name a device, if the subject had one. */
 	uint64_t cache_bytes; /* 0 unless a new size is advised */
 	const char *preset;   /* or NULL */
 	char command[1024];   /* or "" */

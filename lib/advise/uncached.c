@@ -34,7 +34,7 @@ static void recommend_attach(struct lvwc_advice *advice, bool has_small_sectors)
 		lvwc_because(advice, "A volume has one cache, so its dm-cache is written back and "
 				     "removed first. Reads then go to the disk again.");
 		lvwc_format(advice->command, sizeof(advice->command),
-			    "lvconvert -y --uncache %s && ", subject->volume);
+			    "lvwc lvconvert --uncache %s && ", subject->volume);
 	}
 	RECOMMEND(advice, "lvconvert --type writecache %s%s%s%s",
 		  lvwc_choose_place(advice, advice->cache_bytes).text,

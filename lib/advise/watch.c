@@ -80,8 +80,9 @@ static int find_subject(struct lvwc_ctx *ctx, const char *volume, struct lvwc_su
 	if (lvwc_probe_memory(ctx, &memory) == 0)
 		subject->memory_bytes = memory.total_bytes;
 	subject->has_dm_cache = strcmp(lvwc_lv_type(bearer), "cache") == 0;
-	lvwc_vg_unlock(vg);
-	lvwc_find_place(bearer, subject);
+	subject->cachevol_is_linear = subject->cached &&
+				      lvwc_lv_is_linear_or_striped(lvwc_cached_cachevol(bearer)) &&
+				      lvwc_lv_stripe_count(lvwc_cached_cachevol(bearer)) == 1;
 	return 0;
 }
 
@@ -155,6 +156,22 @@ static void examine_origin(struct lvwc_ctx *ctx, const struct lvwc_dm_device *de
 		lvwc_verbose(ctx, "%s", lvwc_ctx_error(ctx));
 }
 
+/* That opens every disk that might do, so it waits until the advice is known to need one. */
+static int decide_with_place(struct lvwc_ctx *ctx, struct lvwc_advice *advice)
+{
+	LVWC_AUTO(lvwc_vg_release) struct lvwc_vg *vg = NULL;
+	struct lvwc_volume_name name;
+	struct lvwc_lv *lv;
+
+	LVWC_TRY(lvwc_volume_name_parse(ctx, advice->subject.volume, NULL, &name));
+	LVWC_TRY(lvwc_vg_open(ctx, name.vg, LVWC_VG_SHARED, &vg));
+	LVWC_TRY(lvwc_vg_need_lv(vg, name.lv, &lv));
+	lvwc_vg_unlock(vg);
+	lvwc_find_place(lvwc_lv_cache_bearer(lv), &advice->subject);
+	lvwc_advice_decide(advice);
+	return 0;
+}
+
 /* The command must work as it is printed, and a dry run fails wherever it would. */
 static void try_command(struct lvwc_ctx *ctx, struct lvwc_advice *advice)
 {
@@ -210,6 +227,8 @@ int lvwc_advise(struct lvwc_ctx *ctx, const char *volume, const struct lvwc_advi
 	LVWC_AUTO(lvwc_free_release) struct lvwc_advice *advice = calloc(1, sizeof(*advice));
 	struct lvwc_advise_options ours;
 	struct lvwc_dm_device device = { 0 };
+	sig_atomic_t interrupted;
+	int rc = 0;
 
 	if (!advice)
 		return lvwc_fail_memory(ctx);
@@ -217,9 +236,16 @@ int lvwc_advise(struct lvwc_ctx *ctx, const char *volume, const struct lvwc_advi
 	LVWC_TRY(find_subject(ctx, volume, &advice->subject, &device));
 	LVWC_TRY(watch(ctx, &device, ours.duration_ms ? ours.duration_ms : DEFAULT_DURATION_MS,
 		       advice));
+
+	/* An interrupt has only ended the watch. */
+	interrupted = ctx->interrupted;
+	ctx->interrupted = 0;
 	examine_origin(ctx, &device, advice);
 	lvwc_advice_decide(advice);
-	try_command(ctx, advice);
+	if (advice->needs_place && (rc = decide_with_place(ctx, advice)) == 0)
+		try_command(ctx, advice);
+	ctx->interrupted |= interrupted;
+	LVWC_TRY(rc);
 	*out = advice;
 	advice = NULL;
 	return 0;

@@ -21,6 +21,8 @@
 #define MOST_FILTER_BITS (1ULL << 26) /* 8 MiB: exact for 256 GiB of 4096-byte blocks */
 #define PREFETCH_DISTANCE 48
 #define GROUP_ENTRIES 256
+#define MOST_SAMPLED_ENTRIES (1U << 21)
+#define SAMPLED_STRETCH_BLOCKS (1ULL << 14)
 #define HUGE_PAGE_BYTES (2 * LVWC_MIB)
 
 /* One bit for each origin block, or for several blocks of a large origin. */
@@ -44,6 +46,7 @@ struct pass {
 	bool quiet; /* an earlier pass has reported the damage */
 	struct filter filter;
 	struct lvwc_entry_list *list; /* gets each entry whose bit in the filter was already set */
+	uint64_t unlisted_bits;       /* It gets none whose block has one of these. */
 
 	uint64_t unreadable_first; /* a stretch of slots that is yet to be reported */
 	uint64_t unreadable_count;
@@ -230,7 +233,8 @@ static int list_repeats(struct pass *pass, const struct chunk *chunk)
 			__builtin_prefetch(filter_word(
 				filter, block_of(&chunk->disk[chunk->sound[i + PREFETCH_DISTANCE]],
 						 shift)));
-		if ((*word & bit) && !lvwc_entry_list_add(pass->list, sound_entry(chunk, i)))
+		if ((*word & bit) && !(block & pass->unlisted_bits) &&
+		    !lvwc_entry_list_add(pass->list, sound_entry(chunk, i)))
 			return lvwc_fail_memory(pass->table->ctx);
 		*word |= bit;
 	}
@@ -325,13 +329,58 @@ static void resolve_copies(struct lvwc_entry_table *table, struct lvwc_entry_lis
 	list->count = kept;
 }
 
-int lvwc_entry_table_list_dirty(struct lvwc_entry_table *table, struct lvwc_entry_list *dirty)
+static int list_dirty(struct lvwc_entry_table *table, struct lvwc_entry_list *dirty,
+		      uint64_t unlisted_bits)
 {
 	uint64_t every_block = UINT64_MAX;
-	struct pass pass = { .table = table, .filter = { &every_block, 64 }, .list = dirty };
+	struct pass pass = { .table = table,
+			     .filter = { &every_block, 64 },
+			     .list = dirty,
+			     .unlisted_bits = unlisted_bits };
 
 	LVWC_TRY(run_pass(&pass));
 	resolve_copies(table, dirty);
+	return 0;
+}
+
+int lvwc_entry_table_list_dirty(struct lvwc_entry_table *table, struct lvwc_entry_list *dirty)
+{
+	return list_dirty(table, dirty, 0);
+}
+
+int lvwc_entry_table_list_sample(struct lvwc_entry_table *table, struct lvwc_entry_list *dirty,
+				 uint64_t *parts)
+{
+	struct lvwc_entry_table counted = *table;
+
+	if (table->superblock.block_count > MOST_SAMPLED_ENTRIES)
+		LVWC_TRY(list_dirty(&counted, dirty, UINT64_MAX));
+	dirty->count = 0;
+	for (*parts = 1; counted.counts.dirty / *parts > MOST_SAMPLED_ENTRIES;)
+		*parts *= 2;
+	return list_dirty(table, dirty, (*parts - 1) * SAMPLED_STRETCH_BLOCKS);
+}
+
+int lvwc_entry_table_find_free(const struct lvwc_entry_table *table, uint64_t *slot)
+{
+	LVWC_AUTO(lvwc_free_release)
+	struct lvwc_disk_entry *disk = lvwc_aligned_buffer(CHUNK_BYTES);
+	const uint64_t end = SUPERBLOCK_ENTRIES + table->superblock.block_count;
+
+	if (!disk)
+		return lvwc_fail_memory(table->ctx);
+	for (uint64_t at = 0; at < end; at += CHUNK_ENTRIES) {
+		const size_t count = LVWC_MIN(CHUNK_ENTRIES, end - at);
+
+		LVWC_TRY(lvwc_volume_read(table->image->cache,
+					  table->superblock.offset + at * sizeof(*disk), disk,
+					  count * sizeof(*disk)));
+		for (size_t i = at ? 0 : SUPERBLOCK_ENTRIES; i < count; i++) {
+			*slot = at + i - SUPERBLOCK_ENTRIES;
+			if (disk[i].sequence == LVWC_SEQUENCE_FREE)
+				return 1;
+		}
+	}
 	return 0;
 }
 

@@ -66,13 +66,14 @@ int lvwc_rehearse_writeback(struct lvwc_ctx *ctx, const struct lvwc_image *image
 	struct lvwc_entry_table table = { .ctx = ctx, .image = &paired };
 	struct lvwc_range sample[WINDOWS * WINDOW_REQUESTS];
 	uint64_t block_size;
+	uint64_t parts = 1;
 	double sample_ms = 0;
 	size_t count;
 
 	paired.origin_bytes = lvwc_volume_bytes(origin);
 	LVWC_TRY(lvwc_superblock_need(ctx, image, &table.superblock));
 	if (table.superblock.state == LVWC_IMAGE_FORMATTED)
-		LVWC_TRY(lvwc_entry_table_list_dirty(&table, &requests));
+		LVWC_TRY(lvwc_entry_table_list_sample(&table, &requests, &parts));
 	block_size = table.superblock.block_size;
 	lvwc_merge_into_requests(&requests, order, mode, table.superblock.block_size);
 
@@ -88,6 +89,6 @@ int lvwc_rehearse_writeback(struct lvwc_ctx *ctx, const struct lvwc_image *image
 	}
 	LVWC_TRY(lvwc_time_reads(ctx, origin, sample, count,
 				 order == LVWC_COPIED ? 1 : LVWC_DEEPEST_READ_QUEUE, &sample_ms));
-	*ms = count ? (uint64_t)(sample_ms * (double)requests.count / (double)count) : 0;
+	*ms = count ? (uint64_t)(sample_ms * (double)(requests.count * parts) / (double)count) : 0;
 	return 0;
 }

@@ -10,7 +10,6 @@
 
 #define REQUEST_BYTES LVWC_MIB
 #define PROGRESS_INTERVAL_MS 50
-#define SAMPLE_BLOCKS 256
 
 struct copy {
 	struct lvwc_ctx *ctx;
@@ -171,18 +170,9 @@ static int copy_all(struct copy *copy, const struct lvwc_entry_list *dirty)
 	return rc;
 }
 
-static void thin_out(struct lvwc_entry_list *list, size_t most)
-{
-	if (list->count <= most)
-		return;
-	for (size_t i = 0; i < most; i++)
-		list->items[i] = list->items[i * list->count / most];
-	list->count = most;
-}
-
-static int write_back(struct lvwc_ctx *ctx, const struct lvwc_image *image,
-		      struct lvwc_volume *origin, uint64_t deadline_ms, size_t most_blocks,
-		      struct lvwc_write_back_result *result)
+int lvwc_image_write_back(struct lvwc_ctx *ctx, const struct lvwc_image *image,
+			  struct lvwc_volume *origin, uint64_t deadline_ms,
+			  struct lvwc_write_back_result *result)
 {
 	LVWC_AUTO(lvwc_entry_list_release) struct lvwc_entry_list dirty = { 0 };
 	struct lvwc_image paired = *image;
@@ -205,27 +195,11 @@ static int write_back(struct lvwc_ctx *ctx, const struct lvwc_image *image,
 	if (table.superblock.state == LVWC_IMAGE_FORMATTED)
 		LVWC_TRY(lvwc_entry_table_list_dirty(&table, &dirty));
 	result->lost_blocks = table.counts.damaged + table.counts.unreadable;
-	thin_out(&dirty, most_blocks);
-	if (table.counts.cut_off && most_blocks == SIZE_MAX)
+	if (table.counts.cut_off)
 		lvwc_notice(ctx,
 			    "%s: dropping %" PRIu64 " cached blocks past its end, left by lvreduce",
 			    image->name, table.counts.cut_off);
 
 	/* Sync even with nothing to copy: writes that went around the cache may not be durable. */
 	return dirty.count > 0 ? copy_all(&copy, &dirty) : lvwc_volume_sync(origin);
-}
-
-int lvwc_image_write_back(struct lvwc_ctx *ctx, const struct lvwc_image *image,
-			  struct lvwc_volume *origin, uint64_t deadline_ms,
-			  struct lvwc_write_back_result *result)
-{
-	return write_back(ctx, image, origin, deadline_ms, SIZE_MAX, result);
-}
-
-int lvwc_image_write_back_sample(struct lvwc_ctx *ctx, const struct lvwc_image *image,
-				 struct lvwc_volume *origin)
-{
-	struct lvwc_write_back_result result;
-
-	return write_back(ctx, image, origin, 0, SAMPLE_BLOCKS, &result);
 }

@@ -10,13 +10,6 @@ struct lvwc_write_back_result {
 };
 
 /*
- * Copies a few hundred of the dirty blocks, from all over the origin, as the next function does.
- * That is safe under a failed instance too, which neither takes writes nor frees a block.
- */
-int lvwc_image_write_back_sample(struct lvwc_ctx *ctx, const struct lvwc_image *image,
-				 struct lvwc_volume *origin);
-
-/*
  * Copies every dirty block that can be read to the origin, and syncs it. The cache is not changed.
  * Lost blocks do not make it fail; a foreign or damaged superblock, the origin's errors, an
  * interrupt and the deadline (of lvwc_now_ms(); 0 for none) do.

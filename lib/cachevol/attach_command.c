@@ -25,9 +25,9 @@ int lvwc_command_to_make_cache(struct lvwc_round *round, const struct lvwc_cache
 
 	LVWC_TRY(lvwc_need(round, LVWC_FACT_PARTITIONS));
 	partition = lvwc_partition_at(round->snapshot, cachevol->devices[0]);
-	lvwc_format(command, LVWC_MESSAGE_SIZE, "lvwc lvconvert -y --type writecache");
+	lvwc_format(command, LVWC_MESSAGE_SIZE, "lvwc lvconvert --type writecache");
 	if (partition && cachevol->device_count == 1)
-		lvwc_append(command, LVWC_MESSAGE_SIZE, " --cachedevice %s --partition",
+		lvwc_append(command, LVWC_MESSAGE_SIZE, " -y --cachedevice %s --partition",
 			    partition->disk_path);
 	else
 		for (size_t i = 0; i < cachevol->device_count; i++)

@@ -62,6 +62,19 @@ static const char *command_in(struct search *search, const char *description)
 	return description[0] ? TEXT(search, "%s", description) : NULL;
 }
 
+/* A command that finds the backup stale archives it, and so may not be what changed the cache. */
+static bool can_change_a_cache(const char *command)
+{
+	static const char *const names[] = { "lvwc",     "lvchange", "lvconvert",
+					     "lvcreate", "lvremove", "vgcfgrestore",
+					     "vgmerge",  "vgreduce", "vgsplit" };
+
+	for (size_t i = 0; command && i < LVWC_COUNT(names); i++)
+		if (strstr(command, names[i]))
+			return true;
+	return false;
+}
+
 static bool is_same(const struct lvwc_cache_version *known, const struct lvwc_lv *cachevol,
 		    const struct lvwc_settings *settings)
 {
@@ -151,7 +164,6 @@ static void add_change(struct search *search, const struct newer_lv *lv, const c
 		later = later->next;
 	if (leads_up_to(&change, later)) {
 		later->before = before;
-		later->event.time = change.event.time;
 	} else if ((later = checked(search, dm_pool_alloc(search->pool, sizeof(*later))))) {
 		*later = change;
 		search->first = later;
@@ -223,7 +235,7 @@ static bool visit(const struct lvwc_archive_entry *entry, void *data)
 	 * began it. */
 	if (is_archived)
 		search->cause = own;
-	if (search->has_gap)
+	if (search->has_gap || !can_change_a_cache(search->cause.command))
 		search->cause = (struct lvwc_event){ .time = -1 };
 	lvwc_vg_foreach_lv(lv, entry->vg)
 		compare_lv(search, lv);

@@ -2,6 +2,7 @@
 #include "execute/estimate.h"
 
 #include <errno.h>
+#include <string.h>
 #include <sys/sysmacros.h>
 
 #include "activate/query.h"
@@ -47,6 +48,7 @@ static int rehearse(struct lvwc_job *job, const struct lvwc_instance *running,
 				       running ? running->line.mode : now->mode, ms);
 }
 
+/* The lock is kept, so that another command waits and does not find the devices open. */
 static uint64_t writeback_ms(struct lvwc_job *job, enum lvwc_writeback_order order)
 {
 	const struct lvwc_dm_device *device = job->snapshot.device;
@@ -56,7 +58,8 @@ static uint64_t writeback_ms(struct lvwc_job *job, enum lvwc_writeback_order ord
 		    lvwc_dm_instance(job->ctx, device, &real) == 1;
 	uint64_t ms = UNKNOWN;
 
-	lvwc_job_unlock(job);
+	if (runs && real.status.error)
+		return UNKNOWN;
 	/* Reads would queue behind writeback that is under way, whose own rate is the better guide.
 	 */
 	if (runs && real.status.writeback_blocks) {
@@ -135,7 +138,9 @@ void lvwc_estimate_step(struct lvwc_job *job, const struct lvwc_step *step)
 		break;
 	case LVWC_DO_UNMAP:
 	case LVWC_DO_DEACTIVATE:
-		if (is_dirty && now->draining)
+		/* The kernel empties a draining cache before it lets the volume go. */
+		if (is_dirty && now->draining &&
+		    (step->argv || strcmp(step->mapping.uuid, now->device->uuid) == 0))
 			add(total, writeback_ms(job, LVWC_SORTED));
 		/* fall through */
 	default:

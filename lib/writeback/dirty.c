@@ -14,11 +14,11 @@ int lvwc_count_dirty(struct lvwc_round *round, uint64_t *blocks)
 	*blocks = dirty->blocks;
 	if (dirty->error == 0)
 		return 0;
-	return lvwc_fail(
-		round->ctx, dirty->error,
-		"%s. \"lvwc check %s\" shows the damage; if the superblock is sound, \"lvwc "
-		"rescue %s\" saves what can be read. --discard-cached-writes gives it up",
-		dirty->why, round->volume, round->volume);
+	return lvwc_fail(round->ctx, dirty->error,
+			 "%s. With the volume inactive, \"lvwc check %s\" shows the damage; if the "
+			 "superblock is sound, \"lvwc rescue %s\" saves what can be read. "
+			 "--discard-cached-writes gives it up",
+			 dirty->why, round->volume, round->volume);
 }
 
 int lvwc_check_failed_cache_is_readable(struct lvwc_round *round)

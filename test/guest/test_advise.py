@@ -8,6 +8,8 @@ import pytest
 from harness import ATTACH, DATA, PLAIN, PMEM, SLOW, Writer, dm, make_vg, volumes, wait_until
 from harness.machine import TWO_SOCKETS
 
+AGREEING = {"pty": True, "stdin": "y\n"}
+
 
 def advise(guest, duration="3s", volume="vg/data"):
     return guest.lvwc("advise", "--json", "--duration", duration, volume).json()
@@ -19,11 +21,11 @@ def busy_volume(guest):
     return Writer(guest, DATA, 500, pause=0, read_back=False).start()
 
 
-def follow(guest, writer, *words):
+def follow(guest, writer, *words, **terminal):
     """Run the advised command, which must have these words, as it is printed."""
     advice = advise(guest, "1.5s")
     assert all(word in (advice["command"] or "") for word in words), advice
-    guest.run(advice["command"])
+    guest.run(advice["command"], **terminal)
     assert dm.is_cached(guest, "vg/data")
     writer.verify()
 
@@ -71,7 +73,7 @@ def test_an_ssd_serves_where_the_pmem_is_taken(guest):
     rotational = "/sys/block/vdc/queue/rotational"
     guest.run(f"echo 0 >{rotational}")
     try:
-        follow(guest, writer, f"--cachedevice {PLAIN[1]}")
+        follow(guest, writer, f"--cachedevice {PLAIN[1]}", **AGREEING)
     finally:
         guest.run(f"echo 1 >{rotational}")
 
@@ -100,9 +102,9 @@ def test_the_nvdimm_on_the_disk_s_numa_node_is_preferred(guest):
 @pytest.mark.full
 def test_a_dm_cache_makes_way(vg):
     vg.stock("lvconvert", "-y", "--type", "cache", "--cachevol", "fast", "vg/data")
-    assert "vg/fast_cvol is the dm-cache of vg/data" in volumes.refused(vg, *ATTACH)
+    assert "vg/fast_cvol is the dm-cache of vg/data" in vg.lvwc(*ATTACH, check=5).stderr
     writer = Writer(vg, DATA, 500, pause=0, read_back=False).start()
-    follow(vg, writer, "--uncache vg/data && ", PMEM[0])
+    follow(vg, writer, "--uncache vg/data && ", PMEM[0], **AGREEING)
 
 
 def test_a_cache_on_its_origin_s_disk_does_not_help(guest):

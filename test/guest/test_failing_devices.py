@@ -99,7 +99,7 @@ def test_a_refresh_sees_that_such_a_cache_still_takes_no_writes(guest):
     writer = worn_out(guest, active=True)
     guest.lvwc(*DETACH, check=5)
     said = guest.lvwc("lvchange", "--refresh", "vg/data", check=5).stderr
-    assert "/dev/mapper/faulty still takes no writes" in said
+    assert "/dev/mapper/faulty still fails" in said
     writer.verify()
 
 

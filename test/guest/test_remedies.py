@@ -29,13 +29,12 @@ ON_DEVICE = ("lvconvert", "-y", "--type", "writecache", "vg/data", "--cachedevic
 STATES = {}
 
 
-def state(count, *, alternatives=False, quick=False):
+def state(count, *, alternatives=False, marks=pytest.mark.full):
     """`count` commands are recommended."""
 
     def register(function):
         for only in range(count) if alternatives else [None]:
             name = function.__name__ + ("" if only is None else f"-{only + 1}")
-            marks = () if quick else pytest.mark.full
             STATES[name] = pytest.param(function, count, only, id=name, marks=marks)
         return function
 
@@ -61,7 +60,7 @@ def failed_origin(guest):
     return disk
 
 
-@state(2, alternatives=True, quick=True)
+@state(2, alternatives=True, marks=())
 def status_of_a_draining_cache(guest):
     dirty(guest, cached="cleaner=1")
     return guest.lvwc("status").stdout
@@ -99,11 +98,11 @@ def status_of_a_failed_cache(guest):
     return shown
 
 
-@state(2)
+@state(2, marks=(pytest.mark.full, pytest.mark.spoils_guest))
 def status_of_a_cache_in_ram(guest):
-    guest.run("modprobe brd rd_nr=1 rd_size=65536; dd if=/dev/zero of=/dev/ram0 bs=1M count=2")
+    guest.run("modprobe brd rd_nr=1 rd_size=65536")
     make_vg(guest, PLAIN[0])
-    guest.lvwc(*ON_DEVICE, "/dev/ram0", "--force", "--discard-cached-writes")
+    guest.lvwc(*ON_DEVICE, "/dev/ram0", "--force")
     return guest.lvwc("status").stdout
 
 
@@ -169,7 +168,7 @@ def detach_that_met_a_write_error(guest):
     return said
 
 
-@state(1, quick=True)
+@state(1, marks=())
 def detach_that_succeeded(guest):
     dirty(guest, cached="high_watermark=70")
     return guest.lvwc(*DETACH).stdout
@@ -279,17 +278,26 @@ def advice_on_a_failed_cache(guest):
     return shown
 
 
-@state(1)
-def advice_on_bursts(guest):
-    make_vg(guest, SLOW, cache_size="4M", cached="high_watermark=95 low_watermark=90")
-    Writer(guest, DATA, 600, stride=2, pause=0, read_back=False).fill()
+def advice_after_a_burst(guest, settings):
+    make_vg(guest, SLOW, cache_size="4M", cached=f"{settings} writeback_jobs=16")
+    guest.throttle(SLOW, 50)
     advice = guest.start(["lvwc", "advise", "--duration", "60s", "vg/data"])
     advice.wait_for_output("watching")
     guest.run("sleep 2")
-    Writer(guest, DATA, 700, offset=64 << 20, stride=2, pause=0, read_back=False).fill()
+    Writer(guest, DATA, 1150, stride=2, pause=0, read_back=False).fill()
     hurry(guest)
     advice.signal(signal.SIGINT)
     return advice.wait().stdout
+
+
+@state(1)
+def advice_to_write_back_earlier(guest):
+    return advice_after_a_burst(guest, "high_watermark=90 low_watermark=80")
+
+
+@state(1)
+def advice_to_grow_the_cache(guest):
+    return advice_after_a_burst(guest, "high_watermark=10 low_watermark=5")
 
 
 @pytest.mark.parametrize(("reach", "count", "only"), STATES.values())

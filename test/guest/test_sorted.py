@@ -194,6 +194,23 @@ def test_the_service_says_when_it_holds_back(guest):
     assert cache(guest)["passes"] == 0
 
 
+@pytest.mark.full
+def test_advise_recommends_the_service_for_a_full_cache(guest):
+    guest.run("echo 1 >/sys/block/vda/queue/rotational")
+    make_vg(guest, cache_size="4M", cached="writeback_jobs=16")
+    guest.throttle(SLOW, 100)
+    writer = Writer(guest, DATA, 20000, stride=2, pause=0, read_back=False).start()
+    wait_until(lambda: cache(guest)["health"] == "full", "a full cache")
+    advice = guest.lvwc("advise", "--json", "--duration", "2s", "vg/data").json()
+    assert "lvwc writeback" in advice["command"], advice
+    service = guest.start(f"exec {advice['command']}")
+    service.wait_for_output("serving vg/data")
+    hurry(guest)
+    service.signal()
+    service.wait()
+    writer.stop()
+
+
 def test_a_refresh_does_not_make_a_failed_origin_fit_for_a_pass(guest):
     disk = FaultyDisk(guest, PLAIN[0])
     make_vg(guest, disk.path, cached="")

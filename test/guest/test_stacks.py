@@ -354,7 +354,9 @@ def test_health_tells_of_a_lost_leg_until_the_cache_is_moved(guest):
     assert "mirror" not in guest.lvwc("health", check=False).stdout
     disk.fail_writes()
     writer = Writer(guest, DATA, 100).fill()
-    assert "mirror has lost 1" in guest.lvwc("health", check=1).stdout
+    said = guest.lvwc("health", check=1).stdout
+    assert "has lost 1 of its legs" in said
+    assert disk.path in said
     guest.lvwc("replace", "-y", "--cachedevice", PMEM[1], "vg/data")
     guest.lvwc("health")
     writer.verify()

@@ -132,7 +132,7 @@ def test_health_follows_a_failed_origin_and_its_repair(guest):
     assert "has failed" in guest.lvwc("lvs").stderr
     for change in (("--refresh",), ("--cachesettings", "cleaner=0")):
         said = guest.lvwc("lvchange", *change, "vg/data", check=5).stderr
-        assert f"{disk.path} still takes no writes" in said
+        assert f"{disk.path} still fails" in said
     guest.lvwc("health", check=2)
 
     disk.repair()

@@ -18,6 +18,13 @@ static bool takes_devices(const struct cli_command *command)
 	return false;
 }
 
+/* A command stands in quotes, after two blanks or after another. Anything else is a mention. */
+static bool starts_command(const char *text, const char *at)
+{
+	return (at > text && at[-1] == '"') ||
+	       (at > text + 1 && at[-1] == ' ' && strchr(" &", at[-2]));
+}
+
 const char *cli_with_devices(struct cli *cli, const char *text)
 {
 	struct cli_words options = { 0 };
@@ -32,12 +39,10 @@ const char *cli_with_devices(struct cli *cli, const char *text)
 	for (const char *at = text; options.count && (at = strstr(at, "lvwc ")); at++) {
 		const char *name = at + strlen("lvwc ");
 		const char *end = name + strcspn(name, " \"\n");
-		/* A command stands in quotes, or after two blanks. Anything else is a mention. */
-		const bool is_command = (at > text && at[-1] == '"') ||
-					(at > text + 1 && strncmp(at - 2, "  ", 2) == 0);
 
-		if (!is_command || !takes_devices(cli_find_command(
-					   cli, cli_format(cli, "%.*s", (int)(end - name), name))))
+		if (!starts_command(text, at) ||
+		    !takes_devices(cli_find_command(
+			    cli, cli_format(cli, "%.*s", (int)(end - name), name))))
 			continue;
 		cli_add_word(cli, &parts, cli_format(cli, "%.*s", (int)(end - copied), copied));
 		cli_add_words(cli, &parts, options.items);

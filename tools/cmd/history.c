@@ -15,7 +15,7 @@ static void print(struct cli *cli, const struct lvwc_events *events)
 		puts("LVM's archive shows no writecache.");
 	for (size_t i = 0; (event = lvwc_events_get(events, i)); i++) {
 		screen_put(&screen, SCREEN_FAINT, "%-21s",
-			   event->time < 0 ? "earlier" : screen_date(event->time).text);
+			   event->time < 0 ? "time unknown" : screen_date(event->time).text);
 		screen_whole_line(&screen, "",
 				  cli_format(cli, "%s %s", event->volume, event->kind));
 		screen_paragraph(&screen, SCREEN_PLAIN, "  ", "%s", event->text);

@@ -4,16 +4,13 @@
 #include <string.h>
 
 #include "cli/complete.h"
+#include "cli/options.h"
 #include "cli/reading.h"
-
-#define IN_STATUS "this is Prometheus's format; \"lvwc status --json\" prints JSON"
 
 static const struct cli_option options[] = {
 	{ "output", 'o', "FILE", .help = "replace this file, instead of printing",
 	  .complete = cli_complete_files },
 	{ "dimms", .help = "also ask the NVDIMMs' firmware for its health" },
-	{ "json", .refusal = IN_STATUS },
-	{ "reportformat", 0, "FORMAT", .refusal = IN_STATUS },
 	{ 0 },
 };
 
@@ -24,17 +21,24 @@ static int run(struct cli *cli)
 		.volumes = cli->args,
 		.ask_dimms = cli_has(cli, "dimms"),
 	};
+	int (*format)(struct lvwc_ctx *, const struct lvwc_status *, char **) =
+		cli_has(cli, "json") ? lvwc_status_json : lvwc_status_metrics;
 	const char *path = cli_value(cli, "output");
 	struct lvwc_status *status;
 	char *text = NULL;
-	int code = cli_read_status(cli, &reading, &status);
+	int code;
 	int rc;
 
+	if (path && cli_has(cli, "json"))
+		return cli_fail(
+			cli, -EINVAL,
+			"--output writes Prometheus's format, so it does not go with --json");
+	code = cli_read_status(cli, &reading, &status);
 	if (code < 0)
 		return code;
 	if (path && strcmp(path, "-") != 0)
 		rc = lvwc_status_save_metrics(cli->ctx, status, path);
-	else if ((rc = lvwc_status_metrics(cli->ctx, status, &text)) == 0)
+	else if ((rc = format(cli->ctx, status, &text)) == 0)
 		fputs(cli_own(cli, text), stdout);
 	lvwc_status_free(status);
 	return rc < 0 ? rc : code;
@@ -44,7 +48,7 @@ const struct cli_command cli_command_metrics = {
 	.name = "metrics",
 	.summary = "print the running caches' figures for Prometheus",
 	.usage = CLI_WORDS("[--output FILE] [--dimms] [VOLUMES]..."),
-	.options = CLI_GROUPS(options),
+	.options = CLI_GROUPS(options, cli_json_options),
 	.arg_count = CLI_ANY_NUMBER,
 	.complete = cli_complete_cached_volumes,
 	.catches_signals = true,

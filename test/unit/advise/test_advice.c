@@ -29,7 +29,7 @@ static struct lvwc_subject cached(uint64_t high_watermark)
 {
 	struct lvwc_subject subject = uncached();
 
-	subject.cached = true;
+	subject.cached = subject.cachevol_is_linear = true;
 	subject.cache = (struct lvwc_cache_facts){
 		.settings.block_size = 4096,
 		.mode = LVWC_MODE_PMEM,
@@ -164,6 +164,7 @@ static void overflow_gets_earlier_writeback_before_a_larger_cache(void **state)
 {
 	const struct pattern bursts = { 8, 500, 4096, 200, 0, 0, 50, 20 };
 	struct lvwc_subject cramped = cached(10);
+	struct lvwc_subject mirrored = cached(10);
 
 	(void)state;
 	assert_string_equal(advise(cached(50), bursts)->command,
@@ -172,6 +173,8 @@ static void overflow_gets_earlier_writeback_before_a_larger_cache(void **state)
 			    "lvwc replace --cachedevice /dev/pmem0 --cachesize 2g vg/data");
 	cramped.place.free_bytes = GIB / 2;
 	assert_null(lvwc_advice_command(advise(cramped, bursts)));
+	mirrored.cachevol_is_linear = false;
+	assert_null(lvwc_advice_command(advise(mirrored, bursts)));
 }
 
 static void a_cache_full_of_scattered_writes_is_told_of_a_short_queue(void **state)
