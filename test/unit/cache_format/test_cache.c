@@ -4,6 +4,7 @@
 #include "cache_format/check.h"
 #include "cache_format/layout.h"
 #include "cache_format/superblock.h"
+#include "cache_format/trial_writes.h"
 #include "cache_format/write_back.h"
 
 #include <endian.h>
@@ -432,6 +433,33 @@ static void erasing_makes_the_magic_go_first(void **state)
 	assert_int_equal(lvwc_image_erase(rig.ctx, &rig.image), -EBADMSG);
 }
 
+static void trial_writes_change_no_data_and_name_the_side_that_fails(void **state)
+{
+	const struct lvwc_volume *failed;
+
+	(void)state;
+	make_rig(4096, 10, 0);
+	set_entry(0, 5, 2, 7);
+	set_entry(1, 5, 1, 8);
+	set_entry(2, 6, COMMITTED, 9);
+	memset(slot_data(3), 4, 4096);
+	assert_int_equal(lvwc_image_try_origin(rig.ctx, &rig.image, rig.origin_volume, &failed), 0);
+	assert_int_equal(lvwc_image_try_cache(rig.ctx, &rig.image), 0);
+	/* Only the newest committed copy goes to the origin, and only a free block is rewritten. */
+	assert_string_equal(rig.calls, "o20480+4096 o-sync c16384+4096 c-sync ");
+	assert_int_equal(*origin_block(5), 7);
+	assert_int_equal(*slot_data(3), 4);
+
+	rig.origin_fails = true;
+	assert_int_equal(lvwc_image_try_origin(rig.ctx, &rig.image, rig.origin_volume, &failed),
+			 -EIO);
+	assert_ptr_equal(failed, rig.origin_volume);
+	rig.bad_sector_at = 4096;
+	assert_int_equal(lvwc_image_try_origin(rig.ctx, &rig.image, rig.origin_volume, &failed),
+			 -EIO);
+	assert_ptr_equal(failed, rig.image.cache);
+}
+
 #define RIG_TEST(name) cmocka_unit_test_teardown(name, drop_rig)
 
 int main(void)
@@ -449,6 +477,7 @@ int main(void)
 		RIG_TEST(every_slot_of_a_scrambled_table_is_accounted_for),
 		RIG_TEST(an_origin_error_a_deadline_and_an_interrupt_fail),
 		RIG_TEST(erasing_makes_the_magic_go_first),
+		RIG_TEST(trial_writes_change_no_data_and_name_the_side_that_fails),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
