@@ -2,6 +2,7 @@
 """The time that --test foretells for a drain, against the time that it takes."""
 
 import itertools
+from collections.abc import Callable
 
 from .. import fio, volumes
 from ..results import Report, Table
@@ -10,7 +11,7 @@ from ..schedule import Schedule
 from ..volumes import DATA, VOLUME
 
 SCATTERED_BLOCKS = 1500
-BACKLOGS = {
+BACKLOGS: dict[str, Callable[[], str]] = {
     "scattered": lambda: fio.scattered(f"--number_ios={SCATTERED_BLOCKS}"),
     "dense, in random order": lambda: fio.scattered("--size=24m"),
     "sequential": lambda: "--rw=write --bs=64k --size=24m",
