@@ -178,7 +178,8 @@ void lvwc_find_place(const struct lvwc_lv *lv, struct lvwc_subject *subject)
 		if (pv->device && lvwc_lv_uses_pv(search.origin, pv))
 			search.disk = lvwc_stack_find_disk(pv->device->number, 0, false);
 	for (const struct lvwc_pv *pv = vg->pvs; pv < vg->pvs + vg->pv_count; pv++)
-		if (!pv->missing && lvwc_node_lists(pv->node, "status", "ALLOCATABLE"))
+		if (pv->device && !pv->missing &&
+		    lvwc_node_lists(pv->node, "status", "ALLOCATABLE"))
 			consider_pv(&search, pv, present);
 	/* lvm could not take in a device that --devices leaves out. */
 	if (!vg->ctx->options[LVWC_OPTION_DEVICES])
