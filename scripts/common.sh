@@ -5,6 +5,8 @@
 [ -z "${LVWC_BUILD_DIR:-}" ] || LVWC_BUILD_DIR=$(realpath -m "$LVWC_BUILD_DIR")
 cd "$(dirname "${BASH_SOURCE[0]}")/.." || exit
 top=$PWD
+# Autoconf allows no second build of sources that were configured in place.
+[ -n "${LVWC_BUILD_DIR:-}" ] || [ ! -e config.status ] || export LVWC_BUILD_DIR=$top
 export LVWC_CACHE_DIR=${LVWC_CACHE_DIR:-${XDG_CACHE_HOME:-$HOME/.cache}/lvwc}
 export PYTHONPATH=$top/test
 export PATH=$PATH:/usr/sbin:/sbin
@@ -27,19 +29,24 @@ as_root() {
 	if [ "$(id -u)" = 0 ]; then "$@"; else sudo "$@"; fi
 }
 
+packages_in() {
+	sed 's/#.*//; s/[[:space:]]//g; /^$/d' "$@" | sort -u
+}
+
 # install_packages LIST...: installs what the lists name and the machine lacks.
 install_packages() {
 	local missing
-	command -v apt-get >/dev/null || die "this needs Debian 12; the packages are listed in $*"
+	command -v apt-get >/dev/null ||
+		die "this needs apt. Debian's names for the packages are: $(packages_in "$@" | xargs)"
 	mapfile -t missing < <(comm -23 \
-		<(sed 's/#.*//; s/[[:space:]]//g; /^$/d' "$@" | sort -u) \
+		<(packages_in "$@") \
 		<(dpkg-query -W -f '${db:Status-Status} ${Package}\n' | sed -n 's/^installed //p' | sort -u))
-	if [ ${#missing[@]} -gt 0 ] || [ -z "$(apt-get indextargets 'Origin: Debian')" ]; then
+	if [ ${#missing[@]} -gt 0 ] || [ -z "$(apt-get indextargets 'Identifier: Packages')" ]; then
 		say "Updating apt's package lists"
 		as_root apt-get -qq update
 	fi
 	[ ${#missing[@]} -gt 0 ] || return 0
-	say "Installing from Debian: ${missing[*]}"
+	say "Installing: ${missing[*]}"
 	as_root env DEBIAN_FRONTEND=noninteractive \
 		apt-get -qq -y -o Dpkg::Use-Pty=0 --no-install-recommends install "${missing[@]}" >/dev/null
 }

@@ -10,6 +10,8 @@ import subprocess
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
+SUDO = ("sudo",) if os.geteuid() else ()
+
 
 class HarnessError(Exception):
     """The harness or the guest failed, as opposed to a command under test."""

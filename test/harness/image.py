@@ -10,7 +10,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
-from .cache import HarnessError, cached, host
+from .cache import SUDO, HarnessError, cached, host
 
 SUITES = {"12": "bookworm", "13": "trixie"}
 BASE_PACKAGES = (
@@ -18,6 +18,12 @@ BASE_PACKAGES = (
     "mdadm mount ndctl procps prometheus-node-exporter python3 strace thin-provisioning-tools "
     "time udev xfsprogs"
 ).split()
+MIRRORS = {
+    "Debian": "http://deb.debian.org/debian",
+    "Debian-Security": "http://deb.debian.org/debian-security",
+}
+KEYRING = "/usr/share/keyrings/debian-archive-keyring.gpg"
+KERNEL_SUITE = SUITES["12"]
 KERNEL_PACKAGES = {"6.1": "linux-image-amd64", "6.12": "linux-image-6.12-amd64"}
 BOOT_MODULES = ("crc32c_generic", "virtio_pci", "virtio_blk", "ext4")
 
@@ -34,14 +40,44 @@ def _announce(what: str) -> None:
     print(f"harness: building {what}, once", file=sys.stderr, flush=True)
 
 
-def debian_sources(suite: str) -> list[str]:
-    """The host's apt sources that carry Debian itself, turned to the release `suite`."""
-    line = "deb $(REPO_URI) $(RELEASE) $(COMPONENT)"
-    match = ("Origin: Debian", "Identifier: Packages")
-    sources = sorted(set(host("apt-get", "indextargets", "--format", line, *match).splitlines()))
-    if not sources:
-        raise HarnessError("apt knows no Debian source; run apt-get update")
-    return [re.sub(r" [a-z]+(?=(-[a-z-]+)? \S+$)", f" {suite}", source) for source in sources]
+def _debian_sources(suite: str) -> list[str]:
+    """The host's mirrors of Debian, or else Debian's own, turned to the release `suite`."""
+    match = ("Origin: Debian", "Identifier: Packages", "Component: main")
+    listing = host("apt-get", "indextargets", "--format", "$(LABEL) $(REPO_URI)", *match)
+    mirrors = MIRRORS | dict(re.findall(r"^(\S+) (\S+)$", listing, re.M))
+    return [
+        f"deb [signed-by={KEYRING}] {mirrors[label]} {release} main"
+        for label, release in (("Debian", suite), ("Debian-Security", f"{suite}-security"))
+    ]
+
+
+def bootstrap(suite: str, packages: str, tarball: Path) -> None:
+    """This goes through sudo, since many distributions keep user namespaces from their users."""
+    options = ("--variant=apt", f"--include={packages}", "--dpkgopt=force-unsafe-io")
+    host(*SUDO, "mmdebstrap", *options, suite, tarball, *_debian_sources(suite))
+
+
+def _download_kernel(package: str, folder: Path) -> str:
+    """Returns its release. The host may be of another distribution, so apt gets its own state."""
+    state = folder / "apt"
+    (state / "lists/partial").mkdir(parents=True)
+    (state / "sources.list").write_text("\n".join(_debian_sources(KERNEL_SUITE)) + "\n")
+    options = [
+        f"-oDir::{name}={path}"
+        for name, path in {
+            "Etc::SourceList": state / "sources.list",
+            "Etc::SourceParts": state / "lists/partial",
+            "State::Lists": state / "lists",
+            "State::Status": "/dev/null",
+            "Cache": state,
+        }.items()
+    ]
+    host("apt-get", *options, "--error-on=any", "update")
+    depends = host("apt-cache", *options, "depends", package)
+    release: str = re.findall(r"Depends: linux-image-(\S+)", depends)[0]
+    host("apt-get", *options, "download", f"linux-image-{release}", cwd=folder)
+    shutil.rmtree(state)
+    return release
 
 
 def root_image(debian: str, extra_packages: Iterable[str] = ()) -> Path:
@@ -53,17 +89,9 @@ def root_image(debian: str, extra_packages: Iterable[str] = ()) -> Path:
 
     def build(folder: Path) -> None:
         _announce(f"a root image of Debian {debian} (a few minutes)")
-        host(
-            "mmdebstrap",
-            "--variant=apt",
-            f"--include={packages}",
-            "--dpkgopt=force-unsafe-io",
-            suite,
-            folder / "root.tar",
-            *debian_sources(suite),
-        )
+        bootstrap(suite, packages, folder / "root.tar")
         script = (
-            "mkdir tree && tar -xf root.tar -C tree && rm root.tar && "
+            "mkdir tree && tar -xf root.tar -C tree && rm -f root.tar && "
             "mke2fs -q -t ext4 -E lazy_itable_init=0 -d tree root.img 8G && rm -rf tree"
         )
         host(*(["fakeroot"] if os.geteuid() else []), "sh", "-c", script, cwd=folder)
@@ -87,9 +115,7 @@ def kernel(version: str) -> Kernel:
 
     def build(folder: Path) -> None:
         _announce(f"the guest's Linux {version}")
-        depends = host("apt-cache", "depends", KERNEL_PACKAGES[version])
-        release = re.findall(r"Depends: linux-image-(\S+)", depends)[0]
-        host("apt-get", "download", f"linux-image-{release}", cwd=folder)
+        release = _download_kernel(KERNEL_PACKAGES[version], folder)
         package, tree = next(folder.glob("*.deb")), folder / "tree"
         host("dpkg-deb", "-x", package, tree)
         if not (tree / "lib").exists():

@@ -5,14 +5,13 @@ Making an initramfs takes minutes under emulation, so they are all made on the h
 That needs root or sudo.
 """
 
-import os
 from dataclasses import dataclass
 from pathlib import Path
 
 from . import packages
-from .cache import cached, host
+from .cache import SUDO, cached, host
 from .guest import Guest
-from .image import SUITES, debian_sources
+from .image import SUITES, bootstrap
 from .initrd import CHECKOUT, PAYLOAD
 from .machine import GIB, MIB, Boot, Disk
 
@@ -37,8 +36,7 @@ def _base() -> Path:
     names = ",".join(PACKAGES)
 
     def build(folder: Path) -> None:
-        options = ("--variant=apt", f"--include={names}", "--dpkgopt=force-unsafe-io")
-        host("mmdebstrap", *options, SUITE, folder / "root.tar", *debian_sources(SUITE))
+        bootstrap(SUITE, names, folder / "root.tar")
 
     return cached("system", f"{SUITE} {names}", build) / "root.tar"
 
@@ -87,8 +85,7 @@ def system() -> System:
     key = host("git", "ls-tree", packages.commit(), *sources, cwd=CHECKOUT)
 
     def build(folder: Path) -> None:
-        sudo = ["sudo"] if os.geteuid() else []
         unshare = ("unshare", "--mount", "--pid", "--fork", "--kill-child")
-        host(*sudo, *unshare, "bash", script, base, agent, FIX, *debs, cwd=folder)
+        host(*SUDO, *unshare, "bash", script, base, agent, FIX, *debs, cwd=folder)
 
     return System(cached("boot", key + FIX + script.read_text() + agent.read_text(), build))

@@ -61,11 +61,19 @@ static inline void assert_has(const char *text, const char *part)
 static inline const char *json_at(const char *text, const char *pointer)
 {
 	struct json_tokener *tokener = json_tokener_new();
+	char *ascii = dm_pool_strdup(pool, text);
 	struct json_object *root;
 	struct json_object *value = NULL;
 	const char *found;
 
+	/* The strict parser of json-c 0.18 takes any byte past ASCII for a control character. */
+	for (char *at = ascii; *at; at++)
+		if ((unsigned char)*at > 0x7f)
+			*at = '?';
 	json_tokener_set_flags(tokener, JSON_TOKENER_STRICT);
+	if (!json_object_put(json_tokener_parse_ex(tokener, ascii, -1)))
+		fail_msg("this is not JSON:\n%s", text);
+	json_tokener_set_flags(tokener, JSON_TOKENER_VALIDATE_UTF8);
 	root = json_tokener_parse_ex(tokener, text, -1);
 	if (!root || json_pointer_get(root, pointer, &value) < 0)
 		fail_msg("no %s in:\n%s", pointer, text);
