@@ -86,3 +86,21 @@ def debian() -> Path:
 def deb(name: str) -> Path:
     (package,) = debian().glob(f"{name}_*.deb")
     return package
+
+
+def rpms() -> Path:
+    """A folder with the RPMs of the tarball. Their build dependencies have Debian's names here."""
+
+    def build(folder: Path) -> None:
+        (tarball,) = from_source().glob("lvwc-*.tar.gz")
+        macros = {
+            "_topdir": folder / "top",
+            "_dbpath": folder / "top/db",
+            "_rpmdir": folder,
+            "optflags": "-O0",
+        }
+        options = [f"--define={name} {value}" for name, value in macros.items()]
+        host("rpmbuild", "-tb", "--nodeps", "--without=check", *options, tarball)
+        shutil.rmtree(folder / "top")
+
+    return _for_commit("rpm", build)
