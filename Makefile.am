@@ -5,10 +5,11 @@ ACLOCAL_AMFLAGS = -I m4
 AM_CPPFLAGS = -include config.h -I$(top_srcdir)/lib \
 	-DLVWC_DATADIR='"$(pkgdatadir)"' -DLVWC_SYSCONFDIR='"$(sysconfdir)"' \
 	-DLVWC_LIBEXECDIR='"$(pkglibexecdir)"' \
-	$(DEVMAPPER_CFLAGS) $(BLKID_CFLAGS) $(FDISK_CFLAGS) $(NDCTL_CFLAGS) $(JSONC_CFLAGS)
+	$(DEVMAPPER_CFLAGS) $(BLKID_CFLAGS) $(FDISK_CFLAGS) $(NDCTL_CFLAGS) $(JSONC_CFLAGS) \
+	$(SYSTEMD_CFLAGS)
 AM_CFLAGS = -std=c11 -fvisibility=hidden $(WARN_CFLAGS)
 
-EXTRA_DIST = README README.md docs
+EXTRA_DIST = README README.md docs rpm/lvwc.spec
 CLEANFILES =
 check_PROGRAMS =
 TESTS =

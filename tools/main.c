@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "cli/complete.h"
+#include "cli/link.h"
 #include "cli/messages.h"
 #include "cli/parse.h"
 #include "cli/signals.h"
@@ -94,8 +95,12 @@ static int run_command(struct cli *cli)
 	if (cli->command->arg_count != CLI_ANY_NUMBER)
 		LVWC_TRY(cli_need_args(cli, cli->command->arg_count, cli->command->arg_count));
 	cli_catch_signals(cli);
+	cli_link_begin(cli);
 	rc = cli->command->run(cli);
-	return rc == CLI_RUN_STOCK ? exec_stock(cli) : rc;
+	if (rc == CLI_RUN_STOCK)
+		return exec_stock(cli);
+	cli_link_end(cli);
+	return rc;
 }
 
 /* What people try first. Each list of words ends with a blank. */

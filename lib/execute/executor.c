@@ -11,6 +11,8 @@
 #include "execute/estimate.h"
 #include "execute/gather.h"
 #include "execute/look.h"
+#include "lvm/devices_option.h"
+#include "lvm/notify.h"
 #include "metadata/backup.h"
 #include "metadata/commit.h"
 #include "ops/undo.h"
@@ -260,6 +262,10 @@ int lvwc_execute(struct lvwc_job *job)
 	lvwc_forget_snapshot(job);
 	if (job->pvs_have_changed)
 		lvwc_ctx_rescan(job->ctx);
+	/* The lock is gone by now, so the daemon's lvm can read the volume group. */
+	if (count && !is_dry_run(job) && !job->operation->reads_only &&
+	    !job->operation->kernel_only && !lvwc_device_list_has_image(job->ctx))
+		lvwc_notify_lvmdbusd(job->ctx);
 	/* -EINVAL promises that nothing was changed. */
 	return rc == -EINVAL && !is_dry_run(job) && lvwc_history_has_commit(&job->history) ? -EIO
 											   : rc;

@@ -10,6 +10,8 @@
 #define OBJECT_TYPE 1
 /* libdevmapper sets this bit on what it means for standard error. */
 #define LOG_TO_STDERR 128
+/* Older headers have no name for this. */
+#define GROUP_JSON_STD (DM_REPORT_GROUP_JSON + 1)
 
 struct engine {
 	const struct lvwc_lvs_request *request;
@@ -140,6 +142,10 @@ static int fill_cell(struct dm_report *report, struct dm_pool *pool, struct dm_r
 				 &(double){ known ? (double)sectors : unknown_size },
 				 sizeof(double));
 	default:
+		/* Stock lvs has formatted and sorted this number, which may have a sign or
+		 * decimals. */
+		if (known && text)
+			return set_value(pool, cell, text, &value.number, sizeof(value.number));
 		if (known)
 			return dm_report_field_uint64(report, cell, &value.number);
 		return set_value(pool, cell, "", &unknown_number, sizeof(unknown_number));
@@ -156,16 +162,18 @@ static void add_field(struct engine *engine, const struct lvwc_field *field)
 		[LVWC_FIELD_LIST] = DM_REPORT_FIELD_TYPE_STRING_LIST,
 	};
 	struct dm_report_field_type *type = &engine->types[engine->field_count];
+	const char *heading = engine->request->layout.full_headings ? field->id : field->heading;
 
 	type->type = OBJECT_TYPE;
 	type->flags = flags[field->type] | (field->right_aligned ? DM_REPORT_FIELD_ALIGN_RIGHT : 0);
 	type->offset = (uint32_t)(engine->field_count * sizeof(const struct lvwc_field *));
-	type->width = LVWC_MAX(field->width, (int)strlen(field->heading));
+	type->width =
+		LVWC_MAX(field->width, (int)LVWC_MAX(strlen(field->heading), strlen(heading)));
 	type->report_fn = fill_cell;
 	type->desc = "";
 	memcpy((char *)type + offsetof(struct dm_report_field_type, id), field->id,
 	       sizeof(field->id));
-	memcpy((char *)type + offsetof(struct dm_report_field_type, heading), field->heading,
+	memcpy((char *)type + offsetof(struct dm_report_field_type, heading), heading,
 	       sizeof(field->heading));
 	engine->fields[engine->field_count++] = field;
 }
@@ -206,13 +214,11 @@ static int start(struct engine *engine, const struct lvwc_table_spec *spec)
 	const char *columns = join(request->pool, spec->columns);
 	const char *keys = join(request->pool, spec->keys);
 	uint32_t report_types = OBJECT_TYPE;
-	char version[64] = "";
 
 	if (!columns || !keys)
 		return lvwc_fail_memory(request->ctx);
 	LVWC_TRY(declare_fields(engine, spec));
-	engine->escapes_backslashes = dm_get_library_version(version, sizeof(version)) &&
-				      strverscmp(version, "1.02.207") >= 0;
+	engine->escapes_backslashes = lvwc_devmapper_is_at_least("1.02.207");
 	lvwc_devmapper_listen(take_line, engine);
 	engine->report = dm_report_init_with_selection(
 		&report_types, object_types, engine->types, columns, layout->separator,
@@ -261,7 +267,8 @@ static bool print_rows(struct engine *engine, const struct dm_list *rows)
 
 static bool print_json(struct engine *engine, const struct dm_list *rows)
 {
-	struct dm_report_group *group = dm_report_group_create(DM_REPORT_GROUP_JSON, NULL);
+	struct dm_report_group *group = dm_report_group_create(
+		engine->request->layout.typed ? GROUP_JSON_STD : DM_REPORT_GROUP_JSON, NULL);
 	char section[] = "report";
 	bool done = group && dm_report_group_push(group, NULL, section) &&
 		    dm_report_group_push(group, NULL, NULL) &&

@@ -10,7 +10,7 @@
 #include "core/text.h"
 #include "lvs/engine.h"
 #include "lvs/selection.h"
-#include "lvs/stock_table.h"
+#include "lvs/stock_types.h"
 #include "metadata/names.h"
 
 /* This field is asked for twice after a group such as lv_all, to mark where the group ends. */
@@ -246,17 +246,31 @@ static int join_rows(struct merge *merge)
 	return complete ? 0 : lvwc_fail_memory(merge->ctx);
 }
 
-static int ask_stock(struct merge *merge)
+/* If stock lvs fails for some volumes, the table still has the others. */
+static int ask_stock(struct merge *merge, struct json_object **typed)
 {
 	LVWC_AUTO(lvwc_free_release) char *cells = NULL;
 	LVWC_AUTO(lvwc_free_release) char *keys = NULL;
 	LVWC_AUTO(lvwc_free_release) char *selection = NULL;
+	struct lvwc_stock_query query;
+	int rc;
 
 	LVWC_TRY(list_cells(merge, &cells));
 	LVWC_TRY(list_stock_keys(merge->request, &keys));
 	if (merge->request->selection)
 		LVWC_TRY(rewrite_selection(merge, &selection));
-	return lvwc_stock_table_read(merge->request, cells, keys, selection, &merge->table);
+	query = (struct lvwc_stock_query){ cells, keys, selection };
+	rc = lvwc_stock_table_read(merge->request, &query, &merge->table);
+	if (merge->request->layout.typed && !dm_list_empty(&merge->table.rows)) {
+		int typing =
+			lvwc_stock_table_add_types(merge->request, &query, &merge->table, typed);
+
+		if (typing < 0) {
+			dm_list_init(&merge->table.rows);
+			return typing;
+		}
+	}
+	return rc;
 }
 
 /* libdevmapper fills in a column named "selected" itself, so it needs a selection as well. */
@@ -267,15 +281,22 @@ static int repeat_selection(struct merge *merge)
 			continue;
 		merge->passed = merge->table.fields[i];
 		lvwc_format(merge->passed.id, sizeof(merge->passed.id), "passed");
+		merge->passed.type = LVWC_FIELD_TEXT;
 		merge->spec.selection = "passed=1";
 		return lvwc_terms_add_field(merge->ctx, &merge->keys, &merge->passed);
 	}
 	return 0;
 }
 
+static void release_json(struct json_object **object)
+{
+	json_object_put(*object);
+}
+
 int lvwc_merge_with_stock(struct lvwc_lvs_request *request, const struct lvwc_inventory *inventory,
 			  char **text)
 {
+	LVWC_AUTO(release_json) struct json_object *typed = NULL;
 	struct merge *merge = dm_pool_zalloc(request->pool, sizeof(*merge));
 	int rc;
 
@@ -286,8 +307,7 @@ int lvwc_merge_with_stock(struct lvwc_lvs_request *request, const struct lvwc_in
 	merge->inventory = inventory;
 	merge->spec = (struct lvwc_table_spec){ &merge->columns, &merge->keys, NULL };
 	dm_list_init(&merge->table.rows);
-	/* If stock lvs fails for some volumes, the others are still printed. */
-	rc = ask_stock(merge);
+	rc = ask_stock(merge, &typed);
 	if (rc < 0 && dm_list_empty(&merge->table.rows))
 		return rc;
 

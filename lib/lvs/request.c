@@ -263,8 +263,6 @@ static uint32_t layout_flags(struct lvwc_ctx *ctx, const struct lvwc_report_opti
 	if ((!options->unbuffered || options->sort) &&
 	    lvwc_config_bool(ctx, "report/buffered", true))
 		flags |= DM_REPORT_OUTPUT_BUFFERED;
-	if (!options->noheadings && lvwc_config_bool(ctx, "report/headings", true))
-		flags |= DM_REPORT_OUTPUT_HEADINGS;
 	if (options->nameprefixes || lvwc_config_bool(ctx, "report/prefixes", false))
 		flags |= DM_REPORT_OUTPUT_FIELD_NAME_PREFIX;
 	if (options->unquoted || !lvwc_config_bool(ctx, "report/quoted", true))
@@ -274,13 +272,62 @@ static uint32_t layout_flags(struct lvwc_ctx *ctx, const struct lvwc_report_opti
 	return flags;
 }
 
+bool lvwc_devmapper_is_at_least(const char *version)
+{
+	char installed[64] = "";
+
+	return dm_get_library_version(installed, sizeof(installed)) &&
+	       strverscmp(installed, version) >= 0;
+}
+
+static int read_headings(struct lvwc_lvs_request *request)
+{
+	static const char *const names[][2] = { { "none", "0" },
+						{ "abbrev", "1" },
+						{ "full", "2" } };
+	const char *given = request->options.headings;
+	struct lvwc_ctx *ctx = request->ctx;
+	size_t kind = 0;
+
+	while (given && strcasecmp(given, names[kind][0]) != 0 &&
+	       strcmp(given, names[kind][1]) != 0)
+		if (++kind == LVWC_COUNT(names))
+			return lvwc_fail(ctx, -EINVAL,
+					 "--headings \"%s\" is not none, abbrev or full", given);
+	/* Before 2.03.23, LVM reads the 2 as "yes". */
+	if (!given && !request->options.noheadings &&
+	    lvwc_config_bool(ctx, "report/headings", true))
+		kind = 1 + (lvwc_config_int(ctx, "report/headings", 1) == 2 &&
+			    lvwc_devmapper_is_at_least("1.02.197"));
+	request->layout.flags |= kind ? DM_REPORT_OUTPUT_HEADINGS : 0;
+	request->layout.full_headings = kind == 2;
+	return 0;
+}
+
+static int read_format(struct lvwc_lvs_request *request)
+{
+	struct lvwc_ctx *ctx = request->ctx;
+	struct lvwc_layout *layout = &request->layout;
+	const char *format =
+		given_or_configured(ctx, request->options.format, "report/output_format", "basic");
+
+	layout->typed = strcasecmp(format, "json_std") == 0;
+	if (layout->typed && !lvwc_devmapper_is_at_least("1.02.187"))
+		return lvwc_fail(ctx, -EINVAL,
+				 "the report format json_std needs LVM 2.03.17 or later; use json");
+	if (layout->typed || strcasecmp(format, "json") == 0)
+		layout->json_name = by_segments(request) ? "seg" : "lv";
+	else if (strcasecmp(format, "basic") != 0)
+		return lvwc_fail(ctx, -EINVAL,
+				 "the report format \"%s\" is not basic, json or json_std", format);
+	return 0;
+}
+
 static int read_layout(struct lvwc_lvs_request *request)
 {
 	struct lvwc_ctx *ctx = request->ctx;
 	const struct lvwc_report_options *options = &request->options;
 	const char *units = given_or_configured(ctx, options->units, "global/units", "r");
-	const char *format =
-		given_or_configured(ctx, options->format, "report/output_format", "basic");
 	struct lvwc_layout *layout = &request->layout;
 
 	*layout = (struct lvwc_layout){
@@ -301,12 +348,8 @@ static int read_layout(struct lvwc_lvs_request *request)
 	/* With these, the unit varies from size to size, so it must be shown. */
 	if (strchr("rRhH", layout->unit_type))
 		layout->suffix = true;
-	if (strcasecmp(format, "json") == 0)
-		layout->json_name = by_segments(request) ? "seg" : "lv";
-	else if (strcasecmp(format, "basic") != 0)
-		return lvwc_fail(ctx, -EINVAL, "--reportformat \"%s\" is neither basic nor json",
-				 format);
-	return 0;
+	LVWC_TRY(read_headings(request));
+	return read_format(request);
 }
 
 int lvwc_request_new(struct lvwc_ctx *ctx, const struct lvwc_report_options *options,

@@ -24,6 +24,8 @@ struct lvwc_layout {
 	const char *list_separator;
 	const char *line_prefix;
 	const char *json_name; /* of the list of rows; NULL for columns */
+	bool typed;            /* json_std, which has numbers and lists */
+	bool full_headings;
 	bool compact_all;
 	char unit_type;
 	uint64_t unit_factor;
@@ -45,6 +47,9 @@ struct lvwc_lvs_request {
 	struct lvwc_terms compacted;
 	struct lvwc_layout layout;
 };
+
+/* The library that runs may be newer than the one that lvwc was built with. */
+bool lvwc_devmapper_is_at_least(const char *version);
 
 int lvwc_request_new(struct lvwc_ctx *ctx, const struct lvwc_report_options *options,
 		     struct lvwc_lvs_request **out);

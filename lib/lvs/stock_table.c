@@ -15,9 +15,10 @@
 #define NAME_PREFIX "LVM2_"
 #define ROW_START NAME_PREFIX "LV_UUID="
 
-static const char plain_layout[] =
-	"report { prefixes=1 headings=1 buffered=1 columns_as_rows=0 compact_output=0 "
-	"compact_output_cols=\"\" } log { report_command_log=0 command_names=0 prefix=\"\" }";
+#define PLAIN_LAYOUT(headings)                                                                     \
+	"report { prefixes=1 headings=" #headings                                                  \
+	" buffered=1 columns_as_rows=0 compact_output=0 "                                          \
+	"compact_output_cols=\"\" } log { report_command_log=0 command_names=0 prefix=\"\" }"
 
 static bool get_cell(const struct lvwc_row *row, unsigned index, struct lvwc_value *value)
 {
@@ -164,37 +165,48 @@ static void pass_on_warnings(struct lvwc_ctx *ctx, char *errors)
 		line = trim(line);
 		if (lvwc_starts_with(line, "WARNING: "))
 			line += strlen("WARNING: ");
-		if (*line)
+		/* That one comes of our own --config. */
+		if (*line && !lvwc_starts_with(line, "Ignoring duplicate config value"))
 			lvwc_warn(ctx, "lvm: %s", line);
 	}
 }
 
 #define WORDS(...) ((const char *const[]){ __VA_ARGS__, NULL })
 
-int lvwc_stock_table_read(struct lvwc_lvs_request *request, const char *fields, const char *keys,
-			  const char *selection, struct lvwc_stock_table *table)
+int lvwc_stock_lvs_run(struct lvwc_lvs_request *request, const struct lvwc_stock_query *query,
+		       const char *const *layout, char **output, char **errors)
 {
 	const struct lvwc_report_options *options = &request->options;
 	const size_t room = 32 + count_words(options->stock_args) + count_words(options->volumes);
 	LVWC_AUTO(lvwc_free_release) const char **args = calloc(room, sizeof(*args));
-	LVWC_AUTO(lvwc_free_release) char *output = NULL;
-	LVWC_AUTO(lvwc_free_release) char *errors = NULL;
 	const char **at = args;
-	char *text;
-	int rc;
 
 	if (!args)
 		return lvwc_fail_memory(request->ctx);
-	at = add_words(at, WORDS("lvs", "--config", plain_layout, "--reportformat", "basic",
-				 "--aligned", "--unquoted", "--separator", SEPARATOR, "-o", fields,
-				 "-O", keys));
-	at = add_words(at, selection ? WORDS("-S", selection) : NULL);
+	at = add_words(at, WORDS("lvs", "-o", query->fields, "-O", query->keys));
+	at = add_words(at, layout);
+	at = add_words(at, query->selection ? WORDS("-S", query->selection) : NULL);
 	at = add_words(at, options->units ? WORDS("--units", options->units) : NULL);
 	at = add_words(at, options->nosuffix ? WORDS("--nosuffix") : NULL);
 	at = add_words(at, options->all ? WORDS("--all") : NULL);
 	at = add_words(at, options->stock_args);
 	add_words(at, options->volumes);
-	rc = lvwc_stock_capture(request->ctx, args, &output, &errors);
+	return lvwc_stock_capture(request->ctx, args, output, errors);
+}
+
+int lvwc_stock_table_read(struct lvwc_lvs_request *request, const struct lvwc_stock_query *query,
+			  struct lvwc_stock_table *table)
+{
+	LVWC_AUTO(lvwc_free_release) char *output = NULL;
+	LVWC_AUTO(lvwc_free_release) char *errors = NULL;
+	/* Full headings widen the columns, and only padding shows a field's alignment. */
+	const char *config = request->layout.full_headings ? PLAIN_LAYOUT(2) : PLAIN_LAYOUT(1);
+	int rc = lvwc_stock_lvs_run(request, query,
+				    WORDS("--config", config, "--reportformat", "basic",
+					  "--aligned", "--unquoted", "--separator", SEPARATOR),
+				    &output, &errors);
+	char *text;
+
 	if (rc < 0)
 		rc = explain_failure(request->ctx, rc, errors);
 	else if (errors)

@@ -10,9 +10,19 @@ struct lvwc_stock_table {
 	struct dm_list rows; /* of lvwc_row */
 };
 
-/* The lists are as for -o and -O; `selection` may be NULL. A failure may still leave rows. */
-int lvwc_stock_table_read(struct lvwc_lvs_request *request, const char *fields, const char *keys,
-			  const char *selection, struct lvwc_stock_table *table);
+/* The lists are as for -o and -O. */
+struct lvwc_stock_query {
+	const char *fields;
+	const char *keys;
+	const char *selection; /* may be NULL */
+};
+
+/* `layout` has at most 12 further words. The caller frees both texts. */
+int lvwc_stock_lvs_run(struct lvwc_lvs_request *request, const struct lvwc_stock_query *query,
+		       const char *const *layout, char **output, char **errors);
+/* A failure may still leave rows. */
+int lvwc_stock_table_read(struct lvwc_lvs_request *request, const struct lvwc_stock_query *query,
+			  struct lvwc_stock_table *table);
 /* Takes apart the output in place. The table lives in the pool and points into the text. */
 int lvwc_stock_table_parse(struct lvwc_ctx *ctx, struct dm_pool *pool, char *text,
 			   struct lvwc_stock_table *table);

@@ -16,7 +16,7 @@ struct lvwc_report_options {
 	const char *sort;
 	const char *units;
 	const char *separator;
-	const char *format;            /* "basic" or "json" */
+	const char *format;            /* "basic", "json" or "json_std" */
 	const char *const *stock_args; /* flags that stock lvs applies, such as "--segments" */
 
 	bool all;
@@ -32,6 +32,8 @@ struct lvwc_report_options {
 	bool as_stock;
 	/* This was padding in 1.0, so it may hold anything. New members go after it. */
 	char unused[sizeof(void *) - 2];
+
+	const char *headings; /* "none", "abbrev" or "full" */
 };
 
 /*

@@ -27,9 +27,10 @@ struct lvwc_row {
 	const struct lvwc_cache_facts *cache; /* NULL for a volume that has none */
 	const struct lvwc_lv *lv;             /* in a row made from metadata */
 	const struct dm_config_node *segment;
-	char **cells;    /* in a row that stock lvs printed */
-	uint64_t *ranks; /* where stock lvs sorted it; see lvs/merge.c */
-	bool selected;   /* set by lvwc_engine_select() */
+	char **cells;                     /* in a row that stock lvs printed */
+	struct json_object **typed_cells; /* the same, from json_std */
+	uint64_t *ranks;                  /* where stock lvs sorted it; see lvs/merge.c */
+	bool selected;                    /* set by lvwc_engine_select() */
 };
 
 enum lvwc_field_type {

@@ -74,11 +74,25 @@ def test_the_main_job_through_the_links_is_ours(vg):
     volumes.assert_detached(vg)
 
 
-def test_an_option_that_we_lack(cached):
+@pytest.mark.both_debians
+def test_stock_does_the_part_of_a_line_that_we_lack(cached):
+    writer = Writer(cached, DATA).start()
+    tune = LINKS + "lvchange --cachesettings high_watermark=70 --ignoremonitoring"
     with volumes.unchanged(cached):
-        refusal = cached.run(LINKS + "lvconvert --splitcache -b vg/data", check=3)
-    assert "--background" in refusal.stderr
+        assert "no*" in cached.run(f"{tune} --addtag 'no*' vg/data", check=3).stderr
+    assert cached.run(f"{tune} --addtag db -r 512 --reportformat json vg/data").json() is not None
+    assert "high_watermark 70" in dm.table(cached, "vg/data")
+    # The tag still names the volume when each part runs.
+    cached.run(LINKS + "lvchange --cachesettings low_watermark=20 --deltag db -aay @db")
+    assert "low_watermark 20" in dm.table(cached, "vg/data")
+    shown = cached.stock("lvs", "--noheadings", "-o", "lv_tags,lv_read_ahead", "vg/data")
+    assert shown.stdout.split() == ["256.00k"]
+    cached.run(LINKS + "lvconvert --splitcache -b vg/data")
+    writer.verify()
+    volumes.assert_detached(cached)
 
+
+def test_an_activation_with_an_option_that_we_lack_is_stock_s(cached):
     cached.run(LINKS + "lvchange -an vg/data; lvchange -aay --sysinit vg")
     assert dm.is_cached(cached, "vg/data")
 

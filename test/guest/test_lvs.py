@@ -155,6 +155,23 @@ def test_stock_s_fields_print_as_in_stock(group, lines):
     assert group.lvwc("lvs", *arguments).stdout == stock
 
 
+@pytest.mark.both_debians
+def test_newer_formats_work_where_lvm_has_them(group):
+    configured = ("--config", 'report { output_format="json_std" headings=2 }')
+    if group.machine.debian == "12":
+        assert "2.03.17" in group.lvwc("lvs", *configured, check=3).stderr
+        return
+    data = group.lvwc("lvs", *configured).json()["report"][0]["lv"][0]
+    assert (data["lv_name"], data["writecache_used_blocks"]) == ("data", 100)
+    for fields in ("name,size,tags,writecache_total_blocks", "lv_all,seg_all"):
+        line = ("lvs", "--reportformat", "json_std", "-o", fields)
+        assert (
+            group.lvwc(*line, "-S", ANY_ROW).json()["report"] == group.stock(*line).json()["report"]
+        )
+    line = ("lvs", *configured, "--reportformat", "basic", "-o", "name,attr,size")
+    assert group.lvwc(*line, "-S", ANY_ROW).stdout == group.stock(*line).stdout
+
+
 def test_thin_pools_and_snapshot_origins_go_by_their_names(guest):
     guest.run(STACKS)
     totals = {

@@ -62,7 +62,7 @@ def test_lvms_habits(on, plain, line):
         ("lvconvert --splitcache --dry-run vg/data", "did you mean --test?"),
         ("lvchange --preset wal vg/data", "did you mean redo-log?"),
         ("lvchange --preset postgres vg/data", "did you mean redo-log?"),
-        ("check --reportformat xml vg/data", "neither basic nor json"),
+        ("check --reportformat xml vg/data", "is not basic, json or json_std"),
         ("lvs --json --reportformat basic", "does not go with"),
         ("history @db", "not by the tag"),
         ("lvconvert --splitcach3 vg/data", "did you mean --splitcache?"),

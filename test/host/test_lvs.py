@@ -189,3 +189,13 @@ def test_names_under_another_device_dir_are_understood(lvwc, tmp_path):
     # Which error follows depends on this machine's kernel, but it is not one about the name.
     assert "does not name a volume" not in lvwc("status", "/srv/nodes/vg/data", check=5).stderr
     assert "does not name a volume" in lvwc("status", "/srv/other/vg/data", check=3).stderr
+
+
+@pytest.mark.parametrize(
+    ("kind", "first"),
+    [("FULL", ["lv_name", "writecache_mode"]), ("1", ["LV", "Mode"]), ("none", ["data"])],
+)
+def test_headings(lvwc, tmp_path, kind, first):
+    vg = make_vg(tmp_path, cached={})
+    shown = lvwc("lvs", "--headings", kind, "-o", "name,writecache_mode", on=vg).stdout
+    assert shown.splitlines()[0].split() == first

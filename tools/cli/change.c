@@ -3,6 +3,7 @@
 
 #include <string.h>
 
+#include "cli/link.h"
 #include "cli/messages.h"
 #include "ui/screen.h"
 
@@ -58,7 +59,7 @@ void cli_print_plan(struct cli *cli, const struct lvwc_plan *plan)
 	const bool is_test = lvwc_plan_is_test(plan);
 	struct screen screen = screen_open();
 
-	if (!is_test && cli_has(cli, "quiet"))
+	if ((!is_test && cli_has(cli, "quiet")) || cli_prints_command_log(cli))
 		return;
 	if (summary)
 		screen_paragraph(&screen, SCREEN_PLAIN, "", "%s", summary);

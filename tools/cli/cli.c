@@ -156,6 +156,18 @@ const char *cli_shell_word(struct cli *cli, const char *word)
 	return cli_format(cli, "'%s'", cli_join(cli, parts.items, "'\\''"));
 }
 
+const char *cli_command_line(struct cli *cli)
+{
+	struct cli_words words = { 0 };
+
+	if (!cli->through_link)
+		cli_add_word(cli, &words, "lvwc");
+	cli_add_word(cli, &words, cli->command->name);
+	for (char **word = cli->words; *word; word++)
+		cli_add_word(cli, &words, cli_shell_word(cli, *word));
+	return cli_join(cli, words.items, " ");
+}
+
 char *cli_format(struct cli *cli, const char *format, ...)
 {
 	va_list args;

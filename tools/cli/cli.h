@@ -28,6 +28,13 @@ struct cli;
 /* Calls cli_offer() with each word that completion should propose. */
 typedef void (*cli_complete_fn)(struct cli *cli);
 
+/* What a drop-in link does with an option of LVM's that lvwc itself refuses. */
+enum cli_on_link {
+	CLI_LINK_REFUSES,
+	CLI_LINK_TAKES,
+	CLI_LINK_PASSES_ON, /* It is a change of its own, which stock lvm makes after ours. */
+};
+
 /* A row gives the first three members by position. A table of options ends with { 0 }. */
 // NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): the order is for the rows.
 struct cli_option {
@@ -39,8 +46,9 @@ struct cli_option {
 	const char *synonym; /* another long name */
 	cli_complete_fn complete;     /* not needed for choices */
 	int (*list)(struct cli *cli); /* runs instead of the command when the value is "help" */
-	bool repeats;                 /* several values may be given; a flag may always repeat */
-	bool in_full;                 /* it is too dangerous to be abbreviated */
+	enum cli_on_link on_link;
+	bool repeats; /* several values may be given; a flag may always repeat */
+	bool in_full; /* it is too dangerous to be abbreviated */
 };
 
 struct cli_command {
@@ -85,7 +93,7 @@ struct cli {
 	const struct cli_command *const *commands; /* ends with NULL */
 	const struct cli_command *command;
 	bool through_link;
-	bool malformed; /* the command line has a mistake, or an option that we lack */
+	bool malformed; /* the command line has a mistake, or an option that we refuse */
 	char **words;   /* all that followed the command's name, untouched; ends with NULL */
 
 	struct cli_given *given; /* in the order typed */
@@ -123,6 +131,7 @@ void cli_add_words(struct cli *cli, struct cli_words *words, const char *const *
 char *cli_join(struct cli *cli, const char *const *list, const char *separator);
 /* Quotes the word if a shell needs that, for a command that is only shown. */
 const char *cli_shell_word(struct cli *cli, const char *word);
+const char *cli_command_line(struct cli *cli);
 void cli_free_owned(struct cli *cli);
 
 /* Records the message of a failure, and evaluates to `code`. */

@@ -4,6 +4,7 @@
 #include <stdarg.h>
 #include <string.h>
 #include <strings.h>
+#include <syslog.h>
 #include <unistd.h>
 
 #include "cli/signals.h"
@@ -56,6 +57,8 @@ static void print_line(struct cli *cli, const char *prefix, const char *message)
 {
 	fflush(stdout);
 	progress_clear();
+	if (cli->through_link && cli_has(cli, "journal"))
+		syslog(LOG_INFO, "%s%s", prefix, message);
 	fprintf(stderr, "%s%s\n", prefix,
 		strstr(message, "lvwc ") ? cli_with_devices(cli, message) : message);
 }
@@ -128,7 +131,8 @@ static int ask(void *data, const char *question)
 	/* As in LVM, -qq answers no. */
 	if (cli_count(cli, "quiet") > 1)
 		return 0;
-	if (!cli_asks_a_person(cli))
+	/* Stock lvm takes its answers from any standard input. */
+	if (!cli_asks_a_person(cli) && !cli->through_link)
 		return -1;
 
 	progress_clear();
@@ -145,7 +149,7 @@ static int ask(void *data, const char *question)
 			return 1;
 	}
 	fputc('\n', stderr);
-	return 0;
+	return cli_asks_a_person(cli) ? 0 : -1;
 }
 
 void cli_set_callbacks(struct cli *cli)

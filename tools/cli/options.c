@@ -43,15 +43,18 @@ const struct cli_option cli_lvm_options[] = {
 	{ "profile", 0, "NAME", .help = "the same as --commandprofile" },
 	{ "nohints", .help = "have lvm look at every device for PVs" },
 	{ "driverloaded", 0, "y|n", .help = "with n, keep away from device-mapper" },
-	{ "nolocking", .refusal = "metadata is only read and changed under its lock" },
-	{ "lockopt", 0, "TEXT", .refusal = "shared volume groups are not supported" },
-	{ "journal", 0, "TEXT", .refusal = "lvwc does not write to the journal" },
+	{ "nolocking", .refusal = "metadata is only read and changed under its lock",
+	  .on_link = CLI_LINK_TAKES },
+	{ "lockopt", 0, "TEXT", .refusal = "shared volume groups are not supported",
+	  .on_link = CLI_LINK_TAKES },
+	{ "journal", 0, "TEXT", .refusal = "lvwc does not write to the journal",
+	  .on_link = CLI_LINK_TAKES },
 	{ 0 },
 };
 
 const struct cli_option cli_json_options[] = {
 	{ "json", .help = "print JSON" },
-	{ "reportformat", 0, "basic|json", .help = "with json, the same as --json" },
+	{ "reportformat", 0, "basic|json|json_std", .help = "either JSON is the same as --json" },
 	{ 0 },
 };
 
@@ -66,7 +69,7 @@ const struct cli_option cli_commit_options[] = {
 	{ "force", 'f', .help = "override a refusal; never drops readable data" },
 	{ "autobackup", 'A', "y|n", .help = "with n, keep no backup of the metadata" },
 	{ "noudevsync", .help = "do not wait for udev" },
-	{ "reportformat", 0, "FORMAT", .refusal = "use --json" },
+	{ "reportformat", 0, "FORMAT", .refusal = "use --json", .on_link = CLI_LINK_TAKES },
 	{ 0 },
 };
 

@@ -8,6 +8,8 @@
 #include <string.h>
 #include <strings.h>
 
+#include "cli/link.h"
+
 /* Every command has these. */
 static const struct cli_option basic_options[] = {
 	{ "quiet", 'q', .help = "print only warnings, errors and reports" },
@@ -149,7 +151,7 @@ static void record(struct parser *parser, const struct cli_option *option, const
 
 	if (option->value && !value && *parser->next)
 		value = *parser->next++;
-	if (option->refusal)
+	if (option->refusal && !(cli->through_link && option->on_link != CLI_LINK_REFUSES))
 		note_mistake(parser, "--%s is not supported: %s", option->name, option->refusal);
 	if (option->value && !value) {
 		note_mistake(parser, "--%s needs a value: %s", option->name, option->value);
@@ -202,13 +204,13 @@ static void read_report_format(struct parser *parser)
 
 	if (!format || parser->rc)
 		return;
-	if (strcasecmp(format, "json") == 0)
-		record(parser, &json, NULL);
-	else if (cli_has(cli, "json"))
+	if (!cli_is_json_format(format) && strcasecmp(format, "basic") != 0)
+		note_mistake(parser, "--reportformat \"%s\" is not basic, json or json_std",
+			     format);
+	else if (!cli_is_json_format(format) && cli_has(cli, "json"))
 		note_mistake(parser, "--json does not go with --reportformat \"%s\"", format);
-	/* A line for stock LVM may have a format that only it knows. */
-	else if (strcasecmp(format, "basic") != 0 && !cli->command->claims)
-		note_mistake(parser, "--reportformat \"%s\" is neither basic nor json", format);
+	else if (cli_is_json_format(format) && !cli_prints_command_log(cli))
+		record(parser, &json, NULL);
 }
 
 int cli_parse(struct cli *cli)
@@ -270,21 +272,9 @@ static const struct {
 	{ "noudevsync", LVWC_OPTION_NOUDEVSYNC },
 };
 
-static const char *command_line(struct cli *cli)
-{
-	struct cli_words words = { 0 };
-
-	if (!cli->through_link)
-		cli_add_word(cli, &words, "lvwc");
-	cli_add_word(cli, &words, cli->command->name);
-	for (char **word = cli->words; *word; word++)
-		cli_add_word(cli, &words, cli_shell_word(cli, *word));
-	return cli_join(cli, words.items, " ");
-}
-
 int cli_configure_context(struct cli *cli)
 {
-	lvwc_ctx_set_command_line(cli->ctx, command_line(cli));
+	lvwc_ctx_set_command_line(cli->ctx, cli_command_line(cli));
 	for (size_t i = 0; i < cli->given_count; i++)
 		for (size_t j = 0; j < LVWC_COUNT(context_options); j++)
 			if (strcmp(cli->given[i].option->name, context_options[j].name) == 0)

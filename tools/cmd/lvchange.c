@@ -6,8 +6,10 @@
 
 #include "cli/change_many.h"
 #include "cli/complete.h"
+#include "cli/link.h"
 
 #define FOR_LVM "use lvm lvchange for that, which works on cached volumes too"
+#define CHANGED_BY_LVM .refusal = FOR_LVM, .on_link = CLI_LINK_PASSES_ON
 
 static const struct cli_option own_options[] = {
 	{ "activate", 'a', "y|n|ay", .help = "activate or deactivate", .synonym = "available" },
@@ -20,30 +22,36 @@ static const struct cli_option own_options[] = {
 
 static const struct cli_option refused_options[] = {
 	{ "activationmode", 0, "MODE", .refusal = FOR_LVM },
-	{ "addtag", 0, "TAG", .refusal = FOR_LVM },
-	{ "alloc", 0, "POLICY", .refusal = FOR_LVM },
-	{ "contiguous", 'C', "y|n", .refusal = FOR_LVM },
-	{ "deltag", 0, "TAG", .refusal = FOR_LVM },
-	{ "detachprofile", .refusal = FOR_LVM },
-	{ "discards", 0, "MODE", .refusal = FOR_LVM },
-	{ "errorwhenfull", 0, "y|n", .refusal = FOR_LVM },
+	{ "addtag", 0, "TAG", CHANGED_BY_LVM, .repeats = true },
+	{ "alloc", 0, "POLICY", CHANGED_BY_LVM },
+	{ "compression", 0, "y|n", CHANGED_BY_LVM },
+	{ "contiguous", 'C', "y|n", CHANGED_BY_LVM },
+	{ "deduplication", 0, "y|n", CHANGED_BY_LVM },
+	{ "deltag", 0, "TAG", CHANGED_BY_LVM, .repeats = true },
+	{ "detachprofile", CHANGED_BY_LVM },
+	{ "discards", 0, "MODE", CHANGED_BY_LVM },
+	{ "errorwhenfull", 0, "y|n", CHANGED_BY_LVM },
 	{ "ignorelockingfailure", .refusal = FOR_LVM },
-	{ "ignoremonitoring", .refusal = FOR_LVM },
-	{ "maxrecoveryrate", 0, "SIZE", .refusal = FOR_LVM },
-	{ "metadataprofile", 0, "NAME", .refusal = FOR_LVM, .synonym = "profile" },
-	{ "minrecoveryrate", 0, "SIZE", .refusal = FOR_LVM },
-	{ "monitor", 0, "y|n", .refusal = FOR_LVM },
+	{ "ignoremonitoring", .refusal = FOR_LVM, .on_link = CLI_LINK_TAKES },
+	{ "integritysettings", 0, "TEXT", CHANGED_BY_LVM, .repeats = true },
+	{ "maxrecoveryrate", 0, "SIZE", CHANGED_BY_LVM },
+	{ "metadataprofile", 0, "NAME", CHANGED_BY_LVM, .synonym = "profile" },
+	{ "minrecoveryrate", 0, "SIZE", CHANGED_BY_LVM },
+	{ "monitor", 0, "y|n", CHANGED_BY_LVM },
 	{ "partial", 'P', .refusal = FOR_LVM },
-	{ "permission", 'p', "rw|r", .refusal = FOR_LVM },
-	{ "persistent", 'M', "y|n", .refusal = FOR_LVM },
-	{ "poll", 0, "y|n", .refusal = FOR_LVM },
-	{ "readahead", 'r', "N", .refusal = FOR_LVM },
+	{ "permission", 'p', "rw|r", CHANGED_BY_LVM },
+	{ "persistent", 'M', "y|n", CHANGED_BY_LVM },
+	{ "poll", 0, "y|n", CHANGED_BY_LVM },
+	{ "readahead", 'r', "N", CHANGED_BY_LVM },
 	{ "readonly", .refusal = FOR_LVM },
 	{ "resync", .refusal = FOR_LVM },
-	{ "setactivationskip", 'k', "y|n", .refusal = FOR_LVM },
-	{ "setautoactivation", 0, "y|n", .refusal = FOR_LVM },
+	{ "setactivationskip", 'k', "y|n", CHANGED_BY_LVM },
+	{ "setautoactivation", 0, "y|n", CHANGED_BY_LVM },
 	{ "sysinit", .refusal = FOR_LVM },
-	{ "zero", 'Z', "y|n", .refusal = FOR_LVM },
+	{ "vdosettings", 0, "TEXT", CHANGED_BY_LVM, .repeats = true },
+	{ "writebehind", 0, "N", CHANGED_BY_LVM },
+	{ "writemostly", 0, "PV", CHANGED_BY_LVM, .repeats = true },
+	{ "zero", 'Z', "y|n", CHANGED_BY_LVM },
 	{ 0 },
 };
 
@@ -78,12 +86,27 @@ static int check_request(struct cli *cli)
 	return 0;
 }
 
+static int tune(struct cli *cli)
+{
+	return cli_change_many(cli, true, NULL);
+}
+
 static int run(struct cli *cli)
 {
 	cli_change_fn activation = cli_has(cli, "refresh") ? lvwc_refresh : NULL;
+	const bool is_automatic = activation_is(cli, CLI_WORDS("ay", "ya", "a"));
+	const char *for_stock = cli_link_option(cli, CLI_LINK_PASSES_ON);
 
 	LVWC_TRY(check_request(cli));
-	if (activation_is(cli, CLI_WORDS("ay", "ya", "a"))) {
+	if (for_stock && cli_has_own_option(cli))
+		return cli_fail(cli, -EINVAL,
+				"--%s is passed to lvm, so it does not go with lvwc's own options; "
+				"run it as a separate command",
+				for_stock);
+	if (for_stock ||
+	    (is_automatic && cli->through_link && tunes(cli) && !cli_has_own_option(cli)))
+		return cli_share_with_stock(cli, "cachesettings", tune);
+	if (is_automatic) {
 		if (tunes(cli) || cli_has_own_option(cli))
 			return cli_fail(cli, -EINVAL,
 					"-aay is passed to lvm, so it does not go with lvwc's own "
@@ -104,10 +127,12 @@ static int run(struct cli *cli)
 /* An activation with an option that we lack goes to stock lvm, which can activate a cache too. */
 static bool claims(struct cli *cli)
 {
+	const bool lacks_option = cli->malformed || cli_link_option(cli, CLI_LINK_TAKES) ||
+				  cli_link_option(cli, CLI_LINK_PASSES_ON);
+
 	if (cli_has(cli, "preset"))
 		return true;
-	if (!tunes(cli) &&
-	    (cli->malformed || !(cli_has(cli, "activate") || cli_has(cli, "refresh"))))
+	if (!tunes(cli) && (lacks_option || !(cli_has(cli, "activate") || cli_has(cli, "refresh"))))
 		return false;
 	return cli_has_own_option(cli) || cli_names_writecache(cli);
 }

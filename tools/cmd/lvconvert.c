@@ -22,8 +22,8 @@ static const struct cli_option detach_options[] = {
 
 static const struct cli_option refused_options[] = {
 	{ "background", 'b',
-	  .refusal =
-		  "the exit code says whether the data is safe; use the shell's & or --timeout" },
+	  .refusal = "the exit code says whether the data is safe; use the shell's & or --timeout",
+	  .on_link = CLI_LINK_TAKES },
 	{ "cache", 'H', .refusal = CLI_FOR_DM_CACHE },
 	{ "cachemetadataformat", 0, "N", .refusal = CLI_FOR_DM_CACHE },
 	{ "chunksize", 'c', "SIZE", .refusal = CLI_FOR_DM_CACHE },
@@ -40,12 +40,16 @@ static bool detaches(const struct cli *cli)
 static int check_detach_settings(struct cli *cli)
 {
 	const char *settings;
+	bool is_more;
 
 	LVWC_TRY(cli_normal_settings(cli, &settings));
+	is_more = settings[0] && strcmp(settings, "cleaner=1") != 0;
 	if (strcmp(settings, "cleaner=default") == 0)
 		cli_log(cli, LVWC_LOG_NOTICE,
 			"cleaner=0 is not needed: I/O goes on during the drain");
-	else if (cli_has(cli, "preset") || (settings[0] && strcmp(settings, "cleaner=1") != 0))
+	else if (is_more && cli->through_link && !cli_has(cli, "preset"))
+		cli_log(cli, LVWC_LOG_WARNING, "%s has no effect on a detach", settings);
+	else if (is_more || cli_has(cli, "preset"))
 		return cli_fail(cli, -EINVAL,
 				"a detach takes no --preset, and no --cachesettings but cleaner; "
 				"tune with lvwc lvchange first");
@@ -54,8 +58,10 @@ static int check_detach_settings(struct cli *cli)
 
 static int refuse_with_detach(struct cli *cli, const struct cli_option *group)
 {
+	/* Stock lvm takes --alloc in every conversion. */
 	for (; group->name; group++)
-		if (cli_has(cli, group->name))
+		if (cli_has(cli, group->name) &&
+		    !(cli->through_link && strcmp(group->name, "alloc") == 0))
 			return cli_fail(cli, -EINVAL, "--%s does not go with %s", group->name,
 					cli_has(cli, "uncache") ? "--uncache" : "--splitcache");
 	return 0;

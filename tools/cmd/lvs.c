@@ -25,13 +25,14 @@ static const struct cli_option options[] = {
 	{ "units", 0, "UNIT", .help = "show sizes in this unit, such as b, m or G" },
 	{ "nosuffix", .help = "leave the unit off sizes" },
 	{ "noheadings", .help = "leave out the line of headings" },
+	{ "headings", 0, "none|abbrev|full", .help = "with full, head columns by field name" },
 	{ "separator", 0, "TEXT", .help = "put this between columns" },
 	{ "aligned", .help = "keep columns aligned with --separator" },
 	{ "nameprefixes", .help = "print LVM2_FIELD='value'" },
 	{ "unquoted", .help = "leave the quotes out of --nameprefixes" },
 	{ "rows", .help = "print a line for each field" },
 	{ "unbuffered", .help = "neither sort nor measure the columns" },
-	{ "reportformat", 0, "basic|json", .help = "print columns, or JSON" },
+	{ "reportformat", 0, "basic|json|json_std", .help = "print columns, or JSON" },
 	{ "json", .help = "the same as --reportformat json" },
 	{ 0 },
 };
@@ -83,6 +84,7 @@ static const char *const *stock_args(struct cli *cli)
 
 static int run(struct cli *cli)
 {
+	const char *format = cli_value(cli, "reportformat");
 	const struct lvwc_report_options report = {
 		.struct_size = sizeof(report),
 		.volumes = cli->args,
@@ -91,7 +93,9 @@ static int run(struct cli *cli)
 		.sort = cli_value(cli, "sort"),
 		.units = cli_value(cli, "units"),
 		.separator = cli_value(cli, "separator"),
-		.format = cli_has(cli, "json") ? "json" : cli_value(cli, "reportformat"),
+		.format = format                 ? format
+			  : cli_has(cli, "json") ? "json"
+						 : NULL,
 		.stock_args = stock_args(cli),
 		.all = cli_has(cli, "all"),
 		.aligned = cli_has(cli, "aligned"),
@@ -103,6 +107,7 @@ static int run(struct cli *cli)
 		.unquoted = cli_has(cli, "unquoted"),
 		.verbose = cli_has(cli, "verbose"),
 		.as_stock = cli->through_link,
+		.headings = cli_value(cli, "headings"),
 	};
 	char *text;
 	int rc;
