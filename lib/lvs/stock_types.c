@@ -57,12 +57,10 @@ int lvwc_stock_table_add_types(struct lvwc_lvs_request *request,
 			       const struct lvwc_stock_query *query, struct lvwc_stock_table *table,
 			       struct json_object **report)
 {
-	static const char *const layout[] = {
-		"--reportformat", "json_std", "--config",
-		"report { compact_output=0 compact_output_cols=\"\" } "
-		"log { report_command_log=0 command_names=0 }",
-		NULL
-	};
+	static const char config[] = "report { compact_output=0 compact_output_cols=\"\" } "
+				     "log { report_command_log=0 command_names=0 }";
+	static const char *const layout[] = { "--reportformat", "json_std", "--config", config,
+					      NULL };
 	LVWC_AUTO(lvwc_free_release) char *output = NULL;
 	LVWC_AUTO(lvwc_free_release) char *errors = NULL;
 	struct json_object *objects = NULL;
