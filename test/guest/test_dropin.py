@@ -76,10 +76,10 @@ def test_the_main_job_through_the_links_is_ours(vg):
 
 @pytest.mark.both_debians
 def test_stock_does_the_part_of_a_line_that_we_lack(cached):
-    writer = Writer(cached, DATA).start()
     tune = LINKS + "lvchange --cachesettings high_watermark=70 --ignoremonitoring"
     with volumes.unchanged(cached):
         assert "no*" in cached.run(f"{tune} --addtag 'no*' vg/data", check=3).stderr
+    writer = Writer(cached, DATA).start()
     assert cached.run(f"{tune} --addtag db -r 512 --reportformat json vg/data").json() is not None
     assert "high_watermark 70" in dm.table(cached, "vg/data")
     # The tag still names the volume when each part runs.

@@ -28,7 +28,8 @@ def test_each_change_is_shown_once_with_its_command(guest):
     guest.run(again)
     assert dm.cache_table(guest, "vg/data").options == table.options
     guest.run("lvrename vg data logs; lvremove -y vg/logs")
-    steps |= {again: "attached", "lvremove -y vg/logs": "removed"}
+    # lvremove commits a detach first.
+    steps |= {again: "attached", "lvremove -y vg/logs": "detached"}
 
     events = guest.lvwc("history", "--json", "vg").json()["events"]
     assert [(each["command"], each["event"]) for each in events] == list(steps.items())
