@@ -144,8 +144,11 @@ void lvwc_estimate_step(struct lvwc_job *job, const struct lvwc_step *step)
 			add(total, writeback_ms(job, LVWC_SORTED));
 		/* fall through */
 	default:
-		/* A run of lvm takes about as long as the one that found the PVs, and a look
-		 * follows. */
-		add(total, step->argv ? 2 * job->look_ms : 0);
+		/*
+		 * A run of lvm takes about as long as the one that found the PVs, and a look
+		 * follows. Any other step waits for a sync or for udev, which is a fraction of
+		 * that.
+		 */
+		add(total, step->argv ? 2 * job->look_ms : job->look_ms / 3);
 	}
 }
