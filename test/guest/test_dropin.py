@@ -1,6 +1,8 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
 """With the links first in PATH, a writecache is lvwc's and all else is stock LVM's."""
 
+import re
+
 import pytest
 
 from harness import DATA, PLAIN, Writer, dm, volumes
@@ -80,7 +82,9 @@ def test_stock_does_the_part_of_a_line_that_we_lack(cached):
     with volumes.unchanged(cached):
         assert "no*" in cached.run(f"{tune} --addtag 'no*' vg/data", check=3).stderr
     writer = Writer(cached, DATA).start()
-    assert cached.run(f"{tune} --addtag db -r 512 --reportformat json vg/data").json() is not None
+    both = cached.run(f"{tune} --addtag db -r 512 --reportformat json vg/data")
+    assert both.stdout.rstrip().endswith("}")
+    assert not re.search("tuned|leaked", both.output)
     assert "high_watermark 70" in dm.table(cached, "vg/data")
     # The tag still names the volume when each part runs.
     cached.run(LINKS + "lvchange --cachesettings low_watermark=20 --deltag db -aay @db")

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "cli/link.h"
 
+#include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 #include <syslog.h>
@@ -88,6 +89,8 @@ int cli_share_with_stock(struct cli *cli, const char *ours, int (*work)(struct c
 	rc = work(cli);
 	if (rc != 0)
 		return rc;
+	/* libdevmapper keeps its control device open, and lvm would call that a leak. */
+	setenv("LVM_SUPPRESS_FD_WARNINGS", "1", 1);
 	cli->words = (char **)words_without(cli, CLI_WORDS(ours)).items;
 	return CLI_RUN_STOCK;
 }
