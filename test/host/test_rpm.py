@@ -19,7 +19,7 @@ def comparable(paths):
     """Leaves out what each distribution puts in a place of its own."""
     paths = (re.sub(r"^\.?(/usr)?/lib(64|/[\w-]+-gnu)?/", "/lib/", path) for path in paths)
     own = re.compile("/share/(doc|licenses|lintian)/|/.build-id/")
-    return {path.lstrip(".") for path in paths if not own.search(path)}
+    return {path.lstrip(".").removesuffix(".gz") for path in paths if not own.search(path)}
 
 
 def test_the_spec_has_the_version_of_the_source():
