@@ -52,7 +52,8 @@ def test_each_mode_agrees_with_ndctl_and_its_fix_works(guest, mode):
     text = guest.lvwc("devices").stdout
     assert f"{slow['problems'][0]['command']}\n" in text
     assert "erases data" in text
-    assert max(len(line) for line in text.splitlines() if "ndctl" not in line) <= 80
+    shown = guest.run("lvwc devices", pty=True, env={"NO_COLOR": "1"}).stdout
+    assert max(len(line) for line in shown.splitlines() if "ndctl" not in line) <= 80
 
     run_the_fix(guest, slow)
     fixed = devices(guest)["namespace1.0"]
