@@ -141,7 +141,7 @@ int lvwc_wait_for_quiet(const struct lvwc_wait *wait)
 static int fail_flush(struct watch *watch, int code)
 {
 	const struct lvwc_wait *wait = watch->wait;
-	char failed[LVWC_DEVICE_LIST_SIZE] = "a device that the kernel log names";
+	char failed[LVWC_DEVICE_LIST_SIZE] = "a device named in the kernel log";
 
 	if (look(watch) == 1)
 		lvwc_instance_failed_device(&watch->now, failed);
