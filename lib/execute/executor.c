@@ -252,19 +252,19 @@ int lvwc_execute(struct lvwc_job *job)
 {
 	int rc = run_rounds(job, job->operation->plan);
 	size_t count = job->history.count;
+	const bool may_have_changed = count && !is_dry_run(job) && !job->operation->reads_only &&
+				      !job->operation->kernel_only;
 
 	job->result->succeeded = rc == 0;
 	/* A command that has only waited or read has nothing to take back. */
-	if (rc < 0 && rc != -ENOTRECOVERABLE && count && !is_dry_run(job) &&
-	    job->history.steps[count - 1].action != LVWC_DO_WAIT && !job->operation->reads_only &&
-	    !job->operation->kernel_only)
+	if (rc < 0 && rc != -ENOTRECOVERABLE && may_have_changed &&
+	    job->history.steps[count - 1].action != LVWC_DO_WAIT)
 		clean_up_after_failure(job);
 	lvwc_forget_snapshot(job);
 	if (job->pvs_have_changed)
 		lvwc_ctx_rescan(job->ctx);
 	/* The lock is gone by now, so the daemon's lvm can read the volume group. */
-	if (count && !is_dry_run(job) && !job->operation->reads_only &&
-	    !job->operation->kernel_only && !lvwc_device_list_has_image(job->ctx))
+	if (may_have_changed && !lvwc_device_list_has_image(job->ctx))
 		lvwc_notify_lvmdbusd(job->ctx);
 	/* -EINVAL promises that nothing was changed. */
 	return rc == -EINVAL && !is_dry_run(job) && lvwc_history_has_commit(&job->history) ? -EIO
