@@ -76,10 +76,14 @@ lint_man() {
 	mandoc -Tlint -Wwarning "$@"
 }
 
+# Newer versions leave files in the folder that they check, so this checks a copy.
 lint_ansible() {
-	local collection
-	collection=$(dirname "$(find ansible -name galaxy.yml)")
-	(cd "$collection" && LC_ALL=C.UTF-8 ansible-lint -q --offline --profile production)
+	local copy failed=0
+	copy=$(mktemp -d)
+	cp -a ansible/. "$copy"
+	(cd "$copy" && LC_ALL=C.UTF-8 ansible-lint -q --offline --profile production) || failed=1
+	rm -rf "$copy"
+	return $failed
 }
 
 # lint [FILE...]: by default every file. Runs all linters even if one fails.

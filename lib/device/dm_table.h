@@ -4,15 +4,17 @@
 
 #include "core/context.h"
 
+struct lvwc_dm_target {
+	uint64_t start;
+	uint64_t sectors;
+	char type[32];
+	char *arguments;
+};
+
 /* Starts zeroed. */
 struct lvwc_dm_table {
 	size_t count;
-	struct lvwc_dm_target {
-		uint64_t start;
-		uint64_t sectors;
-		char type[32];
-		char *arguments;
-	} * targets;
+	struct lvwc_dm_target *targets;
 };
 
 int lvwc_dm_table_add(struct lvwc_ctx *ctx, struct lvwc_dm_table *table, uint64_t sectors,

@@ -183,11 +183,13 @@ static bool get_cache_settings(const struct lvwc_row *row, unsigned index, struc
 	return true;
 }
 
+/* clang-format off */
 #define FIELD(name, title, kind, getter, text, ...)                                                \
 	{                                                                                          \
 		.id = name, .heading = title, .type = LVWC_FIELD_##kind, .get = (getter),          \
 		.help = (text), .in_stock = true, __VA_ARGS__                                      \
 	}
+/* clang-format on */
 
 static const struct lvwc_field fields[] = {
 	FIELD("lv_name", "LV", TEXT, get_name, "Name; in brackets if the LV is hidden", .width = 4),

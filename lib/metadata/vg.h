@@ -84,16 +84,18 @@ bool lvwc_lv_uses_pv(const struct lvwc_lv *lv, const struct lvwc_pv *pv);
 /* The first PV that it uses which has no device or is flagged MISSING, or NULL. */
 const struct lvwc_pv *lvwc_lv_unseen_or_flagged_pv(const struct lvwc_lv *lv);
 
+struct lvwc_stripe {
+	const struct lvwc_pv *pv;
+	uint64_t offset; /* in sectors from the start of the device */
+};
+
 /* A linear or striped segment of an LV, in sectors. */
 struct lvwc_segment {
 	uint64_t start;
 	uint64_t length;
 	uint64_t chunk; /* 0 when linear */
 	size_t stripe_count;
-	struct lvwc_stripe {
-		const struct lvwc_pv *pv;
-		uint64_t offset; /* from the start of the device */
-	} * stripes;
+	struct lvwc_stripe *stripes;
 };
 
 /* Whether all its segments are linear or striped, directly on PVs. */

@@ -99,11 +99,13 @@ static bool get_setting(const struct lvwc_row *row, unsigned index, struct lvwc_
 				      &value->number);
 }
 
+/* clang-format off */
 #define FIELD(key, title, getter, which, text, ...)                                                \
 	{                                                                                          \
 		.id = LVWC_FIELD_PREFIX key, .heading = title, .get = (getter), .index = (which),  \
 		.help = (text), __VA_ARGS__                                                        \
 	}
+/* clang-format on */
 #define COUNTER(key, title, which, counted, name, text)                                            \
 	FIELD(key, title, get_counter, LVWC_COUNTER_##which, text, .unit = LVWC_FIELD_##counted,   \
 	      .metric = "lvwc_" name "_total")

@@ -91,10 +91,12 @@ static void print_field(FILE *out, const struct kind *kind, const struct lvwc_fi
 	}
 }
 
+/* clang-format off */
 #define IO_COUNTER(name, member, per_unit, help)                                                   \
 	{                                                                                          \
 		"lvwc_" name "_total", help, offsetof(struct lvwc_activity, member), per_unit      \
 	}
+/* clang-format on */
 
 /* These are the block layer's, and last as long as the devices. */
 static const struct io_counter {

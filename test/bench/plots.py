@@ -5,6 +5,7 @@ import math
 from collections.abc import Sequence
 from pathlib import Path
 
+from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import NullFormatter, StrMethodFormatter
@@ -50,7 +51,7 @@ def draw(panels: Sequence[Lines | Bars], setting: str, path: Path) -> None:
     columns = min(len(panels), 2)
     rows = math.ceil(len(panels) / columns)
     figure = Figure(figsize=(9 if columns > 1 else 7, 3 * rows + 0.4), layout="constrained")
-    legend: dict[str, object] = {}
+    legend: dict[str, Artist] = {}
     for index, panel in enumerate(panels, 1):
         axes = figure.add_subplot(rows, columns, index)
         if isinstance(panel, Lines):

@@ -250,8 +250,14 @@ def test_a_leg_of_an_md_array_is_no_pv(lvwc, tmp_path):
     leg = vg.pvs[0]
     os.truncate(leg.path, leg.size + 128 * KIB)
     at = leg.size + 120 * KIB  # where version 1.0 has its superblock
-    write_at(leg.path, at, struct.pack("<IIII16s", 0xA92B4EFC, 1, 0, 0, uuid.uuid4().bytes))
-    write_at(leg.path, at + 144, struct.pack("<Q", at // SECTOR))
+    superblock = bytearray(256)
+    struct.pack_into("<IIII16s", superblock, 0, 0xA92B4EFC, 1, 0, 0, uuid.uuid4().bytes)
+    struct.pack_into("<Q", superblock, 144, at // SECTOR)
+    # Newer libblkid wants the checksum, which is the sum of the words with its carry added.
+    struct.pack_into(
+        "<I", superblock, 216, sum(divmod(sum(struct.unpack("<64I", superblock)), 2**32)) % 2**32
+    )
+    write_at(leg.path, at, bytes(superblock))
     assert "slow.img: it is one leg of an md array" in refusal(lvwc, vg)
 
 

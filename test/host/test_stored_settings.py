@@ -1,6 +1,9 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
 """Settings from the command line, presets and LVM's configuration, as they reach the metadata."""
 
+import re
+import subprocess
+
 import pytest
 from installed import folder
 from lvm_image import make_vg
@@ -14,6 +17,8 @@ STRUCTURE = {
     "origin",
     "writecache_block_size",
 }
+LVM_VERSION = subprocess.run(["/sbin/lvm", "version"], capture_output=True, text=True).stdout
+HAS_NEWER_KEYS = int(re.search(r"2\.03\.(\d+)", LVM_VERSION)[1]) >= 18
 
 
 def section(body):
@@ -59,8 +64,16 @@ def change(lvwc):
             {"max_age": 2, **pair("novelty", "7")},
         ),
         ({"max_age": 1, **pair("start_sector", "8")}, "", pair("start_sector", "8")),
-        ({}, "pause_writeback=2s", pair("pause_writeback", "2000")),
-        (pair("metadata_only", "1"), "metadata_only=1", pair("metadata_only", "metadata_only")),
+        (
+            {},
+            "pause_writeback=2s",
+            {"pause_writeback": 2000} if HAS_NEWER_KEYS else pair("pause_writeback", "2000"),
+        ),
+        (
+            pair("metadata_only", "1"),
+            "metadata_only=1",
+            {"metadata_only": 1} if HAS_NEWER_KEYS else pair("metadata_only", "metadata_only"),
+        ),
     ],
 )
 def test_tuning(tmp_path, change, before, text, after):
@@ -92,8 +105,9 @@ def test_a_wrong_value_changes_nothing(tmp_path, change, text, said):
 def test_what_old_lvm_would_drop_gets_a_warning(tmp_path, change):
     vg = make_vg(tmp_path, cached={})
     result = change(vg, "lvchange", "--cachesettings", "metadata_only=1 pause_writeback=5")
-    assert "before 2.03.18 cannot keep pause_writeback" in result.stderr
-    assert stored(vg) == {"pause_writeback": 5, **pair("metadata_only", "metadata_only")}
+    assert ("before 2.03.18 cannot keep pause_writeback" in result.stderr) != HAS_NEWER_KEYS
+    flag = {"metadata_only": 1} if HAS_NEWER_KEYS else pair("metadata_only", "metadata_only")
+    assert stored(vg) == {"pause_writeback": 5, **flag}
 
 
 @pytest.mark.parametrize(

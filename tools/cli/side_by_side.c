@@ -149,7 +149,7 @@ static void collect_plans(struct cli *cli, FILE *file, struct cli_words *plans)
 	char *plan = NULL;
 	size_t size = 0;
 
-	rewind(file);
+	fseek(file, 0, SEEK_SET);
 	while (getdelim(&plan, &size, '\0', file) > 0 && !feof(file))
 		cli_add_word(cli, plans, cli_format(cli, "%s", plan));
 	free(plan);

@@ -4,13 +4,15 @@
 
 #include "cli/change.h"
 
+struct cli_cache {
+	const char *volume;
+	dev_t disk;
+	struct cli_cache *next;
+};
+
 struct cli_caches {
 	struct cli *cli;
-	struct cli_cache {
-		const char *volume;
-		dev_t disk;
-		struct cli_cache *next;
-	} * first;
+	struct cli_cache *first;
 };
 
 /* Adds the caches that one argument stands for, with cli_add_cache(). */

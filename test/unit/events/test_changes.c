@@ -105,10 +105,12 @@ static const char *changes_in(const struct version *versions)
 	return found;
 }
 
+/* clang-format off */
 #define V(name, cache, ...)                                                                        \
 	{                                                                                          \
 		.lv = (name), .cachevol = (cache), .command = __VA_ARGS__                          \
 	}
+/* clang-format on */
 
 static void each_change_has_its_time_and_command(void **state)
 {
