@@ -51,6 +51,14 @@ groups:
           summary: "The memory under the cache of {{ $labels.vg }}/{{ $labels.lv }} needs a look"
           description: "{{ $labels.condition }}: see lvwc status and lvwc devices."
 
+      - alert: WritecacheKernelMisreads
+        expr: lvwc_condition{condition="kernel_misreads"} == 1
+        labels:
+          severity: warning
+        annotations:
+          summary: "The kernel can return wrong data from {{ $labels.vg }}/{{ $labels.lv }}"
+          description: Update the kernel, or detach the cache until then. See lvwritecache(7).
+
       - alert: WritecacheSharesDevice
         expr: lvwc_condition{condition=~"origin_on_cache_device|cache_on_origin_disk"} == 1
         for: 15m

@@ -14,6 +14,7 @@
 #include "device/sysfs.h"
 
 #define SIDE_SIZE 512
+#define CHECKSUM_DEVICE "meta_device:"
 
 static void add_device_name(char side[SIDE_SIZE], dev_t number)
 {
@@ -188,7 +189,7 @@ static int find_lv_of(const struct lvwc_vg *vg, dev_t number, struct lvwc_dm_dev
 
 static int verify(const struct lvwc_lv *lv, const struct lvwc_dm_device *device);
 
-/* RAID, or an LV under pvmove: each device in its table is one of its sub-LVs or its PVs. */
+/* RAID, integrity or an LV under pvmove: each device in its table is a sub-LV or PV of it. */
 static int verify_target(const struct lvwc_lv *lv, const struct lvwc_dm_device *device,
 			 const struct lvwc_dm_target *target, bool *on_sub_lv)
 {
@@ -204,6 +205,8 @@ static int verify_target(const struct lvwc_lv *lv, const struct lvwc_dm_device *
 		struct lvwc_lv *sub_lv;
 		dev_t number;
 
+		if (lvwc_starts_with(word, CHECKSUM_DEVICE))
+			word += strlen(CHECKSUM_DEVICE);
 		if (!lvwc_stack_parse_number(word, &number) ||
 		    lvwc_lv_uses_pv(lv, lvwc_vg_find_pv_on(lv->vg, number)))
 			continue;

@@ -2,7 +2,7 @@
 #include "execute/edit.h"
 
 #include "cachevol/tags.h"
-#include "lvm/command.h"
+#include "lvm/installed.h"
 #include "metadata/edit.h"
 #include "metadata/node_edit.h"
 #include "ops/detach.h"

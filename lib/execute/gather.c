@@ -17,13 +17,14 @@
 #include "device/bad_sectors.h"
 #include "device/direct_users.h"
 #include "device/holder.h"
+#include "device/kernel.h"
 #include "device/media.h"
 #include "device/ram.h"
 #include "device/stack.h"
 #include "device/sysfs.h"
 #include "execute/gather_partitions.h"
 #include "hidden_pv/search.h"
-#include "lvm/command.h"
+#include "lvm/installed.h"
 #include "metadata/label_scan.h"
 #include "partition/gpt.h"
 #include "writeback/index_pace.h"
@@ -333,8 +334,12 @@ int lvwc_gather(struct lvwc_job *job, const struct lvwc_wanted_fact *wanted)
 		facts->has_target =
 			now->has_kernel && lvwc_dm_target_version(job->ctx, &facts->target) == 0;
 		return 0;
-	case LVWC_FACT_LVM_KEYS:
+	case LVWC_FACT_INSTALLED_LVM:
 		facts->lvm_has_newer_keys = lvwc_stock_has_newer_keys(job->ctx);
+		facts->lvm_version = lvwc_stock_version();
+		return 0;
+	case LVWC_FACT_KERNEL_FAULTS:
+		facts->kernel_misreads_pmem = lvwc_running_kernel_misreads_pmem();
 		return 0;
 	case LVWC_FACT_MEMORY:
 		return lvwc_probe_memory(job->ctx, &facts->memory);

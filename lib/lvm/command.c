@@ -1,12 +1,9 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "lvm/command.h"
 
-#include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
-#include <sys/stat.h>
 #include <sys/wait.h>
 
 #include "core/child.h"
@@ -209,33 +206,4 @@ int lvwc_stock_run(struct lvwc_ctx *ctx, const char *const *args, char **output)
 	for (const char *rest = errors; rc == 0 && next_line(&rest, line, sizeof(line));)
 		lvwc_warn(ctx, "lvm: %s", line);
 	return rc;
-}
-
-static bool program_contains(const char *word)
-{
-	LVWC_AUTO(lvwc_fd_release) int fd = open(LVWC_LVM_PATH, O_RDONLY | O_CLOEXEC);
-	struct stat status;
-	void *program;
-	bool found;
-
-	if (fd < 0 || fstat(fd, &status) < 0)
-		return false;
-	program = mmap(NULL, (size_t)status.st_size, PROT_READ, MAP_PRIVATE, fd, 0);
-	if (program == MAP_FAILED)
-		return false;
-	found = memmem(program, (size_t)status.st_size, word, strlen(word));
-	munmap(program, (size_t)status.st_size);
-	return found;
-}
-
-/*
- * This is asked under a lock and for image files, where lvm cannot be run. A program that writes
- * a key has its name in it. Without an answer the generic pair is used, which every lvm loads.
- */
-bool lvwc_stock_has_newer_keys(struct lvwc_ctx *ctx)
-{
-	if (ctx->newer_keys == LVWC_NEWER_KEYS_UNKNOWN)
-		ctx->newer_keys = program_contains("pause_writeback") ? LVWC_NEWER_KEYS_PRESENT
-								      : LVWC_NEWER_KEYS_ABSENT;
-	return ctx->newer_keys == LVWC_NEWER_KEYS_PRESENT;
 }

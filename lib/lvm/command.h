@@ -13,6 +13,3 @@
 int lvwc_stock_run(struct lvwc_ctx *ctx, const char *const *args, char **output);
 /* Runs lvm like lvwc_stock_run(), but the caller gets and frees stderr, which is not logged. */
 int lvwc_stock_capture(struct lvwc_ctx *ctx, const char *const *args, char **output, char **errors);
-
-/* Whether the installed lvm has keys for pause_writeback and metadata_only. Does not run it. */
-bool lvwc_stock_has_newer_keys(struct lvwc_ctx *ctx);

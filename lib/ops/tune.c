@@ -36,12 +36,31 @@ static int plan_rejoin(struct lvwc_round *round, const struct lvwc_cache_table *
 	return now->running ? 0 : lvwc_plan_origin_from_volume(round, table);
 }
 
+/*
+ * In ssd mode, older kernels read the index when a table is loaded, and so miss what the running
+ * cache writes until the switch. The first version of the target that tells them apart has cleaner.
+ */
+static int check_reload_is_safe(struct lvwc_round *round)
+{
+	const struct lvwc_snapshot *now = round->snapshot;
+
+	LVWC_TRY(lvwc_need(round, LVWC_FACT_TARGET));
+	if (now->instance.line.mode != LVWC_MODE_SSD || !lvwc_target_lacks_cleaner(&now->facts))
+		return 0;
+	return lvwc_fail(round->ctx, -EOPNOTSUPP,
+			 "the cache of %s runs in ssd mode, where a reload can lose writes before "
+			 "dm-writecache 1.3.0 (Linux 5.7); deactivate the volume first, or use a "
+			 "newer kernel",
+			 round->volume);
+}
+
 static int plan_before_reload(struct lvwc_round *round, const struct lvwc_cache_table *table,
 			      bool always)
 {
 	const struct lvwc_snapshot *now = round->snapshot;
 	struct lvwc_index index = lvwc_running_index(round);
 
+	LVWC_TRY(check_reload_is_safe(round));
 	LVWC_TRY(lvwc_check_failed_cache_is_readable(round));
 	/* The suspend of a draining cache would write all of it back with I/O held. */
 	if (now->draining && !now->instance.status.error)

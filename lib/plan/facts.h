@@ -13,7 +13,8 @@
 
 enum lvwc_fact {
 	LVWC_FACT_TARGET,
-	LVWC_FACT_LVM_KEYS,
+	LVWC_FACT_INSTALLED_LVM,
+	LVWC_FACT_KERNEL_FAULTS,
 	LVWC_FACT_MEMORY,
 	LVWC_FACT_OPEN_COUNT,
 	LVWC_FACT_MONITORING,
@@ -88,6 +89,8 @@ struct lvwc_facts {
 	bool has_target;
 	struct lvwc_target_version target;
 	bool lvm_has_newer_keys;
+	struct lvwc_text lvm_version; /* "" if it is unknown */
+	bool kernel_misreads_pmem;
 	struct lvwc_memory memory;
 	bool device_is_monitored;
 	bool origin_is_monitored;

@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "lvm/command.h"
+#include "lvm/installed.h"
 #include "metadata/edit.h"
 #include "metadata/names.h"
 #include "metadata/node_edit.h"

@@ -33,6 +33,7 @@ static const struct {
 	[LVWC_CONDITION_ORIGIN_ON_CACHE_DEVICE] = { "origin_on_cache_device",
 						    LVWC_SEVERITY_WARNING },
 	[LVWC_CONDITION_CACHE_ON_ORIGIN_DISK] = { "cache_on_origin_disk", LVWC_SEVERITY_WARNING },
+	[LVWC_CONDITION_KERNEL_MISREADS] = { "kernel_misreads", LVWC_SEVERITY_WARNING, true },
 };
 
 static void find(struct lvwc_cache_status *cache, enum lvwc_condition condition, const char *text,
@@ -106,6 +107,10 @@ static void judge_hardware(struct lvwc_cache_status *cache, struct dm_pool *pool
 				      "the persistent memory of %s runs in the slower ssd mode",
 				      hardware->slow_namespace),
 		     "pmem mode needs an fsdax namespace: \"lvwc devices\" shows how to make one");
+	if (hardware->kernel_misreads)
+		find(cache, LVWC_CONDITION_KERNEL_MISREADS,
+		     "this kernel can return wrong data from large reads in pmem mode",
+		     "update the kernel, or detach the cache until then; see lvwritecache(7)");
 }
 
 static void judge_stack(struct lvwc_cache_status *cache, struct dm_pool *pool)

@@ -4,6 +4,7 @@
 #include "activate/query.h"
 #include "core/log.h"
 #include "device/bad_sectors.h"
+#include "device/kernel.h"
 #include "device/media.h"
 #include "device/stack.h"
 
@@ -24,6 +25,8 @@ static int look_under(struct lvwc_ctx *ctx, struct lvwc_cache_status *cache)
 	LVWC_TRY(lvwc_probe_media(ctx, cache->cache_device, media));
 	hardware->bad_sectors = lvwc_probe_bad_sectors(cache->cache_device, 0, UINT64_MAX);
 	hardware->unarmed = media->unarmed;
+	hardware->kernel_misreads =
+		cache->facts.mode == LVWC_MODE_PMEM && lvwc_running_kernel_misreads_pmem();
 	if (media->volatile_why[0])
 		hardware->volatile_why = media->volatile_why;
 	/* A mirror over fsdax namespaces gives up pmem mode on purpose, and is not listed. */

@@ -27,6 +27,7 @@ enum lvwc_condition {
 	LVWC_CONDITION_SSD_MODE,
 	LVWC_CONDITION_ORIGIN_ON_CACHE_DEVICE,
 	LVWC_CONDITION_CACHE_ON_ORIGIN_DISK,
+	LVWC_CONDITION_KERNEL_MISREADS, /* It lasts until a reboot, so it must hide no other. */
 	LVWC_CONDITION_COUNT,
 };
 
@@ -40,6 +41,7 @@ struct lvwc_cache_hardware {
 	char shared_disk[LVWC_NODE_SIZE]; /* under both the cache and the origin */
 	bool origin_has_own_disk;
 	bool unarmed;
+	bool kernel_misreads;
 	uint64_t bad_sectors;
 	unsigned failed_legs; /* of a mirrored cachevol */
 };

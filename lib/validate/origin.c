@@ -6,6 +6,8 @@
 #include "activate/policy.h"
 #include "metadata/refusals.h"
 
+#define OLDEST_LVM "2.03.10"
+
 int lvwc_check_no_other_cache(struct lvwc_round *round)
 {
 	const char *type = lvwc_lv_type(round->snapshot->lv);
@@ -33,12 +35,6 @@ int lvwc_check_cached(struct lvwc_round *round)
 			 round->volume);
 }
 
-static int has_integrity(const struct lvwc_lv *lv, void *data)
-{
-	(void)data;
-	return strcmp(lvwc_lv_type(lv), "integrity") == 0;
-}
-
 static const char *unfit_because(const struct lvwc_snapshot *now)
 {
 	const struct lvwc_lv *lv = now->lv;
@@ -56,8 +52,6 @@ static const char *unfit_because(const struct lvwc_snapshot *now)
 		return "has a snapshot merging into it; wait for the merge to end";
 	if (strcmp(type, "thin") == 0)
 		return "is a thin volume; cache its pool instead";
-	if (lvwc_lv_walk(lv, has_integrity, NULL))
-		return "is RAID with integrity, over which LVM 2.03.16 has no writecache";
 	if (!lvwc_lv_is_linear_or_striped(lv) && !lvwc_starts_with(type, "raid"))
 		return "is not a linear, striped or RAID volume, nor a thin pool on one";
 	if (now->is_dax)
@@ -86,6 +80,45 @@ static int check_needs_nothing_first(struct lvwc_round *round)
 			 state, command, round->volume);
 }
 
+static int has_integrity(const struct lvwc_lv *lv, void *data)
+{
+	(void)data;
+	return strcmp(lvwc_lv_type(lv), "integrity") == 0;
+}
+
+/* The installed lvm activates the volume at boot, and older ones lack keys that we store. */
+static int check_lvm_version(struct lvwc_round *round)
+{
+	const char *version = round->snapshot->facts.lvm_version.text;
+
+	LVWC_TRY(lvwc_need(round, LVWC_FACT_INSTALLED_LVM));
+	if (!version[0] || round->snapshot->vg->on_images || strverscmp(version, OLDEST_LVM) >= 0)
+		return 0;
+	return lvwc_fail(round->ctx, -EOPNOTSUPP,
+			 "a cache on %s needs LVM " OLDEST_LVM " or later, which activates it at "
+			 "boot, and this machine has %s; upgrade LVM first",
+			 round->volume, version);
+}
+
+/* Only a stack that the installed lvm would make itself is made. */
+static int check_integrity(struct lvwc_round *round)
+{
+	if (!lvwc_lv_walk(round->snapshot->lv, has_integrity, NULL))
+		return 0;
+	if (round->snapshot->role == LVWC_ROLE_REAL)
+		return lvwc_fail(round->ctx, -EOPNOTSUPP,
+				 "%s is RAID with integrity, on which LVM allows snapshots or a "
+				 "cache, but not both; remove its snapshots first",
+				 round->volume);
+	if (strverscmp(round->snapshot->facts.lvm_version.text, "2.03.21") >= 0)
+		return 0;
+	return lvwc_fail(round->ctx, -EOPNOTSUPP,
+			 "%s is RAID with integrity, over which a writecache needs LVM 2.03.21 or "
+			 "later; upgrade LVM, or give up the checksums with "
+			 "\"lvconvert --raidintegrity n %s\"",
+			 round->volume, round->volume);
+}
+
 int lvwc_check_origin(struct lvwc_round *round)
 {
 	const struct lvwc_snapshot *now = round->snapshot;
@@ -95,6 +128,8 @@ int lvwc_check_origin(struct lvwc_round *round)
 	LVWC_TRY(check_needs_nothing_first(round));
 	if (reason)
 		return lvwc_fail(round->ctx, -EOPNOTSUPP, "%s %s", round->volume, reason);
+	LVWC_TRY(check_lvm_version(round));
+	LVWC_TRY(check_integrity(round));
 	LVWC_TRY(lvwc_vg_check_writable(now->vg, false));
 	if (now->vg->on_images)
 		return 0;

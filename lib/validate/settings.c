@@ -44,7 +44,7 @@ static void say(void *round, enum lvwc_log_level level, const char *message)
 int lvwc_warn_of_portability(struct lvwc_round *round, const struct lvwc_settings *settings)
 {
 	if (lvwc_settings_have_newer_keys(settings))
-		LVWC_TRY(lvwc_need(round, LVWC_FACT_LVM_KEYS));
+		LVWC_TRY(lvwc_need(round, LVWC_FACT_INSTALLED_LVM));
 	if (!round->snapshot->cached)
 		lvwc_settings_warn_start_sector(round->volume, settings, say, round);
 	lvwc_settings_warn_portability(round->volume, settings,

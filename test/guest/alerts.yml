@@ -24,6 +24,7 @@ tests:
       - {series: 'lvwc_condition{lv="ill",condition="table_loaded"}', values: '1x70'}
       - {series: 'lvwc_condition{lv="ill",condition="draining"}', values: '1x70'}
       - {series: 'lvwc_condition{lv="ill",condition="cache_on_origin_disk"}', values: '1x70'}
+      - {series: 'lvwc_condition{lv="ill",condition="kernel_misreads"}', values: '1x70'}
       - {series: 'lvwc_condition{lv="md",condition="array_degraded"}', values: '1x70'}
       - {series: 'lvwc_other_condition{dm_name="hand",condition="error"}', values: '1x70'}
       - {series: 'lvwc_other_condition{dm_name="well",condition="error"}', values: '0x70'}
@@ -37,6 +38,7 @@ tests:
           - {labels: '{alertname="WritecacheMemoryFailing",lv="ill"}', value: 1}
           - {labels: '{alertname="WritecacheMemoryUnfit",lv="ill"}', value: 1}
           - {labels: '{alertname="WritecacheMemoryUnfit",lv="md"}', value: 1}
+          - {labels: '{alertname="WritecacheKernelMisreads",lv="ill"}', value: 1}
           - {labels: '{alertname="WritecacheSharesDevice",lv="ill"}', value: 1}
           - {labels: '{alertname="WritecacheOutsideLvmFailing"}', value: 1}
           - {labels: '{alertname="WritecacheSuspended",lv="ill"}', value: 1}

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
 """What device-mapper says in a guest, through dmsetup. Devices go by their dm names."""
 
+import re
 from dataclasses import dataclass
 
 from .guest import Guest
@@ -77,7 +78,8 @@ def tables(guest: Guest) -> dict[str, list[str]]:
     found: dict[str, list[str]] = {}
     for line in guest.run(["dmsetup", "table"]).stdout.splitlines() if names else ():
         device, _, words = line.partition(": ")
-        found.setdefault(device, []).append(" ".join(names.get(w, w) for w in words.split()))
+        named = re.sub(r"\b\d+:\d+\b", lambda number: names.get(number[0], number[0]), words)
+        found.setdefault(device, []).append(" ".join(named.split()))
     return found
 
 

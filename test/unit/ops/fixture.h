@@ -56,6 +56,10 @@ enum trait {
 	RESIZED, /* The kernel has half the size that the metadata has. */
 	DAX_VOLUME,
 	RAID_BUSY,
+	INTEGRITY, /* The RAID origin has it. */
+	MISREADING_KERNEL,
+	OLDER_LVM,
+	NEWER_LVM,
 	DIRTY, /* The cache of 4000 blocks holds 2000. */
 	WRITING_BACK,
 	DRAINING,       /* The cache was sent the message "cleaner". */
@@ -171,11 +175,13 @@ struct table {
 	const char *cachevol;          /* This is for rows that name no cache. */
 };
 
+/* clang-format off */
 #define TABLE(verb, list, ...)                                                                     \
 	{                                                                                          \
 		.operation = #verb, .planner = lvwc_plan_##verb, .rows = (list),                   \
 		.row_count = LVWC_COUNT(list), __VA_ARGS__                                         \
 	}
+/* clang-format on */
 
 /* Runs each row as a test of its own, and gives the program's exit status. */
 int run_tables(const struct table *tables, size_t count);

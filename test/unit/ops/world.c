@@ -48,6 +48,19 @@ static void write_striped(struct world *world, struct lv_head lv, unsigned pv, u
 	WRITE("] } }\n");
 }
 
+static void write_integrity(struct world *world, struct lv_head lv, unsigned pv)
+{
+	char origin[LVWC_NAME_SIZE];
+	char checksums[LVWC_NAME_SIZE];
+
+	lvwc_format(origin, sizeof(origin), "%s_iorig", lv.name);
+	lvwc_format(checksums, sizeof(checksums), "%s_imeta", lv.name);
+	write_striped(world, (struct lv_head){ origin, .extents = lv.extents }, pv, 1);
+	write_striped(world, (struct lv_head){ checksums, .extents = 1 }, pv, 1);
+	begin_lv(world, lv);
+	WRITE("type = \"integrity\" origin = \"%s\" meta_dev = \"%s\" } }\n", origin, checksums);
+}
+
 static void write_raid1(struct world *world, struct lv_head lv, unsigned first_pv)
 {
 	char names[4][LVWC_NAME_SIZE];
@@ -55,9 +68,12 @@ static void write_raid1(struct world *world, struct lv_head lv, unsigned first_p
 	for (unsigned i = 0; i < 4; i++) {
 		lvwc_format(names[i], sizeof(names[i]), "%s_%s_%u", lv.name,
 			    i % 2 ? "rimage" : "rmeta", i / 2);
-		write_striped(world,
-			      (struct lv_head){ names[i], .extents = i % 2 ? lv.extents : 1 },
-			      first_pv + i / 2, 1);
+		struct lv_head part = { names[i], .extents = i % 2 ? lv.extents : 1 };
+
+		if (i % 2 && HAS(INTEGRITY))
+			write_integrity(world, part, first_pv + i / 2);
+		else
+			write_striped(world, part, first_pv + i / 2, 1);
 	}
 	begin_lv(world, lv);
 	WRITE("type = \"raid1\" device_count = 2 region_size = 4096 "
@@ -432,6 +448,15 @@ void world_gather(struct world *world, const struct lvwc_request *request,
 		if (facts->has_target)
 			facts->target =
 				(struct lvwc_target_version){ 1, HAS(OLD_TARGET) ? 2 : 6, 0 };
+		break;
+	case LVWC_FACT_INSTALLED_LVM:
+		lvwc_format(facts->lvm_version.text, sizeof(facts->lvm_version.text), "2.03.%s",
+			    HAS(OLDER_LVM)   ? "09"
+			    : HAS(NEWER_LVM) ? "21"
+					     : "16");
+		break;
+	case LVWC_FACT_KERNEL_FAULTS:
+		facts->kernel_misreads_pmem = HAS(MISREADING_KERNEL);
 		break;
 	case LVWC_FACT_MEMORY:
 		facts->memory.available_bytes = HAS(LITTLE_RAM) ? 64 * LVWC_KIB : 1024 * LVWC_MIB;

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Settings in a segment's text, as we and as stock LVM read them. */
 #include "fixture.h"
-#include "lvm/command.h"
+#include "lvm/installed.h"
 #include "metadata/node_edit.h"
 #include "segment/settings_store.h"
 

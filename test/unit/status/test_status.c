@@ -121,6 +121,7 @@ static void each_condition_has_its_severity(void **state)
 		  "origin_on_cache_device" },
 		{ { .degraded_dimm = "nmem0" }, LVWC_SEVERITY_WARNING, "dimm_degraded" },
 		{ { .volatile_why = "a RAM disk" }, LVWC_SEVERITY_WARNING, "volatile" },
+		{ { .kernel_misreads = true }, LVWC_SEVERITY_WARNING, "kernel_misreads" },
 	};
 
 	(void)state;
