@@ -9,6 +9,12 @@ def pytest_addoption(parser):
     parser.addoption("--full", action="store_true", help="also run the tests marked full")
     parser.addoption("--shard", default="1/1", metavar="K/N", help="run the Kth of N even shares")
     parser.addoption(
+        "--storage-role",
+        type=Path,
+        metavar="FOLDER",
+        help="also run the tests of linux-system-roles.storage, whose source is in this folder",
+    )
+    parser.addoption(
         "--claims",
         type=Path,
         metavar="FOLDER",
@@ -20,6 +26,8 @@ def pytest_collection_modifyitems(config, items):
     wants_full = config.getoption("--full") or "full" in config.getoption("-m")
     share, shares = map(int, config.getoption("--shard").split("/"))
     wanted = [item for item in items if wants_full or not item.get_closest_marker("full")]
+    if not config.getoption("--storage-role"):
+        wanted = [item for item in wanted if not item.get_closest_marker("storage_role")]
     wanted = wanted[share - 1 :: shares]
     kept = set(wanted)
     config.hook.pytest_deselected(items=[item for item in items if item not in kept])

@@ -193,3 +193,25 @@ def test_info_filters_by_name(cached):
         return len(plays.call_module(cached, "writecache_info", **names)["caches"])
 
     assert [found(**VOLUME), found(vg="other"), found(lv="fast")] == [1, 0, 0]
+
+
+def test_pool_info_sees_inactive_caches_and_what_lies_under_a_device(guest):
+    guest.run(f"""
+        echo , | sfdisk -q {PMEM[1]}; udevadm settle
+        vgcreate -q vg {PLAIN[0]} {PMEM[0]} {PMEM[1]}p1
+        lvcreate -q -Zn -n data -L 64M vg {PLAIN[0]}
+        lvcreate -q --type raid1 -m1 --nosync -n fast -L 8M vg {PMEM[0]} {PMEM[1]}p1
+        lvwc lvconvert -y --type writecache --cachevol fast vg/data
+        lvchange -an vg/data
+        pvchange -q -xn --addtag a --addtag b {PMEM[0]}
+        echo 'report {{ compact_output=1 list_item_separator=";" }}' >/etc/lvm/lvmlocal.conf
+    """)
+    found = plays.call_module(guest, "pool_info")
+    group = found["groups"]["vg"]
+    assert group["volumes"] == {"data": {"size": 64 * MIB, "type": "writecache", "active": False}}
+    pvs = {pv.pop("path"): pv for pv in group["pvs"]}
+    assert {path for path in pvs if pvs[path]["holds_writecache"]} == {PMEM[0], f"{PMEM[1]}p1"}
+    assert (pvs[PMEM[0]]["allocatable"], pvs[PMEM[0]]["tags"]) == (False, ["a", "b"])
+    assert (pvs[PLAIN[0]]["allocatable"], pvs[PLAIN[0]]["free"]) == (True, (1020 - 64) * MIB)
+    assert found["devices"][f"{PMEM[1]}p1"]["stack"] == [PMEM[1], f"{PMEM[1]}p1"]
+    assert any("/by-id/" in link for link in found["devices"][PMEM[0]]["links"])

@@ -80,7 +80,7 @@ def call_module(guest: Guest, module: str, *, check_mode: bool = False, **argume
     return guest.run(argv, stdin=json.dumps(request), env=env, check=False).json()
 
 
-def add_community_modules(guest: Guest) -> None:
+def community_modules() -> Path:
     """What the examples need of Debian's package ansible, which is too large to install."""
     members = [
         "ansible/posix",
@@ -99,8 +99,9 @@ def add_community_modules(guest: Guest) -> None:
         shutil.rmtree(folder / "tree")
         package.unlink()
 
-    guest.put(
-        f"{COMMUNITY}/modules.tar",
-        cached("ansible", f"{SUITES['12']} {members}", build) / "modules.tar",
-    )
+    return cached("ansible", f"{SUITES['12']} {members}", build) / "modules.tar"
+
+
+def add_community_modules(guest: Guest) -> None:
+    guest.put(f"{COMMUNITY}/modules.tar", community_modules())
     guest.run(["tar", "-C", COMMUNITY, "-xf", f"{COMMUNITY}/modules.tar"])

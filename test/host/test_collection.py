@@ -157,7 +157,7 @@ def test_safe_mode_refuses_a_cachevol_with_a_signature(writecache, vg):
     assert re.search("safe mode refuses .*vg/fast: .*swap", writecache(vg, cachevol="fast")["msg"])
     assert vg.fingerprint() == before
     result = writecache(vg, cachevol="fast", safe_mode=False)
-    assert any("swap" in warning for warning in result["warnings"])
+    assert "swap" in str(result["warnings"])
     assert segment(vg)["type"] == "writecache"
 
 
@@ -190,7 +190,7 @@ def test_absent_accepts_a_volume_that_is_gone_with_a_warning(writecache, vg):
     result = writecache(vg, lv="gone", state="absent")
     assert not result.get("failed"), result
     assert not result["changed"]
-    assert "gone" in result["warnings"][0]
+    assert "gone" in str(result["warnings"][0])
 
 
 @pytest.mark.full
@@ -213,10 +213,13 @@ def test_role_is_in_safe_mode_until_told_otherwise(tmp_path, vg):
 
 
 def test_documentation_renders_and_agrees_with_the_code(tmp_path):
-    names = [f"lvwc.storage.{module}" for module in MODULES]
+    names = sorted(f"lvwc.storage.{module}" for module in (*MODULES, "pool_info"))
     run = ansible(tmp_path, "ansible-doc", *names)
     assert not run.stderr
     assert re.findall(r"^> (?:module )?(\S+)", run.stdout.lower(), re.M) == names
+
+    filter_page = ansible(tmp_path, "ansible-doc", "-t", "filter", "lvwc.storage.split_pools")
+    assert "volume_defaults" in filter_page.stdout
 
     def shapes(options):
         keys = ("type", "elements", "choices", "default", "required")
@@ -235,7 +238,7 @@ def test_documentation_renders_and_agrees_with_the_code(tmp_path):
     options = specs["argument_specs"]["main"]["options"]
     defaults = yaml.safe_load((role / "defaults/main.yml").read_text())
     assert {name: option["default"] for name, option in options.items()} == defaults
-    tasks = yaml.safe_load((role / "tasks/main.yml").read_text())
+    tasks = yaml.safe_load((role / "tasks/volumes.yml").read_text())
     (passed,) = filter(None, (task.get("lvwc.storage.writecache") for task in tasks))
     assert passed.keys() == declared["writecache"].keys()
     del declared["writecache"]["safe_mode"]

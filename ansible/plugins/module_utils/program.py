@@ -15,6 +15,8 @@ WARNING = "lvwc: warning: "
 HOW_TO_INSTALL = {
     "lvwc": "Install the package lvwc (apt install lvwc, or writecache_install: true in the role "
     "lvwc.storage.writecache), or run make install in its source",
+    "lsblk": "Install the package util-linux",
+    "lvm": "Install the package lvm2",
     "ndctl": "Install the package ndctl",
     "wipefs": "Install the package util-linux",
 }
