@@ -23,7 +23,11 @@ from harness import (
 
 @pytest.mark.both_debians
 def test_machine(guest):
-    assert guest.run(["uname", "-r"]).stdout.startswith(guest.machine.kernel + ".")
+    series = guest.run(["uname", "-r"]).stdout.split(".")[:2]
+    if guest.machine.kernel == "newest":
+        assert list(map(int, series)) > [6, 12]
+    else:
+        assert series == guest.machine.kernel.split(".")
     assert guest.read("/etc/debian_version").startswith(guest.machine.debian + ".")
     assert guest.read("/sys/block/pmem0/queue/dax") == "1\n"
     assert guest.run(["blockdev", "--getss", SLOW, DISK_4KN]).stdout.split() == ["512", "4096"]

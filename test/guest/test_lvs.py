@@ -75,9 +75,8 @@ def test_the_overview_and_the_fields_are_the_kernel_s(group):
     group.run(["udevadm", "settle"])
     status = dm.cache_status(group, "vg/data")
     fields = ",".join(f"writecache_{key}" for key in ("total_blocks", "error", *COUNTERS))
-    assert rows(group, f"-o {fields} {DATA}") == [
-        list(map(str, (status.total, 0, *status.counters)))
-    ]
+    counters = status.counters or [""] * len(COUNTERS)
+    assert rows(group, f"-o {fields} {DATA}") == [list(map(str, (status.total, 0, *counters)))]
     assert lvm_runs(group) <= 1
     assert lvm_runs(group, "--devices", f"{SLOW},{PLAIN[0]},{PMEM[0]}") == 0
 

@@ -145,7 +145,11 @@ def test_values_that_stock_stored_beyond_32_bits(guest):
 @pytest.mark.both_debians
 def test_pause_writeback_is_stored_where_the_installed_lvm_looks(guest):
     make_vg(guest, PLAIN[0], PLAIN[1], cached="")
-    guest.lvwc("lvchange", "--cachesettings", "pause_writeback=100", "vg/data")
+    tune = ("lvchange", "--cachesettings", "pause_writeback=100", "vg/data")
+    if guest.machine.kernel == "5.10":
+        assert "needs dm-writecache 1.5.0" in volumes.refused(guest, *tune, code=3)
+        return
+    guest.lvwc(*tune)
     has_key = int(re.search(r"2\.03\.(\d+)", guest.stock("version").stdout)[1]) >= 18
     assert ("pause_writeback = 100" in guest.read("/etc/lvm/backup/vg")) == has_key
     setting = "pause_writeback=2000" if has_key else "max_age=5000"

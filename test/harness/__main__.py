@@ -16,7 +16,7 @@ def main() -> int:
     what.add_argument("--prepare", action="store_true", help="only build the images")
     parser.add_argument("--vg", action="store_true", help="make vg/data and vg/fast first")
     parser.add_argument("--debian", default=Machine().debian, choices=image.SUITES)
-    parser.add_argument("--kernel", default=Machine().kernel, choices=image.KERNEL_PACKAGES)
+    parser.add_argument("--kernel", default=Machine().kernel, choices=image.KERNELS)
     parser.add_argument("--package", action="append", default=[], help="one more Debian package")
     parser.add_argument("--put", action="append", default=[], type=Path, help="copy into /tmp")
     parser.add_argument("--dmesg", action="store_true", help="print the kernel log afterwards")

@@ -13,6 +13,8 @@ from pathlib import Path
 from .cache import SUDO, HarnessError, cached, host
 
 SUITES = {"12": "bookworm", "13": "trixie"}
+SUPPORTED = SUITES.values()
+"""The releases that get security updates."""
 BASE_PACKAGES = (
     "cryptsetup-bin curl dmeventd dmsetup e2fsprogs fdisk fio kmod libjson-c5 libndctl6 lvm2 "
     "mdadm mount ndctl procps prometheus-node-exporter python3 strace thin-provisioning-tools "
@@ -23,9 +25,14 @@ MIRRORS = {
     "Debian-Security": "http://deb.debian.org/debian-security",
 }
 KEYRING = "/usr/share/keyrings/debian-archive-keyring.gpg"
-KERNEL_SUITE = SUITES["12"]
-KERNEL_PACKAGES = {"6.1": "linux-image-amd64", "6.12": "linux-image-6.12-amd64"}
-BOOT_MODULES = ("crc32c_generic", "virtio_pci", "virtio_blk", "ext4")
+KERNELS = {
+    "5.10": ("bullseye", "linux-image-amd64"),
+    "6.1": ("bookworm", "linux-image-amd64"),
+    "6.12": ("bookworm", "linux-image-6.12-amd64"),
+    "newest": ("sid", "linux-image-amd64"),
+}
+"""The release of Debian that has each, and the package that depends on it there."""
+BOOT_MODULES = ("virtio_pci", "virtio_blk", "ext4")
 
 
 @dataclass(frozen=True)
@@ -45,9 +52,12 @@ def _debian_sources(suite: str) -> list[str]:
     match = ("Origin: Debian", "Identifier: Packages", "Component: main")
     listing = host("apt-get", "indextargets", "--format", "$(LABEL) $(REPO_URI)", *match)
     mirrors = MIRRORS | dict(re.findall(r"^(\S+) (\S+)$", listing, re.M))
+    releases = {"Debian": suite}
+    if suite in SUPPORTED:
+        releases["Debian-Security"] = f"{suite}-security"
     return [
         f"deb [signed-by={KEYRING}] {mirrors[label]} {release} main"
-        for label, release in (("Debian", suite), ("Debian-Security", f"{suite}-security"))
+        for label, release in releases.items()
     ]
 
 
@@ -57,11 +67,11 @@ def bootstrap(suite: str, packages: str, tarball: Path) -> None:
     host(*SUDO, "mmdebstrap", *options, suite, tarball, *_debian_sources(suite))
 
 
-def _download_kernel(package: str, folder: Path) -> str:
+def _download_kernel(suite: str, package: str, folder: Path) -> str:
     """Returns its release. The host may be of another distribution, so apt gets its own state."""
     state = folder / "apt"
     (state / "lists/partial").mkdir(parents=True)
-    (state / "sources.list").write_text("\n".join(_debian_sources(KERNEL_SUITE)) + "\n")
+    (state / "sources.list").write_text("\n".join(_debian_sources(suite)) + "\n")
     options = [
         f"-oDir::{name}={path}"
         for name, path in {
@@ -75,7 +85,10 @@ def _download_kernel(package: str, folder: Path) -> str:
     host("apt-get", *options, "--error-on=any", "update")
     depends = host("apt-cache", *options, "depends", package)
     release: str = re.findall(r"Depends: linux-image-(\S+)", depends)[0]
-    host("apt-get", *options, "download", f"linux-image-{release}", cwd=folder)
+    # Newer releases keep the kernel and its modules in packages of their own.
+    depends = host("apt-cache", *options, "depends", f"linux-image-{release}")
+    parts = re.findall(rf"Depends: (linux-\w+-{re.escape(release)})", depends)
+    host("apt-get", *options, "download", f"linux-image-{release}", *parts, cwd=folder)
     shutil.rmtree(state)
     return release
 
@@ -109,15 +122,17 @@ def _copy_boot_modules(tree: Path, release: str, target: Path) -> None:
 
 
 def kernel(version: str) -> Kernel:
-    """Debian's current kernel of the series `version`."""
-    if version not in KERNEL_PACKAGES:
-        raise HarnessError(f"no guest kernel {version}; choose from {', '.join(KERNEL_PACKAGES)}")
+    """Debian's current kernel of the series `version`, or the newest of all."""
+    if version not in KERNELS:
+        raise HarnessError(f"no guest kernel {version}; choose from {', '.join(KERNELS)}")
 
     def build(folder: Path) -> None:
         _announce(f"the guest's Linux {version}")
-        release = _download_kernel(KERNEL_PACKAGES[version], folder)
-        package, tree = next(folder.glob("*.deb")), folder / "tree"
-        host("dpkg-deb", "-x", package, tree)
+        release = _download_kernel(*KERNELS[version], folder)
+        tree = folder / "tree"
+        for package in list(folder.glob("*.deb")):
+            host("dpkg-deb", "-x", package, tree)
+            package.unlink()
         if not (tree / "lib").exists():
             (tree / "lib").symlink_to("usr/lib")
         modules = tree / "lib/modules" / release
@@ -126,9 +141,8 @@ def kernel(version: str) -> Kernel:
         host("depmod", "-b", tree, release)
         _copy_boot_modules(tree, release, folder / "boot-modules")
         host("mke2fs", "-q", "-t", "ext4", "-d", modules, folder / "modules.img", "1G")
-        (tree / f"boot/vmlinuz-{release}").rename(folder / "vmlinuz")
+        next(tree.rglob("vmlinuz*")).rename(folder / "vmlinuz")
         shutil.rmtree(tree)
-        package.unlink()
 
     folder = cached("kernel", version, build)
     return Kernel(folder / "vmlinuz", folder / "modules.img", folder / "boot-modules")

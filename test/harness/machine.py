@@ -2,12 +2,17 @@
 """What a guest is made of."""
 
 import os
+import platform
 from dataclasses import dataclass, field
 from pathlib import Path
 
 KIB = 1 << 10
 MIB = 1 << 20
 GIB = 1 << 30
+
+_HOST_LIBC = [int(part) for part in platform.libc_ver()[1].split(".")]
+OLDEST_DEBIAN = "12" if _HOST_LIBC <= [2, 36] else "13"
+"""A guest runs the host's build, so its libraries must be no older than the host's."""
 
 
 @dataclass(frozen=True)
@@ -38,7 +43,7 @@ TWO_SOCKETS = """
 
 @dataclass(frozen=True)
 class Machine:
-    debian: str = field(default_factory=lambda: os.environ.get("LVWC_GUEST_DEBIAN", "12"))
+    debian: str = field(default_factory=lambda: os.environ.get("LVWC_GUEST_DEBIAN", OLDEST_DEBIAN))
     """Debian 12 has LVM 2.03.16, and Debian 13 has 2.03.31."""
     kernel: str = field(default_factory=lambda: os.environ.get("LVWC_GUEST_KERNEL", "6.1"))
     packages: tuple[str, ...] = ()

@@ -147,7 +147,9 @@ class Writer:
     def count_lost(self, path: str | None = None) -> tuple[int, int]:
         """Stop, and read back. Returns how many blocks were checked, and how many are wrong."""
         self.stop()
-        checked, lost = self.guest.run(self._argv("verify", path)).stdout.split()
+        # The newest kernel may be one that misreads a cache in large requests: see test_kernel.py.
+        action = "verify-singly" if self.guest.machine.kernel == "newest" else "verify"
+        checked, lost = self.guest.run(self._argv(action, path)).stdout.split()
         return int(checked), int(lost)
 
     def verify(self, path: str | None = None, *, may_fail: bool = False) -> int:

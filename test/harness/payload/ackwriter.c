@@ -2,7 +2,7 @@
 /*
  * Makes synchronous writes, records which were acknowledged, and verifies them later.
  *
- *   ackwriter write|write-buffered|verify LEDGER OFFSET PATH
+ *   ackwriter write|write-buffered|verify|verify-singly LEDGER OFFSET PATH
  *
  * The ledger is memory shared with the host, so it outlives a power cut. The host describes the
  * load in it beforehand and reads the figures from it at any time: see writer.py.
@@ -167,7 +167,8 @@ static int write_blocks(volatile struct ledger *ledger, int fd, uint64_t *buffer
 	return 0;
 }
 
-static int verify_blocks(const volatile struct ledger *ledger, int fd, uint64_t *buffer)
+static int verify_blocks(const volatile struct ledger *ledger, int fd, uint64_t *buffer,
+			 uint64_t chunk)
 {
 	uint64_t end = position_of(ledger, ledger->blocks - 1) + ledger->block_size;
 	uint64_t first = 0;
@@ -182,7 +183,7 @@ static int verify_blocks(const volatile struct ledger *ledger, int fd, uint64_t 
 		if (!ledger->block[index].acked)
 			continue;
 		if (position + ledger->block_size > first + loaded) {
-			uint64_t size = end - position < CHUNK_BYTES ? end - position : CHUNK_BYTES;
+			uint64_t size = end - position < chunk ? end - position : chunk;
 			ssize_t got = pread(fd, buffer, size, (off_t)position);
 
 			if (got < 0)
@@ -209,7 +210,8 @@ int main(int argc, char **argv)
 	int fd;
 
 	if (argc != 5)
-		errx(2, "usage: ackwriter write|write-buffered|verify LEDGER OFFSET PATH");
+		errx(2, "usage: ackwriter write|write-buffered|verify|verify-singly LEDGER OFFSET "
+			"PATH");
 	buffered = strcmp(argv[1], "write-buffered") == 0;
 	writing = buffered || strcmp(argv[1], "write") == 0;
 	fd = open(argv[2], O_RDWR);
@@ -222,5 +224,8 @@ int main(int argc, char **argv)
 	fd = open(argv[4], (buffered ? 0 : O_DIRECT) | (writing ? O_RDWR | O_DSYNC : O_RDONLY));
 	if (fd < 0 || signal(SIGTERM, stop) == SIG_ERR)
 		err(2, "%s", argv[4]);
-	return writing ? write_blocks(ledger, fd, buffer) : verify_blocks(ledger, fd, buffer);
+	if (writing)
+		return write_blocks(ledger, fd, buffer);
+	return verify_blocks(ledger, fd, buffer,
+			     strcmp(argv[1], "verify") == 0 ? CHUNK_BYTES : ledger->block_size);
 }
