@@ -15,7 +15,6 @@
     argv: "{{ ['lvm', 'pvchange', '--allocatable=y', '--deltag', pools_tag] + pools_left_reserved }}"
   when: pools_left_reserved | length > 0
   changed_when: true
-  register: pools_opened
 
 - name: Mark the devices that may lose their last cache, so that no volume gets them later
   ansible.builtin.command:
@@ -33,7 +32,7 @@
 
 - name: Plan from what is there now
   ansible.builtin.include_tasks: plan.yml
-  when: pools_opened is changed or pools_work.before | length > 0
+  when: pools_left_reserved | length > 0 or pools_work.before | length > 0
 
 - name: Make the pools, volumes and filesystems
   vars:
