@@ -29,7 +29,7 @@ KERNELS = {
     "5.10": ("bullseye", "linux-image-amd64"),
     "6.1": ("bookworm", "linux-image-amd64"),
     "6.12": ("bookworm", "linux-image-6.12-amd64"),
-    "newest": ("sid", "linux-image-amd64"),
+    "newest": ("trixie-backports", "linux-image-amd64"),
 }
 """The release of Debian that has each, and the package that depends on it there."""
 BOOT_MODULES = ("virtio_pci", "virtio_blk", "ext4")
