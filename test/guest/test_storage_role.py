@@ -130,7 +130,7 @@ def test_volumes_keep_off_a_shared_device_and_go_with_their_caches(guest, host):
         {"name": "other", "disks": ["vdc"], "volumes": [{"name": "log", "size": "64m", **share}]},
     ]
     host.converge(pools)
-    server.assert_layout(guest, pmem0=["vg", "other"])
+    server.assert_layout(guest, pmem0=["other", "vg"])
 
     pools[0]["volumes"] += [{"name": "more", "size": "16m", "fs_type": "ext4"}]
     assert "room for 0 MiB" in host.run(pools).expect(2).stdout
