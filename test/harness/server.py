@@ -67,7 +67,7 @@ def assert_layout(guest: Guest, **groups: list[str]) -> None:
     found = pvs(guest)
     for device in PMEM:
         owners = [found.pop(partition, "no PV") for partition in partitions(guest, device)]
-        assert sorted(owners) == groups.get(device.removeprefix("/dev/"), []), device
+        assert sorted(owners) == sorted(groups.get(device.removeprefix("/dev/"), [])), device
     assert not found, f"PVs are left over: {found}"
     tags = guest.stock("lvs", "-a", "--noheadings", "-o", "lv_tags").stdout
     assert "lvwc_" not in tags, tags
