@@ -53,25 +53,11 @@ void lvwc_mapping_init(struct lvwc_mapping *out, const struct lvwc_vg *vg, const
 		lvwc_format(out->link, sizeof(out->link), "%s/%s", vg->name, lv_name);
 }
 
-static int raise_to_first_pv(const struct lvwc_lv *lv, void *data)
-{
-	uint32_t *sectors = data;
-	const struct lvwc_segment *segments;
-	const struct lvwc_device *device;
-	size_t count;
-
-	if (!lvwc_lv_is_linear_or_striped(lv) || lvwc_lv_segments(lv, &segments, &count) < 0 ||
-	    count == 0)
-		return 0;
-	device = segments[0].stripes[0].pv->device;
-	if (device)
-		*sectors = LVWC_MAX(*sectors, device->read_ahead_sectors);
-	return 0;
-}
-
+/* As in LVM, it is two rows of stripes, or else the most that the first PV of any part has. */
 static uint32_t automatic_read_ahead(const struct lvwc_lv *lv)
 {
 	const struct lvwc_segment *segments;
+	struct lvwc_stretch first;
 	uint32_t sectors = 0;
 	size_t count = 0;
 
@@ -80,8 +66,11 @@ static uint32_t automatic_read_ahead(const struct lvwc_lv *lv)
 	for (size_t i = 0; i < count; i++)
 		sectors = LVWC_MAX(sectors,
 				   (uint32_t)(2 * segments[i].chunk * segments[i].stripe_count));
-	if (sectors == 0)
-		lvwc_lv_walk(lv, raise_to_first_pv, &sectors);
+	if (sectors > 0)
+		return sectors;
+	for (struct lvwc_descent part = { .lv = lv }; part.lv; lvwc_descend(&part))
+		if (lvwc_lv_locate(part.lv, 0, &first) && first.pv->device)
+			sectors = LVWC_MAX(sectors, first.pv->device->read_ahead_sectors);
 	return sectors;
 }
 

@@ -39,14 +39,7 @@ uint64_t lvwc_past_largest_sectors(const struct lvwc_lv *cached)
 /* Finds where a sector of the LV lies. A RAID metadata LV holds no sector of its cachevol. */
 static bool locate(const struct lvwc_lv *lv, uint64_t sector, struct lvwc_stretch *out)
 {
-	const struct lvwc_segment *segments;
-	size_t count;
-
-	if (strstr(lv->name, "_rmeta_") || !lvwc_lv_is_linear_or_striped(lv) ||
-	    sector >= lvwc_lv_sectors(lv) || lvwc_lv_segments(lv, &segments, &count) < 0)
-		return false;
-	*out = lvwc_segments_locate(segments, count, sector * LVWC_SECTOR);
-	return true;
+	return !strstr(lv->name, "_rmeta_") && lvwc_lv_locate(lv, sector, out);
 }
 
 /* A sector of a cachevol, which in a raid1 one lies on each image. */
@@ -55,22 +48,6 @@ struct position {
 	uint64_t sector;
 	const struct lvwc_device *device; /* in place of the LV */
 };
-
-struct comparison {
-	struct position new;
-	uint64_t old_sector;
-	struct lvwc_stretch spot; /* where the old sector lay */
-};
-
-static int is_at_spot(const struct lvwc_lv *lv, void *data)
-{
-	const struct comparison *comparison = data;
-	struct lvwc_stretch spot;
-
-	return locate(lv, comparison->new.sector, &spot) &&
-	       spot.offset == comparison->spot.offset &&
-	       strcmp(spot.pv->id, comparison->spot.pv->id) == 0;
-}
 
 /* pvremove takes the UUID away, and leaves only the path to go by. */
 static bool was_pv(const struct lvwc_device *device, const struct lvwc_pv *pv)
@@ -82,30 +59,33 @@ static bool was_pv(const struct lvwc_device *device, const struct lvwc_pv *pv)
 	       (path && stat(path, &status) == 0 && status.st_rdev == device->number);
 }
 
-static int shares_spot(const struct lvwc_lv *lv, void *data)
+/* `spot` is from an earlier version of the metadata, so its PV is known only by the UUID. */
+static bool lies_at(struct position at, struct lvwc_stretch spot)
 {
-	struct comparison *comparison = data;
-	const struct position *new = &comparison->new;
+	struct lvwc_stretch own;
 
-	if (!locate(lv, comparison->old_sector, &comparison->spot))
-		return 0;
-	if (new->lv)
-		return lvwc_lv_walk(new->lv, is_at_spot, comparison);
-	return was_pv(new->device, comparison->spot.pv) &&
-	       comparison->spot.offset == new->sector *LVWC_SECTOR;
+	if (!at.lv)
+		return was_pv(at.device, spot.pv) && spot.offset == at.sector * LVWC_SECTOR;
+	for (struct lvwc_descent part = { .lv = at.lv }; part.lv; lvwc_descend(&part))
+		if (locate(part.lv, at.sector, &own) && own.offset == spot.offset &&
+		    strcmp(own.pv->id, spot.pv->id) == 0)
+			return true;
+	return false;
 }
 
 static const struct lvwc_lv *find_volume_cached_at(const struct lvwc_vg *vg, struct position at)
 {
 	lvwc_vg_foreach_lv(lv, vg) {
-		struct comparison comparison = { .new = at };
+		struct lvwc_descent part = { .lv = lvwc_cached_cachevol(lv) };
 		struct lvwc_settings settings;
+		struct lvwc_stretch start;
 
-		if (!lvwc_lv_is_cached(lv) || lvwc_settings_import(lv, &settings) < 0)
+		if (!part.lv || lvwc_settings_import(lv, &settings) < 0)
 			continue;
-		comparison.old_sector = settings.value[LVWC_SETTING_START_SECTOR];
-		if (lvwc_lv_walk(lvwc_cached_cachevol(lv), shares_spot, &comparison))
-			return lv;
+		for (; part.lv; lvwc_descend(&part))
+			if (locate(part.lv, settings.value[LVWC_SETTING_START_SECTOR], &start) &&
+			    lies_at(at, start))
+				return lv;
 	}
 	return NULL;
 }

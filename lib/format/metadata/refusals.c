@@ -66,7 +66,7 @@ int lvwc_vg_check_usable(struct lvwc_vg *vg)
 	return check_owner(vg);
 }
 
-/* LVM marks with a new word there what older programs must not touch. */
+/* LVM adds a new word to the status of a VG or LV that older programs must not touch. */
 static const char *unknown_status(const struct dm_config_node *node)
 {
 	for (const struct dm_config_value *at = lvwc_node_get(node, "status")->v; at; at = at->next)
@@ -153,13 +153,12 @@ int lvwc_vg_check_writable(struct lvwc_vg *vg, bool allow_missing_pvs)
 	return check_areas(vg, allow_missing_pvs);
 }
 
-static int check_layer(const struct lvwc_lv *lv, void *data)
+static int check_layer(const struct lvwc_lv *lv)
 {
 	struct lvwc_vg *vg = lv->vg;
 	const struct lvwc_lv *origin = lvwc_lv_link(lv, "origin");
 	const char *unknown = lv->facts->unknown_type;
 
-	(void)data;
 	if (unknown || unknown_status(lv->node))
 		return lvwc_fail(vg->ctx, -ENOTSUP,
 				 "%s/%s has the %s %.64s, which lvwc does not know; use lvm",
@@ -185,7 +184,9 @@ static int check_layer(const struct lvwc_lv *lv, void *data)
 
 int lvwc_lv_check_changeable(const struct lvwc_lv *lv)
 {
-	return lvwc_lv_walk(lv, check_layer, NULL);
+	for (struct lvwc_descent part = { .lv = lv }; part.lv; lvwc_descend(&part))
+		LVWC_TRY(check_layer(part.lv));
+	return 0;
 }
 
 bool lvwc_system_id_allows(struct lvwc_ctx *ctx, const char *host_id, const char *vg_id)

@@ -8,14 +8,13 @@
 #include "format/metadata/segment_types.h"
 #include "format/metadata/store.h"
 
-#define MAX_HEIGHT 32
 #define MAX_WEIGHT 4096 /* RAID with 64 legs and integrity has about 260 */
 
 static int too_deep(const struct lvwc_lv *lv)
 {
 	return lvwc_vg_damaged(
 		lv->vg, "%s lies beneath itself, or in a stack of more than %d levels or %d LVs",
-		lv->name, MAX_HEIGHT, MAX_WEIGHT);
+		lv->name, LVWC_MAX_HEIGHT, MAX_WEIGHT);
 }
 
 /* Bounds the depth and the length of every later walk. */
@@ -26,7 +25,7 @@ static int measure(struct lvwc_lv *lv, unsigned depth)
 
 	if (lv->facts->height)
 		return 0;
-	if (depth > MAX_HEIGHT)
+	if (depth > LVWC_MAX_HEIGHT)
 		return too_deep(lv);
 	for (const struct lvwc_ref *ref = lv->facts->refs; ref; ref = ref->next) {
 		if (!ref->beneath || ref->repeat)
@@ -34,7 +33,7 @@ static int measure(struct lvwc_lv *lv, unsigned depth)
 		LVWC_TRY(measure(ref->lv, depth + 1));
 		height = LVWC_MAX(height, ref->lv->facts->height + 1);
 		weight += ref->lv->facts->weight;
-		if (height > MAX_HEIGHT || weight > MAX_WEIGHT)
+		if (height > LVWC_MAX_HEIGHT || weight > MAX_WEIGHT)
 			return too_deep(lv);
 	}
 	lv->facts->height = height;

@@ -64,3 +64,9 @@ struct lvwc_vg_store {
 	struct lvwc_open_pv *open_pvs;
 	size_t open_pv_count;
 };
+
+/* Fails with -EBADMSG and a message that says where the metadata is from. */
+#define lvwc_vg_damaged(vg, format, ...)                                                           \
+	lvwc_fail((vg)->ctx, -EBADMSG,                                                             \
+		  "the metadata %s is damaged: " format "; vgcfgrestore can restore a backup",     \
+		  (vg)->store->source, ##__VA_ARGS__)

@@ -101,42 +101,48 @@ struct lvwc_lv *lvwc_lv_user(const struct lvwc_lv *lv, const char *type, const c
 	return first;
 }
 
+void lvwc_descend(struct lvwc_descent *at)
+{
+	const struct lvwc_ref *ref = at->lv->facts->refs;
+
+	while (ref || at->depth > 0) {
+		if (!ref)
+			ref = at->way[--at->depth];
+		else if (ref->beneath && !ref->repeat && !ref->lv->facts->dropped)
+			break;
+		ref = ref->next;
+	}
+	if (ref)
+		at->way[at->depth++] = ref;
+	at->lv = ref ? ref->lv : NULL;
+}
+
 int lvwc_lv_walk(const struct lvwc_lv *lv, int (*visit)(const struct lvwc_lv *lv, void *data),
 		 void *data)
 {
-	int rc = visit(lv, data);
-
-	for (const struct lvwc_ref *ref = lv->facts->refs; ref && rc == 0; ref = ref->next)
-		if (ref->beneath && !ref->repeat && !ref->lv->facts->dropped)
-			rc = lvwc_lv_walk(ref->lv, visit, data);
-	return rc;
+	for (struct lvwc_descent part = { .lv = lv }; part.lv; lvwc_descend(&part))
+		LVWC_TRY(visit(part.lv, data));
+	return 0;
 }
 
-/* Looks for the PV in *data or, if that is NULL, for any missing one, which it stores there. */
-static int find_pv(const struct lvwc_lv *lv, void *data)
+/* Looks in and beneath the LV for extents on `wanted` or, if that is NULL, on any missing PV. */
+static const struct lvwc_pv *find_pv(const struct lvwc_lv *lv, const struct lvwc_pv *wanted)
 {
-	const struct lvwc_pv **pv = data;
-
-	for (const struct lvwc_ref *ref = lv->facts->refs; ref; ref = ref->next) {
-		if (ref->pv && (*pv ? ref->pv == *pv : ref->pv->missing)) {
-			*pv = ref->pv;
-			return 1;
-		}
-	}
-	return 0;
+	for (struct lvwc_descent part = { .lv = lv }; part.lv; lvwc_descend(&part))
+		for (const struct lvwc_ref *ref = part.lv->facts->refs; ref; ref = ref->next)
+			if (ref->pv && (wanted ? ref->pv == wanted : ref->pv->missing))
+				return ref->pv;
+	return NULL;
 }
 
 bool lvwc_lv_uses_pv(const struct lvwc_lv *lv, const struct lvwc_pv *pv)
 {
-	return pv && lvwc_lv_walk(lv, find_pv, &pv);
+	return pv && find_pv(lv, pv);
 }
 
 const struct lvwc_pv *lvwc_lv_unseen_or_flagged_pv(const struct lvwc_lv *lv)
 {
-	const struct lvwc_pv *pv = NULL;
-
-	lvwc_lv_walk(lv, find_pv, &pv);
-	return pv;
+	return find_pv(lv, NULL);
 }
 
 bool lvwc_lv_is_linear_or_striped(const struct lvwc_lv *lv)
@@ -202,6 +208,18 @@ struct lvwc_stretch lvwc_segments_locate(const struct lvwc_segment *segments, si
 	return (struct lvwc_stretch){ stripe->pv, offset, chunk_bytes - inside };
 }
 
+bool lvwc_lv_locate(const struct lvwc_lv *lv, uint64_t sector, struct lvwc_stretch *out)
+{
+	const struct lvwc_segment *segments;
+	size_t count;
+
+	if (!lvwc_lv_is_linear_or_striped(lv) || sector >= lvwc_lv_sectors(lv) ||
+	    lvwc_lv_segments(lv, &segments, &count) < 0)
+		return false;
+	*out = lvwc_segments_locate(segments, count, sector * LVWC_SECTOR);
+	return true;
+}
+
 struct dm_config_node *lvwc_node_get(const struct dm_config_node *node, const char *key)
 {
 	struct dm_config_node *child = node ? node->child : NULL;
@@ -247,18 +265,6 @@ bool lvwc_node_lists(const struct dm_config_node *node, const char *key, const c
 		if (lvwc_value_is_word(at, word))
 			return true;
 	return false;
-}
-
-void lvwc_vg_set_damaged(const struct lvwc_vg *vg, const char *format, ...)
-{
-	char damage[LVWC_MESSAGE_SIZE / 2];
-	va_list args;
-
-	va_start(args, format);
-	(void)vsnprintf(damage, sizeof(damage), format, args);
-	va_end(args);
-	lvwc_set_error(vg->ctx, "the metadata %s is damaged: %s; vgcfgrestore can restore a backup",
-		       vg->store->source, damage);
 }
 
 int lvwc_vg_bad_key(const struct lvwc_vg *vg, const struct dm_config_node *node, const char *key,

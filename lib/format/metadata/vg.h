@@ -77,7 +77,18 @@ struct lvwc_lv *lvwc_lv_link(const struct lvwc_lv *lv, const char *key);
 /* The first LV whose segment of type `type` names this one under `key`, or NULL. */
 struct lvwc_lv *lvwc_lv_user(const struct lvwc_lv *lv, const char *type, const char *key);
 
-/* Visits the LV, then each one beneath it. The first result that is not 0 ends the walk. */
+#define LVWC_MAX_HEIGHT 32 /* of a stack of LVs; metadata with a higher one is refused */
+
+/* A loop over an LV and each one beneath it. Start it with only `lv` set. */
+struct lvwc_descent {
+	const struct lvwc_lv *lv; /* NULL after the last */
+	size_t depth;
+	const struct lvwc_ref *way[LVWC_MAX_HEIGHT];
+};
+
+void lvwc_descend(struct lvwc_descent *at);
+
+/* Visits the LVs in the same order. The first result that is not 0 ends the walk. */
 int lvwc_lv_walk(const struct lvwc_lv *lv, int (*visit)(const struct lvwc_lv *lv, void *data),
 		 void *data);
 /* Whether the LV, or one beneath it, has extents on the PV. */
@@ -115,9 +126,8 @@ struct lvwc_stretch {
 struct lvwc_stretch lvwc_segments_locate(const struct lvwc_segment *segments, size_t count,
 					 uint64_t offset);
 
-/* Fails with -EBADMSG and a message that says where the metadata is from. */
-void lvwc_vg_set_damaged(const struct lvwc_vg *vg, const char *format, ...) LVWC_PRINTF(2, 3);
-#define lvwc_vg_damaged(vg, ...) (lvwc_vg_set_damaged(vg, __VA_ARGS__), -EBADMSG)
+/* Finds where a sector of a linear or striped LV lies. False for any other LV, or past its end. */
+bool lvwc_lv_locate(const struct lvwc_lv *lv, uint64_t sector, struct lvwc_stretch *out);
 
 /* Reads the number that `node` must have under `key`, and checks its range. */
 int lvwc_vg_need_number(const struct lvwc_vg *vg, const struct dm_config_node *node,

@@ -83,14 +83,6 @@ const char *lvwc_sub_lv_suffix(const struct lvwc_lv *lv, const char *stem)
 									   : NULL;
 }
 
-static int check_origin_sub_lv(const struct lvwc_lv *lv, void *data)
-{
-	const char *volume = data;
-	const char *suffix = lvwc_sub_lv_suffix(lv, volume);
-
-	return suffix ? lvwc_layers_check_name(lv->vg, lvwc_origin_name(volume).text, suffix) : 0;
-}
-
 int lvwc_layers_check_origin_name(const struct lvwc_vg *vg, const char *volume)
 {
 	return lvwc_layers_check_name(vg, volume, LVWC_ORIGIN_SUFFIX);
@@ -108,5 +100,12 @@ int lvwc_layers_check_names(const struct lvwc_lv *lv, const struct lvwc_lv *cach
 	if (lvwc_lv_is_cached(lv))
 		return 0;
 	LVWC_TRY(lvwc_layers_check_origin_name(lv->vg, lv->name));
-	return lvwc_lv_walk(lv, check_origin_sub_lv, (void *)lv->name);
+	for (struct lvwc_descent part = { .lv = lv }; part.lv; lvwc_descend(&part)) {
+		const char *suffix = lvwc_sub_lv_suffix(part.lv, lv->name);
+
+		if (suffix)
+			LVWC_TRY(lvwc_layers_check_name(lv->vg, lvwc_origin_name(lv->name).text,
+							suffix));
+	}
+	return 0;
 }

@@ -14,30 +14,21 @@
 #include "format/segment/settings_store.h"
 #include "system/lvm/installed.h"
 
-struct renaming {
-	const struct lvwc_lv *top;
-	const char *old_stem;
-	const char *new_stem;
-};
-
-static int rename_sub_lv(const struct lvwc_lv *lv, void *data)
-{
-	const struct renaming *renaming = data;
-	const char *suffix = lvwc_sub_lv_suffix(lv, renaming->old_stem);
-	char name[LVWC_NAME_SIZE];
-
-	if (lv == renaming->top || !suffix)
-		return 0;
-	LVWC_TRY(lvwc_layers_check_name(lv->vg, renaming->new_stem, suffix));
-	lvwc_format(name, sizeof(name), "%s%s", renaming->new_stem, suffix);
-	return lvwc_lv_rename(lvwc_vg_find_lv(lv->vg, lv->name), name);
-}
-
 static int rename_sub_lvs(const struct lvwc_lv *top, const char *old_stem, const char *new_stem)
 {
-	struct renaming renaming = { top, old_stem, new_stem };
+	if (strcmp(old_stem, new_stem) == 0)
+		return 0;
+	for (struct lvwc_descent part = { .lv = top }; part.lv; lvwc_descend(&part)) {
+		const char *suffix = lvwc_sub_lv_suffix(part.lv, old_stem);
+		char name[LVWC_NAME_SIZE];
 
-	return strcmp(old_stem, new_stem) == 0 ? 0 : lvwc_lv_walk(top, rename_sub_lv, &renaming);
+		if (part.lv == top || !suffix)
+			continue;
+		LVWC_TRY(lvwc_layers_check_name(top->vg, new_stem, suffix));
+		lvwc_format(name, sizeof(name), "%s%s", new_stem, suffix);
+		LVWC_TRY(lvwc_lv_rename(lvwc_vg_find_lv(top->vg, part.lv->name), name));
+	}
+	return 0;
 }
 
 /* Its sub-LVs keep their names, because stock LVM does not rename them back when it detaches. */

@@ -306,29 +306,23 @@ static bool examine_device(dev_t device, void *data)
 	return search->out->whereabouts == LVWC_PV_IN_SIGHT;
 }
 
-struct other_lv {
-	struct search *search;
-	struct place place;
-};
-
-/* Takes a linear or striped LV, or each image of a raid1 one. */
-static int examine_extents(const struct lvwc_lv *lv, void *data)
+/* Examines the start of a linear or striped LV, or of one image of a raid1 LV. */
+static void examine_extents(struct search *search, const struct lvwc_lv *lv, struct place place)
 {
-	struct other_lv *other = data;
-	const struct lvwc_segment *segment;
-	size_t count;
+	struct lvwc_stretch start;
 
 	if (!lvwc_lv_is_linear_or_striped(lv) || strstr(lv->name, "_rmeta_") ||
 	    strstr(lv->name, "_imeta"))
-		return 0;
-	if (lvwc_lv_segments(lv, &segment, &count) < 0)
-		return other->search->out_of_memory = true;
-	other->place.offset = segment->stripes[0].offset * LVWC_SECTOR;
-	other->place.reach = (segment->chunk ? segment->chunk : segment->length) * LVWC_SECTOR;
-	for (const struct other_pv *pv = other->search->pvs; pv; pv = pv->next)
-		if (strcmp(pv->id, segment->stripes[0].pv->id) == 0)
-			examine_part(other->search, &pv->place, other->place);
-	return 0;
+		return;
+	if (!lvwc_lv_locate(lv, 0, &start)) {
+		search->out_of_memory = true;
+		return;
+	}
+	place.offset = start.offset;
+	place.reach = start.size;
+	for (const struct other_pv *pv = search->pvs; pv; pv = pv->next)
+		if (strcmp(pv->id, start.pv->id) == 0)
+			examine_part(search, &pv->place, place);
 }
 
 static void examine_lv(struct search *search, const struct lvwc_lv *lv)
@@ -336,27 +330,24 @@ static void examine_lv(struct search *search, const struct lvwc_lv *lv)
 	const struct lvwc_lv *snapshot = lvwc_lv_user(lv, "snapshot", "cow_store");
 	const char *type = lvwc_lv_type(lv);
 	const char *name = TEXT(search, "%s/%s", lv->vg->name, lv->name);
-	struct other_lv other = { .search = search };
-
-	other.place = (struct place){
+	const struct place place = {
 		.size = lvwc_lv_sectors(snapshot ? snapshot : lv) * LVWC_SECTOR,
 		.name = TEXT(search, "the inactive LV %s", name),
 		.remedy = TEXT(search, "activate it with \"lvchange -ay -K %s\"", name),
 	};
+	const bool is_plain = lvwc_lv_is_linear_or_striped(lv) && !snapshot;
+
 	if (!lvwc_lv_has_flag(lv, "VISIBLE") || lvwc_ends_with(type, "-pool") ||
 	    strcmp(type, "snapshot") == 0)
 		return;
-	if (lvwc_lv_is_linear_or_striped(lv) && !snapshot) {
-		examine_extents(lv, &other);
+	if (!is_plain && !search->vg->on_images && lvwc_lv_has_device(lv))
 		return;
+	if (is_plain || (strcmp(type, "raid1") == 0 && !snapshot)) {
+		for (struct lvwc_descent part = { .lv = lv }; part.lv; lvwc_descend(&part))
+			examine_extents(search, part.lv, place);
+	} else if (place.size >= search->bytes) {
+		lvwc_note_place(search, LVWC_PV_PERHAPS_INSIDE, place.name, place.remedy);
 	}
-	if (!search->vg->on_images && lvwc_lv_has_device(lv))
-		return;
-	if (strcmp(type, "raid1") == 0 && !snapshot)
-		lvwc_lv_walk(lv, examine_extents, &other);
-	else if (other.place.size >= search->bytes)
-		lvwc_note_place(search, LVWC_PV_PERHAPS_INSIDE, other.place.name,
-				other.place.remedy);
 }
 
 /* This must wait until all PVs are known, as an LV may start on one without metadata. */
