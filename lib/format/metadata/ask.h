@@ -4,6 +4,5 @@
 
 #include "format/metadata/vg.h"
 
-/* Works like lvwc_confirm(), but gives 1 for a yes that came so late that the VG must be read
- * again. */
+/* Like lvwc_confirm(), but gives 1 for a yes that came so late that the VG must be read again. */
 int lvwc_vg_confirm(struct lvwc_vg *vg, unsigned kinds, const char *question);

@@ -41,12 +41,10 @@ dev_t lvwc_lv_first_disk(const struct lvwc_lv *lv)
 
 bool lvwc_is_outdated_pv(const struct lvwc_vg *vg, const char *path)
 {
-	struct lvwc_reader reader = { .ctx = vg->ctx, .pool = vg->pool };
 	struct lvwc_pv_on_disk on_disk;
 	const struct lvwc_copy *copy;
 
-	if (lvwc_pv_read(&reader, &(struct lvwc_device){ .path = path }, &on_disk) < 0 ||
-	    on_disk.damage[0])
+	if (lvwc_pv_read_path(vg->ctx, path, &on_disk) < 0 || on_disk.damage[0])
 		return false;
 	for (size_t i = 0; i < vg->pv_count; i++)
 		if (strcmp(vg->pvs[i].id, on_disk.device.pv_id) == 0)

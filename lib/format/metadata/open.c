@@ -59,8 +59,8 @@ static int lock_images(struct lvwc_ctx *ctx, struct opening *opening, bool exclu
 static bool is_of_other_vg(const struct lvwc_pv_on_disk *on_disk, const char *vg_id)
 {
 	for (size_t i = 0; i < LVWC_MAX_AREAS; i++)
-		if (on_disk->areas[i].copy &&
-		    strcmp(on_disk->areas[i].copy->summary.id, vg_id) != 0)
+		if (on_disk->areas[i].copy.size &&
+		    strcmp(on_disk->areas[i].copy.summary.id, vg_id) != 0)
 			return true;
 	return false;
 }
@@ -125,12 +125,12 @@ static void check_placement(const struct lvwc_vg *vg, const struct lvwc_pv *pv,
 static void find_older_copies(struct lvwc_vg *vg, struct lvwc_pv_on_disk *on_disk)
 {
 	for (size_t i = 0; i < LVWC_MAX_AREAS; i++) {
-		const struct lvwc_copy *copy = on_disk->areas[i].copy;
+		const struct lvwc_copy *copy = &on_disk->areas[i].copy;
 
-		if (!on_disk->areas[i].usable || (copy && copy->summary.seqno >= vg->seqno))
+		if (!on_disk->areas[i].usable || (copy->size && copy->summary.seqno >= vg->seqno))
 			continue;
 		vg->has_older_copies = true;
-		if (!copy)
+		if (!copy->size)
 			continue;
 		lvwc_pv_add_damage(on_disk,
 				   "it has an older copy of the metadata (seqno %" PRIu64
@@ -181,9 +181,6 @@ static struct lvwc_pv_on_disk *adopt(struct lvwc_vg *vg, struct lvwc_pv_on_disk 
 		      lvwc_node_lists(pv->node, "status", "MISSING");
 	check_placement(vg, pv, &open_pv->on_disk);
 	find_older_copies(vg, &open_pv->on_disk);
-	/* The copies are freed with the reader, which the VG outlives. */
-	for (size_t i = 0; i < LVWC_MAX_AREAS; i++)
-		open_pv->on_disk.areas[i].copy = NULL;
 	return &open_pv->on_disk;
 }
 
@@ -244,7 +241,7 @@ static int open_scanned(struct lvwc_ctx *ctx, struct lvwc_label_scan *scan, cons
 	LVWC_TRY(scan->on_images ? lock_images(ctx, &opening, exclusive)
 				 : lvwc_lock_vg(ctx, name, exclusive, &opening.lock));
 	LVWC_TRY(read_pvs(&opening));
-	if (!reader->newest || strcmp(reader->newest->summary.name, name) != 0)
+	if (!reader->newest_text || strcmp(reader->newest.name, name) != 0)
 		return explain_absence(&opening, name);
 	LVWC_TRY(lvwc_vg_from_text(ctx, reader->newest_text, reader->newest_path, &vg));
 	if (strcmp(vg->name, name) != 0 || strcmp(vg->id, reader->vg_id) != 0)

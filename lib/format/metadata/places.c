@@ -188,12 +188,10 @@ static bool has_md_superblock(const char *path)
 static bool name_holder(dev_t device, void *data)
 {
 	const char **whole = data;
-	char text[PATH_MAX];
 
-	if (lvwc_sysfs_text(device, "dm/uuid", text, sizeof(text)) == 0 &&
-	    lvwc_starts_with(text, "mpath-"))
+	if (lvwc_starts_with(lvwc_sysfs_string(device, "dm/uuid").text, "mpath-"))
 		*whole = "a multipath device";
-	else if (lvwc_stack_node(device, text, sizeof(text)) && lvwc_starts_with(text, "/dev/md"))
+	else if (lvwc_starts_with(lvwc_stack_name(device).text, "/dev/md"))
 		*whole = "an md array";
 	return *whole;
 }

@@ -11,18 +11,6 @@
 #include "system/device/sysfs.h"
 #include "system/lvm/syntax.h"
 
-void lvwc_pv_add_damage(struct lvwc_pv_on_disk *on_disk, const char *format, ...)
-{
-	char words[LVWC_DAMAGE_SIZE];
-	va_list args;
-
-	va_start(args, format);
-	(void)vsnprintf(words, sizeof(words), format, args);
-	va_end(args);
-	lvwc_append(on_disk->damage, sizeof(on_disk->damage), "%s%s",
-		    on_disk->damage[0] ? "; " : "", words);
-}
-
 /* Gives 0, because damage is no failure of the read. */
 static int note_area_damage(struct lvwc_pv_on_disk *on_disk, const struct lvwc_area *area,
 			    const char *part, const char *damage, const char *detail)
@@ -44,23 +32,25 @@ static struct lvwc_copy *known_copy(const struct lvwc_reader *reader, const stru
 static int add_copy(struct lvwc_reader *reader, struct lvwc_pv_on_disk *on_disk,
 		    struct lvwc_pv_area *place, char **text)
 {
-	struct lvwc_copy *copy = dm_pool_zalloc(reader->pool, sizeof(*copy));
+	struct lvwc_copy copy = { .size = place->area.slot.size,
+				  .crc = place->area.slot.crc,
+				  .next = reader->copies };
 
-	if (!copy)
-		return lvwc_fail_memory(reader->ctx);
-	if (!lvwc_text_summarise(*text, &copy->summary))
+	if (!lvwc_text_summarise(*text, &copy.summary))
 		return note_area_damage(on_disk, &place->area, "text",
 					"does not describe a volume group", "");
-	copy->size = place->area.slot.size;
-	copy->crc = place->area.slot.crc;
-	copy->next = reader->copies;
-	place->copy = reader->copies = copy;
-
-	if (!reader->vg_id || strcmp(reader->vg_id, copy->summary.id) != 0 ||
-	    (reader->newest && reader->newest->summary.seqno >= copy->summary.seqno))
+	place->copy = copy;
+	if (reader->pool) {
+		reader->copies = dm_pool_alloc(reader->pool, sizeof(copy));
+		if (!reader->copies)
+			return lvwc_fail_memory(reader->ctx);
+		*reader->copies = copy;
+	}
+	if (!reader->vg_id || strcmp(reader->vg_id, copy.summary.id) != 0 ||
+	    (reader->newest_text && reader->newest.seqno >= copy.summary.seqno))
 		return 0;
 	free(reader->newest_text);
-	reader->newest = copy;
+	reader->newest = copy.summary;
 	reader->newest_path = on_disk->device.path;
 	reader->newest_text = *text;
 	*text = NULL;
@@ -76,7 +66,7 @@ static int read_text(struct lvwc_reader *reader, struct lvwc_disk *disk,
 	int rc;
 
 	if (known && reader->rechecks == 0) {
-		place->copy = known;
+		place->copy = *known;
 		return 0;
 	}
 	reader->rechecks -= known != NULL;
@@ -93,7 +83,8 @@ static int read_text(struct lvwc_reader *reader, struct lvwc_disk *disk,
 		return note_area_damage(on_disk, area, "text", "cannot be read: ", strerror(-rc));
 	if (lvwc_crc(text, area->slot.size) != area->slot.crc)
 		return note_area_damage(on_disk, area, "text", "has a wrong checksum", "");
-	place->copy = known;
+	if (known)
+		place->copy = *known;
 	return known ? 0 : add_copy(reader, on_disk, place, &text);
 }
 
@@ -185,14 +176,20 @@ int lvwc_pv_read(struct lvwc_reader *reader, const struct lvwc_device *place,
 	return read_label(reader, &disk, on_disk);
 }
 
+int lvwc_pv_read_path(struct lvwc_ctx *ctx, const char *path, struct lvwc_pv_on_disk *on_disk)
+{
+	return lvwc_pv_read(&(struct lvwc_reader){ .ctx = ctx },
+			    &(struct lvwc_device){ .path = path }, on_disk);
+}
+
 const struct lvwc_copy *lvwc_pv_newest_copy(const struct lvwc_pv_on_disk *on_disk)
 {
 	const struct lvwc_copy *newest = NULL;
 
 	for (size_t i = 0; i < LVWC_MAX_AREAS; i++) {
-		const struct lvwc_copy *copy = on_disk->areas[i].copy;
+		const struct lvwc_copy *copy = &on_disk->areas[i].copy;
 
-		if (copy && (!newest || copy->summary.seqno > newest->summary.seqno))
+		if (copy->size && (!newest || copy->summary.seqno > newest->summary.seqno))
 			newest = copy;
 	}
 	return newest;

@@ -10,7 +10,7 @@
 
 /* A text that has passed its checksum. */
 struct lvwc_copy {
-	uint64_t size;
+	uint64_t size; /* 0 when there is none */
 	uint32_t crc;
 	struct lvwc_summary summary;
 	struct lvwc_copy *next;
@@ -22,8 +22,8 @@ struct lvwc_pv_on_disk {
 	struct lvwc_label label;
 	struct lvwc_pv_area {
 		struct lvwc_area area;
-		bool usable;                  /* its header is sound, and it is not ignored */
-		const struct lvwc_copy *copy; /* NULL when it is empty or damaged */
+		bool usable;           /* its header is sound, and it is not ignored */
+		struct lvwc_copy copy; /* none when it is empty or damaged */
 	} areas[LVWC_MAX_AREAS];
 	char damage[LVWC_DAMAGE_SIZE]; /* what is wrong, in words that follow its path */
 	bool over_limit; /* it has a text too large to read, which may be the newest */
@@ -32,12 +32,12 @@ struct lvwc_pv_on_disk {
 /* Reads many devices, and each different text once. */
 struct lvwc_reader {
 	struct lvwc_ctx *ctx;
-	struct dm_pool *pool; /* for the copies */
+	struct dm_pool *pool; /* remembers the copies; without it, each is read */
 	struct lvwc_copy *copies;
 	unsigned rechecks; /* how many repeats of a text to read all the same */
 
 	const char *vg_id; /* keep the newest text of this VG, unless NULL; the caller frees it */
-	const struct lvwc_copy *newest;
+	struct lvwc_summary newest;
 	const char *newest_path;
 	char *newest_text;
 };
@@ -48,6 +48,11 @@ struct lvwc_reader {
  */
 int lvwc_pv_read(struct lvwc_reader *reader, const struct lvwc_device *place,
 		 struct lvwc_pv_on_disk *on_disk);
+/* Reads a device by itself. */
+int lvwc_pv_read_path(struct lvwc_ctx *ctx, const char *path, struct lvwc_pv_on_disk *on_disk);
+
 /* The newest copy on it, or NULL. */
 const struct lvwc_copy *lvwc_pv_newest_copy(const struct lvwc_pv_on_disk *on_disk);
-void lvwc_pv_add_damage(struct lvwc_pv_on_disk *on_disk, const char *format, ...) LVWC_PRINTF(2, 3);
+#define lvwc_pv_add_damage(on_disk, format, ...)                                                   \
+	lvwc_append((on_disk)->damage, LVWC_DAMAGE_SIZE, "%s" format,                              \
+		    (on_disk)->damage[0] ? "; " : "", __VA_ARGS__)

@@ -6,7 +6,7 @@
 #include "system/device/stack.h"
 
 struct search {
-	struct lvwc_reader reader;
+	struct lvwc_ctx *ctx;
 	dev_t device;
 	char *words;
 };
@@ -19,8 +19,7 @@ static bool describe(dev_t device, void *data)
 	char path[LVWC_NODE_SIZE];
 
 	if (!lvwc_stack_node(device, path, sizeof(path)) ||
-	    lvwc_pv_read(&search->reader, &(struct lvwc_device){ .path = path }, &on_disk) < 0 ||
-	    !on_disk.label.pv_id[0])
+	    lvwc_pv_read_path(search->ctx, path, &on_disk) < 0 || !on_disk.label.pv_id[0])
 		return false;
 	if (device != search->device)
 		lvwc_format(search->words, LVWC_PV_WORDS_SIZE, "has the partition %s, which ",
@@ -33,15 +32,10 @@ static bool describe(dev_t device, void *data)
 
 bool lvwc_describe_pv_on(struct lvwc_ctx *ctx, dev_t device, char words[LVWC_PV_WORDS_SIZE])
 {
-	struct search search = { { .ctx = ctx, .pool = dm_pool_create("label", LVWC_KIB) },
-				 device,
-				 words };
+	struct search search = { ctx, device, words };
 
 	words[0] = '\0';
-	if (!search.reader.pool)
-		return false;
 	if (!describe(device, &search))
 		lvwc_stack_each_partition(device, describe, &search);
-	dm_pool_destroy(search.reader.pool);
 	return words[0];
 }

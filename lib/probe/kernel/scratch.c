@@ -50,13 +50,13 @@ static bool find_in_ring(const struct lvwc_area *area, uint64_t page, uint64_t b
 	return true;
 }
 
-static bool read_pv(struct lvwc_reader *reader, const char *path, struct lvwc_pv_on_disk *pv)
+static bool read_pv(struct lvwc_ctx *ctx, const char *path, struct lvwc_pv_on_disk *pv)
 {
-	return lvwc_pv_read(reader, &(struct lvwc_device){ .path = path }, pv) == 0 &&
-	       !pv->damage[0] && pv->device.dax && !pv->device.read_only;
+	return lvwc_pv_read_path(ctx, path, pv) == 0 && !pv->damage[0] && pv->device.dax &&
+	       !pv->device.read_only;
 }
 
-static bool search(struct lvwc_reader *reader, const char *path, bool may_be_blank,
+static bool search(struct lvwc_ctx *ctx, const char *path, bool may_be_blank,
 		   struct lvwc_scratch *out)
 {
 	const uint64_t page = (uint64_t)getpagesize();
@@ -64,7 +64,7 @@ static bool search(struct lvwc_reader *reader, const char *path, bool may_be_bla
 	struct lvwc_pv_on_disk pv;
 	uint64_t bytes;
 
-	if (!read_pv(reader, path, &pv))
+	if (!read_pv(ctx, path, &pv))
 		return false;
 	out->device = pv.device.number;
 	out->block_size = pv.device.sector_size;
@@ -72,14 +72,14 @@ static bool search(struct lvwc_reader *reader, const char *path, bool may_be_bla
 	if (!pv.device.pv_id[0]) {
 		/* This is never the first sector, which could be taken for a signature. */
 		out->start = (bytes / page + 1) * page - bytes;
-		return may_be_blank && is_blank(reader->ctx, path);
+		return may_be_blank && is_blank(ctx, path);
 	}
 	if (find_after_label(&pv.label, page, bytes, out))
 		return true;
 	text = lvwc_pv_newest_copy(&pv);
-	if (text && !reader->ctx->locks_held) {
-		out->vg_lock = lvwc_lock_vg_for_handing_on(reader->ctx, text->summary.name);
-		if (out->vg_lock < 0 || !read_pv(reader, path, &pv))
+	if (text && !ctx->locks_held) {
+		out->vg_lock = lvwc_lock_vg_for_handing_on(ctx, text->summary.name);
+		if (out->vg_lock < 0 || !read_pv(ctx, path, &pv))
 			return false;
 	}
 	return text && pv.areas[0].usable && find_in_ring(&pv.areas[0].area, page, bytes, out);
@@ -88,14 +88,9 @@ static bool search(struct lvwc_reader *reader, const char *path, bool may_be_bla
 bool lvwc_find_scratch(struct lvwc_ctx *ctx, const char *path, bool may_be_blank,
 		       struct lvwc_scratch *out)
 {
-	struct lvwc_reader reader = { .ctx = ctx, .pool = dm_pool_create("scratch", LVWC_KIB) };
-	bool found;
-
 	*out = (struct lvwc_scratch){ .vg_lock = -1 };
-	found = reader.pool && search(&reader, path, may_be_blank, out);
-	if (reader.pool)
-		dm_pool_destroy(reader.pool);
-	if (!found)
-		lvwc_fd_release(&out->vg_lock);
-	return found;
+	if (search(ctx, path, may_be_blank, out))
+		return true;
+	lvwc_fd_release(&out->vg_lock);
+	return false;
 }
