@@ -1,15 +1,13 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "dm/entries.h"
 
-#include <stdlib.h>
-
 #include "dm/query.h"
 #include "dm/udev.h"
 #include "format/cache/check.h"
 #include "format/cache/superblock.h"
+#include "system/device/direct_io.h"
 
 #define CHUNK_BYTES LVWC_MIB
-#define CHUNK_ALIGNMENT 4096
 
 static int open_cache(struct lvwc_ctx *ctx, dev_t number, struct lvwc_volume **out)
 {
@@ -34,7 +32,7 @@ int lvwc_entries_check_readable(struct lvwc_ctx *ctx, const char *volume, dev_t 
 				const struct lvwc_settings *settings)
 {
 	LVWC_AUTO(lvwc_volume_release) struct lvwc_volume *device = NULL;
-	LVWC_AUTO(lvwc_free_release) void *chunk = aligned_alloc(CHUNK_ALIGNMENT, CHUNK_BYTES);
+	LVWC_AUTO(lvwc_free_release) void *chunk = lvwc_aligned_buffer(CHUNK_BYTES);
 	struct lvwc_image image = { .name = volume,
 				    .start_sector = settings->value[LVWC_SETTING_START_SECTOR] };
 	struct lvwc_superblock superblock;

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /*
- * Each resume reads the cache's entries. An instance that fails to starts all the same, with its
+ * Each resume reads the cache's entries. If that fails, the instance starts all the same, with its
  * error flag set, and serves the origin's stale data in place of the blocks that it has missed.
  */
 #pragma once

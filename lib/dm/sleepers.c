@@ -84,7 +84,7 @@ static enum lvwc_sighting is_sending_to(const char *path, const struct lvwc_dm_d
 enum lvwc_sighting lvwc_find_sleeping_sender(const struct lvwc_dm_device *device)
 {
 	enum lvwc_sighting verdict = LVWC_NOT_THERE;
-	glob_t threads;
+	LVWC_AUTO(globfree) glob_t threads = { 0 };
 
 	if (!find_all("/proc/[0-9]*/task/[0-9]*/syscall", &threads))
 		return LVWC_CANNOT_SEE;
@@ -94,7 +94,6 @@ enum lvwc_sighting lvwc_find_sleeping_sender(const struct lvwc_dm_device *device
 		if (thread != LVWC_NOT_THERE)
 			verdict = thread;
 	}
-	globfree(&threads);
 	return verdict;
 }
 
@@ -134,14 +133,13 @@ static bool stays_asleep(const char *folder, uint64_t sleep_ms)
 
 enum lvwc_sighting lvwc_find_sleeping_worker(uint64_t sleep_ms)
 {
-	bool found = false;
-	glob_t processes;
+	LVWC_AUTO(globfree) glob_t processes = { 0 };
 
 	if (!find_all("/proc/[0-9]*", &processes))
 		return LVWC_CANNOT_SEE;
-	for (size_t i = 0; !found && i < processes.gl_pathc; i++)
-		found = is_waiting_worker(processes.gl_pathv[i]) &&
-			stays_asleep(processes.gl_pathv[i], sleep_ms);
-	globfree(&processes);
-	return found ? LVWC_SEEN : LVWC_NOT_THERE;
+	for (size_t i = 0; i < processes.gl_pathc; i++)
+		if (is_waiting_worker(processes.gl_pathv[i]) &&
+		    stays_asleep(processes.gl_pathv[i], sleep_ms))
+			return LVWC_SEEN;
+	return LVWC_NOT_THERE;
 }

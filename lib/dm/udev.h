@@ -17,8 +17,7 @@ void lvwc_udev_init(struct lvwc_udev *udev, struct lvwc_ctx *ctx);
 /* Creates udev's cookie ahead of a suspend, because that needs files. */
 int lvwc_udev_prepare(struct lvwc_udev *udev);
 bool lvwc_udev_tag(struct lvwc_udev *udev, struct dm_task *task, uint16_t flags);
-/* Waits for a limited time. Do not call this while a device is suspended: udev may be reading it.
- */
+/* Waits for a limited time. Never call it during a suspend: udev may be reading that device. */
 void lvwc_udev_wait(struct lvwc_udev *udev);
 /* From now on this process tells udev of its changes, but asks for no answer. */
 void lvwc_udev_stop_waiting(struct lvwc_udev *udev);

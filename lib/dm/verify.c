@@ -3,7 +3,6 @@
 
 #include <blkid.h>
 #include <inttypes.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/sysmacros.h>
 

@@ -26,24 +26,6 @@ static bool is_superblock(const char *sector)
 	       le32toh(disk.version) == LVWC_CACHE_VERSION;
 }
 
-/* Moves `*at` on to the next superblock before `end`, or to `end`. */
-static int find_superblock(struct lvwc_volume *volume, char *chunk, uint64_t *at, uint64_t end,
-			   bool *made_by_lvm)
-{
-	for (; *at < end; *at += *at < SEARCHED_BYTES ? LVWC_SECTOR : CHUNK_BYTES) {
-		const char *sector = chunk + *at % CHUNK_BYTES;
-		uint64_t wanted = *at < SEARCHED_BYTES ? CHUNK_BYTES : LVWC_SECTOR;
-
-		if (sector == chunk)
-			LVWC_TRY(lvwc_volume_read(volume, *at, chunk, LVWC_MIN(wanted, end - *at)));
-		if (is_superblock(sector))
-			return 0;
-		if (memmem(sector, LVWC_SECTOR, LVM_SEGMENT, strlen(LVM_SEGMENT)))
-			*made_by_lvm = true;
-	}
-	return 0;
-}
-
 int lvwc_search_caches(struct lvwc_ctx *ctx, struct lvwc_volume *volume, uint64_t bytes,
 		       enum lvwc_cache_search kind, struct lvwc_stray_cache *out)
 {
@@ -56,13 +38,21 @@ int lvwc_search_caches(struct lvwc_ctx *ctx, struct lvwc_volume *volume, uint64_
 		return lvwc_fail_memory(ctx);
 	if (kind == LVWC_SEARCH_START)
 		end = LVWC_MIN(end, SEARCHED_BYTES + LVWC_SECTOR);
-	for (uint64_t at = 0; !out->dirty_blocks;
+	for (uint64_t at = 0; at < end && !out->dirty_blocks;
 	     at += at < SEARCHED_BYTES ? LVWC_SECTOR : CHUNK_BYTES) {
+		const uint64_t wanted = at < SEARCHED_BYTES ? CHUNK_BYTES : LVWC_SECTOR;
+		const char *sector = chunk + at % CHUNK_BYTES;
 		enum lvwc_image_state state;
 		int rc;
 
-		LVWC_TRY(find_superblock(volume, chunk, &at, end, &out->made_by_lvm));
-		if (at >= end || (kind == LVWC_SEARCH_START && superblocks++ == MOST_SUPERBLOCKS))
+		if (sector == chunk)
+			LVWC_TRY(lvwc_volume_read(volume, at, chunk, LVWC_MIN(wanted, end - at)));
+		if (!is_superblock(sector)) {
+			if (memmem(sector, LVWC_SECTOR, LVM_SEGMENT, strlen(LVM_SEGMENT)))
+				out->made_by_lvm = true;
+			continue;
+		}
+		if (kind == LVWC_SEARCH_START && superblocks++ == MOST_SUPERBLOCKS)
 			break;
 		out->start_sector = image.start_sector = at / LVWC_SECTOR;
 		image.may_be_cut_short = at == 0;

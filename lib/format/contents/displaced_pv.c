@@ -71,12 +71,6 @@ static bool is_orphan(struct lvwc_label_hunt *hunt)
 	       !lvwc_area_parse_header(&area, header) && !area.ignored && !area.slot.offset;
 }
 
-static bool is_any(dev_t device, void *data)
-{
-	(void)device, (void)data;
-	return true;
-}
-
 int lvwc_check_no_displaced_pv(struct lvwc_ctx *ctx, dev_t device, const char *path)
 {
 	LVWC_AUTO(lvwc_disk_release) struct lvwc_disk disk = { .fd = -1 };
@@ -86,7 +80,7 @@ int lvwc_check_no_displaced_pv(struct lvwc_ctx *ctx, dev_t device, const char *p
 
 	LVWC_TRY(lvwc_probe_media(ctx, device, &media));
 	if (media.pmem_disk != device || strcmp(media.slow_mode, "raw") != 0 ||
-	    lvwc_stack_each_partition(device, is_any, NULL))
+	    lvwc_stack_each_partition(device, NULL, NULL))
 		return 0;
 	if ((errno = -lvwc_disk_open(&disk, path, false)))
 		return lvwc_fail_errno(ctx, "cannot open %s", path);

@@ -95,12 +95,15 @@ static uint64_t ddf_header_offset(const char *anchor)
 
 static int open_sample(struct sample *sample)
 {
+	struct lvwc_stretch first;
 	int fd;
 
 	/* The device is opened a second time, because libblkid cannot use direct I/O. */
-	if (lvwc_volume_is_contiguous(sample->volume, &fd, &sample->device_offset))
+	if (lvwc_volume_locate(sample->volume, 0, &fd, &first) &&
+	    first.size >= lvwc_volume_bytes(sample->volume))
 		sample->device_fd =
 			open(lvwc_path("/proc/self/fd/%d", fd).text, O_RDONLY | O_CLOEXEC);
+	sample->device_offset = first.offset;
 	sample->buffer = lvwc_aligned_buffer(HEAD_BYTES);
 	return sample->buffer ? 0 : lvwc_fail_memory(sample->ctx);
 }

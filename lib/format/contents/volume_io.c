@@ -208,15 +208,6 @@ bool lvwc_volume_locate(struct lvwc_volume *volume, uint64_t offset, int *fd,
 	return check_reach(volume, leg, at.offset + stretch->size) == 0;
 }
 
-bool lvwc_volume_is_contiguous(struct lvwc_volume *volume, int *fd, uint64_t *offset)
-{
-	struct lvwc_stretch first;
-	bool is_there = lvwc_volume_locate(volume, 0, fd, &first);
-
-	*offset = first.offset;
-	return is_there && first.size >= volume->bytes;
-}
-
 static int transfer(struct lvwc_volume *volume, uint64_t offset, char *data, size_t size,
 		    bool writing)
 {

@@ -25,10 +25,10 @@ const char *lvwc_volume_label(const struct lvwc_volume *volume); /* for messages
 unsigned lvwc_volume_sector_size(const struct lvwc_volume *volume);
 /* Fails, naming the device, when a part of the volume is not there. */
 int lvwc_volume_check_whole(struct lvwc_volume *volume);
-/* Whether it lies in one piece on a device or file, and where. The volume keeps owning *fd. */
-bool lvwc_volume_is_contiguous(struct lvwc_volume *volume, int *fd, uint64_t *offset);
 
-/* The device or file that has a byte of it, and the rest of that stretch. False if it is missing.
+/*
+ * Finds the device or file that has a byte of it, and the rest of that stretch. Gives false if that
+ * is missing. The volume keeps owning *fd.
  */
 bool lvwc_volume_locate(struct lvwc_volume *volume, uint64_t offset, int *fd,
 			struct lvwc_stretch *stretch);

@@ -11,7 +11,6 @@
 #include <libgen.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "format/contents/signatures.h"
 #include "format/metadata/area.h"
@@ -65,12 +64,12 @@ static void note_in_sight(struct search *search, const struct place *place, cons
 			"make it visible");
 }
 
-static int read_at(const struct place *place, uint64_t offset, void *data, size_t size)
+static int read_head(const struct place *place, uint8_t head[LVWC_CONTAINER_HEAD_BYTES])
 {
 	LVWC_AUTO(lvwc_disk_release) struct lvwc_disk disk = { .fd = -1 };
 
 	LVWC_TRY(lvwc_open_place(place, &disk));
-	return lvwc_disk_read(&disk, offset, data, size);
+	return lvwc_disk_read(&disk, 0, head, LVWC_MIN(LVWC_CONTAINER_HEAD_BYTES, place->reach));
 }
 
 /* The caller fills in the part's offset within `whole`, its size, reach, name and remedy. */
@@ -141,24 +140,23 @@ static bool examine_partitions(struct search *search, const struct place *place,
 /* Adds the VG whose metadata is in this area to the search. Returns false if it is damaged. */
 static bool read_other_vg(struct search *search, const struct place *place, struct lvwc_span span)
 {
+	LVWC_AUTO(lvwc_disk_release) struct lvwc_disk disk = { .fd = -1 };
 	LVWC_AUTO(lvwc_free_release) char *text = NULL;
 	struct lvwc_area area = { .span = span };
 	uint8_t header[LVWC_SECTOR];
 	struct other_vg *other;
-	uint64_t first;
 
-	if (read_at(place, span.start, header, sizeof(header)) < 0 ||
+	if (lvwc_open_place(place, &disk) < 0 ||
+	    lvwc_disk_read(&disk, span.start, header, sizeof(header)) < 0 ||
 	    lvwc_area_parse_header(&area, header) || area.slot.size > LVWC_METADATA_MAX_BYTES)
 		return false;
 	for (other = search->vgs; other && other->crc != area.slot.crc;)
 		other = other->next;
 	if (other || area.ignored || !area.slot.offset)
 		return true;
-	first = LVWC_MIN(area.slot.size, span.size - area.slot.offset);
 	text = calloc(1, area.slot.size + 1);
 	other = dm_pool_zalloc(search->pool, sizeof(*other));
-	if (!text || !other || read_at(place, span.start + area.slot.offset, text, first) < 0 ||
-	    read_at(place, span.start + LVWC_SECTOR, text + first, area.slot.size - first) < 0 ||
+	if (!text || !other || lvwc_area_read_text(&disk, &area, text) < 0 ||
 	    lvwc_crc(text, area.slot.size) != area.slot.crc ||
 	    lvwc_vg_from_text(search->vg->ctx, text, place->path, &other->vg) < 0)
 		return false;
@@ -252,7 +250,7 @@ static void examine(struct search *search, const struct place *place)
 	const char *damage;
 	bool recognised = false;
 	bool has_label;
-	int rc = read_at(place, 0, head, LVWC_MIN(sizeof(head), place->reach));
+	int rc = read_head(place, head);
 
 	if (rc < 0) {
 		if (rc != -ENOMEDIUM)

@@ -4,10 +4,8 @@
 #include <linux/aio_abi.h>
 #include <linux/fs.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/syscall.h>
-#include <sys/sysmacros.h>
 #include <unistd.h>
 
 #include "core/files.h"
@@ -99,14 +97,6 @@ static int add_layer(struct stack *stack, enum layer layer, uint64_t sectors, co
 	return LVWC_MIN(stack->fds[layer], 0);
 }
 
-static struct lvwc_text number_of(dev_t device)
-{
-	struct lvwc_text number;
-
-	lvwc_format(number.text, sizeof(number.text), "%u:%u", major(device), minor(device));
-	return number;
-}
-
 static int transfer(struct stack *stack, enum layer layer, bool writes, uint64_t offset,
 		    char *buffer, size_t size)
 {
@@ -170,8 +160,8 @@ static int run_on_scratch(struct stack *stack, uint64_t start, size_t block)
 	LVWC_TRY(transfer(stack, SCRATCH, true, start, memset(first, 0, block), block));
 	LVWC_TRY(add_layer(stack, CACHE, SECTORS, "writecache",
 			   "p %s %s %zu 8 start_sector %" PRIu64 " " AT_REST,
-			   number_of(stack->devices[ZEROS].number).text, number_of(scratch).text,
-			   block, start / 512));
+			   lvwc_device_number_text(stack->devices[ZEROS].number).text,
+			   lvwc_device_number_text(scratch).text, block, start / 512));
 	/* Without its magic number, nobody takes this for a cache with someone's writes. */
 	LVWC_TRY(transfer(stack, SCRATCH, false, start, first, block));
 	LVWC_TRY(transfer(stack, SCRATCH, true, start, memset(first, 0, sizeof(uint32_t)), block));
@@ -200,7 +190,8 @@ static int borrow_scratch(struct stack *stack, const struct lvwc_scratch *scratc
 	LVWC_TRY(add_layer(stack, ZEROS, SECTORS, "zero", "%s", ""));
 	/* This device ends where the scratch bytes do, so the kernel cannot reach past them. */
 	LVWC_TRY(add_layer(stack, SCRATCH, (start + size) / LVWC_SECTOR, "linear", "%s %" PRIu64,
-			   number_of(scratch->device).text, (scratch->start - start) / 512));
+			   lvwc_device_number_text(scratch->device).text,
+			   (scratch->start - start) / 512));
 	LVWC_TRY(transfer(stack, SCRATCH, false, start, saved, size));
 	result = run_on_scratch(stack, start, scratch->block_size);
 	remove_layer(stack, CACHE);
@@ -250,7 +241,8 @@ static int count_commit(struct stack *stack)
 	LVWC_TRY(add_layer(stack, ZEROS, SECTORS, "zero", "%s", ""));
 	zeros = stack->devices[ZEROS].number;
 	LVWC_TRY(add_layer(stack, CACHE, SECTORS, "writecache", "s %s %s %d 6 " AT_REST,
-			   number_of(zeros).text, number_of(zeros).text, BLOCK));
+			   lvwc_device_number_text(zeros).text, lvwc_device_number_text(zeros).text,
+			   BLOCK));
 	lvwc_sysfs_io_counters(zeros, &before);
 	LVWC_TRY(write_with_fua(stack));
 	lvwc_sysfs_io_counters(zeros, &after);

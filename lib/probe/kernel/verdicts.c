@@ -89,19 +89,17 @@ static bool mix_file(uint64_t *hash, const char *path)
 static uint64_t build_hash(void)
 {
 	uint64_t hash = 0xcbf29ce484222325;
-	glob_t parts;
+	LVWC_AUTO(globfree) glob_t parts = { 0 };
 
 	if (!mix_file(&hash, "/sys/kernel/notes"))
 		mix_file(&hash, "/proc/sys/kernel/random/boot_id");
-	if (glob("/sys/{module/dm_{mod,writecache}/notes/.note.gnu.build-id,"
-		 "kernel/livepatch/*/enabled}",
-		 GLOB_BRACE, NULL, &parts) != 0)
-		return hash;
+	glob("/sys/{module/dm_{mod,writecache}/notes/.note.gnu.build-id,"
+	     "kernel/livepatch/*/enabled}",
+	     GLOB_BRACE, NULL, &parts);
 	for (size_t i = 0; i < parts.gl_pathc; i++) {
 		mix(&hash, parts.gl_pathv[i], strlen(parts.gl_pathv[i]));
 		mix_file(&hash, parts.gl_pathv[i]);
 	}
-	globfree(&parts);
 	return hash;
 }
 

@@ -21,8 +21,7 @@ dev_t lvwc_device_at(const char *path)
 
 dev_t lvwc_loop_backing(dev_t device)
 {
-	const struct lvwc_path attribute =
-		lvwc_path("%s/loop/backing_file", lvwc_sysfs_folder(device).text);
+	const struct lvwc_path attribute = lvwc_sysfs_path(device, "loop/backing_file");
 	char file[PATH_MAX];
 
 	return lvwc_read_text(attribute.text, file, sizeof(file)) == 0 ? lvwc_device_at(file) : 0;

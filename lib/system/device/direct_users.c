@@ -6,7 +6,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <glob.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -27,12 +26,9 @@ struct search {
 
 static bool has_match(const char *pattern)
 {
-	glob_t found;
+	LVWC_AUTO(globfree) glob_t found = { 0 };
 
-	if (glob(pattern, GLOB_NOSORT | GLOB_BRACE, NULL, &found) != 0)
-		return false;
-	globfree(&found);
-	return true;
+	return glob(pattern, GLOB_NOSORT | GLOB_BRACE, NULL, &found) == 0;
 }
 
 /*
@@ -150,10 +146,9 @@ static void check_process(struct search *search, const char *unused, const char 
 
 static void check_loop_devices(struct search *search)
 {
-	glob_t loops;
+	LVWC_AUTO(globfree) glob_t loops = { 0 };
 
-	if (glob("/sys/block/loop*/loop", GLOB_NOSORT, NULL, &loops) != 0)
-		return;
+	glob("/sys/block/loop*/loop", GLOB_NOSORT, NULL, &loops);
 	for (size_t i = 0; i < loops.gl_pathc; i++) {
 		char path[PATH_MAX];
 		struct statx file;
@@ -162,15 +157,13 @@ static void check_loop_devices(struct search *search)
 		lvwc_read_text(lvwc_path("%s/dio", loops.gl_pathv[i]).text, direct, sizeof(direct));
 		lvwc_read_text(lvwc_path("%s/backing_file", loops.gl_pathv[i]).text, path,
 			       sizeof(path));
-		/* A file that is deleted, or on a filesystem that names no disk, may be anywhere.
-		 */
+		/* A deleted file may be anywhere, as may one whose filesystem names no disk. */
 		if (direct[0] == '1' &&
 		    (!describe_file(path, &file) || device_of(&file) == search->device ||
 		     major(device_of(&file)) == 0))
 			lvwc_format(search->reason, search->size,
 				    "a loop device does direct I/O on %s", path);
 	}
-	globfree(&loops);
 }
 
 void lvwc_find_direct_io(dev_t device, char *reason, size_t size)

@@ -3,7 +3,6 @@
 
 #include <fcntl.h>
 #include <glob.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -35,13 +34,7 @@ static bool is_object(const struct search *search, const char *path)
 
 static bool name_upper_device(dev_t device, void *data)
 {
-	struct search *search = data;
-	struct lvwc_attribute name = lvwc_sysfs_string(device, "dm/name");
-
-	if (name.text[0])
-		return FOUND(search, "is in use by /dev/mapper/%s", name.text);
-	lvwc_stack_node(device, name.text, sizeof(name.text));
-	return FOUND(search, "is in use by %s", name.text);
+	return FOUND((struct search *)data, "is in use by %s", lvwc_stack_name(device).text);
 }
 
 static int is_mount_of_it(struct libmnt_fs *mount, void *data)
@@ -80,15 +73,13 @@ static bool is_writer(struct search *search, const char *link)
 
 static bool has_writer(struct search *search)
 {
-	bool found = false;
-	glob_t links;
+	LVWC_AUTO(globfree) glob_t links = { 0 };
 
-	if (glob("/proc/[0-9]*/fd/*", GLOB_NOSORT, NULL, &links) != 0)
-		return false;
-	for (size_t i = 0; !found && i < links.gl_pathc; i++)
-		found = is_writer(search, links.gl_pathv[i]);
-	globfree(&links);
-	return found;
+	glob("/proc/[0-9]*/fd/*", GLOB_NOSORT, NULL, &links);
+	for (size_t i = 0; i < links.gl_pathc; i++)
+		if (is_writer(search, links.gl_pathv[i]))
+			return true;
+	return false;
 }
 
 static bool is_held(struct search *search)

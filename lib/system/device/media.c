@@ -6,6 +6,7 @@
 #include "system/device/media.h"
 
 #include <linux/magic.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <sys/statfs.h>
@@ -27,34 +28,28 @@ static void note_volatile(struct lvwc_media *media, const char *why, const char 
 }
 
 /* Above a pmem disk in sysfs are its namespace, its region and the bus with the DIMMs. */
-static bool is_unarmed(dev_t disk, const char *dimm, const char *firmware)
+static int read_dimm(dev_t disk, const char *dimm, const char *attribute,
+		     struct lvwc_attribute *out)
 {
-	return attribute_has(disk, lvwc_path("device/../../%s/%s/flags", dimm, firmware).text,
-			     "not_armed");
+	return lvwc_sysfs_text(disk, lvwc_path("device/../../%s/%s", dimm, attribute).text,
+			       out->text, sizeof(out->text));
 }
 
-/* The DIMMs of CXL have no command for that, and NFIT's family 0 has one only if it is listed. */
+/* The DIMMs of CXL cannot be asked for their health. Those of NFIT's family 0 must list "smart". */
 static bool reports_health(dev_t disk, const char *dimm)
 {
-	const struct lvwc_path folder = lvwc_path("device/../../%s", dimm);
+	struct lvwc_attribute value;
 
-	return attribute_has(disk, lvwc_path("%s/commands", folder.text).text, "smart") ||
-	       lvwc_sysfs_number(disk, lvwc_path("%s/nfit/family", folder.text).text) ||
-	       lvwc_sysfs_string(disk, lvwc_path("%s/papr/dirty_shutdown", folder.text).text)
-		       .text[0];
-}
-
-static bool has_flags(dev_t disk, const char *dimm, const char *firmware)
-{
-	char flags[128];
-
-	return lvwc_sysfs_text(disk, lvwc_path("device/../../%s/%s/flags", dimm, firmware).text,
-			       flags, sizeof(flags)) == 0;
+	return (read_dimm(disk, dimm, "commands", &value) == 0 && strstr(value.text, "smart")) ||
+	       (read_dimm(disk, dimm, "nfit/family", &value) == 0 &&
+		strtoul(value.text, NULL, 10)) ||
+	       (read_dimm(disk, dimm, "papr/dirty_shutdown", &value) == 0 && value.text[0]);
 }
 
 static void examine_dimms(dev_t disk, struct lvwc_media *media)
 {
 	for (unsigned i = 0;; i++) {
+		struct lvwc_attribute flags;
 		char dimm[64];
 
 		if (lvwc_sysfs_text(disk, lvwc_path("device/../mapping%u", i).text, dimm,
@@ -65,9 +60,10 @@ static void examine_dimms(dev_t disk, struct lvwc_media *media)
 		}
 		dimm[strcspn(dimm, ",")] = '\0';
 		media->health_unknown |= !reports_health(disk, dimm);
-		media->unmonitored |=
-			!has_flags(disk, dimm, "nfit") && !has_flags(disk, dimm, "papr");
-		if (is_unarmed(disk, dimm, "nfit") || is_unarmed(disk, dimm, "papr")) {
+		if (read_dimm(disk, dimm, "nfit/flags", &flags) < 0 &&
+		    read_dimm(disk, dimm, "papr/flags", &flags) < 0) {
+			media->unmonitored = true;
+		} else if (strstr(flags.text, "not_armed")) {
 			media->unarmed = true;
 			note_volatile(media, "an unarmed NVDIMM", dimm);
 		}

@@ -185,8 +185,7 @@ static bool is_dead(dev_t device, struct lvwc_outage *outage, unsigned depth)
 	if (sectors == 0 || is_offline(device))
 		return note(outage, device, "offline");
 	lvwc_stack_each_member(device, look_at_member, &layer);
-	/* A remapping that was killed leaves errors, with the members of the table that is loaded.
-	 */
+	/* A killed remap leaves a live table of errors, and the members of the loaded one. */
 	if (name.text[0])
 		survives = (layer.living_count && !layer.dead_count && depth > 0) ||
 			   mapping_survives(&layer, name.text);

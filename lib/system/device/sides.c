@@ -19,6 +19,7 @@ struct walk {
 	void (*visit)(const char *path, void *data);
 	void *data;
 	size_t count;
+	char seen[16 * LVWC_DEVICE_LIST_SIZE]; /* the paths so far, one on each line */
 };
 
 /* A hidden LV has a suffix after its UUID, or is a leg of a RAID set. */
@@ -43,30 +44,17 @@ static void visit_pvs(const char *path, dev_t device, void *data)
 	if (walk->count > before)
 		return;
 	walk->count++;
-	walk->visit(path, walk->data);
-}
-
-/* A RAID leg and its metadata lie on one PV. */
-struct seen_once {
-	struct walk walk;
-	char seen[16 * LVWC_DEVICE_LIST_SIZE];
-};
-
-static void visit_once(const char *path, void *data)
-{
-	struct seen_once *once = data;
-
-	if (strstr(once->seen, lvwc_path("%s\n", path).text))
+	/* A RAID leg and its metadata lie on one PV. */
+	if (strstr(walk->seen, lvwc_path("%s\n", path).text))
 		return;
-	lvwc_append(once->seen, sizeof(once->seen), "%s\n", path);
-	once->walk.visit(path, once->walk.data);
+	lvwc_append(walk->seen, sizeof(walk->seen), "%s\n", path);
+	walk->visit(path, walk->data);
 }
 
 void lvwc_each_pv_under(dev_t device, void (*visit)(const char *path, void *data), void *data)
 {
-	struct seen_once once = { .walk = { visit, data, 0 } };
-
-	visit_pvs(lvwc_stack_name(device).text, device, &(struct walk){ visit_once, &once, 0 });
+	visit_pvs(lvwc_stack_name(device).text, device,
+		  &(struct walk){ .visit = visit, .data = data });
 }
 
 struct listing {

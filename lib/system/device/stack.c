@@ -43,8 +43,7 @@ dev_t lvwc_stack_disk_of(dev_t partition)
 	/* What lies above an NVMe disk has a device number too. */
 	if (!lvwc_sysfs_number(partition, "partition"))
 		return 0;
-	return lvwc_stack_read_number(
-		lvwc_path("%s/../dev", lvwc_sysfs_folder(partition).text).text);
+	return lvwc_stack_read_number(lvwc_sysfs_path(partition, "../dev").text);
 }
 
 /* Visits the block devices in a folder of sysfs: the partitions of `disk`, or all if that is 0. */
@@ -63,26 +62,20 @@ static int each_in(const char *path, dev_t disk, lvwc_stack_visit_fn visit, void
 			device = lvwc_stack_read_number(
 				lvwc_path("%s/%s/dev", path, entry->d_name).text);
 		if (device && (!disk || lvwc_stack_disk_of(device) == disk))
-			ended = visit(device, data);
+			ended = !visit || visit(device, data);
 	}
 	closedir(folder);
 	return ended;
 }
 
-static int each_relative(dev_t device, const char *kind, lvwc_stack_visit_fn visit, void *data)
-{
-	return each_in(lvwc_path("%s/%s", lvwc_sysfs_folder(device).text, kind).text, 0, visit,
-		       data);
-}
-
 int lvwc_stack_each_below(dev_t device, lvwc_stack_visit_fn visit, void *data)
 {
-	return each_relative(device, "slaves", visit, data);
+	return each_in(lvwc_sysfs_path(device, "slaves").text, 0, visit, data);
 }
 
 bool lvwc_stack_each_holder(dev_t device, lvwc_stack_visit_fn visit, void *data)
 {
-	return each_relative(device, "holders", visit, data) > 0;
+	return each_in(lvwc_sysfs_path(device, "holders").text, 0, visit, data) > 0;
 }
 
 /* A disk's folder also links to its controller, which may have a number as a character device. */
@@ -132,7 +125,7 @@ struct lvwc_path lvwc_stack_name(dev_t device)
 void lvwc_stack_each_member(dev_t device, void (*visit)(const char *path, dev_t member, void *data),
 			    void *data)
 {
-	const struct lvwc_path members = lvwc_path("%s/slaves", lvwc_sysfs_folder(device).text);
+	const struct lvwc_path members = lvwc_sysfs_path(device, "slaves");
 	const struct lvwc_path target = lvwc_sysfs_target(device);
 	DIR *folder = opendir(members.text);
 	const struct dirent *entry;
@@ -197,28 +190,9 @@ bool lvwc_stack_lies_on(dev_t upper, dev_t lower)
 	return upper && lower && lvwc_stack_walk(upper, is_device, &lower);
 }
 
-static bool is_any(dev_t device, void *data)
-{
-	(void)device, (void)data;
-	return true;
-}
-
 bool lvwc_stack_has_holder(dev_t device)
 {
-	return lvwc_stack_each_holder(device, is_any, NULL);
-}
-
-static bool visit_if_lowest(dev_t device, void *data)
-{
-	const struct walk *walk = data;
-
-	return lvwc_stack_each_below(device, is_any, NULL) == 0 && walk->visit(device, walk->data);
-}
-
-static bool each_disk(dev_t device, lvwc_stack_visit_fn visit, void *data)
-{
-	return lvwc_stack_walk(device, visit_if_lowest,
-			       &(struct walk){ .visit = visit, .data = data });
+	return lvwc_stack_each_holder(device, NULL, NULL);
 }
 
 struct disk_search {
@@ -227,12 +201,14 @@ struct disk_search {
 	dev_t found;
 };
 
-static bool is_wanted_disk(dev_t disk, void *data)
+static bool is_wanted_disk(dev_t device, void *data)
 {
 	struct disk_search *search = data;
 
-	if (lvwc_stack_lies_on(search->other, disk) == search->shared)
-		search->found = disk;
+	/* A disk is a device with nothing beneath it. */
+	if (lvwc_stack_each_below(device, NULL, NULL) == 0 &&
+	    lvwc_stack_lies_on(search->other, device) == search->shared)
+		search->found = device;
 	return search->found;
 }
 
@@ -240,7 +216,7 @@ dev_t lvwc_stack_find_disk(dev_t device, dev_t other, bool shared)
 {
 	struct disk_search search = { other, shared, 0 };
 
-	each_disk(device, is_wanted_disk, &search);
+	lvwc_stack_walk(device, is_wanted_disk, &search);
 	return search.found;
 }
 

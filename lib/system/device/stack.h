@@ -4,7 +4,10 @@
 
 #include "core/files.h"
 
-/* A visit that gives true ends the walk, which then gives true. */
+/*
+ * A visit that gives true ends the walk, which then gives true. In a walk of one layer, a NULL
+ * visit only asks whether there is any such device.
+ */
 typedef bool (*lvwc_stack_visit_fn)(dev_t device, void *data);
 
 /* Visits the device and all beneath it. */
@@ -17,8 +20,7 @@ dev_t lvwc_stack_find_disk(dev_t device, dev_t other, bool shared);
 dev_t lvwc_stack_disk_of(dev_t partition);
 /* Visits the devices one layer down, and gives what lvwc_stack_each_device() does. */
 int lvwc_stack_each_below(dev_t device, lvwc_stack_visit_fn visit, void *data);
-/* Visits them too, and also each that has been removed: that has its last path, and the number 0.
- */
+/* Visits them too, and each that has been removed, which has its last path and the number 0. */
 void lvwc_stack_each_member(dev_t device, void (*visit)(const char *path, dev_t member, void *data),
 			    void *data);
 /* Whether a dm, md or bcache device sits on it. */

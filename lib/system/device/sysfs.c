@@ -11,6 +11,11 @@ struct lvwc_path lvwc_sysfs_folder(dev_t device)
 	return lvwc_path("/sys/dev/block/%u:%u", major(device), minor(device));
 }
 
+struct lvwc_path lvwc_sysfs_path(dev_t device, const char *attribute)
+{
+	return lvwc_path("%s/%s", lvwc_sysfs_folder(device).text, attribute);
+}
+
 struct lvwc_path lvwc_sysfs_target(dev_t device)
 {
 	struct lvwc_path path;
@@ -22,12 +27,12 @@ struct lvwc_path lvwc_sysfs_target(dev_t device)
 
 int lvwc_sysfs_text(dev_t device, const char *attribute, char *buffer, size_t size)
 {
-	const struct lvwc_path folder = lvwc_sysfs_folder(device);
-	int rc = lvwc_read_text(lvwc_path("%s/%s", folder.text, attribute).text, buffer, size);
+	int rc = lvwc_read_text(lvwc_sysfs_path(device, attribute).text, buffer, size);
 
-	if (rc != -ENOENT || access(lvwc_path("%s/partition", folder.text).text, F_OK) < 0)
+	if (rc != -ENOENT || access(lvwc_sysfs_path(device, "partition").text, F_OK) < 0)
 		return rc;
-	return lvwc_read_text(lvwc_path("%s/../%s", folder.text, attribute).text, buffer, size);
+	return lvwc_read_text(lvwc_path("%s/../%s", lvwc_sysfs_folder(device).text, attribute).text,
+			      buffer, size);
 }
 
 int lvwc_sysfs_u64(dev_t device, const char *attribute, uint64_t *value)

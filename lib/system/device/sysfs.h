@@ -6,6 +6,7 @@
 
 /* Returns the device's link in /sys/dev/block, which leads to its folder. */
 struct lvwc_path lvwc_sysfs_folder(dev_t device);
+struct lvwc_path lvwc_sysfs_path(dev_t device, const char *attribute);
 /* Returns the target of that link, which ends with the kernel's name for the device, or "". */
 struct lvwc_path lvwc_sysfs_target(dev_t device);
 
