@@ -101,7 +101,7 @@ static void change_others(struct batch *batch)
 	cli_add_word(cli, &args, "lvchange");
 	for (size_t i = 0; i < LVWC_COUNT(passed_on); i++)
 		if (cli_has(cli, passed_on[i]))
-			cli_add_word(cli, &args, cli_format(cli, "--%s", passed_on[i]));
+			cli_add_option(cli, &args, passed_on[i], NULL);
 	if (batch->activation != lvwc_refresh)
 		cli_add_word(cli, &args, batch->activation == lvwc_activate ? "-ay" : "-an");
 	cli_add_words(cli, &args, CLI_WORDS("--select", select_others(batch)));

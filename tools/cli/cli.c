@@ -91,6 +91,16 @@ int cli_number(struct cli *cli, const char *name, uint64_t min, uint64_t max, ui
 	return 0;
 }
 
+int cli_configure_context(struct cli *cli)
+{
+	lvwc_ctx_set_command_line(cli->ctx, cli_command_line(cli));
+	for (const struct cli_given *at = cli->given; at < cli->given + cli->given_count; at++)
+		if (at->option->for_context)
+			LVWC_TRY(lvwc_ctx_set_option(cli->ctx, at->option->context_option,
+						     at->value));
+	return 0;
+}
+
 void *cli_own(struct cli *cli, void *memory)
 {
 	void **owned = reallocarray(cli->owned, cli->owned_count + 1, sizeof(*owned));
@@ -126,6 +136,18 @@ void cli_add_words(struct cli *cli, struct cli_words *words, const char *const *
 {
 	while (*list)
 		cli_add_word(cli, words, *list++);
+}
+
+void cli_add_option(struct cli *cli, struct cli_words *words, const char *name, const char *value)
+{
+	cli_add_words(cli, words, CLI_WORDS(cli_format(cli, "--%s", name), value));
+}
+
+bool cli_is_listed(const char *const *list, const char *word)
+{
+	while (*list && strcmp(*list, word) != 0)
+		list++;
+	return *list;
 }
 
 char *cli_join(struct cli *cli, const char *const *list, const char *separator)

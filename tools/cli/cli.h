@@ -18,6 +18,7 @@
 
 #define CLI_WORDS(...) ((const char *const[]){ __VA_ARGS__, NULL })
 #define CLI_GROUPS(...) ((const struct cli_option *const[]){ __VA_ARGS__, NULL })
+#define CLI_FOR_CONTEXT(option) .for_context = true, .context_option = LVWC_OPTION_##option
 #define CLI_ANY_NUMBER UINT_MAX
 
 /* A command returns this to hand the whole command line to stock lvm. */
@@ -47,8 +48,10 @@ struct cli_option {
 	cli_complete_fn complete;     /* not needed for choices */
 	int (*list)(struct cli *cli); /* runs instead of the command when the value is "help" */
 	enum cli_on_link on_link;
-	bool repeats; /* several values may be given; a flag may always repeat */
-	bool in_full; /* it is too dangerous to be abbreviated */
+	enum lvwc_option context_option;
+	bool for_context; /* The library gets it as `context_option`, and passes it on to lvm. */
+	bool repeats;     /* several values may be given; a flag may always repeat */
+	bool in_full;     /* it is too dangerous to be abbreviated */
 };
 
 struct cli_command {
@@ -122,12 +125,18 @@ int cli_duration(struct cli *cli, const char *name, uint64_t *milliseconds);
 int cli_size(struct cli *cli, const char *name, uint64_t *bytes);
 int cli_number(struct cli *cli, const char *name, uint64_t min, uint64_t max, uint64_t *out);
 
+/* Passes the command line, and each option that is `for_context`, to the library. */
+int cli_configure_context(struct cli *cli);
+
 /* This memory is freed when the command ends. Running out of memory ends the program. */
 void *cli_own(struct cli *cli, void *memory);
 void *cli_alloc(struct cli *cli, size_t count, size_t size);
 char *cli_format(struct cli *cli, const char *format, ...) LVWC_PRINTF(2, 3);
 void cli_add_word(struct cli *cli, struct cli_words *words, const char *word);
 void cli_add_words(struct cli *cli, struct cli_words *words, const char *const *list);
+/* Adds --NAME, and the value unless that is NULL. */
+void cli_add_option(struct cli *cli, struct cli_words *words, const char *name, const char *value);
+bool cli_is_listed(const char *const *list, const char *word);
 char *cli_join(struct cli *cli, const char *const *list, const char *separator);
 /* Quotes the word if a shell needs that, for a command that is only shown. */
 const char *cli_shell_word(struct cli *cli, const char *word);

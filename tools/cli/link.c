@@ -44,32 +44,23 @@ void cli_link_end(struct cli *cli)
 		puts("{\"log\": []}");
 }
 
-static struct cli_words words_without(struct cli *cli, const char *const *names)
+static struct cli_words words_without(struct cli *cli, const char *const *names, bool or_context)
 {
 	struct cli_words words = { 0 };
 
-	for (const struct cli_given *at = cli->given; at < cli->given + cli->given_count; at++) {
-		const char *const *name = names;
-
-		while (*name && strcmp(*name, at->option->name) != 0)
-			name++;
-		if (*name)
-			continue;
-		cli_add_word(cli, &words, cli_format(cli, "--%s", at->option->name));
-		if (at->value)
-			cli_add_word(cli, &words, at->value);
-	}
+	for (const struct cli_given *at = cli->given; at < cli->given + cli->given_count; at++)
+		if (!cli_is_listed(names, at->option->name) &&
+		    !(or_context && at->option->for_context))
+			cli_add_option(cli, &words, at->option->name, at->value);
 	cli_add_words(cli, &words, cli->args);
 	return words;
 }
 
-/* A line that stock lvm refuses must change nothing. The context adds the options left out. */
+/* A line that stock lvm refuses must change nothing. The library adds the context's options. */
 static int try_in_stock(struct cli *cli, const char *ours)
 {
 	const struct cli_words rest = words_without(
-		cli, CLI_WORDS(ours, "test", "yes", "quiet", "reportformat", "journal", "devices",
-			       "devicesfile", "config", "commandprofile", "nohints", "driverloaded",
-			       "autobackup", "noudevsync"));
+		cli, CLI_WORDS(ours, "test", "yes", "quiet", "reportformat", "journal"), true);
 	struct cli_words args = { 0 };
 	int rc;
 
@@ -91,6 +82,6 @@ int cli_share_with_stock(struct cli *cli, const char *ours, int (*work)(struct c
 		return rc;
 	/* libdevmapper keeps its control device open, and lvm would call that a leak. */
 	setenv("LVM_SUPPRESS_FD_WARNINGS", "1", 1);
-	cli->words = (char **)words_without(cli, CLI_WORDS(ours)).items;
+	cli->words = (char **)words_without(cli, CLI_WORDS(ours), false).items;
 	return CLI_RUN_STOCK;
 }

@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "cli/messages.h"
 
-#include <stdarg.h>
 #include <string.h>
 #include <strings.h>
 #include <syslog.h>
@@ -86,21 +85,10 @@ static bool shows(const struct cli *cli, enum lvwc_log_level level)
 	return level <= LVWC_LOG_NOTICE + cli_count(cli, "verbose");
 }
 
-static void show_message(void *data, enum lvwc_log_level level, const char *message)
+void cli_show_message(void *data, enum lvwc_log_level level, const char *message)
 {
 	if (shows(data, level))
 		print_line(data, level == LVWC_LOG_WARNING ? "lvwc: warning: " : "lvwc: ", message);
-}
-
-void cli_log(struct cli *cli, enum lvwc_log_level level, const char *format, ...)
-{
-	char message[sizeof(cli->error)];
-	va_list args;
-
-	va_start(args, format);
-	(void)vsnprintf(message, sizeof(message), format, args);
-	va_end(args);
-	show_message(cli, level, message);
 }
 
 bool cli_asks_a_person(const struct cli *cli)
@@ -144,7 +132,7 @@ static int ask(void *data, const char *question)
 
 void cli_set_callbacks(struct cli *cli)
 {
-	lvwc_ctx_set_log(cli->ctx, show_message, cli);
+	lvwc_ctx_set_log(cli->ctx, cli_show_message, cli);
 	lvwc_ctx_set_confirm(cli->ctx, ask, cli);
 	if (!cli_has(cli, "quiet"))
 		lvwc_ctx_set_progress(cli->ctx, progress_show, NULL);

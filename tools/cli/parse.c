@@ -256,29 +256,3 @@ int cli_need_args(struct cli *cli, unsigned least, unsigned most)
 				command->name, command->usage[0]);
 	return 0;
 }
-
-static const struct {
-	const char *name;
-	enum lvwc_option option;
-} context_options[] = {
-	{ "devices", LVWC_OPTION_DEVICES },
-	{ "devicesfile", LVWC_OPTION_DEVICESFILE },
-	{ "config", LVWC_OPTION_CONFIG },
-	{ "commandprofile", LVWC_OPTION_COMMANDPROFILE },
-	{ "profile", LVWC_OPTION_COMMANDPROFILE },
-	{ "nohints", LVWC_OPTION_NOHINTS },
-	{ "driverloaded", LVWC_OPTION_DRIVERLOADED },
-	{ "autobackup", LVWC_OPTION_AUTOBACKUP },
-	{ "noudevsync", LVWC_OPTION_NOUDEVSYNC },
-};
-
-int cli_configure_context(struct cli *cli)
-{
-	lvwc_ctx_set_command_line(cli->ctx, cli_command_line(cli));
-	for (size_t i = 0; i < cli->given_count; i++)
-		for (size_t j = 0; j < LVWC_COUNT(context_options); j++)
-			if (strcmp(cli->given[i].option->name, context_options[j].name) == 0)
-				LVWC_TRY(lvwc_ctx_set_option(cli->ctx, context_options[j].option,
-							     cli->given[i].value));
-	return 0;
-}

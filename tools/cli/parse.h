@@ -10,5 +10,3 @@ const struct cli_option **cli_options_of(struct cli *cli);
 int cli_parse(struct cli *cli);
 /* Fails unless the number of arguments is within these bounds. */
 int cli_need_args(struct cli *cli, unsigned least, unsigned most);
-/* Passes the options that LVM also has, such as --devices, to the library. */
-int cli_configure_context(struct cli *cli);

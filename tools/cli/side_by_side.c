@@ -23,117 +23,85 @@ enum {
 };
 
 /* The caches before one disk, which take their turns. */
-struct lane {
-	const struct cli_cache *first;
-	FILE *plans; /* as JSON, each ended by a NUL */
+struct cli_lane {
+	dev_t disk;
+	struct cli_words volumes;
+	struct cli_outcome done; /* in the process that runs the lane */
+	FILE *plans;             /* as JSON, each ended by a NUL */
 	pid_t process;
 	int outcome;
-};
-
-struct work {
-	struct cli *cli;
-	lvwc_change_fn change;
-	const struct lvwc_change_options *options;
-	struct lane *lanes;
-	size_t lane_count;
+	struct cli_lane *next;
 };
 
 void cli_add_cache(struct cli_caches *caches, const char *volume, dev_t disk)
 {
-	struct cli_cache **at = &caches->first;
+	struct cli *cli = caches->cli;
+	struct cli_lane **at = &caches->lanes;
 
-	while (*at && strcmp((*at)->volume, volume) != 0)
+	for (const struct cli_lane *lane = caches->lanes; lane; lane = lane->next)
+		if (cli_is_listed(lane->volumes.items, volume))
+			return;
+	while (*at && (*at)->disk != disk)
 		at = &(*at)->next;
-	if (*at)
-		return;
-	*at = cli_alloc(caches->cli, 1, sizeof(**at));
-	**at = (struct cli_cache){ cli_format(caches->cli, "%s", volume), disk, NULL };
-}
-
-static int add_lanes(struct work *work, const struct cli_cache *caches)
-{
-	size_t count = 0;
-
-	for (const struct cli_cache *cache = caches; cache; cache = cache->next)
-		count++;
-	work->lanes = cli_alloc(work->cli, count, sizeof(*work->lanes));
-	for (const struct cli_cache *cache = caches; cache; cache = cache->next) {
-		struct lane *lane = work->lanes;
-
-		while (lane < work->lanes + work->lane_count && lane->first->disk != cache->disk)
-			lane++;
-		if (lane->first)
-			continue;
-		lane->first = cache;
-		lane->plans = fdopen(memfd_create("lvwc-plans", MFD_CLOEXEC), "w+");
-		if (!lane->plans)
-			return cli_fail(work->cli, -EIO, "cannot make a file in memory: %s",
-					strerror(errno));
-		work->lane_count++;
+	if (!*at) {
+		*at = cli_alloc(cli, 1, sizeof(**at));
+		**at = (struct cli_lane){ .disk = disk, .done.cli = cli };
 	}
-	return 0;
+	cli_add_word(cli, &(*at)->volumes, cli_format(cli, "%s", volume));
 }
-
-struct turns {
-	struct cli_outcome outcome;
-	const struct lane *lane;
-	bool is_test;
-};
 
 static void report_turn(void *data, struct lvwc_plan *plan, int result)
 {
-	struct turns *turns = data;
+	struct cli_lane *lane = data;
+	struct cli_outcome *done = &lane->done;
 
-	cli_report(&turns->outcome, plan, result);
-	if (plan)
-		fprintf(turns->lane->plans, "%s%c", lvwc_plan_json(plan), '\0');
-	fflush(turns->lane->plans);
+	cli_report(done, plan, result);
+	if (plan && done->plans.count)
+		fprintf(lane->plans, "%s%c", done->plans.items[done->plans.count - 1], '\0');
+	fflush(lane->plans);
 	/* Another lane may have taken a PV away. */
-	if (!turns->is_test)
-		lvwc_ctx_rescan(turns->outcome.cli->ctx);
+	if (!cli_has(done->cli, "test"))
+		lvwc_ctx_rescan(done->cli->ctx);
 }
 
-static int run_lane(const struct work *work, const struct lane *lane)
+static int run_lane(struct cli_lane *lane, lvwc_change_fn change,
+		    const struct lvwc_change_options *options)
 {
-	struct turns turns = { { .cli = work->cli }, lane, work->options->test };
-	struct cli_words volumes = { 0 };
-	int rc;
+	int rc = lvwc_change_many(lane->done.cli->ctx, lane->volumes.items, change, options,
+				  report_turn, lane);
 
-	for (const struct cli_cache *cache = lane->first; cache; cache = cache->next)
-		if (cache->disk == lane->first->disk)
-			cli_add_word(work->cli, &volumes, cache->volume);
-	rc = lvwc_change_many(work->cli->ctx, volumes.items, work->change, work->options,
-			      report_turn, &turns);
-	return (turns.outcome.changed ? CHANGED : 0) | (rc < 0 ? FAILED : 0);
+	return (lane->done.changed ? CHANGED : 0) | (rc < 0 ? FAILED : 0);
 }
 
-static void start_lane(const struct work *work, struct lane *lane, bool apart)
+static void start_lane(struct cli_lane *lane, lvwc_change_fn change,
+		       const struct lvwc_change_options *options, bool apart)
 {
 	pid_t parent = getpid();
 
 	fflush(NULL);
 	lane->process = apart ? fork() : -1;
 	if (lane->process < 0)
-		lane->outcome = run_lane(work, lane);
+		lane->outcome = run_lane(lane, change, options);
 	if (lane->process != 0)
 		return;
 	/* If the command is killed, each lane stops at its next safe point. */
 	prctl(PR_SET_PDEATHSIG, SIGTERM);
 	progress_use_lines();
-	_exit(getppid() == parent ? run_lane(work, lane) : FAILED);
+	_exit(getppid() == parent ? run_lane(lane, change, options) : FAILED);
 }
 
-static void wait_for_lane(const struct work *work, struct lane *lane, bool *were_told)
+static void wait_for_lane(struct cli_lane *lane, bool *were_told)
 {
 	int status = 0;
 	pid_t ended;
 
 	while ((ended = waitpid(lane->process, &status, WNOHANG)) == 0) {
-		for (const struct lane *at = lane;
-		     cli_interrupted() && !*were_told && at < work->lanes + work->lane_count; at++)
+		const bool tells = cli_interrupted() && !*were_told;
+
+		for (const struct cli_lane *at = lane; tells && at; at = at->next)
 			if (at->process > 0)
 				kill(at->process, SIGTERM);
-		*were_told |= cli_interrupted();
+		*were_told |= tells;
 		usleep(POLL_US);
 	}
 	if (ended > 0 && WIFEXITED(status) && WEXITSTATUS(status) <= (CHANGED | FAILED)) {
@@ -141,9 +109,9 @@ static void wait_for_lane(const struct work *work, struct lane *lane, bool *were
 		return;
 	}
 	lane->outcome = CHANGED | FAILED;
-	cli_log(work->cli, LVWC_LOG_WARNING,
+	cli_log(lane->done.cli, LVWC_LOG_WARNING,
 		"the process for %s and any others on its disk ended early; run the command again",
-		lane->first->volume);
+		lane->volumes.items[0]);
 }
 
 static void collect_plans(struct cli *cli, FILE *file, struct cli_words *plans)
@@ -158,36 +126,33 @@ static void collect_plans(struct cli *cli, FILE *file, struct cli_words *plans)
 	fclose(file);
 }
 
-static int run_lanes(const struct work *work)
+int cli_change_caches(const struct cli_caches *caches, lvwc_change_fn change,
+		      const struct lvwc_change_options *options)
 {
 	/* A forced detach may have a question, and processes cannot share a terminal for those. */
-	bool apart = work->lane_count > 1 && !work->options->test &&
-		     !(work->options->force && work->options->interactive);
+	const bool apart = caches->lanes && caches->lanes->next && !options->test &&
+			   !(options->force && options->interactive);
+	struct cli *cli = caches->cli;
 	struct cli_words plans = { 0 };
 	bool were_told = false;
 	int outcome = 0;
 
+	for (struct cli_lane *lane = caches->lanes; lane; lane = lane->next)
+		if (!(lane->plans = fdopen(memfd_create("lvwc-plans", MFD_CLOEXEC), "w+")))
+			return cli_fail(cli, -EIO, "cannot make a file in memory: %s",
+					strerror(errno));
 	/* Were it left ignored by whoever started us, the lanes' exit codes would be lost. */
 	signal(SIGCHLD, SIG_DFL);
-	for (size_t i = 0; i < work->lane_count; i++)
-		start_lane(work, &work->lanes[i], apart);
-	for (struct lane *lane = work->lanes; lane < work->lanes + work->lane_count; lane++) {
+	for (struct cli_lane *lane = caches->lanes; lane; lane = lane->next)
+		start_lane(lane, change, options, apart);
+	for (struct cli_lane *lane = caches->lanes; lane; lane = lane->next) {
 		if (lane->process > 0)
-			wait_for_lane(work, lane, &were_told);
+			wait_for_lane(lane, &were_told);
 		outcome |= lane->outcome;
-		collect_plans(work->cli, lane->plans, &plans);
+		collect_plans(cli, lane->plans, &plans);
 	}
-	cli_print_outcome(&(struct cli_outcome){ work->cli, plans, outcome & CHANGED });
-	return outcome;
-}
-
-int cli_change_caches(struct cli *cli, const struct cli_cache *caches, lvwc_change_fn change,
-		      const struct lvwc_change_options *options)
-{
-	struct work work = { .cli = cli, .change = change, .options = options };
-
-	LVWC_TRY(add_lanes(&work, caches));
-	return run_lanes(&work) & FAILED ? CLI_EXIT_FAILURE : 0;
+	cli_print_outcome(&(struct cli_outcome){ cli, plans, outcome & CHANGED });
+	return outcome & FAILED ? CLI_EXIT_FAILURE : 0;
 }
 
 int cli_change_side_by_side(struct cli *cli, cli_find_fn find, lvwc_change_fn change,
@@ -212,9 +177,9 @@ int cli_change_side_by_side(struct cli *cli, cli_find_fn find, lvwc_change_fn ch
 			cli_print_error(cli);
 		lacks_some |= rc < 0;
 	}
-	if (!caches.first && !lacks_some && !cli_has(cli, "json") && !cli_has(cli, "quiet"))
+	if (!caches.lanes && !lacks_some && !cli_has(cli, "json") && !cli_has(cli, "quiet"))
 		printf("No volume of %s has a writecache of LVM's\n",
 		       cli_join(cli, cli->args, " or "));
-	LVWC_TRY(cli_change_caches(cli, caches.first, change, options));
+	LVWC_TRY(cli_change_caches(&caches, change, options));
 	return lacks_some ? CLI_EXIT_FAILURE : 0;
 }

@@ -3,10 +3,6 @@
 
 #include <inttypes.h>
 
-#include "cli/complete.h"
-#include "cli/messages.h"
-#include "cli/options.h"
-
 static void print_text(const struct lvwc_check *check)
 {
 	static const struct {

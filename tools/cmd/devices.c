@@ -3,8 +3,6 @@
 
 #include <inttypes.h>
 
-#include "cli/messages.h"
-#include "cli/options.h"
 #include "ui/screen.h"
 
 #define LABEL_FORMAT "  %-14s"

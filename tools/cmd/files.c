@@ -5,8 +5,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "cli/complete.h"
-#include "cli/options.h"
 #include "ui/progress.h"
 #include "ui/screen.h"
 

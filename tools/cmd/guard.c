@@ -1,16 +1,12 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-#include <errno.h>
-#include <stdio.h>
-
-#include "cli/complete.h"
-#include "cli/options.h"
-#include "cli/side_by_side.h"
 #include "cmd/commands.h"
+
+#include "cli/side_by_side.h"
 
 static const struct cli_option own_options[] = {
 	{ "probe", .help = "only say whether this kernel has a fault" },
 	{ "udev", .help = "only stop empty caches; exit 0 if more is due" },
-	{ "noudevsync", .help = "do not wait for udev" },
+	{ "noudevsync", .help = "do not wait for udev", CLI_FOR_CONTEXT(NOUDEVSYNC) },
 	{ 0 },
 };
 
@@ -49,10 +45,10 @@ static int run(struct cli *cli)
 	LVWC_TRY(cli_read_change_options(cli, &options));
 	LVWC_TRY(find_exposed(cli, mode ? LVWC_STOP_IF_EMPTY : 0, &caches));
 	if (mode)
-		return !caches.first;
-	if (!caches.first && !is_quiet)
+		return !caches.lanes;
+	if (!caches.lanes && !is_quiet)
 		puts("No cache needs to be kept from this kernel");
-	return cli_change_caches(cli, caches.first, lvwc_guard, &options);
+	return cli_change_caches(&caches, lvwc_guard, &options);
 }
 
 const struct cli_command cli_command_guard = {

@@ -6,9 +6,6 @@
 #include <sys/time.h>
 #include <unistd.h>
 
-#include "cli/complete.h"
-#include "cli/options.h"
-
 #define EXIT_UNKNOWN 3
 #define UNKNOWN_PREFIX "LVWC UNKNOWN: "
 #define UNKNOWN_JSON(summary) "{ \"status\": \"UNKNOWN\", \"summary\": " summary " }\n"

@@ -5,7 +5,6 @@
 #include <strings.h>
 
 #include "cli/change_many.h"
-#include "cli/complete.h"
 #include "cli/link.h"
 
 #define FOR_LVM "use lvm lvchange for that, which works on cached volumes too"

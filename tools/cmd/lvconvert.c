@@ -3,8 +3,6 @@
 
 #include <string.h>
 
-#include "cli/complete.h"
-#include "cli/messages.h"
 #include "cli/parse.h"
 #include "cli/side_by_side.h"
 

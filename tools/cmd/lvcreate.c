@@ -4,8 +4,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "cli/change.h"
-
 static const struct cli_option own_options[] = {
 	{ "type", 0, "writecache", .help = "required" },
 	{ "name", 'n', "LV", .help = "the new volume's name; by default lvolN" },
@@ -50,13 +48,9 @@ static const char *const *lvcreate_args(struct cli *cli)
 	struct cli_words args = { 0 };
 
 	for (size_t i = 0; i < cli->given_count; i++)
-		for (const struct cli_option *option = origin_options; option->name; option++) {
-			if (option != cli->given[i].option)
-				continue;
-			cli_add_word(cli, &args, cli_format(cli, "--%s", option->name));
-			if (cli->given[i].value)
-				cli_add_word(cli, &args, cli->given[i].value);
-		}
+		for (const struct cli_option *option = origin_options; option->name; option++)
+			if (option == cli->given[i].option)
+				cli_add_option(cli, &args, option->name, cli->given[i].value);
 	if (cli->arg_count)
 		cli_add_words(cli, &args, cli->args + 1);
 	return args.items;

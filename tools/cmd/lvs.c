@@ -3,10 +3,6 @@
 
 #include <unistd.h>
 
-#include "cli/complete.h"
-#include "cli/messages.h"
-#include "cli/options.h"
-
 static void complete_fields(struct cli *cli)
 {
 	(void)cli;
@@ -78,7 +74,7 @@ static const char *const *stock_args(struct cli *cli)
 
 	for (const struct cli_option *option = applied_by_stock; option->name; option++)
 		if (cli_has(cli, option->name))
-			cli_add_word(cli, &args, cli_format(cli, "--%s", option->name));
+			cli_add_option(cli, &args, option->name, NULL);
 	return args.items;
 }
 

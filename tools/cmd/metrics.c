@@ -3,8 +3,6 @@
 
 #include <string.h>
 
-#include "cli/complete.h"
-#include "cli/options.h"
 #include "cli/reading.h"
 
 static const struct cli_option options[] = {

@@ -1,9 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "cmd/commands.h"
 
-#include "cli/change.h"
-#include "cli/complete.h"
-
 static int run(struct cli *cli)
 {
 	return cli_change_argument(cli, lvwc_release);

@@ -1,9 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "cmd/commands.h"
 
-#include "cli/change.h"
-#include "cli/complete.h"
-
 static const struct cli_option own_options[] = {
 	{ "keep-cachevol", .help = "keep the old cachevol, as --cachevol does" },
 	{ "or-attach", .help = "attach the cache if the volume has none" },

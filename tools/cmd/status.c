@@ -4,8 +4,6 @@
 #include <stdlib.h>
 #include <time.h>
 
-#include "cli/complete.h"
-#include "cli/options.h"
 #include "cli/reading.h"
 #include "cli/signals.h"
 #include "cmd/status_watch.h"
