@@ -20,13 +20,26 @@ enum figure {
 	ERROR,
 	PASS_RUNNING,
 	PASSES,
-	USED_PERCENT
+	USED_PERCENT,
+	WRITE_HITS,
+	CACHEVOL_BYTES,
+	HEALTH_KNOWN
 };
 
-static bool get_mode(const struct lvwc_row *row, unsigned index, struct lvwc_value *value)
+enum text {
+	MODE,
+	HEALTH,
+	LOST_DEVICES
+};
+
+static bool get_text(const struct lvwc_row *row, unsigned index, struct lvwc_value *value)
 {
-	(void)index;
-	value->text = row->cache ? lvwc_mode_name(row->cache->mode) : NULL;
+	const struct lvwc_cache_facts *cache = row->cache;
+
+	if (cache && index == MODE)
+		value->text = lvwc_mode_name(cache->mode);
+	else if (cache && cache->health)
+		value->text = index == HEALTH ? cache->health : cache->lost_devices;
 	return value->text != NULL;
 }
 
@@ -34,26 +47,35 @@ static bool get_figure(const struct lvwc_row *row, unsigned index, struct lvwc_v
 {
 	const struct lvwc_cache_facts *cache = row->cache;
 
-	if (!cache || (index != BLOCK_SIZE && !cache->running))
+	if (!cache)
 		return false;
 
-	const uint64_t used = lvwc_used_blocks(&cache->status);
-	const uint64_t figures[] = {
-		[BLOCK_SIZE] = cache->settings.block_size,
-		[TOTAL] = cache->status.total_blocks,
-		[FREE] = cache->status.free_blocks,
-		[USED] = used,
-		[USED_BYTES] = used * cache->settings.block_size,
-		[WRITEBACK] = cache->status.writeback_blocks,
-		[ERROR] = cache->status.error != 0,
-		[PASS_RUNNING] = cache->pass_running,
-		[PASSES] = cache->passes,
+	const struct lvwc_status_line *status = &cache->status;
+	const uint64_t used = lvwc_used_blocks(status);
+	const bool runs = cache->running;
+	const struct {
+		bool is_known;
+		uint64_t number;
+	} figures[] = {
+		[BLOCK_SIZE] = { true, cache->settings.block_size },
+		[TOTAL] = { runs, status->total_blocks },
+		[FREE] = { runs, status->free_blocks },
+		[USED] = { runs, used },
+		[USED_BYTES] = { runs, used * cache->settings.block_size },
+		[WRITEBACK] = { runs, status->writeback_blocks },
+		[ERROR] = { runs, status->error != 0 },
+		[PASS_RUNNING] = { runs, cache->pass_running },
+		[PASSES] = { runs, cache->passes },
 		/* It is rounded up, so that only an empty cache has 0. */
-		[USED_PERCENT] = used ? (100 * used - 1) / cache->status.total_blocks + 1 : 0,
+		[USED_PERCENT] = { runs, used ? (100 * used - 1) / status->total_blocks + 1 : 0 },
+		[WRITE_HITS] = { runs && status->counter_count > LVWC_COUNTER_WRITES_ALLOCATED,
+				 lvwc_write_hits(status->counters, cache->mode) },
+		[CACHEVOL_BYTES] = { cache->cachevol_bytes != 0, cache->cachevol_bytes },
+		[HEALTH_KNOWN] = { cache->health != NULL, !cache->health_unknown },
 	};
 
-	value->number = figures[index];
-	return true;
+	value->number = figures[index].number;
+	return figures[index].is_known;
 }
 
 static bool get_counter(const struct lvwc_row *row, unsigned index, struct lvwc_value *value)
@@ -62,42 +84,6 @@ static bool get_counter(const struct lvwc_row *row, unsigned index, struct lvwc_
 		return false;
 	value->number = row->cache->status.counters[index];
 	return true;
-}
-
-static bool get_write_hits(const struct lvwc_row *row, unsigned index, struct lvwc_value *value)
-{
-	if (!get_counter(row, index, value))
-		return false;
-	value->number = lvwc_write_hits(row->cache->status.counters, row->cache->mode);
-	return true;
-}
-
-static bool get_cache_size(const struct lvwc_row *row, unsigned index, struct lvwc_value *value)
-{
-	(void)index;
-	value->number = row->cache ? row->cache->cachevol_bytes : 0;
-	return value->number != 0;
-}
-
-static bool get_health(const struct lvwc_row *row, unsigned index, struct lvwc_value *value)
-{
-	(void)index;
-	value->text = row->cache ? row->cache->health : NULL;
-	return value->text != NULL;
-}
-
-static bool get_health_known(const struct lvwc_row *row, unsigned index, struct lvwc_value *value)
-{
-	(void)index;
-	value->number = row->cache && !row->cache->health_unknown;
-	return row->cache && row->cache->health;
-}
-
-static bool get_lost_devices(const struct lvwc_row *row, unsigned index, struct lvwc_value *value)
-{
-	(void)index;
-	value->text = row->cache && row->cache->health ? row->cache->lost_devices : NULL;
-	return value->text != NULL;
 }
 
 static bool get_setting(const struct lvwc_row *row, unsigned index, struct lvwc_value *value)
@@ -125,7 +111,7 @@ static bool get_setting(const struct lvwc_row *row, unsigned index, struct lvwc_
 	      .metric = "lvwc_" name "_total")
 
 static const struct lvwc_field state_fields[] = {
-	FIELD("mode", "Mode", get_mode, 0, "How the kernel uses the cache device: pmem or ssd",
+	FIELD("mode", "Mode", get_text, MODE, "How the kernel uses the cache device: pmem or ssd",
 	      .type = LVWC_FIELD_TEXT),
 	FIELD("block_size", "BlockSize", get_figure, BLOCK_SIZE, "Bytes in a cache block",
 	      .in_stock = true, .metric = "lvwc_block_size_bytes"),
@@ -173,21 +159,22 @@ static const struct lvwc_field later_fields[] = {
 	      .type = LVWC_FIELD_FLAG, .metric = "lvwc_pass_running"),
 	FIELD("passes", "Passes", get_figure, PASSES,
 	      "Sorted passes since the volume was activated", .metric = "lvwc_passes_total"),
-	FIELD("write_hits", "WriteHits", get_write_hits, LVWC_COUNTER_WRITES_ALLOCATED,
+	FIELD("write_hits", "WriteHits", get_figure, WRITE_HITS,
 	      "Writes over data that was still cached", .unit = LVWC_FIELD_BLOCKS,
 	      .metric = "lvwc_write_hit_bytes_total"),
-	FIELD("cache_size", "CacheSize", get_cache_size, 0, "Size of the cachevol",
+	FIELD("cache_size", "CacheSize", get_figure, CACHEVOL_BYTES, "Size of the cachevol",
 	      .type = LVWC_FIELD_SIZE),
 	FIELD("used_percent", "Used%", get_figure, USED_PERCENT, "How full the cache is",
 	      .unit = LVWC_FIELD_PERCENT),
-	FIELD("health", "Health", get_health, 0,
+	FIELD("health", "Health", get_text, HEALTH,
 	      "The gravest condition that lvwc health finds; else ok or unknown",
-	      .type = LVWC_FIELD_TEXT),
-	FIELD("health_known", "HealthKnown", get_health_known, 0,
+	      .type = LVWC_FIELD_TEXT, .from_health = true),
+	FIELD("health_known", "HealthKnown", get_figure, HEALTH_KNOWN,
 	      "0 when memory under the cache does not report its health", .type = LVWC_FIELD_FLAG,
-	      .metric = "lvwc_health_known"),
-	FIELD("lost_devices", "LostDevices", get_lost_devices, 0,
-	      "Devices beneath either side that are gone or offline", .type = LVWC_FIELD_TEXT),
+	      .metric = "lvwc_health_known", .from_health = true),
+	FIELD("lost_devices", "LostDevices", get_text, LOST_DEVICES,
+	      "Devices beneath either side that are gone or offline", .type = LVWC_FIELD_TEXT,
+	      .from_health = true),
 };
 
 /* The rest of each row comes from the table of settings. */

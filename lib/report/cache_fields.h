@@ -18,9 +18,8 @@ struct lvwc_cache_facts {
 	uint64_t passes;
 	struct lvwc_status_line status;
 	uint64_t cachevol_bytes; /* 0 when unknown */
-	const char
-		*health; /* "ok", "unknown" or the code of a condition; NULL until it is judged */
-	bool health_unknown; /* Persistent memory under the cache does not report its own. */
+	const char *health;      /* "ok", "unknown" or a condition's code; NULL until judged */
+	bool health_unknown;     /* Persistent memory under the cache does not report its own. */
 	char lost_devices[LVWC_DEVICE_LIST_SIZE];
 };
 
@@ -30,10 +29,10 @@ struct lvwc_row {
 	const struct lvwc_cache_facts *cache; /* NULL for a volume that has none */
 	const struct lvwc_lv *lv;             /* in a row made from metadata */
 	const struct dm_config_node *segment;
-	char **cells;                     /* in a row that stock lvs printed */
-	struct json_object **typed_cells; /* the same, from json_std */
-	uint64_t *ranks;                  /* where stock lvs sorted it; see report/lvs/merge.c */
-	bool selected;                    /* set by lvwc_engine_select() */
+	const char **cells;        /* in a row that stock lvs printed */
+	struct json_object *pairs; /* the name and the value of each, from json_std */
+	uint64_t *ranks;           /* where stock lvs sorted it; see report/lvs/merge.c */
+	bool selected;             /* set by lvwc_engine_select() */
 };
 
 enum lvwc_field_type {
@@ -71,6 +70,7 @@ struct lvwc_field {
 	bool right_aligned; /* text only: the other types decide for themselves */
 	bool in_stock;      /* stock lvs has it too */
 	bool per_segment;
+	bool from_health; /* It takes a status reading. */
 	bool images_only; /* for block devices, its value comes from stock lvs */
 };
 

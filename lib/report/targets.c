@@ -46,8 +46,8 @@ bool lvwc_names_group(struct lvwc_ctx *ctx, const char *text)
 	return parse_target(ctx, text, true, &target) == 0 && !target.name.lv[0];
 }
 
-static int parse_all(struct lvwc_ctx *ctx, struct dm_pool *pool, const char *const *texts,
-		     bool takes_devices, struct lvwc_targets *out)
+int lvwc_targets_parse(struct lvwc_ctx *ctx, struct dm_pool *pool, const char *const *texts,
+		       bool takes_devices, struct lvwc_targets *out)
 {
 	*out = (struct lvwc_targets){ 0 };
 	while (texts && texts[out->count])
@@ -63,16 +63,33 @@ static int parse_all(struct lvwc_ctx *ctx, struct dm_pool *pool, const char *con
 	return 0;
 }
 
-int lvwc_targets_parse(struct lvwc_ctx *ctx, struct dm_pool *pool, const char *const *texts,
-		       struct lvwc_targets *out)
+bool lvwc_targets_name_vg(const struct lvwc_targets *targets, const char *vg)
 {
-	return parse_all(ctx, pool, texts, false, out);
+	for (size_t i = 0; i < targets->count; i++)
+		if (strcmp(targets->items[i].name.vg, vg) == 0)
+			return true;
+	return false;
 }
 
-int lvwc_cache_targets_parse(struct lvwc_ctx *ctx, struct dm_pool *pool, const char *const *texts,
-			     struct lvwc_targets *out)
+int lvwc_targets_each_vg(struct lvwc_ctx *ctx, const struct lvwc_targets *targets,
+			 int (*visit)(const char *name, void *data), void *data)
 {
-	return parse_all(ctx, pool, texts, true, out);
+	struct lvwc_targets earlier = { .items = targets->items };
+	const char *const *names = NULL;
+	size_t count = 0;
+
+	for (; earlier.count < targets->count; earlier.count++) {
+		const char *vg = targets->items[earlier.count].name.vg;
+
+		if (vg[0] && !lvwc_targets_name_vg(&earlier, vg))
+			LVWC_TRY(visit(vg, data));
+	}
+	if (targets->count == 0 || targets->tag || targets->items[0].device)
+		LVWC_TRY(lvwc_scan_vg_names(ctx, &names, &count));
+	for (size_t i = 0; i < count; i++)
+		if (!lvwc_targets_name_vg(targets, names[i]))
+			LVWC_TRY(visit(names[i], data));
+	return 0;
 }
 
 static bool has_tag(const struct lvwc_lv *lv, const char *tag)

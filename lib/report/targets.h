@@ -5,17 +5,18 @@
 #include "format/metadata/names.h"
 #include "format/metadata/vg.h"
 
-struct lvwc_target {
-	const char *tag;              /* or NULL */
-	struct lvwc_volume_name name; /* the LV is "" for a whole VG */
-	const char *text;
-	dev_t device; /* a cache device, or 0 */
-};
-
 struct lvwc_targets {
 	struct lvwc_target *items;
 	size_t count;
 	const char *tag; /* any one of their tags, or NULL */
+};
+
+struct lvwc_target {
+	const char *tag;              /* or NULL */
+	struct lvwc_volume_name name; /* the LV is "" for a whole VG */
+	const char *text;
+	dev_t device;                /* a cache device, or 0 */
+	struct lvwc_targets members; /* of a tag, once lvwc_tag_members() has listed them */
 };
 
 /* How directly the targets ask for an LV. */
@@ -26,12 +27,14 @@ enum lvwc_match {
 	LVWC_MATCH_LV,
 };
 
-/* `texts` ends with NULL, or is NULL. This takes no lock. */
+/* `texts` ends with NULL, or is NULL. A block device that is no LV may be taken for a cache's. */
 int lvwc_targets_parse(struct lvwc_ctx *ctx, struct dm_pool *pool, const char *const *texts,
-		       struct lvwc_targets *out);
-/* Parses in the same way, but takes a block device that is no LV for a cache device. */
-int lvwc_cache_targets_parse(struct lvwc_ctx *ctx, struct dm_pool *pool, const char *const *texts,
-			     struct lvwc_targets *out);
+		       bool takes_devices, struct lvwc_targets *out);
+/* Visits each VG that the targets name, and then each other one that they may stand for. */
+int lvwc_targets_each_vg(struct lvwc_ctx *ctx, const struct lvwc_targets *targets,
+			 int (*visit)(const char *name, void *data), void *data);
+/* Tells whether a target names the VG or one of its volumes. */
+bool lvwc_targets_name_vg(const struct lvwc_targets *targets, const char *vg);
 /* Lists the cached volumes that have the tag, or whose VG has it. This locks each VG in turn. */
 int lvwc_tag_members(struct lvwc_ctx *ctx, struct dm_pool *pool, const char *tag,
 		     struct lvwc_targets *out);

@@ -231,8 +231,7 @@ static bool visit(const struct lvwc_archive_entry *entry, void *data)
 	if (strcmp(entry->vg->id, search->vg->id) != 0)
 		return true;
 
-	/* An archive file names the command that ended its version, and any other the one that
-	 * began it. */
+	/* An archive file names the command that came after it; any other, the one before. */
 	if (is_archived)
 		search->cause = own;
 	if (search->has_gap || !can_change_a_cache(search->cause.command))

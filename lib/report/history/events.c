@@ -16,7 +16,9 @@
 #include "system/lvm/config_load.h"
 
 struct lvwc_events {
+	struct lvwc_ctx *ctx;
 	struct dm_pool *pool;
+	struct lvwc_targets targets;
 	struct lvwc_cache_change **changes;
 	size_t count;
 	struct json_object *json;
@@ -66,17 +68,15 @@ static bool is_of(const struct lvwc_cache_change *change, const struct lvwc_vg *
 		strcmp(lvwc_lv_cache_bearer(lv)->id, change->lv_id) == 0);
 }
 
-/* The VGs are merged by time. Within one, the order of its versions holds even if the clock was
- * set. */
-static int insert(struct lvwc_ctx *ctx, struct lvwc_events *events,
-		  struct lvwc_cache_change *change, size_t *place)
+/* VGs are merged by time. The changes of one keep their order, even if the clock was set back. */
+static int insert(struct lvwc_events *events, struct lvwc_cache_change *change, size_t *place)
 {
 	void *grown = reallocarray(events->changes, events->count + 1, sizeof(void *));
 
 	if (grown)
 		events->changes = grown;
 	if (!grown || !(change->event.text = describe(events->pool, change)))
-		return lvwc_fail_memory(ctx);
+		return lvwc_fail_memory(events->ctx);
 	while (*place < events->count && events->changes[*place]->event.time <= change->event.time)
 		++*place;
 	memmove(events->changes + *place + 1, events->changes + *place,
@@ -93,14 +93,15 @@ static int check_known(const struct lvwc_target *target, struct lvwc_vg *vg,
 	return change ? 0 : lvwc_target_check(target, vg);
 }
 
-static int add_vg(struct lvwc_ctx *ctx, struct lvwc_events *events, const char *name,
-		  const struct lvwc_targets *targets)
+static int add_vg(const char *name, void *data)
 {
 	LVWC_AUTO(lvwc_vg_release) struct lvwc_vg *vg = NULL;
+	struct lvwc_events *events = data;
+	const struct lvwc_targets *targets = &events->targets;
 	struct lvwc_cache_change *change;
 	size_t place = 0;
 
-	LVWC_TRY(lvwc_vg_open(ctx, name, LVWC_VG_SHARED, &vg));
+	LVWC_TRY(lvwc_vg_open(events->ctx, name, LVWC_VG_SHARED, &vg));
 	if (targets->count == 0 && !vg->on_images && lvwc_vg_check_usable(vg) < 0)
 		return 0;
 	LVWC_TRY(lvwc_find_cache_changes(events->pool, vg, &change));
@@ -112,37 +113,27 @@ static int add_vg(struct lvwc_ctx *ctx, struct lvwc_events *events, const char *
 		for (size_t i = 0; i < targets->count; i++)
 			is_wanted |= is_of(change, vg, &targets->items[i]);
 		if (is_wanted)
-			LVWC_TRY(insert(ctx, events, change, &place));
+			LVWC_TRY(insert(events, change, &place));
 	}
 	return 0;
 }
 
 static int read_into(struct lvwc_ctx *ctx, const char *const *volumes, struct lvwc_events *events)
 {
-	struct lvwc_targets targets;
 	const char *const *names;
 	size_t count;
 
+	events->ctx = ctx;
 	LVWC_TRY(lvwc_config_load(ctx));
-	LVWC_TRY(lvwc_targets_parse(ctx, events->pool, volumes, &targets));
-	if (targets.tag)
+	LVWC_TRY(lvwc_targets_parse(ctx, events->pool, volumes, false, &events->targets));
+	if (events->targets.tag)
 		return lvwc_fail(
 			ctx, -EINVAL,
 			"the history goes by volumes and volume groups, not by the tag @%s",
-			targets.tag);
+			events->targets.tag);
+	/* This warns of damaged devices, also when the VGs are named. */
 	LVWC_TRY(lvwc_scan_vg_names(ctx, &names, &count));
-	for (size_t i = 0; i < count && targets.count == 0; i++)
-		LVWC_TRY(add_vg(ctx, events, names[i], &targets));
-	for (size_t i = 0; i < targets.count; i++) {
-		const char *vg = targets.items[i].name.vg;
-		size_t first = 0;
-
-		while (strcmp(targets.items[first].name.vg, vg) != 0)
-			first++;
-		if (first == i)
-			LVWC_TRY(add_vg(ctx, events, vg, &targets));
-	}
-	return 0;
+	return lvwc_targets_each_vg(ctx, &events->targets, add_vg, events);
 }
 
 int lvwc_events_read(struct lvwc_ctx *ctx, const char *const *volumes, struct lvwc_events **out)

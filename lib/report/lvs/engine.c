@@ -142,8 +142,7 @@ static int fill_cell(struct dm_report *report, struct dm_pool *pool, struct dm_r
 				 &(double){ known ? (double)sectors : unknown_size },
 				 sizeof(double));
 	default:
-		/* Stock lvs has formatted and sorted this number, which may have a sign or
-		 * decimals. */
+		/* A number from stock lvs stays text, as it may have a sign or decimals. */
 		if (known && text)
 			return set_value(pool, cell, text, &value.number, sizeof(value.number));
 		if (known)
@@ -196,23 +195,12 @@ static int declare_fields(struct engine *engine, const struct lvwc_table_spec *s
 	return 0;
 }
 
-static const char *join(struct dm_pool *pool, const struct lvwc_terms *terms)
-{
-	const size_t size = terms->count * (DM_REPORT_FIELD_TYPE_ID_LEN + 1) + 1;
-	char *text = dm_pool_zalloc(pool, size);
-
-	for (size_t i = 0; text && i < terms->count; i++)
-		lvwc_append(text, size, "%s%s%s", i ? "," : "",
-			    terms->items[i].descending ? "-" : "", terms->items[i].field->id);
-	return text;
-}
-
 static int start(struct engine *engine, const struct lvwc_table_spec *spec)
 {
 	const struct lvwc_lvs_request *request = engine->request;
 	const struct lvwc_layout *layout = &request->layout;
-	const char *columns = join(request->pool, spec->columns);
-	const char *keys = join(request->pool, spec->keys);
+	const char *columns = lvwc_terms_join(request->pool, spec->columns);
+	const char *keys = lvwc_terms_join(request->pool, spec->keys);
 	uint32_t report_types = OBJECT_TYPE;
 
 	if (!columns || !keys)

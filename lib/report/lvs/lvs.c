@@ -9,21 +9,6 @@
 #include "report/lvs/merge.h"
 #include "report/lvs/volume_fields.h"
 
-static bool is_unknown(const struct lvwc_term *term)
-{
-	return !term->field;
-}
-
-static bool needs_stock_on_devices(const struct lvwc_term *term)
-{
-	return !term->field || term->field->images_only;
-}
-
-static bool is_only_ours(const struct lvwc_term *term)
-{
-	return term->field && !term->field->in_stock;
-}
-
 static bool has_stock_args(const struct lvwc_lvs_request *request)
 {
 	return request->options.stock_args && request->options.stock_args[0];
@@ -64,25 +49,22 @@ static int print_help(struct lvwc_ctx *ctx, char **text)
 
 static int check_for_images(const struct lvwc_lvs_request *request)
 {
-	const struct lvwc_term *term = lvwc_request_find(request, is_unknown);
-
 	if (has_stock_args(request))
 		return lvwc_fail(request->ctx, -EINVAL,
 				 "%s needs stock lvs, which cannot read image files",
 				 request->options.stock_args[0]);
-	if (!term)
+	if (!request->unknown)
 		return 0;
 	return lvwc_fail(request->ctx, -EINVAL,
 			 "there is no field \"%s\" for image files; lvwc lvs -o help lists them",
-			 term->name);
+			 request->unknown);
 }
 
 static bool needs_stock(const struct lvwc_lvs_request *request,
 			const struct lvwc_inventory *inventory)
 {
-	return !request->on_images &&
-	       (has_stock_args(request) || lvwc_request_find(request, needs_stock_on_devices) ||
-		(inventory->differs_from_stock && !request->caches_only));
+	return !request->on_images && (has_stock_args(request) || request->needs_stock ||
+				       (inventory->differs_from_stock && !request->caches_only));
 }
 
 /* Rows that are equal in every sort key are ordered by VG and LV name. */
@@ -133,8 +115,7 @@ bool lvwc_report_is_ours(struct lvwc_ctx *ctx, const struct lvwc_report_options 
 
 	/* A request that cannot be parsed counts as ours, so that the user sees our error. */
 	return lvwc_request_new(ctx, options, &request) < 0 || request->on_images ||
-	       request->caches_only || request->wants_help ||
-	       lvwc_request_find(request, is_only_ours);
+	       request->caches_only || request->wants_help || request->has_own_field;
 }
 
 bool lvwc_report_mentions_field(const char *text)

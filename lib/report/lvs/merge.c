@@ -21,6 +21,8 @@ struct merge {
 	struct lvwc_lvs_request *request;
 	const struct lvwc_inventory *inventory;
 	struct lvwc_stock_table table;
+	struct lvwc_terms stock_columns;
+	struct lvwc_terms stock_keys;
 	size_t key_cells; /* how many cells after the UUID hold sort keys */
 	struct lvwc_terms columns;
 	struct lvwc_terms keys;
@@ -81,51 +83,35 @@ static bool is_group(const struct lvwc_term *term)
 	return length >= 3 && strcasecmp(term->name + length - 3, "all") == 0;
 }
 
-/* Stock lvs is asked for the UUID, then the sort keys that we must compare, then the columns. */
-static int list_cells(struct merge *merge, char **text)
+static int ask_for(struct merge *merge, const char *name)
 {
-	const struct lvwc_lvs_request *request = merge->request;
-	LVWC_AUTO(lvwc_stream_release) struct lvwc_stream out = { 0 };
-	size_t last_of_ours = 0;
-
-	LVWC_TRY(lvwc_stream_open(request->ctx, &out));
-	fputs("lv_uuid", out.file);
-	for (size_t i = 0; i < request->keys.count; i++)
-		if (lvwc_term_is_cache_field(&request->keys.items[i]))
-			last_of_ours = i;
-	for (size_t i = 0; i < last_of_ours; i++) {
-		if (lvwc_term_is_cache_field(&request->keys.items[i]))
-			continue;
-		fprintf(out.file, ",%s", request->keys.items[i].name);
-		merge->key_cells++;
-	}
-	for (size_t i = 0; i < request->columns.count; i++) {
-		const struct lvwc_term *term = &request->columns.items[i];
-
-		if (!lvwc_term_is_cache_field(term))
-			fprintf(out.file, ",%s%s", term->name,
-				is_group(term) ? "," END_MARK "," END_MARK : "");
-	}
-	return lvwc_stream_take(request->ctx, &out, text);
+	return lvwc_terms_add(merge->ctx, &merge->stock_columns,
+			      (struct lvwc_term){ .name = name });
 }
 
-static int list_stock_keys(const struct lvwc_lvs_request *request, char **text)
+/* Stock lvs is asked for the UUID, then its sort keys that outrank one of ours, then the columns.
+ */
+static int choose_for_stock(struct merge *merge)
 {
-	LVWC_AUTO(lvwc_stream_release) struct lvwc_stream out = { 0 };
-	const char *comma = "";
+	const struct lvwc_terms *columns = &merge->request->columns;
+	const struct lvwc_terms *keys = &merge->request->keys;
 
-	LVWC_TRY(lvwc_stream_open(request->ctx, &out));
-	for (size_t i = 0; i < request->keys.count; i++) {
-		const struct lvwc_term *term = &request->keys.items[i];
-
-		if (lvwc_term_is_cache_field(term))
-			continue;
-		fprintf(out.file, "%s%s%s", comma, term->descending ? "-" : "", term->name);
-		comma = ",";
+	for (size_t i = 0; i < keys->count; i++) {
+		if (lvwc_term_is_cache_field(&keys->items[i]))
+			merge->key_cells = merge->stock_keys.count;
+		else
+			LVWC_TRY(lvwc_terms_add(merge->ctx, &merge->stock_keys, keys->items[i]));
 	}
-	if (!comma[0])
-		fputs("vg_name,lv_name", out.file);
-	return lvwc_stream_take(request->ctx, &out, text);
+	LVWC_TRY(ask_for(merge, "lv_uuid"));
+	for (size_t i = 0; i < merge->key_cells; i++)
+		LVWC_TRY(ask_for(merge, merge->stock_keys.items[i].name));
+	for (size_t i = 0; i < columns->count; i++) {
+		if (!lvwc_term_is_cache_field(&columns->items[i]))
+			LVWC_TRY(ask_for(merge, columns->items[i].name));
+		if (is_group(&columns->items[i]))
+			LVWC_TRY(ask_for(merge, END_MARK "," END_MARK));
+	}
+	return 0;
 }
 
 static bool get_rank(const struct lvwc_row *row, unsigned index, struct lvwc_value *value)
@@ -247,30 +233,23 @@ static int join_rows(struct merge *merge)
 }
 
 /* If stock lvs fails for some volumes, the table still has the others. */
-static int ask_stock(struct merge *merge, struct json_object **typed)
+static int ask_stock(struct merge *merge)
 {
-	LVWC_AUTO(lvwc_free_release) char *cells = NULL;
-	LVWC_AUTO(lvwc_free_release) char *keys = NULL;
 	LVWC_AUTO(lvwc_free_release) char *selection = NULL;
-	struct lvwc_stock_query query;
-	int rc;
+	struct lvwc_lvs_request *request = merge->request;
+	struct lvwc_stock_query query = { .keys = "vg_name,lv_name" };
 
-	LVWC_TRY(list_cells(merge, &cells));
-	LVWC_TRY(list_stock_keys(merge->request, &keys));
-	if (merge->request->selection)
+	LVWC_TRY(choose_for_stock(merge));
+	if (request->selection)
 		LVWC_TRY(rewrite_selection(merge, &selection));
-	query = (struct lvwc_stock_query){ cells, keys, selection };
-	rc = lvwc_stock_table_read(merge->request, &query, &merge->table);
-	if (merge->request->layout.typed && !dm_list_empty(&merge->table.rows)) {
-		int typing =
-			lvwc_stock_table_add_types(merge->request, &query, &merge->table, typed);
-
-		if (typing < 0) {
-			dm_list_init(&merge->table.rows);
-			return typing;
-		}
-	}
-	return rc;
+	query.selection = selection;
+	query.fields = lvwc_terms_join(request->pool, &merge->stock_columns);
+	if (merge->stock_keys.count)
+		query.keys = lvwc_terms_join(request->pool, &merge->stock_keys);
+	if (!query.fields || !query.keys)
+		return lvwc_fail_memory(merge->ctx);
+	return request->layout.typed ? lvwc_stock_types_read(request, &query, &merge->table)
+				     : lvwc_stock_table_read(request, &query, &merge->table);
 }
 
 /* libdevmapper fills in a column named "selected" itself, so it needs a selection as well. */
@@ -288,15 +267,16 @@ static int repeat_selection(struct merge *merge)
 	return 0;
 }
 
-static void release_json(struct json_object **object)
+static void merge_release(struct merge **merge)
 {
-	json_object_put(*object);
+	if (*merge)
+		json_object_put((*merge)->table.json);
 }
 
 int lvwc_merge_with_stock(struct lvwc_lvs_request *request, const struct lvwc_inventory *inventory,
 			  char **text)
 {
-	LVWC_AUTO(release_json) struct json_object *typed = NULL;
+	LVWC_AUTO(merge_release)
 	struct merge *merge = dm_pool_zalloc(request->pool, sizeof(*merge));
 	int rc;
 
@@ -307,7 +287,7 @@ int lvwc_merge_with_stock(struct lvwc_lvs_request *request, const struct lvwc_in
 	merge->inventory = inventory;
 	merge->spec = (struct lvwc_table_spec){ &merge->columns, &merge->keys, NULL };
 	dm_list_init(&merge->table.rows);
-	rc = ask_stock(merge, &typed);
+	rc = ask_stock(merge);
 	if (rc < 0 && dm_list_empty(&merge->table.rows))
 		return rc;
 

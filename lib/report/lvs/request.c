@@ -66,17 +66,32 @@ bool lvwc_terms_have(const struct lvwc_terms *terms, const char *name, size_t le
 	return false;
 }
 
-const struct lvwc_term *lvwc_request_find(const struct lvwc_lvs_request *request,
-					  bool (*test)(const struct lvwc_term *term))
+const char *lvwc_terms_join(struct dm_pool *pool, const struct lvwc_terms *terms)
 {
-	const struct lvwc_terms *lists[] = { &request->columns, &request->keys,
-					     &request->selected };
+	size_t size = 1;
+	char *text;
 
-	for (size_t list = 0; list < LVWC_COUNT(lists); list++)
-		for (size_t i = 0; i < lists[list]->count; i++)
-			if (test(&lists[list]->items[i]))
-				return &lists[list]->items[i];
-	return NULL;
+	for (size_t i = 0; i < terms->count; i++)
+		size += strlen(",-") + strlen(terms->items[i].name);
+	text = dm_pool_zalloc(pool, size);
+	for (size_t i = 0; text && i < terms->count; i++)
+		lvwc_append(text, size, "%s%s%s", i ? "," : "",
+			    terms->items[i].descending ? "-" : "", terms->items[i].name);
+	return text;
+}
+
+static void note_needs(struct lvwc_lvs_request *request, const struct lvwc_terms *terms)
+{
+	for (size_t i = 0; i < terms->count; i++) {
+		const struct lvwc_field *field = terms->items[i].field;
+
+		if (!field && !request->unknown)
+			request->unknown = terms->items[i].name;
+		request->needs_stock |= !field || field->images_only;
+		request->has_own_field |= field && !field->in_stock;
+		request->per_segment |= field && field->per_segment;
+		request->wants_health |= field && field->from_health;
+	}
 }
 
 /* For a misspelt writecache field, stock lvs would only list its own 200 fields. */
@@ -371,6 +386,9 @@ int lvwc_request_new(struct lvwc_ctx *ctx, const struct lvwc_report_options *opt
 	LVWC_TRY(read_keys(request));
 	LVWC_TRY(read_selection(request));
 	LVWC_TRY(read_layout(request));
+	note_needs(request, &request->columns);
+	note_needs(request, &request->keys);
+	note_needs(request, &request->selected);
 	*out = request;
 	request = NULL;
 	return 0;

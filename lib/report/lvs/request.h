@@ -46,6 +46,13 @@ struct lvwc_lvs_request {
 	struct lvwc_terms selected; /* each field in the selection, once */
 	struct lvwc_terms compacted;
 	struct lvwc_layout layout;
+
+	/* What there is among the columns, the sort keys and the selected fields. */
+	const char *unknown; /* the first name that only stock lvs may know, or NULL */
+	bool needs_stock;    /* on block devices */
+	bool has_own_field;  /* one that stock lvs lacks */
+	bool per_segment;
+	bool wants_health;
 };
 
 /* The library that runs may be newer than the one that lvwc was built with. */
@@ -55,11 +62,10 @@ int lvwc_request_new(struct lvwc_ctx *ctx, const struct lvwc_report_options *opt
 		     struct lvwc_lvs_request **out);
 void lvwc_request_release(struct lvwc_lvs_request **request);
 
-/* Returns the first column, sort key or selected field that passes the test, or NULL. */
-const struct lvwc_term *lvwc_request_find(const struct lvwc_lvs_request *request,
-					  bool (*test)(const struct lvwc_term *term));
 bool lvwc_term_is_cache_field(const struct lvwc_term *term);
 int lvwc_terms_add(struct lvwc_ctx *ctx, struct lvwc_terms *terms, struct lvwc_term term);
 int lvwc_terms_add_field(struct lvwc_ctx *ctx, struct lvwc_terms *terms,
 			 const struct lvwc_field *field);
 bool lvwc_terms_have(const struct lvwc_terms *terms, const char *name, size_t length);
+/* Lists the names as for -o or -O. Returns NULL when memory runs out. */
+const char *lvwc_terms_join(struct dm_pool *pool, const struct lvwc_terms *terms);

@@ -20,9 +20,7 @@ struct reader {
 	struct lvwc_ctx *ctx;
 	struct lvwc_inventory *inventory;
 	struct lvwc_targets targets;
-	bool per_segment;
 	bool has_kernel;
-	struct lvwc_status *status; /* only if the health is asked for */
 };
 
 /* Keeps the context's error, if `rc` is one, so that the other volumes are still listed. */
@@ -39,9 +37,10 @@ static void note_failure(struct reader *reader, int rc)
 
 static void add_health(const struct reader *reader, dev_t number, struct lvwc_cache_facts *facts)
 {
-	for (size_t i = 0; reader->status && i < reader->status->cache_count; i++) {
-		const struct lvwc_cache_status *cache = reader->status->caches[i];
+	const struct lvwc_status *status = reader->inventory->status;
+	const struct lvwc_cache_status *cache;
 
+	for (size_t i = 0; status && (cache = lvwc_status_cache(status, i)); i++) {
 		if (cache->number != number)
 			continue;
 		facts->health = cache->facts.health;
@@ -94,7 +93,7 @@ static int list_lv(struct reader *reader, const struct lvwc_lv *lv,
 {
 	struct lvwc_row row = { .lv = lv, .cache = cache };
 
-	if (!reader->per_segment)
+	if (!reader->request->per_segment)
 		return append_row(reader, &reader->inventory->rows, row);
 	for (row.segment = lv->node->child; row.segment; row.segment = row.segment->sib)
 		if (!row.segment->v && row.segment->child)
@@ -151,8 +150,9 @@ static int read_lv(struct reader *reader, struct lvwc_lv *lv, bool vg_is_ours)
 	return list_lv(reader, lvwc_cached_cachevol(bearer), NULL);
 }
 
-static int read_vg(struct reader *reader, const char *name)
+static int read_vg(const char *name, void *data)
 {
+	struct reader *reader = data;
 	struct lvwc_inventory *inventory = reader->inventory;
 	struct lvwc_vg *vg = NULL;
 	bool ours;
@@ -176,48 +176,11 @@ static int read_vg(struct reader *reader, const char *name)
 	return rc;
 }
 
-/* Tells whether the target's VG is among the scanned ones, or is that of an earlier target. */
-static bool was_read(const struct lvwc_targets *targets, size_t index, const char *const *scanned,
-		     size_t count)
-{
-	const char *vg = targets->items[index].name.vg;
-
-	for (size_t i = 0; i < count; i++)
-		if (strcmp(scanned[i], vg) == 0)
-			return true;
-	for (size_t i = 0; i < index; i++)
-		if (strcmp(targets->items[i].name.vg, vg) == 0)
-			return true;
-	return false;
-}
-
-static bool is_per_segment(const struct lvwc_term *term)
-{
-	return term->field && term->field->per_segment;
-}
-
-static bool is_health(const struct lvwc_term *term)
-{
-	return term->field && (lvwc_starts_with(term->field->id, LVWC_FIELD_PREFIX "health") ||
-			       strcmp(term->field->id, LVWC_FIELD_PREFIX "lost_devices") == 0);
-}
-
-static void reader_release(struct reader *reader)
-{
-	lvwc_status_free(reader->status);
-}
-
 int lvwc_inventory_read(struct lvwc_lvs_request *request, struct lvwc_inventory *inventory)
 {
 	const struct lvwc_status_options as_health = { .struct_size = sizeof(as_health),
 						       .ask_dimms = true };
-	LVWC_AUTO(reader_release)
-	struct reader reader = {
-		.request = request,
-		.ctx = request->ctx,
-		.inventory = inventory,
-		.per_segment = lvwc_request_find(request, is_per_segment) != NULL,
-	};
+	struct reader reader = { .request = request, .ctx = request->ctx, .inventory = inventory };
 	struct lvwc_targets *targets = &reader.targets;
 	const char *const *scanned;
 	size_t count;
@@ -225,31 +188,26 @@ int lvwc_inventory_read(struct lvwc_lvs_request *request, struct lvwc_inventory 
 
 	dm_list_init(&inventory->rows);
 	dm_list_init(&inventory->caches);
-	LVWC_TRY(lvwc_targets_parse(reader.ctx, request->pool, request->options.volumes, targets));
+	LVWC_TRY(lvwc_targets_parse(reader.ctx, request->pool, request->options.volumes, false,
+				    targets));
 	rc = request->on_images ? 0 : lvwc_dm_available(reader.ctx);
 	if (rc < 0)
 		return rc;
 	reader.has_kernel = rc > 0;
-	if (reader.has_kernel && lvwc_request_find(request, is_health))
-		note_failure(&reader, lvwc_status_read(reader.ctx, &as_health, &reader.status));
+	if (reader.has_kernel && request->wants_health)
+		note_failure(&reader, lvwc_status_read(reader.ctx, &as_health, &inventory->status));
 	LVWC_TRY(lvwc_scan_vg_names(reader.ctx, &scanned, &count));
-	if (targets->count > 0 && !targets->tag)
-		count = 0;
 
 	inventory->vgs =
 		dm_pool_alloc(request->pool, (count + targets->count + 1) * sizeof(void *));
 	if (!inventory->vgs)
 		return lvwc_fail_memory(reader.ctx);
-	for (size_t i = 0; i < count; i++)
-		LVWC_TRY(read_vg(&reader, scanned[i]));
-	for (size_t i = 0; i < targets->count; i++)
-		if (!targets->items[i].tag && !was_read(targets, i, scanned, count))
-			LVWC_TRY(read_vg(&reader, targets->items[i].name.vg));
-	return 0;
+	return lvwc_targets_each_vg(reader.ctx, targets, read_vg, &reader);
 }
 
 void lvwc_inventory_release(struct lvwc_inventory *inventory)
 {
+	lvwc_status_free(inventory->status);
 	while (inventory->vg_count > 0)
 		lvwc_vg_release(&inventory->vgs[--inventory->vg_count]);
 }

@@ -10,6 +10,7 @@ struct lvwc_inventory {
 	bool differs_from_stock; /* stock lvs has special rules for something in these VGs */
 	int failure;             /* the error of a VG or LV that could not be read, or 0 */
 	char failures[LVWC_MESSAGE_SIZE];
+	struct lvwc_status *status; /* only if the health is asked for */
 	struct lvwc_vg **vgs;
 	size_t vg_count;
 };

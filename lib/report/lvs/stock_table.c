@@ -8,7 +8,6 @@
 #include <ctype.h>
 #include <string.h>
 
-#include "core/log.h"
 #include "system/lvm/command.h"
 
 #define SEPARATOR "\x1f"
@@ -157,29 +156,18 @@ static int explain_failure(struct lvwc_ctx *ctx, int code, const char *errors)
 			 (int)strcspn(name, "\n"), name);
 }
 
-static void pass_on_warnings(struct lvwc_ctx *ctx, char *errors)
-{
-	char *rest = NULL;
-
-	for (char *line = strtok_r(errors, "\n", &rest); line; line = strtok_r(NULL, "\n", &rest)) {
-		line = trim(line);
-		if (lvwc_starts_with(line, "WARNING: "))
-			line += strlen("WARNING: ");
-		/* That one comes of our own --config. */
-		if (*line && !lvwc_starts_with(line, "Ignoring duplicate config value"))
-			lvwc_warn(ctx, "lvm: %s", line);
-	}
-}
-
 #define WORDS(...) ((const char *const[]){ __VA_ARGS__, NULL })
 
 int lvwc_stock_lvs_run(struct lvwc_lvs_request *request, const struct lvwc_stock_query *query,
-		       const char *const *layout, char **output, char **errors)
+		       const char *const *layout, char **text)
 {
 	const struct lvwc_report_options *options = &request->options;
 	const size_t room = 32 + count_words(options->stock_args) + count_words(options->volumes);
 	LVWC_AUTO(lvwc_free_release) const char **args = calloc(room, sizeof(*args));
+	LVWC_AUTO(lvwc_free_release) char *output = NULL;
+	LVWC_AUTO(lvwc_free_release) char *errors = NULL;
 	const char **at = args;
+	int rc;
 
 	if (!args)
 		return lvwc_fail_memory(request->ctx);
@@ -191,31 +179,27 @@ int lvwc_stock_lvs_run(struct lvwc_lvs_request *request, const struct lvwc_stock
 	at = add_words(at, options->all ? WORDS("--all") : NULL);
 	at = add_words(at, options->stock_args);
 	add_words(at, options->volumes);
-	return lvwc_stock_capture(request->ctx, args, output, errors);
+	rc = lvwc_stock_capture(request->ctx, args, &output, &errors);
+	if (output && !(*text = dm_pool_strdup(request->pool, output)))
+		return lvwc_fail_memory(request->ctx);
+	if (rc < 0)
+		return explain_failure(request->ctx, rc, errors);
+	lvwc_stock_warn(request->ctx, errors);
+	return 0;
 }
 
 int lvwc_stock_table_read(struct lvwc_lvs_request *request, const struct lvwc_stock_query *query,
 			  struct lvwc_stock_table *table)
 {
-	LVWC_AUTO(lvwc_free_release) char *output = NULL;
-	LVWC_AUTO(lvwc_free_release) char *errors = NULL;
 	/* Full headings widen the columns, and only padding shows a field's alignment. */
 	const char *config = request->layout.full_headings ? PLAIN_LAYOUT(2) : PLAIN_LAYOUT(1);
+	char *text = NULL;
 	int rc = lvwc_stock_lvs_run(request, query,
 				    WORDS("--config", config, "--reportformat", "basic",
 					  "--aligned", "--unquoted", "--separator", SEPARATOR),
-				    &output, &errors);
-	char *text;
+				    &text);
 
-	if (rc < 0)
-		rc = explain_failure(request->ctx, rc, errors);
-	else if (errors)
-		pass_on_warnings(request->ctx, errors);
-	if (!output)
-		return rc;
-	text = dm_pool_strdup(request->pool, output);
-	if (!text)
-		return lvwc_fail_memory(request->ctx);
-	LVWC_TRY(lvwc_stock_table_parse(request->ctx, request->pool, text, table));
+	if (text)
+		LVWC_TRY(lvwc_stock_table_parse(request->ctx, request->pool, text, table));
 	return rc;
 }

@@ -5,7 +5,6 @@
 #include "core/log.h"
 #include "dm/query.h"
 #include "format/metadata/import.h"
-#include "format/metadata/label_scan.h"
 #include "format/metadata/on_device.h"
 #include "format/metadata/open.h"
 #include "format/metadata/refusals.h"
@@ -27,7 +26,6 @@ struct listing {
 	bool only_caches;
 	dev_t device;                   /* the one target, if that is a cache device */
 	struct dm_hash_table *selected; /* NULL without a selection */
-	struct dm_hash_table *vgs_read;
 	struct dm_list entries;
 };
 
@@ -35,8 +33,6 @@ static void listing_release(struct listing *listing)
 {
 	if (listing->selected)
 		dm_hash_destroy(listing->selected);
-	if (listing->vgs_read)
-		dm_hash_destroy(listing->vgs_read);
 	if (listing->pool)
 		dm_pool_destroy(listing->pool);
 }
@@ -127,40 +123,22 @@ static int add_if_wanted(struct listing *listing, struct lvwc_lv *lv)
 	return entry->volume.name ? 0 : lvwc_fail_memory(listing->ctx);
 }
 
-static int add_vg(struct listing *listing, const char *name, bool named)
+static int add_vg(const char *name, void *data)
 {
 	LVWC_AUTO(lvwc_vg_release) struct lvwc_vg *vg = NULL;
+	struct listing *listing = data;
 	int rc;
 
-	if (dm_hash_lookup(listing->vgs_read, name))
-		return 0;
-	if (!dm_hash_insert(listing->vgs_read, name, listing))
-		return lvwc_fail_memory(listing->ctx);
 	LVWC_TRY(lvwc_vg_open(listing->ctx, name, LVWC_VG_SHARED, &vg));
 	/* Like lvm, pass over another host's VG unless it was asked for. */
 	rc = lvwc_vg_check_usable(vg);
 	if (rc < 0)
-		return named ? rc : 0;
+		return lvwc_targets_name_vg(&listing->targets, name) ? rc : 0;
 
 	for (size_t i = 0; i < listing->targets.count; i++)
 		LVWC_TRY(lvwc_target_check(&listing->targets.items[i], vg));
 	lvwc_vg_foreach_lv(lv, vg)
 		LVWC_TRY(add_if_wanted(listing, lv));
-	return 0;
-}
-
-static int add_vgs(struct listing *listing)
-{
-	const char *const *names = NULL;
-	size_t count = 0;
-
-	for (size_t i = 0; i < listing->targets.count; i++)
-		if (listing->targets.items[i].name.vg[0])
-			LVWC_TRY(add_vg(listing, listing->targets.items[i].name.vg, true));
-	if (listing->targets.count == 0 || listing->targets.tag || listing->device)
-		LVWC_TRY(lvwc_scan_vg_names(listing->ctx, &names, &count));
-	for (size_t i = 0; i < count; i++)
-		LVWC_TRY(add_vg(listing, names[i], false));
 	return 0;
 }
 
@@ -173,17 +151,15 @@ static int walk(struct listing *listing, const char *const *targets, const char 
 	LVWC_TRY(lvwc_config_load(ctx));
 	dm_list_init(&listing->entries);
 	listing->pool = dm_pool_create("volumes", 4096);
-	listing->vgs_read = dm_hash_create(16);
-	if (!listing->pool || !listing->vgs_read)
+	if (!listing->pool)
 		return lvwc_fail_memory(ctx);
 
-	LVWC_TRY(listing->only_caches
-			 ? lvwc_cache_targets_parse(ctx, listing->pool, targets, &listing->targets)
-			 : lvwc_targets_parse(ctx, listing->pool, targets, &listing->targets));
+	LVWC_TRY(lvwc_targets_parse(ctx, listing->pool, targets, listing->only_caches,
+				    &listing->targets));
 	listing->device = listing->targets.items[0].device;
 	if (selection)
 		LVWC_TRY(read_selection(listing, selection));
-	LVWC_TRY(add_vgs(listing));
+	LVWC_TRY(lvwc_targets_each_vg(ctx, &listing->targets, add_vg, listing));
 	dm_list_iterate_items(entry, &listing->entries)
 		LVWC_TRY(visit(&entry->volume, data));
 	return 0;

@@ -20,8 +20,8 @@
 struct search {
 	struct lvwc_ctx *ctx;
 	struct lvwc_status *status;
-	struct lvwc_wanted_caches named;
-	struct lvwc_wanted_caches expected;
+	struct lvwc_targets named;
+	struct lvwc_targets expected;
 };
 
 bool lvwc_volume_of_mapping(const char *dm_name, struct lvwc_volume_name *out)
@@ -43,7 +43,7 @@ bool lvwc_volume_of_mapping(const char *dm_name, struct lvwc_volume_name *out)
 
 static bool is_wanted(const struct search *search, const struct lvwc_cache_status *cache)
 {
-	return search->named.targets.count == 0 || lvwc_is_wanted(&search->named, cache) ||
+	return search->named.count == 0 || lvwc_is_wanted(&search->named, cache) ||
 	       lvwc_is_wanted(&search->expected, cache);
 }
 
@@ -129,7 +129,7 @@ static bool still_runs(struct lvwc_ctx *ctx, const struct lvwc_cache_status *cac
 	       !device.suspended && lvwc_dm_instance(ctx, &device, &instance) == 1;
 }
 
-/* Both are read again, since one may have handed over to the other during the walk. */
+/* Both mappings are read again: the cache may have moved from one to the other during the walk. */
 static void mark_twins(struct lvwc_ctx *ctx, const struct lvwc_status *status)
 {
 	for (size_t i = 0; i < status->cache_count; i++)
@@ -181,10 +181,10 @@ static int add_absent(struct search *search, const struct lvwc_target *target)
 
 static int find_absent(struct search *search)
 {
-	for (size_t i = 0; i < search->expected.targets.count; i++) {
-		const struct lvwc_targets *members = &search->expected.members[i];
+	for (size_t i = 0; i < search->expected.count; i++) {
+		const struct lvwc_targets *members = &search->expected.items[i].members;
 		const struct lvwc_target *targets =
-			members->count ? members->items : &search->expected.targets.items[i];
+			members->count ? members->items : &search->expected.items[i];
 
 		for (size_t n = 0; n < LVWC_MAX(members->count, 1); n++)
 			if (!lvwc_target_is_running(&targets[n], search->status))

@@ -15,45 +15,33 @@ void lvwc_name_pool_for_its_data(struct lvwc_volume_name *name)
 }
 
 int lvwc_wanted_parse(struct lvwc_ctx *ctx, struct dm_pool *pool, const char *const *texts,
-		      struct lvwc_wanted_caches *out)
+		      struct lvwc_targets *out)
 {
-	LVWC_TRY(lvwc_cache_targets_parse(ctx, pool, texts, &out->targets));
-	out->members = dm_pool_zalloc(pool, (out->targets.count + 1) * sizeof(*out->members));
-	if (!out->members)
-		return lvwc_fail_memory(ctx);
-	for (size_t i = 0; i < out->targets.count; i++) {
-		struct lvwc_target *target = &out->targets.items[i];
-
+	LVWC_TRY(lvwc_targets_parse(ctx, pool, texts, true, out));
+	for (struct lvwc_target *target = out->items; target < out->items + out->count; target++) {
 		lvwc_name_pool_for_its_data(&target->name);
 		if (target->tag)
-			LVWC_TRY(lvwc_tag_members(ctx, pool, target->tag, &out->members[i]));
+			LVWC_TRY(lvwc_tag_members(ctx, pool, target->tag, &target->members));
 	}
 	return 0;
 }
 
 static bool stands_for(const struct lvwc_target *target, const struct lvwc_cache_status *cache)
 {
+	if (target->tag)
+		return lvwc_is_wanted(&target->members, cache);
 	if (target->device)
 		return !cache->cache_device || cache->number == target->device ||
 		       lvwc_stack_lies_on(cache->cache_device, target->device);
 	return lvwc_target_names(target, cache->name.vg, cache->name.lv);
 }
 
-static bool any_stands_for(const struct lvwc_targets *targets,
-			   const struct lvwc_cache_status *cache)
+bool lvwc_is_wanted(const struct lvwc_targets *wanted, const struct lvwc_cache_status *cache)
 {
-	for (size_t i = 0; i < targets->count; i++)
-		if (stands_for(&targets->items[i], cache))
+	for (size_t i = 0; i < wanted->count; i++)
+		if (stands_for(&wanted->items[i], cache))
 			return true;
 	return false;
-}
-
-bool lvwc_is_wanted(const struct lvwc_wanted_caches *wanted, const struct lvwc_cache_status *cache)
-{
-	for (size_t i = 0; i < wanted->targets.count; i++)
-		if (any_stands_for(&wanted->members[i], cache))
-			return true;
-	return any_stands_for(&wanted->targets, cache);
 }
 
 bool lvwc_target_is_running(const struct lvwc_target *target, const struct lvwc_status *status)
@@ -94,10 +82,10 @@ static int explain_absence(struct lvwc_ctx *ctx, struct dm_pool *pool,
 			 name->vg, name->lv);
 }
 
-static bool is_expected(const struct lvwc_target *target, const struct lvwc_wanted_caches *expected)
+static bool is_expected(const struct lvwc_target *target, const struct lvwc_targets *expected)
 {
-	for (size_t i = 0; i < expected->targets.count; i++) {
-		const struct lvwc_target *other = &expected->targets.items[i];
+	for (size_t i = 0; i < expected->count; i++) {
+		const struct lvwc_target *other = &expected->items[i];
 
 		if (target->name.vg[0] ? lvwc_target_names(other, target->name.vg, target->name.lv)
 				       : strcmp(other->text, target->text) == 0)
@@ -106,17 +94,13 @@ static bool is_expected(const struct lvwc_target *target, const struct lvwc_want
 	return false;
 }
 
-int lvwc_wanted_check_running(struct lvwc_ctx *ctx, const struct lvwc_wanted_caches *named,
-			      const struct lvwc_wanted_caches *expected,
-			      const struct lvwc_status *status)
+int lvwc_wanted_check_running(struct lvwc_ctx *ctx, const struct lvwc_targets *named,
+			      const struct lvwc_targets *expected, const struct lvwc_status *status)
 {
-	for (size_t i = 0; i < named->targets.count; i++) {
-		const struct lvwc_target *target = &named->targets.items[i];
-		bool is_running = lvwc_target_is_running(target, status);
+	for (size_t i = 0; i < named->count; i++) {
+		const struct lvwc_target *target = &named->items[i];
 
-		for (size_t n = 0; n < named->members[i].count; n++)
-			is_running |= lvwc_target_is_running(&named->members[i].items[n], status);
-		if (!is_running && !is_expected(target, expected))
+		if (!lvwc_target_is_running(target, status) && !is_expected(target, expected))
 			return explain_absence(ctx, status->pool, target);
 	}
 	return 0;

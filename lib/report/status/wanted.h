@@ -5,21 +5,16 @@
 #include "report/status/reading.h"
 #include "report/targets.h"
 
-struct lvwc_wanted_caches {
-	struct lvwc_targets targets;
-	struct lvwc_targets *members; /* of each tag, by its place among the targets */
-};
-
 /* Takes "pool_tdata" for "pool". */
 void lvwc_name_pool_for_its_data(struct lvwc_volume_name *name);
 
 int lvwc_wanted_parse(struct lvwc_ctx *ctx, struct dm_pool *pool, const char *const *texts,
-		      struct lvwc_wanted_caches *out);
+		      struct lvwc_targets *out);
 /* Without the cache's devices, this tells whether any target could stand for it. */
-bool lvwc_is_wanted(const struct lvwc_wanted_caches *wanted, const struct lvwc_cache_status *cache);
-/* Whether the target, which is no tag, stands for any cache of the reading. */
+bool lvwc_is_wanted(const struct lvwc_targets *wanted, const struct lvwc_cache_status *cache);
+/* Whether the target stands for any cache of the reading. */
 bool lvwc_target_is_running(const struct lvwc_target *target, const struct lvwc_status *status);
 /* Fails, and says why, for the first of `named` that has no running cache and is not `expected`. */
-int lvwc_wanted_check_running(struct lvwc_ctx *ctx, const struct lvwc_wanted_caches *named,
-			      const struct lvwc_wanted_caches *expected,
+int lvwc_wanted_check_running(struct lvwc_ctx *ctx, const struct lvwc_targets *named,
+			      const struct lvwc_targets *expected,
 			      const struct lvwc_status *status);

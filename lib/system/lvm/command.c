@@ -196,14 +196,20 @@ int lvwc_stock_capture(struct lvwc_ctx *ctx, const char *const *args, char **out
 	return rc == 0 && child.status != 0 ? explain_failure(ctx, args[0], &child) : rc;
 }
 
+void lvwc_stock_warn(struct lvwc_ctx *ctx, const char *errors)
+{
+	char line[LVWC_MESSAGE_SIZE];
+
+	while (next_line(&errors, line, sizeof(line)))
+		lvwc_warn(ctx, "lvm: %s", line);
+}
+
 int lvwc_stock_run(struct lvwc_ctx *ctx, const char *const *args, char **output)
 {
 	LVWC_AUTO(lvwc_free_release) char *unwanted = NULL;
 	LVWC_AUTO(lvwc_free_release) char *errors = NULL;
-	char line[LVWC_MESSAGE_SIZE];
-	int rc = lvwc_stock_capture(ctx, args, output ? output : &unwanted, &errors);
 
-	for (const char *rest = errors; rc == 0 && next_line(&rest, line, sizeof(line));)
-		lvwc_warn(ctx, "lvm: %s", line);
-	return rc;
+	LVWC_TRY(lvwc_stock_capture(ctx, args, output ? output : &unwanted, &errors));
+	lvwc_stock_warn(ctx, errors);
+	return 0;
 }

@@ -13,3 +13,5 @@
 int lvwc_stock_run(struct lvwc_ctx *ctx, const char *const *args, char **output);
 /* Runs lvm like lvwc_stock_run(), but the caller gets and frees stderr, which is not logged. */
 int lvwc_stock_capture(struct lvwc_ctx *ctx, const char *const *args, char **output, char **errors);
+/* Logs each line of that as a warning. */
+void lvwc_stock_warn(struct lvwc_ctx *ctx, const char *errors);

@@ -213,11 +213,11 @@ static void any_text_survives_json(void **state)
 
 	(void)state;
 	request->columns.count = 1;
-	request->columns.items[0].field = &field;
+	request->columns.items[0] = (struct lvwc_term){ .name = field.id, .field = &field };
 	request->keys.count = 0;
 	for (int round = 0; round < 500; round++) {
 		char *value = random_text("a\"\\%s{},u0", 12);
-		struct lvwc_row row = { .cells = &value };
+		struct lvwc_row row = { .cells = (const char *[]){ value } };
 		struct dm_list rows = DM_LIST_HEAD_INIT(rows);
 		char *text;
 
