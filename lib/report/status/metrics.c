@@ -19,9 +19,9 @@ static void print_family(FILE *out, const char *name, const char *help)
 }
 
 /* One byte that is not UTF-8 makes the collector drop the whole file. LVM's names are ASCII. */
-static void print_label(FILE *out, const char *before, const char *value)
+static void print_label(FILE *out, char before, const char *key, const char *value)
 {
-	fprintf(out, "%s=\"", before);
+	fprintf(out, "%c%s=\"", before, key);
 	for (; *value; value++) {
 		const unsigned char byte = (unsigned char)*value;
 
@@ -35,64 +35,57 @@ static void print_label(FILE *out, const char *before, const char *value)
 	fputc('"', out);
 }
 
-/* The caches of LVM's, or the others, whose metrics have names and labels of their own. */
-struct kind {
+/* Prints the caches of LVM's, or the others, whose metrics have names and labels of their own. */
+struct printer {
+	FILE *out;
 	struct lvwc_cache_status *const *caches;
 	size_t count;
-	const char *prefix;
+	char family[64];
 };
 
-struct metric_name {
-	char text[64];
-};
+#define LABELS(...) ((const char *const[]){ __VA_ARGS__, NULL })
 
-static struct metric_name name_for(const struct kind *kind, const char *metric)
+static void begin_family(struct printer *printer, const char *metric, const char *help)
 {
-	struct metric_name name;
-
-	lvwc_format(name.text, sizeof(name.text), "%s%s", kind->prefix, metric + strlen("lvwc_"));
-	return name;
+	lvwc_format(printer->family, sizeof(printer->family), "lvwc_%s%s",
+		    printer->caches[0]->is_other ? "other_" : "", metric + strlen("lvwc_"));
+	print_family(printer->out, printer->family, help);
 }
 
-static void begin_series(FILE *out, const char *name, const struct lvwc_cache_status *cache)
+/* `labels` has the key and the value of each that is added to the cache's own, or is NULL. */
+static void print_sample(const struct printer *printer, const struct lvwc_cache_status *cache,
+			 const char *const *labels, const char *value)
 {
-	fputs(name, out);
-	print_label(out, cache->is_other ? "{dm_name" : "{vg", cache->name.vg);
+	fputs(printer->family, printer->out);
+	print_label(printer->out, '{', cache->is_other ? "dm_name" : "vg", cache->name.vg);
 	if (!cache->is_other)
-		print_label(out, ",lv", cache->name.lv);
+		print_label(printer->out, ',', "lv", cache->name.lv);
+	for (; labels && *labels; labels += 2)
+		print_label(printer->out, ',', labels[0], labels[1]);
+	fprintf(printer->out, "} %s\n", value);
 }
 
-/* Prints a sample's name and labels. `label` is added to the cache's, unless it is NULL. */
-static void print_series(FILE *out, const char *name, const struct lvwc_cache_status *cache,
-			 const char *label, const char *value)
+static void print_field(struct printer *printer, const struct lvwc_field *field)
 {
-	begin_series(out, name, cache);
-	if (label)
-		fprintf(out, ",%s=\"%s\"", label, value);
-	fputs("} ", out);
-}
-
-static void print_field(FILE *out, const struct kind *kind, const struct lvwc_field *field)
-{
-	const struct metric_name name = name_for(kind, field->metric);
 	bool announced = false;
 
-	for (size_t i = 0; i < kind->count; i++) {
-		const struct lvwc_cache_status *cache = kind->caches[i];
+	for (size_t i = 0; i < printer->count; i++) {
+		const struct lvwc_cache_status *cache = printer->caches[i];
 		struct lvwc_value value = { 0 };
+		struct lvwc_text number;
 
 		if (!lvwc_field_of_cache(field, &cache->facts, &value))
 			continue;
 		if (!announced)
-			print_family(out, name.text, field->help);
+			begin_family(printer, field->metric, field->help);
 		announced = true;
-		print_series(out, name.text, cache, NULL, NULL);
 		if (field->unit == LVWC_FIELD_BLOCKS)
 			value.number *= cache->facts.settings.block_size;
 		if (field->unit == LVWC_FIELD_PERCENT)
-			fprintf(out, "%s\n", lvwc_decimal((double)value.number / 100, 2).text);
+			number = lvwc_decimal((double)value.number / 100, 2);
 		else
-			fprintf(out, "%" PRIu64 "\n", value.number);
+			lvwc_format(number.text, sizeof(number.text), "%" PRIu64, value.number);
+		print_sample(printer, cache, NULL, number.text);
 	}
 }
 
@@ -123,76 +116,71 @@ static const struct io_counter {
 		   "Time that writes and flushes to the origin took"),
 };
 
-static void print_io_counter(FILE *out, const struct kind *kind, const struct io_counter *counter)
+static void print_io_counter(struct printer *printer, const struct io_counter *counter)
 {
-	const struct metric_name name = name_for(kind, counter->metric);
-
-	print_family(out, name.text, counter->help);
-	for (size_t i = 0; i < kind->count; i++) {
-		const struct lvwc_activity *totals = &kind->caches[i]->totals;
+	begin_family(printer, counter->metric, counter->help);
+	for (size_t i = 0; i < printer->count; i++) {
+		const struct lvwc_cache_status *cache = printer->caches[i];
 		uint64_t count;
 
-		if (!totals->has_io)
-			continue;
-		memcpy(&count, (const char *)totals + counter->offset, sizeof(count));
-		print_series(out, name.text, kind->caches[i], NULL, NULL);
-		fprintf(out, "%s\n", lvwc_decimal((double)count / counter->per_unit, 3).text);
+		memcpy(&count, (const char *)&cache->totals + counter->offset, sizeof(count));
+		if (cache->totals.has_io)
+			print_sample(printer, cache, NULL,
+				     lvwc_decimal((double)count / counter->per_unit, 3).text);
 	}
 }
 
-static void print_lost_devices(FILE *out, const struct kind *kind)
+static void print_lost_devices(const struct printer *printer, const struct lvwc_cache_status *cache)
 {
-	const struct metric_name name = name_for(kind, "lvwc_device_lost");
+	for (enum lvwc_side side = LVWC_SIDE_ORIGIN; side <= LVWC_SIDE_CACHE; side++) {
+		const struct lvwc_outage *outage = &cache->hardware.outages[side];
 
-	print_family(out, name.text, "A device beneath one side that is gone or offline");
-	for (size_t i = 0; i < kind->count; i++) {
-		for (enum lvwc_side side = LVWC_SIDE_ORIGIN; side <= LVWC_SIDE_CACHE; side++) {
-			const struct lvwc_outage *outage = &kind->caches[i]->hardware.outages[side];
-
-			for (size_t n = 0; n < outage->count; n++) {
-				begin_series(out, name.text, kind->caches[i]);
-				print_label(out, ",side",
-					    side == LVWC_SIDE_CACHE ? "cache" : "origin");
-				print_label(out, ",device", outage->lost[n].path);
-				print_label(out, ",state", outage->lost[n].state);
-				print_label(out, ",redundant", outage->is_dead ? "no" : "yes");
-				fputs("} 1\n", out);
-			}
-		}
+		for (size_t i = 0; i < outage->count; i++)
+			print_sample(printer, cache,
+				     LABELS("side", side == LVWC_SIDE_CACHE ? "cache" : "origin",
+					    "device", outage->lost[i].path, "state",
+					    outage->lost[i].state, "redundant",
+					    outage->is_dead ? "no" : "yes"),
+				     "1");
 	}
 }
 
-static void print_caches(FILE *out, const struct kind *kind, bool asked_dimms)
+static void print_conditions(const struct printer *printer, const struct lvwc_cache_status *cache,
+			     bool asked_dimms)
 {
-	const struct metric_name info = name_for(kind, "lvwc_info");
-	const struct metric_name holds = name_for(kind, "lvwc_condition");
+	for (unsigned condition = 0; condition < LVWC_CONDITION_COUNT; condition++) {
+		const bool holds = cache->findings[condition].text;
+		const bool is_of_dimms = condition == LVWC_CONDITION_DIMM_FAILED ||
+					 condition == LVWC_CONDITION_DIMM_DEGRADED;
+
+		if (holds || !is_of_dimms || (asked_dimms && !cache->facts.health_unknown))
+			print_sample(printer, cache,
+				     LABELS("condition", lvwc_condition_code(condition)),
+				     holds ? "1" : "0");
+	}
+}
+
+static void print_caches(FILE *out, const struct lvwc_status *status, size_t first, size_t count)
+{
+	struct printer printer = { .out = out, .caches = status->caches + first, .count = count };
 	const struct lvwc_field *field;
 
-	print_family(out, info.text, "The mode of a running cache");
-	for (size_t i = 0; i < kind->count; i++) {
-		print_series(out, info.text, kind->caches[i], "mode",
-			     lvwc_cache_status_mode(kind->caches[i]));
-		fputs("1\n", out);
-	}
-	print_family(out, holds.text, "1 while a state that calls for action holds");
-	for (size_t i = 0; i < kind->count; i++) {
-		for (unsigned condition = 0; condition < LVWC_CONDITION_COUNT; condition++) {
-			if ((!asked_dimms || kind->caches[i]->facts.health_unknown) &&
-			    !kind->caches[i]->findings[condition].text &&
-			    (condition == LVWC_CONDITION_DIMM_FAILED ||
-			     condition == LVWC_CONDITION_DIMM_DEGRADED))
-				continue;
-			print_series(out, holds.text, kind->caches[i], "condition",
-				     lvwc_condition_code(condition));
-			fputs(kind->caches[i]->findings[condition].text ? "1\n" : "0\n", out);
-		}
-	}
-	print_lost_devices(out, kind);
+	begin_family(&printer, "lvwc_info", "The mode of a running cache");
+	for (size_t i = 0; i < count; i++)
+		print_sample(&printer, printer.caches[i],
+			     LABELS("mode", lvwc_cache_status_mode(printer.caches[i])), "1");
+	begin_family(&printer, "lvwc_condition", "1 while a state that calls for action holds");
+	for (size_t i = 0; i < count; i++)
+		print_conditions(&printer, printer.caches[i], status->asked_dimms);
+	begin_family(&printer, "lvwc_device_lost",
+		     "A device beneath one side that is gone or offline");
+	for (size_t i = 0; i < count; i++)
+		print_lost_devices(&printer, printer.caches[i]);
 	for (size_t i = 0; (field = lvwc_cache_field(i)); i++)
 		if (field->metric)
-			print_field(out, kind, field);
+			print_field(&printer, field);
 	for (size_t i = 0; i < LVWC_COUNT(io_counters); i++)
-		print_io_counter(out, kind, &io_counters[i]);
+		print_io_counter(&printer, &io_counters[i]);
 }
 
 int lvwc_status_metrics(struct lvwc_ctx *ctx, const struct lvwc_status *status, char **text)
@@ -208,14 +196,9 @@ int lvwc_status_metrics(struct lvwc_ctx *ctx, const struct lvwc_status *status, 
 	fprintf(out.file, "lvwc_collected_timestamp_seconds %lld\n",
 		(long long)status->time.tv_sec);
 	if (status->cache_count > 0)
-		print_caches(out.file,
-			     &(struct kind){ status->caches, status->cache_count, "lvwc_" },
-			     status->asked_dimms);
+		print_caches(out.file, status, 0, status->cache_count);
 	if (status->other_count > 0)
-		print_caches(out.file,
-			     &(struct kind){ status->caches + status->cache_count,
-					     status->other_count, "lvwc_other_" },
-			     status->asked_dimms);
+		print_caches(out.file, status, status->cache_count, status->other_count);
 	return lvwc_stream_take(ctx, &out, text);
 }
 
