@@ -4,7 +4,6 @@
 #include <inttypes.h>
 
 #include "core/text.h"
-#include "report/status/outages.h"
 #include "system/device/sides.h"
 
 /* Writers take each block as it is freed, so a full cache seldom shows exactly none free. */
@@ -71,8 +70,7 @@ static bool makes_writers_wait(const struct lvwc_cache_status *cache)
 	       line->counters[LVWC_COUNTER_WRITES_BLOCKED] > 0;
 }
 
-/* The faults for which it has stopped caching, or would have to if it had not for another reason.
- */
+/* The kernel's faults that would call for the guard, if the cache is draining for any reason. */
 static unsigned guarded_from(const struct lvwc_cache_status *cache)
 {
 	return cache->facts.draining && !cache->is_other
@@ -227,15 +225,44 @@ static void judge_hibernation_and_encryption(struct lvwc_cache_status *cache, st
 			     cache->volume));
 }
 
-static bool judge_outage(struct lvwc_cache_status *cache, enum lvwc_condition condition,
-			 struct dm_pool *pool)
+/* Gives whether that side is out of reach. */
+static bool judge_outage(struct lvwc_cache_status *cache, enum lvwc_side side, struct dm_pool *pool)
 {
-	struct lvwc_finding found;
-	bool holds = lvwc_outage_finding(cache, condition, pool, &found);
+	const struct lvwc_outage *outage = &cache->hardware.outages[side];
+	const bool is_cache = side == LVWC_SIDE_CACHE;
+	/* The kernel goes on using the addresses of memory that it has unmapped. */
+	const char *first = is_cache && cache->facts.mode == LVWC_MODE_PMEM
+				    ? "stop all use of the volume, which can crash the kernel; "
+				    : "";
 
-	if (holds)
-		find(cache, condition, found.text, found.remedy);
-	return holds;
+	if (outage->is_dead)
+		find(cache, is_cache ? LVWC_CONDITION_CACHE_LOST : LVWC_CONDITION_ORIGIN_LOST,
+		     lvwc_pool_printf(pool, "the %s is out of reach, because %s",
+				      is_cache ? "cache" : "origin", outage->words),
+		     lvwc_pool_printf(pool, "%s%s", first,
+				      lvwc_way_out_of_outage(side, cache->volume).text));
+	return outage->is_dead;
+}
+
+static void judge_lost_legs(struct lvwc_cache_status *cache, struct dm_pool *pool)
+{
+	char text[LVWC_MESSAGE_SIZE] = "";
+
+	for (enum lvwc_side side = LVWC_SIDE_ORIGIN; side <= LVWC_SIDE_CACHE; side++) {
+		const struct lvwc_outage *outage = &cache->hardware.outages[side];
+
+		if (outage->count && !outage->is_dead)
+			lvwc_append(text, sizeof(text), "%sthe %s has lost redundancy, because %s",
+				    text[0] ? ", and " : "",
+				    side == LVWC_SIDE_CACHE ? "cache" : "origin", outage->words);
+	}
+	if (text[0])
+		find(cache, LVWC_CONDITION_LEG_LOST, dm_pool_strdup(pool, text),
+		     lvwc_pool_printf(
+			     pool,
+			     "no data is lost; replace that device, or bring it back. "
+			     "\"lvwc lvchange --refresh %s\" takes back a leg of LVM's RAID",
+			     cache->volume));
 }
 
 bool lvwc_cache_status_judge(struct lvwc_cache_status *cache, struct dm_pool *pool)
@@ -243,11 +270,11 @@ bool lvwc_cache_status_judge(struct lvwc_cache_status *cache, struct dm_pool *po
 	const char *volume = cache->volume;
 	const char *failed = cache->failed_device;
 	char origin[LVWC_DEVICE_LIST_SIZE] = "";
-	bool is_cut_off = judge_outage(cache, LVWC_CONDITION_CACHE_LOST, pool);
+	bool is_cut_off = judge_outage(cache, LVWC_SIDE_CACHE, pool);
 	const struct lvwc_finding *gravest;
 
-	is_cut_off |= judge_outage(cache, LVWC_CONDITION_ORIGIN_LOST, pool);
-	judge_outage(cache, LVWC_CONDITION_LEG_LOST, pool);
+	is_cut_off |= judge_outage(cache, LVWC_SIDE_ORIGIN, pool);
+	judge_lost_legs(cache, pool);
 	if (cache->pass_stalled)
 		lvwc_list_pvs_under(cache->origin_device, " or ", origin);
 	if (cache->flush_stuck)
