@@ -1,94 +1,86 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "execute/estimate.h"
 
-#include <errno.h>
 #include <string.h>
 #include <sys/sysmacros.h>
 
 #include "core/log.h"
 #include "dm/query.h"
-#include "execute/gather.h"
 #include "execute/rate.h"
-#include "format/cache/rehearsal.h"
+#include "format/cache/backlog.h"
+#include "format/metadata/on_device.h"
+#include "plan/drain/pass_rules.h"
 #include "plan/drain/pause.h"
 #include "plan/tables.h"
 #include "system/device/stack.h"
+#include "system/device/sysfs.h"
 
 #define UNKNOWN UINT64_MAX
+/* This is a modest SSD's rate for small writes. */
+#define SSD_BYTES_A_MS 100000
+/* A rotating disk takes this much longer for the oldest block first than for a sorted pass. */
+#define UNSORTED_SLOWNESS 2.5
 
-static int open_number(struct lvwc_job *job, dev_t number, struct lvwc_volume **out)
-{
-	struct lvwc_dm_device device;
-
-	if (lvwc_stack_is_suspended(number))
-		return lvwc_fail(job->ctx, -EBUSY, "a device under it is suspended");
-	LVWC_TRY(lvwc_dm_find_number(job->ctx, number, &device));
-	return lvwc_job_open_device(job, &device, false, out);
-}
+enum order {
+	OLDEST_FIRST,
+	SORTED,
+};
 
 /* `running` is NULL for a cache that only the metadata has. */
-static int rehearse(struct lvwc_job *job, const struct lvwc_instance *running,
-		    enum lvwc_writeback_order order, uint64_t *ms)
+static int read_backlog(struct lvwc_job *job, const struct lvwc_instance *running,
+			struct lvwc_backlog *backlog, dev_t *origin)
 {
 	LVWC_AUTO(lvwc_image_release) struct lvwc_image image = { .name = job->snapshot.volume };
-	LVWC_AUTO(lvwc_volume_release) struct lvwc_volume *origin = NULL;
-	const struct lvwc_snapshot *now = &job->snapshot;
+	struct lvwc_dm_device cache;
 
 	if (running) {
+		if (lvwc_stack_is_suspended(running->line.cache))
+			return lvwc_fail(job->ctx, -EBUSY, "a device under it is suspended");
+		*origin = running->line.origin;
 		image.start_sector = running->line.settings.value[LVWC_SETTING_START_SECTOR];
-		LVWC_TRY(open_number(job, running->line.cache, &image.cache));
-		LVWC_TRY(open_number(job, running->line.origin, &origin));
-	} else if (now->cached) {
+		LVWC_TRY(lvwc_dm_find_number(job->ctx, running->line.cache, &cache));
+		LVWC_TRY(lvwc_job_open_device(job, &cache, false, &image.cache));
+	} else if (job->snapshot.cached) {
+		*origin = lvwc_lv_first_disk(job->snapshot.origin);
 		LVWC_TRY(lvwc_job_open_cache(job, &image));
-		LVWC_TRY(lvwc_job_open_lv(job, now->origin, false, &origin));
 	} else {
 		return lvwc_fail(job->ctx, -ENODATA, "its cache is gone");
 	}
-	return lvwc_rehearse_writeback(job->ctx, &image, origin, order,
-				       running ? running->line.mode : now->mode, ms);
+	return lvwc_image_backlog(job->ctx, &image, backlog);
 }
 
 /* The lock is kept, so that another command waits and does not find the devices open. */
-static uint64_t writeback_ms(struct lvwc_job *job, enum lvwc_writeback_order order)
+static uint64_t writeback_ms(struct lvwc_job *job, enum order order)
 {
 	const struct lvwc_dm_device *device = job->snapshot.device;
 	struct lvwc_instance real;
 	/* The snapshot shows what earlier steps would have left, so the kernel is asked again. */
 	bool runs = device->exists && major(device->number) &&
 		    lvwc_dm_instance(job->ctx, device, &real) == 1;
-	uint64_t ms = UNKNOWN;
+	struct lvwc_backlog backlog;
+	dev_t origin = 0;
 
 	if (runs && real.status.error)
 		return UNKNOWN;
-	/* Reads would queue behind writeback that is under way, whose own rate is the better guide.
-	 */
+	/* Writeback that is under way can be timed as it runs. */
 	if (runs && real.status.writeback_blocks) {
 		uint64_t bytes = lvwc_used_blocks(&real.status) * real.line.settings.block_size;
 		uint64_t rate = lvwc_sample_origin_rate(job->ctx, device, bytes);
 
 		if (rate == 0)
 			return UNKNOWN;
-		if (rate != UINT64_MAX && order == LVWC_OLDEST_FIRST)
+		if (rate != UINT64_MAX && order == OLDEST_FIRST)
 			return bytes * 1000 / rate;
 	}
-	if (rehearse(job, runs ? &real : NULL, order, &ms) < 0)
+	if (read_backlog(job, runs ? &real : NULL, &backlog, &origin) < 0) {
 		lvwc_verbose(job->ctx, "cannot estimate the writeback of %s: %s",
 			     job->snapshot.volume, job->ctx->error);
-	return ms;
-}
-
-/* The kernel formats a cache, allocates its index and fills that in about the same time each. */
-static uint64_t index_ms(struct lvwc_job *job, const struct lvwc_step *load)
-{
-	struct lvwc_round *round = &job->round;
-	const struct lvwc_index index =
-		lvwc_empty_index(&round->outcome.after.cachevol, &load->table.settings);
-	uint64_t ms = UNKNOWN;
-
-	while (lvwc_estimate_pause(round, 0, &index, &ms) == LVWC_WANTS_FACT)
-		if (lvwc_gather(job, &round->wanted) < 0)
-			return UNKNOWN;
-	return ms;
+		return UNKNOWN;
+	}
+	if (!lvwc_sysfs_number(origin, "queue/rotational"))
+		return backlog.bytes / SSD_BYTES_A_MS;
+	return (uint64_t)((double)lvwc_backlog_ms(&backlog) *
+			  (order == SORTED ? 1 : UNSORTED_SLOWNESS));
 }
 
 static void add(int64_t *sum, uint64_t ms)
@@ -101,7 +93,7 @@ static void add_pause(struct lvwc_job *job, uint64_t ms)
 	int64_t *longest = &job->result->estimated_pause_ms;
 
 	add(&job->result->estimated_ms, ms);
-	if (job->round.before.active && !lvwc_has_done(&job->round, LVWC_DO_CREATE_VOLUME))
+	if (lvwc_attach_holds_io(&job->round))
 		*longest = *longest < 0 || ms == UNKNOWN ? -1 : LVWC_MAX(*longest, (int64_t)ms);
 }
 
@@ -132,26 +124,28 @@ static void unknown(struct lvwc_job *job, const struct lvwc_step *step)
 
 static void drain(struct lvwc_job *job, const struct lvwc_step *step)
 {
-	add(&job->result->estimated_ms,
-	    writeback_ms(job, step->sorted ? LVWC_SORTED : LVWC_OLDEST_FIRST));
+	add(&job->result->estimated_ms, writeback_ms(job, step->sorted ? SORTED : OLDEST_FIRST));
 }
 
 static void flush(struct lvwc_job *job, const struct lvwc_step *step)
 {
 	(void)step;
-	add(&job->result->estimated_ms,
-	    is_dirty(&job->snapshot) ? writeback_ms(job, LVWC_SORTED) : 0);
+	add(&job->result->estimated_ms, is_dirty(&job->snapshot) ? writeback_ms(job, SORTED) : 0);
 }
 
 static void copy(struct lvwc_job *job, const struct lvwc_step *step)
 {
 	(void)step;
-	add(&job->result->estimated_ms, writeback_ms(job, LVWC_COPIED));
+	add(&job->result->estimated_ms, writeback_ms(job, SORTED));
 }
 
+/* The kernel formats a cache, allocates its index and fills that in about the same time each. */
 static void new_index(struct lvwc_job *job, const struct lvwc_step *step)
 {
-	add(&job->result->estimated_ms, index_ms(job, step));
+	const struct lvwc_index index =
+		lvwc_empty_index(&job->round.outcome.after.cachevol, &step->table.settings);
+
+	add(&job->result->estimated_ms, lvwc_index_pause_ms(&index));
 }
 
 static void suspend(struct lvwc_job *job, const struct lvwc_step *step)
@@ -162,7 +156,7 @@ static void suspend(struct lvwc_job *job, const struct lvwc_step *step)
 	/* A kernel that cannot drain writes everything back during the suspend. */
 	add_pause(job,
 		  is_dirty(now) && job->operation->drains && lvwc_target_lacks_cleaner(&now->facts)
-			  ? writeback_ms(job, LVWC_SORTED)
+			  ? writeback_ms(job, SORTED)
 			  : job->round.outcome.pause_ms);
 }
 

@@ -8,7 +8,6 @@
 #include "dm/query.h"
 #include "execute/apply_loss.h"
 #include "execute/gather_partitions.h"
-#include "execute/index_pace.h"
 #include "execute/initramfs.h"
 #include "execute/plaintext.h"
 #include "execute/rate.h"
@@ -402,8 +401,6 @@ int lvwc_gather(struct lvwc_job *job, const struct lvwc_wanted_fact *wanted)
 		return 0;
 	case LVWC_FACT_ENCRYPTION:
 		return lvwc_gather_encryption(job, &wanted->cachevol);
-	case LVWC_FACT_INDEX_PACE:
-		return lvwc_measure_index_pace(job->ctx, &wanted->cachevol, &facts->index_pace);
 	case LVWC_FACT_INITRAMFS:
 		return lvwc_gather_initramfs(job, &wanted->cachevol);
 	case LVWC_FACT_ORIGIN_RATE:

@@ -9,7 +9,6 @@
 #include "execute/apply.h"
 #include "format/cache/check.h"
 #include "format/cache/entry_table.h"
-#include "format/cache/rehearsal.h"
 #include "format/cache/stray_cache.h"
 #include "format/cache/superblock.h"
 #include "format/cache/write_back.h"
@@ -155,16 +154,12 @@ static int write_back(const struct pair *pair, const struct lvwc_change_options 
 	uint64_t deadline = options->timeout_ms ? lvwc_now_ms() + options->timeout_ms : 0;
 	struct lvwc_write_back_result result = { 0 };
 	const char *cache = pair->image.name;
-	uint64_t ms;
 
 	lvwc_result_add_change(plan, lvwc_action_word(LVWC_DO_WRITE_BACK),
 			       "write %" PRId64 " blocks to %s, and sync it", blocks,
 			       lvwc_volume_label(pair->origin));
 	if (options->discard_cached_writes)
 		lvwc_result_add_erasure(plan, "any cached writes that cannot be read or placed");
-	if (plan->test && lvwc_rehearse_writeback(pair->ctx, &pair->image, pair->origin,
-						  LVWC_COPIED, LVWC_MODE_UNKNOWN, &ms) == 0)
-		plan->estimated_ms = (int64_t)ms;
 	if (!plan->test)
 		LVWC_TRY(lvwc_image_write_back(pair->ctx, &pair->image, pair->origin, deadline,
 					       &result));

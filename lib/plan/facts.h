@@ -41,9 +41,6 @@ enum lvwc_fact {
 	LVWC_FACT_LEFTOVER_USE,
 	LVWC_FACT_ENCRYPTION,
 
-	/* This is kept for the next snapshot, so that every round has the same estimate. */
-	LVWC_FACT_INDEX_PACE,
-
 	/* These take seconds, so they are gathered unlocked, and kept for the next snapshot. */
 	LVWC_FACT_INITRAMFS,
 	LVWC_FACT_ORIGIN_RATE,
@@ -140,7 +137,6 @@ struct lvwc_facts {
 		*encrypted_origin_pv;   /* NULL if none is, and the next one is then not gathered */
 	const dev_t *encrypted_devices; /* among the PVs and the cachevol's devices; 0 ends it */
 
-	struct lvwc_index_pace index_pace;
 	struct lvwc_initramfs initramfs;
 	uint64_t origin_rate; /* as from lvwc_sample_origin_rate() */
 	bool offer_accepted;

@@ -121,24 +121,23 @@ struct cost {
 	char text[128];
 };
 
-static int find_cost(struct lvwc_round *round, const struct lvwc_cachevol *cachevol,
-		     const struct lvwc_settings *settings, uint32_t block_size, struct cost *cost)
+static struct cost find_cost(const struct lvwc_round *round, const struct lvwc_cachevol *cachevol,
+			     struct lvwc_settings settings, uint32_t block_size)
 {
-	struct lvwc_settings sized = *settings;
+	struct cost cost = { 0 };
 	struct lvwc_index index;
 
-	sized.block_size = block_size;
-	index = lvwc_empty_index(cachevol, &sized);
-	*cost = (struct cost){ .ram_bytes = lvwc_index_bytes(index.blocks, index.mode) };
-	lvwc_format(cost->text, sizeof(cost->text), "%s of RAM",
-		    lvwc_format_size(cost->ram_bytes).text);
-	if (!lvwc_attach_holds_io(round))
-		return 0;
-	LVWC_TRY(lvwc_estimate_pause(round, 0, &index, &cost->pause_ms));
-	if (round->snapshot->facts.known[LVWC_FACT_INDEX_PACE])
-		lvwc_append(cost->text, sizeof(cost->text), " and a pause of about %s",
-			    lvwc_format_duration(cost->pause_ms).text);
-	return 0;
+	settings.block_size = block_size;
+	index = lvwc_empty_index(cachevol, &settings);
+	cost.ram_bytes = lvwc_index_bytes(index.blocks, index.mode);
+	lvwc_format(cost.text, sizeof(cost.text), "%s of RAM",
+		    lvwc_format_size(cost.ram_bytes).text);
+	if (lvwc_attach_holds_io(round)) {
+		cost.pause_ms = lvwc_index_pause_ms(&index);
+		lvwc_append(cost.text, sizeof(cost.text), " and a pause of about %s",
+			    lvwc_format_duration(cost.pause_ms).text);
+	}
+	return cost;
 }
 
 /* Offers block_size=auto where that would give large blocks, and small ones cost much. */
@@ -171,8 +170,8 @@ static int keep_small_sectors(struct lvwc_round *round, const struct lvwc_cachev
 	struct cost large;
 
 	settings->block_size = lvwc_sector_size_now(round->snapshot);
-	LVWC_TRY(find_cost(round, cachevol, settings, settings->block_size, &small));
-	LVWC_TRY(find_cost(round, cachevol, settings, LARGE_BLOCK, &large));
+	small = find_cost(round, cachevol, *settings, settings->block_size);
+	large = find_cost(round, cachevol, *settings, LARGE_BLOCK);
 	LVWC_TRY(offer_auto(round, contents, &small, &large));
 	/* The size of a cachevol that is yet to be made may still change. */
 	if (cachevol->lv)
@@ -211,7 +210,7 @@ int lvwc_choose_block_size(struct lvwc_round *round, const struct lvwc_cachevol 
 	}
 	if (!cachevol->lv || settings->block_size == present)
 		return 0;
-	LVWC_TRY(find_cost(round, cachevol, settings, settings->block_size, &cost));
+	cost = find_cost(round, cachevol, *settings, settings->block_size);
 	lvwc_say(
 		round, LVWC_LOG_NOTICE,
 		"the sector size of %s changes from %u to %u bytes, because %s. The cache takes %s",

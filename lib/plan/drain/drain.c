@@ -26,7 +26,7 @@ static int choose_pace(struct lvwc_round *round, uint64_t *jobs)
 	uint64_t short_queue = lvwc_settings_short_queue_jobs(&line->settings, line->mode);
 	struct lvwc_index index = lvwc_running_index(round);
 	uint64_t limit = round->request->options.max_pause_ms;
-	uint64_t pause;
+	uint64_t pause = lvwc_index_pause_ms(&index);
 
 	*jobs = 0;
 	if (instance->status.error || instance->status.writeback_blocks || now->draining ||
@@ -38,7 +38,6 @@ static int choose_pace(struct lvwc_round *round, uint64_t *jobs)
 	if (lvwc_index_bytes(instance->status.total_blocks, line->mode) >
 	    now->facts.memory.available_bytes / 2)
 		return 0;
-	LVWC_TRY(lvwc_estimate_pause(round, 0, &index, &pause));
 	if (pause > LONGEST_PACING_PAUSE_MS || (limit && pause > limit))
 		return 0;
 	*jobs = short_queue;

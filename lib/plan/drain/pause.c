@@ -8,12 +8,10 @@
 #define LONG_PAUSE_MS 2000
 /* Any switch waits for a few of the kernel's grace periods, whatever the size of the cache. */
 #define LEAST_PAUSE_MS 22
-/* A smaller index takes too little time to warn of, so only --max-pause and --test measure it. */
-#define FEWEST_BLOCKS_TO_MEASURE (1U << 17)
-/* The kernel does this much more than the rehearsal, as "scripts/bench pauses" checks. */
-#define ENTRY_WORK 14.0
-#define DIRTY_LEVEL_WORK 4.0
-#define FREE_LEVEL_WORK 1.5
+/* What a resume takes for each block of the cache. These are on the slow side of what was seen. */
+#define FREE_PMEM_BLOCK_NS 250
+#define FREE_SSD_BLOCK_NS 750 /* In ssd mode the free blocks go into a tree, as dirty ones do. */
+#define DIRTY_BLOCK_NS 1500
 /* The kernel still chooses this many blocks while I/O is being stopped, if the cache is full. */
 #define MOST_LATE_BLOCKS 192
 
@@ -23,7 +21,7 @@ struct lvwc_index lvwc_empty_index(const struct lvwc_cachevol *cachevol,
 	uint64_t start = LVWC_MIN(settings->value[LVWC_SETTING_START_SECTOR], cachevol->sectors);
 	uint64_t bytes = (cachevol->sectors - start) * LVWC_SECTOR;
 
-	return (struct lvwc_index){ cachevol, cachevol->mode,
+	return (struct lvwc_index){ cachevol->mode,
 				    lvwc_image_block_count(bytes, settings->block_size), 0 };
 }
 
@@ -31,8 +29,7 @@ struct lvwc_index lvwc_running_index(const struct lvwc_round *round)
 {
 	const struct lvwc_instance *instance = &round->snapshot->instance;
 
-	return (struct lvwc_index){ &round->before.cachevol, instance->line.mode,
-				    instance->status.total_blocks,
+	return (struct lvwc_index){ instance->line.mode, instance->status.total_blocks,
 				    lvwc_used_blocks(&instance->status) };
 }
 
@@ -94,50 +91,30 @@ int lvwc_check_swap_fits(struct lvwc_round *round, const struct lvwc_index *next
 	return taken > freed ? lvwc_check_index_fits(round, 2 * taken - freed) : 0;
 }
 
-/* The levels that are passed in all, while so many entries go into a balanced tree. */
-static double tree_levels(uint64_t entries)
+uint64_t lvwc_index_pause_ms(const struct lvwc_index *index)
 {
-	return entries ? (double)entries * (64 - __builtin_clzll(entries)) : 0;
+	uint64_t free_ns;
+
+	if (!index)
+		return LEAST_PAUSE_MS;
+	free_ns = (index->blocks - index->dirty_blocks) *
+		  (index->mode == LVWC_MODE_PMEM ? FREE_PMEM_BLOCK_NS : FREE_SSD_BLOCK_NS);
+	return LEAST_PAUSE_MS + (free_ns + index->dirty_blocks * DIRTY_BLOCK_NS) / 1000000;
 }
 
-static int estimate_index(struct lvwc_round *round, const struct lvwc_index *index, uint64_t *ms)
-{
-	const struct lvwc_index_pace *pace = &round->snapshot->facts.index_pace;
-	const struct lvwc_change_options *options = &round->request->options;
-	double levels;
-
-	*ms = 0;
-	if (!index ||
-	    (index->blocks < FEWEST_BLOCKS_TO_MEASURE && !options->max_pause_ms && !options->test))
-		return 0;
-	if (!round->snapshot->facts.known[LVWC_FACT_INDEX_PACE])
-		return lvwc_need_about(round, LVWC_FACT_INDEX_PACE, index->cachevol, NULL);
-	levels = DIRTY_LEVEL_WORK * tree_levels(index->dirty_blocks);
-	/* In ssd mode the free blocks are kept in a tree as well. */
-	if (index->mode != LVWC_MODE_PMEM)
-		levels += FREE_LEVEL_WORK * tree_levels(index->blocks - index->dirty_blocks);
-	*ms = (uint64_t)(((double)index->blocks * (pace->read_ns + ENTRY_WORK * pace->entry_ns) +
-			  levels * pace->level_ns) /
-			 1e6);
-	return 0;
-}
-
-int lvwc_estimate_pause(struct lvwc_round *round, uint64_t blocks, const struct lvwc_index *next,
-			uint64_t *pause_ms)
+/* An origin that has stalled makes the pause UINT64_MAX. */
+static int add_writeback(struct lvwc_round *round, uint64_t blocks, uint64_t *pause_ms)
 {
 	const struct lvwc_instance *instance = &round->snapshot->instance;
 	uint64_t bytes = blocks * instance->line.settings.block_size;
-	uint64_t rate;
+	uint64_t rate = round->snapshot->facts.origin_rate;
 
-	LVWC_TRY(estimate_index(round, next, pause_ms));
-	*pause_ms += LEAST_PAUSE_MS;
 	if (blocks == 0 || instance->status.error)
 		return 0;
 	if (lvwc_need(round, LVWC_FACT_ORIGIN_RATE) != 0) {
 		round->wanted.bytes = bytes;
 		return LVWC_WANTS_FACT;
 	}
-	rate = round->snapshot->facts.origin_rate;
 	*pause_ms = rate ? *pause_ms + bytes * 1000 / rate : UINT64_MAX;
 	return 0;
 }
@@ -149,16 +126,15 @@ int lvwc_check_pause(struct lvwc_round *round, uint64_t blocks, const struct lvw
 	uint64_t limit = round->request->options.max_pause_ms;
 	const char *remedy = "allow more, or deactivate the volume first";
 	char cause[128] = "";
-	uint64_t index_ms;
-	uint64_t pause;
+	uint64_t index_ms = lvwc_index_pause_ms(next);
+	uint64_t pause = index_ms;
 
 	if (now->running && now->origin_device->suspended)
 		return lvwc_fail(round->ctx, -EBUSY,
 				 "%s is suspended, so a switch of %s would never end; if nothing "
 				 "is at work on it, run \"dmsetup resume %s\"",
 				 now->origin_device->name, round->volume, now->origin_device->name);
-	LVWC_TRY(estimate_index(round, next, &index_ms));
-	LVWC_TRY(lvwc_estimate_pause(round, blocks, next, &pause));
+	LVWC_TRY(add_writeback(round, blocks, &pause));
 	round->outcome.pause_ms = LVWC_MAX(round->outcome.pause_ms, pause);
 	if (pause == UINT64_MAX)
 		return lvwc_fail(
@@ -167,7 +143,7 @@ int lvwc_check_pause(struct lvwc_round *round, uint64_t blocks, const struct lvw
 			"all I/O until it has taken %s, whatever --max-pause says; look at "
 			"that disk first",
 			round->volume, size.text);
-	if (blocks && 2 * index_ms < pause) {
+	if (blocks && 2 * (index_ms - LEAST_PAUSE_MS) < pause) {
 		lvwc_format(cause, sizeof(cause), ", with %s to write back", size.text);
 		remedy = "try again under less load";
 	} else if (next) {

@@ -6,7 +6,6 @@
 
 /* The index that the kernel builds, with I/O held, when it resumes on a writecache table. */
 struct lvwc_index {
-	const struct lvwc_cachevol *cachevol;
 	enum lvwc_mode mode;
 	uint64_t blocks;
 	uint64_t dirty_blocks;
@@ -27,8 +26,7 @@ bool lvwc_index_fits(const struct lvwc_round *round, uint64_t bytes);
 int lvwc_check_index_fits(struct lvwc_round *round, uint64_t bytes);
 /* Does so ahead, for a move to a larger cache, which loads two tables for it in turn. */
 int lvwc_check_swap_fits(struct lvwc_round *round, const struct lvwc_index *next);
-/* Estimates the time to write the blocks and build the index, if any. A stall gives UINT64_MAX. */
-int lvwc_estimate_pause(struct lvwc_round *round, uint64_t blocks, const struct lvwc_index *next,
-			uint64_t *pause_ms);
+/* The pause of a switch with nothing to write back. `index` is NULL for a table without a cache. */
+uint64_t lvwc_index_pause_ms(const struct lvwc_index *index);
 /* Warns of a long pause, or refuses one that is longer than --max-pause. */
 int lvwc_check_pause(struct lvwc_round *round, uint64_t blocks, const struct lvwc_index *next);

@@ -38,6 +38,7 @@ enum trait {
 	DISK0_MISSING,
 	SSD_MISSING,
 	SSD_4KN,
+	LARGE_CACHE, /* Extents have 2 GiB, and a running cache has 8,000,000 blocks. */
 	IMAGES,
 
 	/* The kernel */
@@ -107,7 +108,6 @@ enum trait {
 	FORMER_REMOVED,
 	SLOW_ORIGIN, /* It takes 200 blocks a second. */
 	STALLED_ORIGIN,
-	SLOW_INDEX, /* An entry takes half a millisecond to read. */
 	ACCEPTS_OFFER,
 	CUT_BLANK, /* With these five, /dev/big has a partition of 17 MiB that was cut for "lv". */
 	CUT_ORPHAN,

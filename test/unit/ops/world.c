@@ -17,7 +17,8 @@
 #define DISK1_ID "P0000000000000000000000000000001"
 #define VISIBLE ", \"VISIBLE\""
 #define START_SECTOR "writecache_setting_key = \"start_sector\" writecache_setting_val = \"2048\""
-#define TOTAL_BLOCKS 4000
+#define SCALE (HAS(LARGE_CACHE) ? 512U : 1U)
+#define TOTAL_BLOCKS (HAS(LARGE_CACHE) ? 8000000 : 4000)
 #define FIRST_ID "L0000000000000000000000000000001" /* The origin is written first. */
 
 struct lv_head {
@@ -159,9 +160,9 @@ static void read_metadata(struct world *world, struct lvwc_ctx *ctx)
 	};
 	struct lvwc_vg *vg;
 
-	WRITE("vg { id = \"V%031u\" seqno = 1 format = \"lvm2\" extent_size = 8192\n"
+	WRITE("vg { id = \"V%031u\" seqno = 1 format = \"lvm2\" extent_size = %u\n"
 	      "status = [\"RESIZEABLE\", \"READ\", \"WRITE\"] physical_volumes {\n",
-	      0U);
+	      0U, 8192 * SCALE);
 	for (unsigned i = 0; i < PV_COUNT; i++)
 		WRITE("pv%u { id = \"P%031u\" device = \"%s\" status = [\"ALLOCATABLE\"] "
 		      "pe_start = 2048 pe_count = 64 }\n",
@@ -177,7 +178,7 @@ static void read_metadata(struct world *world, struct lvwc_ctx *ctx)
 		world->devices[i] = (struct lvwc_device){
 			.path = paths[i],
 			.number = makedev(8, i),
-			.size_bytes = 257 * LVWC_MIB,
+			.size_bytes = 257 * LVWC_MIB * SCALE,
 			.sector_size = i == SSD && HAS(SSD_4KN) ? 4096 : 512,
 			.dax = i == PMEM && !HAS(IMAGES),
 			.read_only = i == PMEM && HAS(PMEM_READ_ONLY),
@@ -473,7 +474,8 @@ void world_gather(struct world *world, const struct lvwc_request *request,
 		probe_kernel(world, wanted->fact - LVWC_FACT_KERNEL_FAULT);
 		break;
 	case LVWC_FACT_MEMORY:
-		facts->memory.available_bytes = HAS(LITTLE_RAM) ? 112 * LVWC_KIB : 1024 * LVWC_MIB;
+		facts->memory.available_bytes =
+			HAS(LITTLE_RAM) ? 112 * LVWC_KIB : 1024 * LVWC_MIB * SCALE;
 		break;
 	case LVWC_FACT_OPEN_COUNT:
 		wanted->device->udev_has_left = true;
@@ -497,9 +499,6 @@ void world_gather(struct world *world, const struct lvwc_request *request,
 		break;
 	case LVWC_FACT_BACKLOG:
 		facts->backlog = (struct lvwc_backlog){ DIRTY_BLOCKS * LVWC_SECTOR, DIRTY_BLOCKS };
-		break;
-	case LVWC_FACT_INDEX_PACE:
-		facts->index_pace.read_ns = HAS(SLOW_INDEX) ? 500000 : 10;
 		break;
 	case LVWC_FACT_OFFER_ANSWER:
 		facts->offer_accepted = HAS(ACCEPTS_OFFER);
