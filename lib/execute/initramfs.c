@@ -44,17 +44,28 @@ static int describe(struct lvwc_snapshot *now, const struct lvwc_cachevol *cache
 	return 0;
 }
 
+static bool is_on_cxl(const struct lvwc_snapshot *now, const struct lvwc_cachevol *cachevol)
+{
+	for (size_t i = 0; i < cachevol->device_count; i++)
+		if (now->facts.media[i].cxl_command[0])
+			return true;
+	return false;
+}
+
 int lvwc_gather_initramfs(struct lvwc_job *job, const struct lvwc_cachevol *cachevol)
 {
-	struct lvwc_initramfs *found = &job->snapshot.facts.initramfs;
+	struct lvwc_snapshot *now = &job->snapshot;
+	struct lvwc_initramfs *found = &now->facts.initramfs;
 	struct lvwc_boot_cache cache;
 
-	LVWC_TRY(describe(&job->snapshot, cachevol, &cache));
-	if (cache.role == LVWC_BOOT_NONE)
+	LVWC_TRY(describe(now, cachevol, &cache));
+	if (cache.role == LVWC_BOOT_NONE) {
+		found->only_fstab_waits =
+			is_on_cxl(now, cachevol) &&
+			lvwc_boot_waits_for_group(now->vg->name, found->need, sizeof(found->need));
 		return 0;
+	}
 	lvwc_job_unlock(job);
-	found->spares_root = cache.role == LVWC_BOOT_RESUMES ||
-			     (cache.role == LVWC_BOOT_IN_GROUP && !cache.joins);
 	lvwc_initramfs_examine(job->ctx, &cache, found);
 	LVWC_TRY(lvwc_check_interrupt(job->ctx));
 	return LVWC_LOOK_AGAIN;

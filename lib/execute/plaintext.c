@@ -95,14 +95,24 @@ static int scrub_lv(struct lvwc_job *job, const struct lvwc_lv *lv)
 		.name = job->snapshot.volume,
 		.start_sector = job->snapshot.settings.value[LVWC_SETTING_START_SECTOR]
 	};
+	struct lvwc_ctx *ctx = job->ctx;
 	int rc = lvwc_job_open_lv(job, lv, true, &image.cache);
 
 	if (rc == 0)
-		rc = lvwc_image_scrub(job->ctx, &image);
+		rc = lvwc_image_scrub(ctx, &image);
 	if (rc == 0 || rc == -EINTR)
 		return rc;
-	lvwc_warn(job->ctx, "%s; so %s may still hold data of %s in the clear",
-		  lvwc_ctx_error(job->ctx), lvwc_full_name(lv), job->snapshot.volume);
+	lvwc_append(ctx->error, sizeof(ctx->error),
+		    "; so %s may still hold data of %s in the clear", lvwc_full_name(lv),
+		    job->snapshot.volume);
+	job->result->risks |= 1U << LVWC_RISK_PLAINTEXT;
+	job->result->needs_force = !job->request.options.force;
+	if (job->result->needs_force)
+		return lvwc_fail(ctx, -EOPNOTSUPP,
+				 "%s. Run this again once that device works. To accept that, and "
+				 "destroy the device yourself, add --force",
+				 ctx->error);
+	lvwc_warn(ctx, "%s", ctx->error);
 	return 0;
 }
 

@@ -129,6 +129,12 @@ def test_a_cxl_region_that_is_not_assembled(guest):
         lvcreate -q -an -Zn -n data -L 64M vg {SLOW}
     """)
     made = region()
+    guest.run(f"lvcreate -q -Zn -n other -L 8M vg {SLOW}; mkfs.ext4 -qL 'a b' /dev/vg/other")
+    for source in ("/dev/vg/data", "/dev/mapper/vg-other", 'LABEL="a\\040b"', "UUID=absent"):
+        guest.put("/etc/fstab", f"proc /proc proc\n{source} /srv ext4 defaults 0 2\n")
+        assert "the option nofail" in guest.lvwc(*ATTACH, check=5).stderr
+    root = guest.run("findmnt -no SOURCE /").stdout.strip()
+    guest.put("/etc/fstab", f"{root} / ext4\n/dev/vg/data /srv ext4 nofail\nUUID=x /a xfs noauto\n")
     advice = [line for line in recommended(guest.lvwc(*ATTACH).stderr) if line.startswith("cxl")]
 
     guest.reboot()

@@ -7,10 +7,12 @@ from itertools import cycle
 import pytest
 
 from harness import ATTACH, DATA, DETACH, MIB, PLAIN, PMEM, SLOW, Writer, dm, tripwire, volumes
+from harness.faults import FaultyDisk
 
 SECRET = b"nobody may read this "
 CACHE = ("lvconvert", "-y", "--type", "writecache", "--cachesize", "8M", "vg/data", "--cachedevice")
 CREATE = ("lvcreate", "-y", "--type", "writecache", "-n", "new", "-L", "8M", "--cachesize", "8M")
+REPLACE = ("replace", "-y", "vg/data", "--cachedevice", "/dev/mapper/ssd", "--cachesize", "8M")
 SAFE = "/dev/mapper/safe"
 
 
@@ -38,12 +40,12 @@ def encrypted_vg(guest, disk=PLAIN[0]):
     """)
 
 
-def expose(guest, cachevol=f"vg {PMEM[0]}"):
+def expose(guest, cachevol=f"vg {PMEM[0]}", pvs=PMEM):
     """Forces a bare cachevol on the volume, which then takes the secret."""
     encrypted_vg(guest)
     guest.put("/tmp/secret", (SECRET * MIB)[: 3 * MIB])
     guest.run(f"""
-        vgextend -q vg {" ".join(PMEM)}
+        vgextend -q vg {" ".join(pvs)}
         lvcreate -q -an -Zn -n fast -L 8M {cachevol}
         lvwc {" ".join(ATTACH)} --force
         dd if=/tmp/secret of={DATA} bs=1M oflag=direct conv=fsync
@@ -102,6 +104,38 @@ def test_a_cache_is_zeroed_when_its_origin_is_closed_for_good(guest):
     guest.run("vgchange -q -an vg; udevadm settle; dmsetup remove safe")
     guest.lvwc("lvconvert", "-y", "--uncache", "--discard-cached-writes", "vg/data")
     assert leaks(guest) == []
+
+
+@pytest.mark.parametrize("command", [DETACH, REPLACE], ids=["detach", "replace"])
+@pytest.mark.parametrize("way_out", ["repair", pytest.param("force", marks=pytest.mark.full)])
+def test_a_cachevol_that_cannot_be_zeroed_is_not_let_go(guest, command, way_out):
+    disk = FaultyDisk(guest, PLAIN[2])
+    expose(guest, f"vg {disk.path}", [disk.path])
+    guest.run(crypt(PLAIN[1], "ssd") + "vgextend -q vg /dev/mapper/ssd; lvwc flush vg/data")
+    disk.fail_block(2 * MIB)
+    refused = guest.lvwc(*command, "--json", check=5)
+    assert "in the clear" in refused.stderr
+    assert refused.json()["risks"] == ["plaintext"]
+    assert "[fast_cvol]" in volumes.layout(guest)
+    assert_intact(guest)
+    if way_out == "repair":
+        disk.repair()
+        guest.lvwc(*command)
+        assert leaks(guest) == []
+    else:
+        assert "in the clear" in guest.lvwc(*command, "--force").stderr
+    assert "[fast_cvol]" not in volumes.layout(guest)
+    assert_intact(guest)
+
+
+def test_what_is_left_of_a_lost_cachevol_is_named(guest):
+    expose(guest, f"-i2 vg {' '.join(PMEM)}")
+    guest.run("lvwc flush vg/data; vgchange -q -an vg")
+    guest.medium(PMEM[1]).erase()
+    discard = ("lvconvert", "-y", "--uncache", "--discard-cached-writes", "vg/data")
+    assert f"in the clear on {PMEM[0]}" in volumes.refused(guest, *discard)
+    assert f"erase {PMEM[0]} afterwards" in guest.lvwc(*discard, "--force").stderr
+    assert_intact(guest)
 
 
 ORIGINS = {
@@ -171,8 +205,7 @@ def test_every_leg_is_zeroed_active_or_not(guest, kind, state):
 @pytest.mark.time_limit(1500)
 @pytest.mark.parametrize("operation", ["detach", "replace"])
 def test_a_second_run_after_a_kill_or_an_interrupt_leaves_nothing(guest, operation):
-    replace = ("replace", "-y", "vg/data", "--cachedevice", "/dev/mapper/ssd", "--cachesize", "8M")
-    command = ("lvwc", *{"detach": DETACH, "replace": replace}[operation])
+    command = ("lvwc", *{"detach": DETACH, "replace": REPLACE}[operation])
 
     def prepare():
         guest.reset()

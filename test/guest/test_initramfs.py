@@ -266,7 +266,7 @@ def test_only_a_boot_volume_group_is_looked_into(machine):
         lvcreate -q -Zn -n swap -L 4M vg
     """)
     resume_from("vg/swap")
-    assert "neither initramfs-tools nor dracut" in machine.lvwc(*ATTACH, "--test").stderr
+    assert "neither initramfs-tools nor dracut" in refusal(machine, *ATTACH)
     install(machine, INITRAMFS_TOOLS)
     said = machine.lvwc(*ATTACH, "--test").output
     assert "vg/data is in the volume group of the resume device" in said

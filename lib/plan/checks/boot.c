@@ -74,14 +74,11 @@ int lvwc_check_initramfs(struct lvwc_round *round, const struct lvwc_cachevol *c
 			lvwc_refuse_unless_forced(
 				round, LVWC_RISK_BOOT,
 				"%s, so the next boot would stop: nothing assembles the CXL region "
-				"of %s that early; use another device",
-				found->need, cachevol->devices[i]->path);
-	if (!found->obstacle[0])
-		return 0;
-	/* Nothing can be examined, but the root comes up as it did before. */
-	if (found->spares_root && !found->generator)
-		lvwc_say(round, LVWC_LOG_WARNING, "%s, and %s", found->need, found->obstacle);
-	else
+				"of %s that early; use another device%s",
+				found->need, cachevol->devices[i]->path,
+				found->only_fstab_waits ? ", or give that line the option nofail"
+							: "");
+	if (found->obstacle[0])
 		lvwc_refuse_unless_forced(round, LVWC_RISK_BOOT,
 					  "%s, so the next boot could stop: %s", found->need,
 					  found->obstacle);

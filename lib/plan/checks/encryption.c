@@ -39,10 +39,11 @@ int lvwc_check_encryption(struct lvwc_round *round, const struct lvwc_cachevol *
 	return 0;
 }
 
-int lvwc_plan_scrub(struct lvwc_round *round)
+int lvwc_plan_scrub(struct lvwc_round *round, bool lacks_a_pv)
 {
 	const struct lvwc_snapshot *now = round->snapshot;
 	const struct lvwc_cachevol *cachevol = &round->before.cachevol;
+	const struct lvwc_device *bare;
 	struct lvwc_step *step;
 
 	if (now->vg->on_images)
@@ -50,8 +51,18 @@ int lvwc_plan_scrub(struct lvwc_round *round)
 	/* The fact covers every PV of the VG, whichever cachevol it was asked about. */
 	if (!now->facts.known[LVWC_FACT_ENCRYPTION])
 		return lvwc_need_about(round, LVWC_FACT_ENCRYPTION, cachevol, NULL);
-	if (!find_bare_device(round, cachevol))
+	bare = find_bare_device(round, cachevol);
+	if (!bare)
 		return 0;
+	/* If the superblock came back with that PV, the zeros would read as cached data. */
+	if (lacks_a_pv) {
+		lvwc_refuse_unless_forced(
+			round, LVWC_RISK_PLAINTEXT,
+			"%s lacks a PV and so cannot be zeroed, which leaves data of %s "
+			"in the clear on %s; bring that PV back, or erase %s afterwards",
+			lvwc_full_name(now->cachevol), round->volume, bare->path, bare->path);
+		return 0;
+	}
 	step = lvwc_add_step(round, LVWC_DO_SCRUB,
 			     "zero all %s of %s, which may have encrypted data in the clear",
 			     lvwc_format_size(cachevol->sectors * LVWC_SECTOR).text,

@@ -11,4 +11,4 @@ bool lvwc_would_expose(const struct lvwc_round *round, const struct lvwc_device 
  * Zeroes the present cachevol if it is such a one. The kernel must have let go of it, and the
  * metadata must still name it: then a second run after a kill comes here again.
  */
-int lvwc_plan_scrub(struct lvwc_round *round);
+int lvwc_plan_scrub(struct lvwc_round *round, bool lacks_a_pv);

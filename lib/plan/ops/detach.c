@@ -288,8 +288,8 @@ int lvwc_plan_detach(struct lvwc_round *round)
 		LVWC_TRY(lvwc_expect_reattach_command(round));
 	if (now->running)
 		plan_bypass(round);
-	if (now->cached && !lost)
-		LVWC_TRY(lvwc_plan_scrub(round));
+	if (now->cached)
+		LVWC_TRY(lvwc_plan_scrub(round, lost));
 	if (now->cached)
 		plan_commit(round, lost);
 	else if (lvwc_half_detached_origin(now))

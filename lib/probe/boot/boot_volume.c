@@ -2,12 +2,12 @@
 #include "probe/boot/boot_volume.h"
 
 #include <glob.h>
-#include <mntent.h>
-#include <stdio.h>
 #include <string.h>
 
 #include "probe/boot/resume.h"
+#include "probe/boot/settings.h"
 #include "system/device/backing.h"
+#include "system/device/mounts.h"
 #include "system/device/sysfs.h"
 
 struct search {
@@ -49,19 +49,16 @@ static bool walk_mount(struct search *search, const char *folder)
 			  walk_btrfs(search, device));
 }
 
+static int walk_early_mount(struct libmnt_fs *line, void *search)
+{
+	return mnt_fs_match_options(line, "x-initrd.mount") &&
+	       walk_mount(search, mnt_fs_get_target(line));
+}
+
 static bool walk_mounts(struct search *search)
 {
-	bool ended = walk_mount(search, "/") || walk_mount(search, "/usr");
-	FILE *table = setmntent("/etc/fstab", "re");
-	char line[2 * PATH_MAX];
-	struct mntent mount;
-
-	if (!table)
-		return ended;
-	while (!ended && getmntent_r(table, &mount, line, sizeof(line)))
-		ended = hasmntopt(&mount, "x-initrd.mount") && walk_mount(search, mount.mnt_dir);
-	endmntent(table);
-	return ended;
+	return walk_mount(search, "/") || walk_mount(search, "/usr") ||
+	       lvwc_each_mount(LVWC_FSTAB, walk_early_mount, search) > 0;
 }
 
 static bool is_device(dev_t device, void *wanted)
@@ -112,4 +109,32 @@ enum lvwc_boot_role lvwc_boot_role(const char *volume, dev_t device, char *reaso
 bool lvwc_boot_rests_on(dev_t device)
 {
 	return walk_mounts(&(struct search){ .visit = is_device, .data = &device });
+}
+
+/* A device that is not there may be an inactive LV. */
+static int walk_awaited_line(struct libmnt_fs *line, void *data)
+{
+	struct search *search = data;
+	char path[PATH_MAX];
+	dev_t device;
+
+	lvwc_boot_device_path(mnt_fs_get_source(line), path, sizeof(path));
+	if (!lvwc_starts_with(path, "/dev/") || mnt_fs_match_options(line, "+nofail") ||
+	    mnt_fs_match_options(line, "+noauto"))
+		return false;
+	lvwc_format(search->found, sizeof(search->found), "%s", mnt_fs_get_source(line));
+	device = lvwc_device_at(path);
+	return !device || lvwc_backing_walk(device, search->visit, search->data) ||
+	       walk_btrfs(search, device);
+}
+
+bool lvwc_boot_waits_for_group(const char *group, char *reason, size_t size)
+{
+	struct search search = { .visit = is_in_group, .data = (void *)group };
+
+	if (lvwc_each_mount(LVWC_FSTAB, walk_awaited_line, &search) <= 0)
+		return false;
+	lvwc_format(reason, size, LVWC_FSTAB " waits for %s, which may need the volume group %s",
+		    search.found, group);
+	return true;
 }

@@ -15,3 +15,5 @@ enum lvwc_boot_role {
 enum lvwc_boot_role lvwc_boot_role(const char *volume, dev_t device, char *reason, size_t size);
 /* Whether a filesystem that the initramfs mounts lies on the device. */
 bool lvwc_boot_rests_on(dev_t device);
+/* Whether a line of fstab stops the boot while that volume group lacks a PV. */
+bool lvwc_boot_waits_for_group(const char *group, char *reason, size_t size);

@@ -15,9 +15,9 @@ struct lvwc_hibernation {
 
 struct lvwc_initramfs {
 	char need[3 * LVWC_NAME_SIZE]; /* such as "vg/root holds /"; "" if it has no part in this */
-	bool spares_root;              /* The root needs neither the volume nor a new PV. */
-	const char *generator;         /* NULL when the images cannot be examined */
-	char obstacle[1024];           /* what no rebuild mends, with the way out; or "" */
-	char lack[512];                /* why it has to be rebuilt, or "" */
-	bool has_devices_file;         /* It sees only the PVs that existed when it was built. */
+	bool only_fstab_waits; /* The need is that of a later mount, and the cache is on CXL. */
+	const char *generator; /* NULL when the images cannot be examined */
+	char obstacle[1024];   /* what no rebuild mends, with the way out; or "" */
+	char lack[512];        /* why it has to be rebuilt, or "" */
+	bool has_devices_file; /* It sees only the PVs that existed when it was built. */
 };

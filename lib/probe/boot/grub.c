@@ -4,8 +4,6 @@
 #include <blkid.h>
 #include <fcntl.h>
 #include <glob.h>
-#include <mntent.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -14,6 +12,7 @@
 #include "core/files.h"
 #include "format/contents/volume_io.h"
 #include "format/metadata/names.h"
+#include "system/device/mounts.h"
 #include "system/device/stack.h"
 
 #define EXT_MAGIC_OFFSET (1024 + 56)
@@ -23,11 +22,11 @@
 	((out)->verdict = (result),                                                                \
 	 (void)lvwc_format((out)->evidence, sizeof((out)->evidence), __VA_ARGS__))
 
-static void table_release(FILE **table)
-{
-	if (*table)
-		endmntent(*table);
-}
+struct probe {
+	dev_t device;
+	bool is_mounted;
+	struct lvwc_grub_use *out;
+};
 
 static bool lies_on(const char *node, dev_t device)
 {
@@ -38,14 +37,12 @@ static bool lies_on(const char *node, dev_t device)
 }
 
 /* The table's name for the root device may be /dev/root, which need not exist. */
-static bool is_mounted_from(const struct mntent *mount, dev_t device)
+static bool is_mounted_from(struct libmnt_fs *mount, dev_t device)
 {
-	struct stat status;
+	const char *source = mnt_fs_get_source(mount);
 
-	return lies_on(mount->mnt_fsname, device) ||
-	       (lvwc_starts_with(mount->mnt_fsname, "/dev/") &&
-		access(mount->mnt_fsname, F_OK) < 0 && stat(mount->mnt_dir, &status) == 0 &&
-		lvwc_stack_lies_on(status.st_dev, device));
+	return lies_on(source, device) || (lvwc_starts_with(source, "/dev/") &&
+					   lvwc_stack_lies_on(mnt_fs_get_devno(mount), device));
 }
 
 /* A btrfs subvolume has a device number of its own, so the mount decides where it is known. */
@@ -97,22 +94,15 @@ static void examine_mount(const char *mount_point, struct lvwc_grub_use *out)
 		conclude(out, LVWC_GRUB_READS_IT, "is mounted on /boot");
 }
 
-/* Returns whether anything on the device is mounted. */
-static bool examine_mounts(dev_t device, struct lvwc_grub_use *out)
+static int examine_if_ours(struct libmnt_fs *mount, void *data)
 {
-	LVWC_AUTO(table_release) FILE *table = setmntent("/proc/self/mounts", "re");
-	char line[2 * PATH_MAX];
-	struct mntent mount;
-	bool mounted = false;
+	struct probe *probe = data;
 
-	while (table && out->verdict != LVWC_GRUB_READS_IT &&
-	       getmntent_r(table, &mount, line, sizeof(line))) {
-		if (!is_mounted_from(&mount, device))
-			continue;
-		mounted = true;
-		examine_mount(mount.mnt_dir, out);
-	}
-	return mounted;
+	if (!is_mounted_from(mount, probe->device))
+		return false;
+	probe->is_mounted = true;
+	examine_mount(mnt_fs_get_target(mount), probe->out);
+	return probe->out->verdict == LVWC_GRUB_READS_IT;
 }
 
 /* GRUB names an LV as lvmid/VG-UUID/LV-UUID. That also finds another system's, in a dual boot. */
@@ -126,27 +116,22 @@ static void examine_menu(const char *path, const struct lvwc_lv *lv, struct lvwc
 		conclude(out, LVWC_GRUB_READS_IT, "is named in %s", path);
 }
 
-static void examine_fstab(dev_t device, struct lvwc_grub_use *out)
+static int examine_fstab_line(struct libmnt_fs *line, void *data)
 {
-	LVWC_AUTO(table_release) FILE *table = setmntent("/etc/fstab", "re");
-	char line[2 * PATH_MAX];
-	struct mntent mount;
+	const struct probe *probe = data;
+	const char *folder = mnt_fs_get_target(line);
+	LVWC_AUTO(lvwc_free_release) char *node = NULL;
 
-	while (table && getmntent_r(table, &mount, line, sizeof(line))) {
-		LVWC_AUTO(lvwc_free_release) char *node = NULL;
-
-		if (strcmp(mount.mnt_dir, "/boot") != 0 &&
-		    !lvwc_starts_with(mount.mnt_dir, "/boot/grub"))
-			continue;
-		node = blkid_evaluate_spec(mount.mnt_fsname, NULL);
-		if (node && lies_on(node, device))
-			conclude(out, LVWC_GRUB_READS_IT, "is not mounted, but is %s in /etc/fstab",
-				 mount.mnt_dir);
-		else if (!node || access(node, F_OK) < 0)
-			conclude(out, LVWC_GRUB_READS_IT,
-				 "is not mounted, and may hold the absent %s of /etc/fstab",
-				 mount.mnt_dir);
-	}
+	if (strcmp(folder, "/boot") != 0 && !lvwc_starts_with(folder, "/boot/grub"))
+		return 0;
+	node = blkid_evaluate_spec(mnt_fs_get_source(line), NULL);
+	if (node && lies_on(node, probe->device))
+		conclude(probe->out, LVWC_GRUB_READS_IT, "is not mounted, but is %s in /etc/fstab",
+			 folder);
+	else if (!node || access(node, F_OK) < 0)
+		conclude(probe->out, LVWC_GRUB_READS_IT,
+			 "is not mounted, and may hold the absent %s of /etc/fstab", folder);
+	return 0;
 }
 
 /* ext2, ext3 and ext4 remember where they were mounted. */
@@ -179,6 +164,7 @@ void lvwc_probe_grub(const struct lvwc_lv *lv, dev_t device, struct lvwc_grub_us
 {
 	/* Beside a /boot that is in use, a look-alike is a guest's disk or a backup. */
 	const int verdict = has_own_kernels() ? LVWC_GRUB_PERHAPS : LVWC_GRUB_READS_IT;
+	struct probe probe = { .device = device, .out = out };
 	glob_t menus;
 
 	*out = (struct lvwc_grub_use){ .verdict = LVWC_GRUB_NO_SIGN };
@@ -186,7 +172,9 @@ void lvwc_probe_grub(const struct lvwc_lv *lv, dev_t device, struct lvwc_grub_us
 		conclude(out, LVWC_GRUB_PERHAPS, "is suspended, so its files cannot be seen");
 		return;
 	}
-	if (device && examine_mounts(device, out))
+	if (device)
+		lvwc_each_mount(LVWC_MOUNTS, examine_if_ours, &probe);
+	if (probe.is_mounted)
 		return;
 	/* /boot need not be mounted, and then its own grub.cfg cannot give it away. */
 	if (strcmp(lv->name, "boot") == 0 || lvwc_ends_with(lv->name, "_boot") ||
@@ -195,7 +183,7 @@ void lvwc_probe_grub(const struct lvwc_lv *lv, dev_t device, struct lvwc_grub_us
 	else if (lvwc_ends_with(lv->name, "boot") || lvwc_ends_with(lv->name, "root"))
 		conclude(out, LVWC_GRUB_PERHAPS, "is not mounted, and is named like a boot volume");
 	examine_last_mount(lv, verdict, out);
-	examine_fstab(device, out);
+	lvwc_each_mount(LVWC_FSTAB, examine_fstab_line, &probe);
 	if (glob("/boot/{grub,grub2,efi/EFI/*}/grub.cfg", GLOB_BRACE, NULL, &menus) != 0)
 		return;
 	for (size_t i = 0; i < menus.gl_pathc; i++)

@@ -1,15 +1,13 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "probe/boot/resume.h"
 
-#include <blkid.h>
 #include <glob.h>
-#include <mntent.h>
-#include <stdio.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "probe/boot/settings.h"
 #include "system/device/backing.h"
+#include "system/device/mounts.h"
 #include "system/device/sysfs.h"
 
 #define INITRAMFS_TOOLS_FILES "/etc/initramfs-tools/{initramfs.conf,conf.d/*}"
@@ -29,28 +27,12 @@ struct search {
 	bool has_device; /* One that was chosen is there. */
 };
 
-/* udev's links answer for a tag, because a scan would hang on a suspended device. */
-static void find_path(const char *value, char *path, size_t size)
-{
-	static const char *const tags[][2] = { { "UUID=", "uuid" },
-					       { "LABEL=", "label" },
-					       { "PARTUUID=", "partuuid" },
-					       { "PARTLABEL=", "partlabel" } };
-	char encoded[256];
-
-	lvwc_format(path, size, "%s", value);
-	for (size_t i = 0; i < LVWC_COUNT(tags); i++)
-		if (lvwc_starts_with(value, tags[i][0]) &&
-		    blkid_encode_string(value + strlen(tags[i][0]), encoded, sizeof(encoded)) == 0)
-			lvwc_format(path, size, "/dev/disk/by-%s/%s", tags[i][1], encoded);
-}
-
 static bool offer(struct search *search, const char *value, const char *source, bool is_chosen)
 {
 	struct lvwc_resume_device resume = { .is_chosen = is_chosen };
 	dev_t number;
 
-	find_path(value, resume.path, sizeof(resume.path));
+	lvwc_boot_device_path(value, resume.path, sizeof(resume.path));
 	/* A number says nothing of a device that is not there. */
 	if (lvwc_stack_parse_number(value, &number) &&
 	    !lvwc_stack_node(number, resume.path, sizeof(resume.path)))
@@ -70,22 +52,15 @@ static bool offer_setting(const char *value, const char *file, void *search)
 	return offer(search, value, file, true);
 }
 
-/* /proc/swaps escapes its paths as a mount table does, and its second field is the type. */
-static bool offer_swaps(struct search *search, const char *source, bool is_fstab)
+static int offer_active_swap(struct libmnt_fs *swap, void *search)
 {
-	FILE *table = setmntent(source, "re");
-	char line[2 * PATH_MAX];
-	struct mntent entry;
-	bool ended = false;
+	return offer(search, mnt_fs_get_source(swap), LVWC_SWAPS, false);
+}
 
-	if (!table)
-		return false;
-	while (!ended && getmntent_r(table, &entry, line, sizeof(line)))
-		if (!is_fstab ||
-		    (strcmp(entry.mnt_type, "swap") == 0 && !hasmntopt(&entry, "noauto")))
-			ended = offer(search, entry.mnt_fsname, source, false);
-	endmntent(table);
-	return ended;
+static int offer_listed_swap(struct libmnt_fs *line, void *search)
+{
+	return mnt_fs_is_swaparea(line) && !mnt_fs_match_options(line, "+noauto") &&
+	       offer(search, mnt_fs_get_source(line), LVWC_FSTAB, false);
 }
 
 bool lvwc_each_resume_device(bool (*visit)(const struct lvwc_resume_device *resume, void *data),
@@ -107,8 +82,8 @@ bool lvwc_each_resume_device(bool (*visit)(const struct lvwc_resume_device *resu
 	/* Where nothing is chosen, systemd, initramfs-tools and the kernel each pick some swap. */
 	if (search.has_device || strcmp(configured.value, "none") == 0)
 		return false;
-	return offer_swaps(&search, "/proc/swaps", false) ||
-	       offer_swaps(&search, "/etc/fstab", true);
+	return lvwc_each_mount(LVWC_SWAPS, offer_active_swap, &search) > 0 ||
+	       lvwc_each_mount(LVWC_FSTAB, offer_listed_swap, &search) > 0;
 }
 
 /* The LV of that VG which a path in /dev stands for, active or not. */

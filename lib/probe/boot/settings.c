@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "probe/boot/settings.h"
 
+#include <blkid.h>
+#include <ctype.h>
 #include <glob.h>
 #include <stdio.h>
 #include <string.h>
@@ -61,4 +63,20 @@ struct lvwc_boot_setting lvwc_boot_setting(const char *files, const char *key)
 
 	lvwc_boot_each_setting(files, key, keep, &setting);
 	return setting;
+}
+
+/* udev's links answer for a tag, because a scan would hang on a suspended device. */
+void lvwc_boot_device_path(const char *value, char *path, size_t size)
+{
+	LVWC_AUTO(lvwc_free_release) char *tag = NULL;
+	LVWC_AUTO(lvwc_free_release) char *text = NULL;
+	char encoded[256];
+
+	lvwc_format(path, size, "%s", value);
+	if (value[0] == '/' || blkid_parse_tag_string(value, &tag, &text) < 0 ||
+	    blkid_encode_string(text, encoded, sizeof(encoded)) < 0)
+		return;
+	for (char *at = tag; *at; at++)
+		*at = (char)tolower(*at);
+	lvwc_format(path, size, "/dev/disk/by-%s/%s", tag, encoded);
 }

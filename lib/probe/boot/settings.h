@@ -18,3 +18,6 @@ struct lvwc_boot_setting {
 
 /* The last value, which is the one that counts. */
 struct lvwc_boot_setting lvwc_boot_setting(const char *files, const char *key);
+
+/* The path in /dev that a value such as UUID=... stands for. Any other value is copied. */
+void lvwc_boot_device_path(const char *value, char *path, size_t size);
