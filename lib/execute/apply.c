@@ -10,6 +10,7 @@
 #include "dm/query.h"
 #include "execute/apply_device.h"
 #include "execute/apply_loss.h"
+#include "execute/apply_partition.h"
 #include "execute/edit.h"
 #include "execute/initramfs.h"
 #include "execute/plaintext.h"
@@ -100,6 +101,8 @@ static int erase(struct lvwc_job *job, const struct lvwc_step *step)
 				    .start_sector =
 					    step->table.settings.value[LVWC_SETTING_START_SECTOR] };
 
+	if (job->operation->pair)
+		return lvwc_image_erase(job->ctx, &job->operation->pair->image);
 	LVWC_TRY(open_to_erase(job, step, &image.cache));
 	return step->action == LVWC_DO_WIPE ? lvwc_probe_wipe(job->ctx, image.cache)
 					    : lvwc_image_erase(job->ctx, &image);
@@ -111,7 +114,7 @@ static int check(struct lvwc_job *job, const struct lvwc_step *step)
 
 	(void)step;
 	LVWC_TRY(lvwc_job_open_cache(job, &image));
-	return lvwc_image_check(job->ctx, &image, &job->check);
+	return lvwc_image_check(job->ctx, &image, job->operation->check);
 }
 
 static int check_direct_io(struct lvwc_job *job, const struct lvwc_step *step)
@@ -128,6 +131,12 @@ static int unlabel_partition(struct lvwc_job *job, const struct lvwc_step *step)
 {
 	job->pvs_have_changed = true;
 	return lvwc_partition_unlabel(job->ctx, step->partition->path);
+}
+
+static int clear_partition(struct lvwc_job *job, const struct lvwc_step *step)
+{
+	job->pvs_have_changed = true;
+	return lvwc_partition_clear(job->ctx, step->surveyed->partition.path, step->label);
 }
 
 static int delete_partition(struct lvwc_job *job, const struct lvwc_step *step)
@@ -173,12 +182,15 @@ static int run_lvm(struct lvwc_job *job, const struct lvwc_step *step)
 	LVWC_AUTO(lvwc_free_release) char *errors = NULL;
 	int rc;
 
+	/* A round on a device may run lvm many times, so it can be interrupted in between. */
+	if (job->snapshot.on_device)
+		LVWC_TRY(lvwc_check_interrupt(job->ctx));
 	lvwc_job_unlock(job);
 	rc = lvwc_stock_capture(job->ctx, step->argv, &output, &errors);
 	/* Its warnings are about our own choice of options, such as not zeroing. */
 	if (rc == 0 && errors && errors[0])
 		lvwc_verbose(job->ctx, "lvm %s said: %s", step->argv[0], errors);
-	job->pvs_have_changed |= step->device != NULL;
+	job->pvs_have_changed |= step->device || job->snapshot.on_device;
 	return rc;
 }
 

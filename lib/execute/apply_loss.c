@@ -200,35 +200,57 @@ int lvwc_apply_list_ranges(struct lvwc_job *job, const struct lvwc_step *step)
 	return 0;
 }
 
-int lvwc_apply_write_back(struct lvwc_job *job, const struct lvwc_step *step)
+static int fail_unreadable(struct lvwc_job *job, uint64_t blocks)
 {
-	LVWC_AUTO(lvwc_image_release) struct lvwc_image image = { 0 };
-	LVWC_AUTO(lvwc_volume_release) struct lvwc_volume *origin = NULL;
-	LVWC_AUTO(lvwc_tally_release) struct lvwc_tally tally = new_tally(job);
-	struct lvwc_write_back_result result = { .lost = &tally.ranges };
 	const char *volume = job->snapshot.volume;
 
-	LVWC_TRY(lvwc_job_open_cache(job, &image));
-	LVWC_TRY(lvwc_job_open_lv(job, job->snapshot.origin, true, &origin));
-	LVWC_TRY(lvwc_image_write_back(job->ctx, &image, origin, lvwc_job_deadline(job), &result));
-	lvwc_notice(job->ctx, "%s: wrote %" PRIu64 " blocks (%s) to the origin", volume,
-		    result.written_blocks,
-		    lvwc_format_size(result.written_blocks * image.block_size).text);
+	if (job->operation->pair)
+		return lvwc_fail(job->ctx, -EIO,
+				 "%" PRIu64
+				 " blocks could not be read from %s, which is kept as it "
+				 "is; the others were written. To give them up, add "
+				 "--discard-cached-writes",
+				 blocks, job->operation->pair->image.name);
+	return lvwc_fail(job->ctx, -EIO,
+			 "%" PRIu64
+			 " blocks of %s could not be read from its cache, which is kept as "
+			 "it is. To give them up, run \"lvwc rescue --discard-cached-writes %s\"",
+			 blocks, volume, volume);
+}
+
+/* A cache that no metadata describes comes open, and has no place for records. */
+int lvwc_apply_write_back(struct lvwc_job *job, const struct lvwc_step *step)
+{
+	LVWC_AUTO(lvwc_pair_release) struct lvwc_pair own = { 0 };
+	LVWC_AUTO(lvwc_tally_release) struct lvwc_tally tally = { 0 };
+	struct lvwc_write_back_result result = { 0 };
+	const struct lvwc_snapshot *now = &job->snapshot;
+	const struct lvwc_pair *pair = now->lv ? &own : job->operation->pair;
+
+	if (now->lv) {
+		tally = new_tally(job);
+		result.lost = &tally.ranges;
+		LVWC_TRY(lvwc_job_open_cache(job, &own.image));
+		LVWC_TRY(lvwc_job_open_lv(job, now->origin, true, &own.origin));
+	}
+	LVWC_TRY(lvwc_image_write_back(job->ctx, &pair->image, pair->origin, lvwc_job_deadline(job),
+				       &result));
+	if (now->lv)
+		lvwc_notice(job->ctx, "%s: wrote %" PRIu64 " blocks (%s) to the origin",
+			    now->volume, result.written_blocks,
+			    lvwc_format_size(result.written_blocks * own.image.block_size).text);
 	if (result.lost_blocks == 0) {
-		lvwc_note_complete(job->ctx, lvwc_record_key(job->snapshot.lv).text, 0, tally.time);
+		if (now->lv)
+			lvwc_note_complete(job->ctx, lvwc_record_key(now->lv).text, 0, tally.time);
 		return 0;
 	}
 	if (!step->discards_unreadable)
-		return lvwc_fail(
-			job->ctx, -EIO,
-			"%" PRIu64
-			" blocks of %s could not be read from its cache, which is kept as it is. "
-			"To give them up, run \"lvwc rescue --discard-cached-writes %s\"",
-			result.lost_blocks, volume, volume);
+		return fail_unreadable(job, result.lost_blocks);
 	doubt_unplaced(&tally, result.unplaced_blocks);
-	LVWC_TRY(record(job, &tally));
+	if (now->lv)
+		LVWC_TRY(record(job, &tally));
 	lvwc_warn(job->ctx, "%" PRIu64 " blocks of %s are lost: check its filesystem",
-		  result.lost_blocks, volume);
+		  result.lost_blocks, now->volume);
 	return 0;
 }
 

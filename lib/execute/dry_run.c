@@ -207,18 +207,36 @@ static int leave_vg(const struct change *change)
 {
 	const struct lvwc_step *step = change->step;
 
-	lvwc_vg_foresee_no_pv(change->now->vg, step->device->number);
+	if (change->now->vg)
+		lvwc_vg_foresee_no_pv(change->now->vg, step->device->number);
 	if (step->partition)
 		step->partition->use = LVWC_PARTITION_ORPHAN;
 	return 0;
 }
 
+/* The part of a device that the step is about, if the operation has such parts. */
+static struct lvwc_device_part *find_part(const struct change *change)
+{
+	struct lvwc_device_part *part;
+
+	if (!change->now->on_device)
+		return NULL;
+	dm_list_iterate_items(part, &change->now->on_device->parts)
+		if (&part->found == change->step->partition)
+			return part;
+	return NULL;
+}
+
 static int unlabel(const struct change *change)
 {
-	const struct lvwc_step *step = change->step;
+	struct lvwc_device_part *part = find_part(change);
 
-	if (step->partition)
-		step->partition->use = LVWC_PARTITION_BLANK;
+	if (change->step->partition)
+		change->step->partition->use = LVWC_PARTITION_BLANK;
+	if (part) {
+		part->is_pv = false;
+		part->is_freed = true;
+	}
 	return 0;
 }
 
@@ -432,6 +450,10 @@ static int cut_partition(const struct change *change)
 
 static int delete_partition(const struct change *change)
 {
+	struct lvwc_device_part *part = find_part(change);
+
+	if (part)
+		part->is_deleted = true;
 	*link_to_partition(change) = change->step->partition->next;
 	return 0;
 }

@@ -12,6 +12,7 @@
 #include "plan/drain/pass_rules.h"
 #include "plan/drain/pause.h"
 #include "plan/tables.h"
+#include "system/device/backing.h"
 #include "system/device/stack.h"
 #include "system/device/sysfs.h"
 
@@ -33,6 +34,10 @@ static int read_backlog(struct lvwc_job *job, const struct lvwc_instance *runnin
 	LVWC_AUTO(lvwc_image_release) struct lvwc_image image = { .name = job->snapshot.volume };
 	struct lvwc_dm_device cache;
 
+	if (job->operation->pair) {
+		*origin = lvwc_device_at(lvwc_volume_label(job->operation->pair->origin));
+		return lvwc_image_backlog(job->ctx, &job->operation->pair->image, backlog);
+	}
 	if (running) {
 		if (lvwc_stack_is_suspended(running->line.cache))
 			return lvwc_fail(job->ctx, -EBUSY, "a device under it is suspended");

@@ -16,8 +16,6 @@
 #include "format/segment/transit_tags.h"
 #include "system/device/media.h"
 #include "system/device/stack.h"
-#include "system/lvm/config.h"
-#include "system/lvm/config_load.h"
 
 struct move {
 	struct dm_list list;
@@ -265,11 +263,10 @@ static int read_request(struct evacuation *evacuation, const struct lvwc_change_
 	if (ctx->options[LVWC_OPTION_DEVICES])
 		return lvwc_fail(ctx, -EINVAL,
 				 "an evacuation must see every volume group; leave out --devices");
-	LVWC_TRY(lvwc_copy_options(ctx, &given, sizeof(given), options));
-	LVWC_TRY(lvwc_config_load(ctx));
+	LVWC_TRY(lvwc_read_options(ctx, options, &given));
 	evacuation->options = (struct lvwc_change_options){
 		.struct_size = sizeof(given),
-		.test = given.test || lvwc_config_bool(ctx, "global/test", false),
+		.test = given.test,
 		.force = given.force,
 		.discard_cached_writes = given.discard_cached_writes,
 		.timeout_ms = given.timeout_ms,

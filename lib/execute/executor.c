@@ -30,6 +30,11 @@ static bool is_dry_run(const struct lvwc_job *job)
 	return job->request.options.test;
 }
 
+static bool changes_volume(const struct lvwc_operation *operation)
+{
+	return !operation->reads_only && !operation->kernel_only && !operation->look;
+}
+
 static int fail_restless(struct lvwc_job *job)
 {
 	return lvwc_fail(job->ctx, -EBUSY,
@@ -45,7 +50,7 @@ static void deliver_messages(struct lvwc_job *job)
 			continue;
 		(void)!dm_hash_insert(job->said, at->text, job);
 		if (at->kind == LVWC_MESSAGE_ERASURE)
-			lvwc_result_add_erasure(job->result, "%s", at->text);
+			lvwc_result_add_erasure(job->result, at->text);
 		else if (at->kind == LVWC_MESSAGE_QUESTION)
 			lvwc_append(job->question, sizeof(job->question), "%s%s",
 				    job->question[0] ? " " : "", at->text);
@@ -60,7 +65,7 @@ static int plan(struct lvwc_job *job, lvwc_planner planner)
 	lvwc_safeguard safeguard = job->undoing ? lvwc_plan_undo_safeguards : lvwc_plan_safeguards;
 	struct lvwc_round *round = &job->round;
 
-	if (job->operation->reads_only || job->operation->kernel_only)
+	if (!changes_volume(job->operation))
 		safeguard = NULL;
 	for (unsigned count = 0; count < MAX_FACTS_A_ROUND; count++) {
 		int rc = lvwc_round_plan(round, planner, safeguard, &job->request, &job->snapshot,
@@ -89,7 +94,9 @@ static int ask(struct lvwc_job *job)
 		return 0;
 	/* Without the lock, it would have no right to act. */
 	lvwc_guardian_dismiss(&job->guardian);
-	rc = lvwc_vg_confirm(job->snapshot.vg, job->result->questions, job->question);
+	rc = job->snapshot.vg
+		     ? lvwc_vg_confirm(job->snapshot.vg, job->result->questions, job->question)
+		     : lvwc_confirm(job->ctx, job->result->questions, job->question);
 	job->question[0] = '\0';
 	return rc > 0 ? LVWC_LOOK_AGAIN : rc;
 }
@@ -104,7 +111,7 @@ static int take_step(struct lvwc_job *job, const struct lvwc_step *step)
 	LVWC_TRY(lvwc_ensure_guardian(job, step));
 	if (step->text[0])
 		lvwc_verbose(job->ctx, "%s: %s", job->snapshot.volume, step->text);
-	lvwc_result_add_step(job->result, lvwc_action_word(step->action), step);
+	lvwc_result_add_step(job->result, step);
 	job->snapshot.facts.known[LVWC_FACT_ORIGIN_RATE] = false;
 	rc = lvwc_apply(job, step);
 	lvwc_journal_add(&job->journal, step, rc != 0);
@@ -119,7 +126,7 @@ static int take_step(struct lvwc_job *job, const struct lvwc_step *step)
 
 static int foresee_step(struct lvwc_job *job, const struct lvwc_step *step)
 {
-	lvwc_result_add_step(job->result, lvwc_action_word(step->action), step);
+	lvwc_result_add_step(job->result, step);
 	if (job->estimates)
 		lvwc_estimate_step(job, step);
 	lvwc_journal_add(&job->journal, step, false);
@@ -129,7 +136,10 @@ static int foresee_step(struct lvwc_job *job, const struct lvwc_step *step)
 	/* Waiting changes nothing, and is the only way to tell whether the kernel is stuck. */
 	if (step->action == LVWC_DO_WAIT && job->snapshot.instance.status.error)
 		LVWC_TRY(lvwc_apply(job, step));
-	return job->snapshot.vg ? lvwc_foresee(&job->snapshot, &job->request, step) : 0;
+	/* That step is an operation of its own, and so has a dry run of its own. */
+	if (step->action == LVWC_DO_DISCARD_CACHE)
+		LVWC_TRY(lvwc_apply(job, step));
+	return job->operation->kernel_only ? 0 : lvwc_foresee(&job->snapshot, &job->request, step);
 }
 
 static int take_steps(struct lvwc_job *job)
@@ -315,8 +325,7 @@ int lvwc_execute(struct lvwc_job *job)
 {
 	int rc = run_rounds(job, job->operation->plan);
 	size_t count = job->journal.count;
-	const bool may_have_changed = count && !is_dry_run(job) && !job->operation->reads_only &&
-				      !job->operation->kernel_only;
+	const bool may_have_changed = count && !is_dry_run(job) && changes_volume(job->operation);
 
 	/* lvm could hang on a device that is suspended or stuck. */
 	if (rc == -ENOTRECOVERABLE && may_have_changed)

@@ -3,8 +3,7 @@
 
 #include <string.h>
 
-#include "core/log.h"
-#include "execute/device_changes.h"
+#include "execute/operations.h"
 #include "format/gpt/gpt.h"
 #include "format/gpt/room.h"
 #include "format/metadata/import.h"
@@ -15,70 +14,84 @@
 #include "format/segment/layers.h"
 #include "format/segment/other_caches.h"
 #include "format/segment/transit_tags.h"
+#include "plan/ops/free_device.h"
 #include "system/device/holder.h"
 #include "system/device/stack.h"
-
-/* What becomes of a PV on the device. */
-enum fate {
-	UNSEEN,
-	KEPT,
-	UNLABELLED,
-	GONE, /* with its partition */
-};
+#include "system/lvm/devices_file.h"
 
 struct freeing {
-	struct lvwc_ctx *ctx;
-	const char *path;
 	dev_t device;
 	dev_t successor;
-	struct lvwc_plan *plan;
-	struct lvwc_gpt gpt; /* of the device, or of its disk if it is a partition */
-	struct dm_hash_table *fates;
+	struct lvwc_device_facts facts;
+
+	/* These last for one look. */
+	struct lvwc_job *job;
+	struct lvwc_gpt gpt;      /* of the device, or of its disk if it is a partition */
 	const struct lvwc_vg *vg; /* of a walk */
-	bool stays_in_use;
-	int rc; /* of a walk */
+	bool has_partitions;
+	int rc; /* of a walk, or of running out of memory */
 };
 
-static void freeing_release(struct freeing *freeing)
+static const char *keep(struct freeing *freeing, const char *text)
 {
-	if (freeing->fates)
-		dm_hash_destroy(freeing->fates);
-	lvwc_ctx_rescan(freeing->ctx);
+	const char *copy = dm_pool_strdup(freeing->job->snapshot.pool, text);
+
+	if (!copy)
+		freeing->rc = lvwc_fail_memory(freeing->job->ctx);
+	return copy ? copy : "";
 }
 
-static enum fate fate_of(const struct freeing *freeing, dev_t device)
+static void add_name(struct freeing *freeing, struct dm_list *list, const char *name)
 {
-	const enum fate *fate = dm_hash_lookup_binary(freeing->fates, &device, sizeof(device));
+	struct dm_str_list *item = dm_pool_alloc(freeing->job->snapshot.pool, sizeof(*item));
 
-	return fate ? *fate : UNSEEN;
+	if (!item) {
+		freeing->rc = lvwc_fail_memory(freeing->job->ctx);
+		return;
+	}
+	item->str = keep(freeing, name);
+	dm_list_add(list, &item->list);
 }
 
-static int set_fate(struct freeing *freeing, dev_t device, enum fate fate)
+static bool has_part(const struct freeing *freeing, dev_t number)
 {
-	static enum fate values[] = { UNSEEN, KEPT, UNLABELLED, GONE };
+	const struct lvwc_device_part *part;
 
-	freeing->stays_in_use |= fate == KEPT;
-	return dm_hash_insert_binary(freeing->fates, &device, sizeof(device), &values[fate])
-		       ? 0
-		       : lvwc_fail_memory(freeing->ctx);
-}
-
-/* Without --force, lvm refuses a PV that belongs to any VG. */
-static int unlabel(struct freeing *freeing, const struct lvwc_device *pv)
-{
-	lvwc_result_add_erasure(freeing->plan, "the unused PV %s", pv->path);
-	LVWC_TRY(lvwc_change_with_lvm(freeing->ctx, freeing->plan,
-				      LVWC_ARGS("pvremove", "-y", pv->path)));
-	LVWC_TRY(lvwc_change_devices_file(freeing->ctx, freeing->plan, pv->path));
-	return set_fate(freeing, pv->number, UNLABELLED);
-}
-
-static bool is_our_partition(const struct freeing *freeing, dev_t device)
-{
-	for (size_t i = 0; i < freeing->gpt.count; i++)
-		if (lvwc_partition_device(&freeing->gpt.partitions[i]) == device)
-			return freeing->gpt.partitions[i].is_ours;
+	dm_list_iterate_items(part, &freeing->facts.parts)
+		if (number && part->found.device.number == number)
+			return true;
 	return false;
+}
+
+/* A partition that the kernel lacks has the number 0, and is known only by its `entry`. */
+static int add_part(struct freeing *freeing, dev_t number, const char *path,
+		    const struct lvwc_partition *entry, struct lvwc_device_part **out)
+{
+	struct lvwc_job *job = freeing->job;
+	struct lvwc_device_part *part = *out = dm_pool_zalloc(job->snapshot.pool, sizeof(*part));
+
+	if (!part)
+		return lvwc_fail_memory(job->ctx);
+	for (size_t i = 0; number && i < freeing->gpt.count; i++)
+		if (lvwc_partition_device(&freeing->gpt.partitions[i]) == number)
+			entry = &freeing->gpt.partitions[i];
+	if (entry)
+		lvwc_partition_describe(&freeing->gpt, entry, &part->found);
+	if (path)
+		part->found.device = (struct lvwc_device){ keep(freeing, path), .number = number };
+	part->found.is_in_devices_file = lvwc_devices_file_lists(job->ctx, part->found.device.path);
+	part->is_freed = lvwc_journal_has_tried(&job->journal, LVWC_DO_PVREMOVE, number);
+	dm_list_add(&freeing->facts.parts, &part->list);
+	return 0;
+}
+
+static int add_pv(struct freeing *freeing, const struct lvwc_device *device, const char *vg,
+		  struct lvwc_device_part **out)
+{
+	LVWC_TRY(add_part(freeing, device->number, device->path, NULL, out));
+	(*out)->is_pv = true;
+	(*out)->vg = vg ? keep(freeing, vg) : NULL;
+	return 0;
 }
 
 static uint64_t extents_of_caches(const struct lvwc_vg *vg, const struct lvwc_pv *pv)
@@ -132,219 +145,171 @@ static void list_dax_remedies(const struct lvwc_vg *vg, const struct lvwc_pv *pv
 				    lvwc_full_name(lv), lvwc_full_name(lv), disk);
 }
 
-static void advise_pvmove(const struct lvwc_vg *vg, const struct lvwc_pv *pv)
+static int look_at_pv(struct freeing *freeing, const struct lvwc_vg *vg, const struct lvwc_pv *pv)
 {
 	char remedies[LVWC_MESSAGE_SIZE / 2] = "";
-
-	list_dax_remedies(vg, pv, remedies, sizeof(remedies));
-	lvwc_warn(vg->ctx,
-		  "%s stays in the volume group %s, because other LVs are on it. %sThis moves "
-		  "them, and the evacuation can then be run again:%s\n  pvmove %s",
-		  pv->name, vg->name,
-		  remedies[0] ? "The kernel lets an LV leave persistent memory only if it was "
-				"activated with an extent on another kind of device. "
-			      : "",
-		  remedies, pv->name);
-}
-
-static int keep_pv(struct freeing *freeing, const struct lvwc_vg *vg, const struct lvwc_pv *pv)
-{
-	bool has_cache = false;
-
-	/* The kernel would go on writing to the old memory of a cache that pvmove has moved. */
-	LVWC_TRY(lvwc_other_caches_on(freeing->ctx, pv->device->number, note_cache, &has_cache));
-	if (has_cache || !lvwc_has_pv_beside(vg, NULL, freeing->device))
-		lvwc_warn(freeing->ctx, "%s stays in the volume group %s, which has %s", pv->name,
-			  vg->name,
-			  has_cache ? "an LV there under a running cache" : "no PV elsewhere");
-	else
-		advise_pvmove(vg, pv);
-	return set_fate(freeing, pv->device->number, KEPT);
-}
-
-static int free_pv(struct freeing *freeing, const struct lvwc_vg *vg, const struct lvwc_pv *pv)
-{
+	struct lvwc_device_part *part;
 	uint64_t used = pv->pe_count - lvwc_pv_free_extents(vg, pv);
-	uint64_t of_caches = extents_of_caches(vg, pv);
 
-	if (of_caches && !freeing->plan->test)
-		return lvwc_fail(freeing->ctx, -EBUSY,
-				 "another command has put a cache on %s; run this one again",
-				 pv->name);
-	if (used > of_caches || !lvwc_has_pv_beside(vg, NULL, freeing->device))
-		return keep_pv(freeing, vg, pv);
-	/* The plan of its cache has shown that. */
-	if (of_caches && is_our_partition(freeing, pv->device->number))
-		return set_fate(freeing, pv->device->number, GONE);
-	LVWC_TRY(lvwc_change_with_lvm(freeing->ctx, freeing->plan,
-				      LVWC_ARGS("vgreduce", vg->name, pv->device->path)));
-	return unlabel(freeing, pv->device);
+	LVWC_TRY(add_pv(freeing, pv->device, vg->name, &part));
+	part->cache_extents = extents_of_caches(vg, pv);
+	part->other_extents = used - LVWC_MIN(used, part->cache_extents);
+	part->is_all_of_vg = !lvwc_has_pv_beside(vg, NULL, freeing->device);
+	list_dax_remedies(vg, pv, remedies, sizeof(remedies));
+	part->dax_remedies = keep(freeing, remedies);
+	return lvwc_other_caches_on(vg->ctx, pv->device->number, note_cache, &part->is_under_cache);
 }
 
-static int update_metadata(struct freeing *freeing, const struct lvwc_vg *vg)
-{
-	return lvwc_change_with_lvm(freeing->ctx, freeing->plan,
-				    LVWC_ARGS("vgck", "--updatemetadata", vg->name));
-}
-
-static bool free_if_outdated(dev_t number, void *data)
+static bool note_if_outdated(dev_t number, void *data)
 {
 	struct freeing *freeing = data;
+	struct lvwc_device_part *part;
 	char path[LVWC_NODE_SIZE];
 
-	if (fate_of(freeing, number) != UNSEEN || !lvwc_stack_node(number, path, sizeof(path)) ||
-	    !lvwc_is_outdated_pv(freeing->vg, path))
+	if (freeing->rc < 0 || has_part(freeing, number) ||
+	    !lvwc_stack_node(number, path, sizeof(path)) || !lvwc_is_outdated_pv(freeing->vg, path))
 		return false;
-	freeing->rc = update_metadata(freeing, freeing->vg);
-	if (freeing->rc == 0)
-		freeing->rc =
-			unlabel(freeing, &(struct lvwc_device){ .path = path, .number = number });
-	return freeing->rc < 0;
+	if (add_pv(freeing, &(struct lvwc_device){ path, .number = number }, freeing->vg->name,
+		   &part) < 0)
+		freeing->rc = -ENOMEM;
+	else
+		part->is_outdated = true;
+	return false;
 }
 
-static int free_pvs(struct freeing *freeing)
+static int look_at_vg(struct freeing *freeing, const char *name)
+{
+	LVWC_AUTO(lvwc_vg_release) struct lvwc_vg *vg = NULL;
+
+	LVWC_TRY(lvwc_vg_open(freeing->job->ctx, name, LVWC_VG_SHARED, &vg));
+	lvwc_vg_unlock(vg);
+	if (vg->has_older_copies && lvwc_has_pv_on(vg, NULL, freeing->successor))
+		add_name(freeing, &freeing->facts.stale_vgs, vg->name);
+	for (const struct lvwc_pv *pv = vg->pvs; pv < vg->pvs + vg->pv_count; pv++)
+		if (lvwc_pv_lies_on(pv, freeing->device))
+			LVWC_TRY(look_at_pv(freeing, vg, pv));
+	freeing->vg = vg;
+	note_if_outdated(freeing->device, freeing);
+	lvwc_stack_each_partition(freeing->device, note_if_outdated, freeing);
+	return freeing->rc;
+}
+
+static int look_at_pvs(struct freeing *freeing)
 {
 	const struct lvwc_device *const *scanned;
+	struct lvwc_device_part *part;
 	const char *const *names;
 	size_t count;
 
-	LVWC_TRY(lvwc_scan_vg_names(freeing->ctx, &names, &count));
-	for (size_t i = 0; i < count; i++) {
-		LVWC_AUTO(lvwc_vg_release) struct lvwc_vg *vg = NULL;
-
-		LVWC_TRY(lvwc_vg_open(freeing->ctx, names[i], LVWC_VG_SHARED, &vg));
-		lvwc_vg_unlock(vg);
-		/* A kill within a move's last commit leaves no move that would complete it. */
-		if (vg->has_older_copies && lvwc_has_pv_on(vg, NULL, freeing->successor))
-			LVWC_TRY(update_metadata(freeing, vg));
-		for (const struct lvwc_pv *pv = vg->pvs; pv < vg->pvs + vg->pv_count; pv++)
-			if (lvwc_pv_lies_on(pv, freeing->device))
-				LVWC_TRY(free_pv(freeing, vg, pv));
-		freeing->vg = vg;
-		if (free_if_outdated(freeing->device, freeing) ||
-		    lvwc_stack_each_partition(freeing->device, free_if_outdated, freeing))
-			return freeing->rc;
-	}
+	LVWC_TRY(lvwc_scan_vg_names(freeing->job->ctx, &names, &count));
+	for (size_t i = 0; i < count; i++)
+		LVWC_TRY(look_at_vg(freeing, names[i]));
 	/* What is left is in no VG, and pvremove refuses it otherwise. */
-	LVWC_TRY(lvwc_scan_devices(freeing->ctx, &scanned, &count));
-	for (size_t i = 0; i < count; i++) {
-		if (!scanned[i]->pv_id[0] || fate_of(freeing, scanned[i]->number) != UNSEEN ||
-		    !lvwc_stack_lies_on(scanned[i]->number, freeing->device))
-			continue;
-		LVWC_TRY(unlabel(freeing, scanned[i]));
-	}
+	LVWC_TRY(lvwc_scan_devices(freeing->job->ctx, &scanned, &count));
+	for (size_t i = 0; i < count; i++)
+		if (scanned[i]->pv_id[0] && !has_part(freeing, scanned[i]->number) &&
+		    lvwc_stack_lies_on(scanned[i]->number, freeing->device))
+			LVWC_TRY(add_pv(freeing, scanned[i], NULL, &part));
 	return 0;
 }
 
-static int free_partition(struct freeing *freeing, const struct lvwc_partition *entry)
+/* Reads what is on a part that is no PV in sight, which is `place` on the device of `gpt`. */
+static int look_inside(struct freeing *freeing, struct lvwc_device_part *part,
+		       const struct lvwc_gpt *gpt, const struct lvwc_partition *place)
 {
-	struct lvwc_found_partition partition;
-	struct lvwc_contents contents = { 0 };
-	char holder[LVWC_MESSAGE_SIZE];
-	enum fate fate;
+	struct stat node = { .st_mode = S_IFBLK, .st_rdev = part->found.device.number };
+	struct lvwc_ctx *ctx = freeing->job->ctx;
+	char words[LVWC_MESSAGE_SIZE];
 
-	lvwc_partition_describe(&freeing->gpt, entry, &partition);
-	fate = fate_of(freeing, partition.device.number);
-	if (!entry->is_ours || fate == KEPT || (fate == GONE && partition.device.number) ||
-	    (entry->disk != freeing->device && partition.device.number != freeing->device))
-		return 0;
-	if (fate != UNLABELLED || !freeing->plan->test) {
-		struct stat node = { .st_mode = S_IFBLK, .st_rdev = partition.device.number };
-
-		LVWC_TRY(lvwc_partition_contents(freeing->ctx, &freeing->gpt, entry, &contents));
-		if (contents.signatures[0] || lvwc_find_holder(&node, holder, sizeof(holder)))
-			return set_fate(freeing, partition.device.number, UNSEEN);
-	}
-	if (fate != UNLABELLED)
-		LVWC_TRY(lvwc_change_devices_file(freeing->ctx, freeing->plan, partition.path));
-	LVWC_TRY(lvwc_change_delete_partition(freeing->ctx, freeing->plan, &partition));
-	return set_fate(freeing, partition.device.number, GONE);
+	LVWC_TRY(lvwc_partition_contents(ctx, gpt, place, &part->contents));
+	if (strstr(part->contents.signatures, "LVM2_member") && node.st_rdev &&
+	    lvwc_describe_pv_on(ctx, node.st_rdev, words))
+		part->hidden_pv = keep(freeing, words);
+	if (lvwc_find_holder(&node, words, sizeof(words)))
+		part->holder = keep(freeing, words);
+	return 0;
 }
 
-static int look_for_rest(struct freeing *freeing, dev_t device)
+static int look_at_our_partition(struct freeing *freeing, const struct lvwc_partition *entry)
 {
-	struct stat node = { .st_mode = S_IFBLK, .st_rdev = device };
-	struct lvwc_partition whole = { 0 };
-	char holder[LVWC_MESSAGE_SIZE];
-	struct lvwc_contents contents;
+	const dev_t number = lvwc_partition_device(entry);
+	struct lvwc_device_part *part;
+
+	if (!entry->is_ours || has_part(freeing, number) ||
+	    (entry->disk != freeing->device && number != freeing->device))
+		return 0;
+	LVWC_TRY(add_part(freeing, number, NULL, entry, &part));
+	return look_inside(freeing, part, &freeing->gpt, entry);
+}
+
+static int look_at_rest(struct freeing *freeing, dev_t number)
+{
+	struct lvwc_device_part *part;
 	struct lvwc_gpt gpt;
 
-	if (fate_of(freeing, device) != UNSEEN)
+	if (has_part(freeing, number))
 		return 0;
-	LVWC_TRY(lvwc_gpt_read(freeing->ctx, device, &gpt));
-	whole.size_bytes = gpt.size_bytes;
-	LVWC_TRY(lvwc_partition_contents(freeing->ctx, &gpt, &whole, &contents));
-	if (strstr(contents.signatures, "LVM2_member") &&
-	    lvwc_describe_pv_on(freeing->ctx, device, holder))
-		return lvwc_fail(freeing->ctx, -EBUSY,
-				 "%s %s, but a filter or the devices file of LVM hides it. It may "
-				 "hold a cache; make it visible, and run this again",
-				 gpt.path, holder);
-	if (lvwc_find_holder(&node, holder, sizeof(holder)))
-		lvwc_warn(freeing->ctx, "%s %s", gpt.path, holder);
-	else if (contents.signatures[0] && !(freeing->plan->test && lvwc_gpt_is_ours(&gpt)))
-		lvwc_warn(freeing->ctx, "%s still holds %s", gpt.path, contents.signatures);
-	else
+	LVWC_TRY(lvwc_gpt_read(freeing->job->ctx, number, &gpt));
+	LVWC_TRY(add_part(freeing, number, gpt.path, NULL, &part));
+	if (part->is_freed)
 		return 0;
-	freeing->stays_in_use = true;
-	return 0;
+	part->has_only_our_table = lvwc_gpt_is_ours(&gpt);
+	return look_inside(freeing, part, &gpt,
+			   &(struct lvwc_partition){ .size_bytes = gpt.size_bytes });
 }
 
-static bool look_at_partition(dev_t partition, void *data)
+static bool look_at_partition(dev_t number, void *data)
 {
 	struct freeing *freeing = data;
+	int rc = look_at_rest(freeing, number);
 
-	freeing->rc = look_for_rest(freeing, partition);
-	/* The device is judged by its partitions, if it has any. */
-	if (freeing->rc == 0)
-		freeing->rc = set_fate(freeing, freeing->device, GONE);
+	freeing->has_partitions = true;
+	freeing->rc = rc < 0 ? rc : freeing->rc;
 	return freeing->rc < 0;
 }
 
-static void warn_of_other_cache(const char *name, void *data)
+static void note_other_cache(const char *name, void *data)
 {
 	struct freeing *freeing = data;
 
-	lvwc_warn(freeing->ctx,
-		  "the cache of /dev/mapper/%s stays on %s, because LVM did not make it; flush and "
-		  "remove it with dmsetup before the device goes",
-		  name, freeing->path);
-	freeing->stays_in_use = true;
+	add_name(freeing, &freeing->facts.other_caches, name);
+}
+
+static int look(struct lvwc_job *job)
+{
+	struct freeing *freeing = job->operation->subject;
+	const dev_t disk = lvwc_stack_disk_of(freeing->device);
+
+	freeing->job = job;
+	freeing->has_partitions = false;
+	job->snapshot.on_device = &freeing->facts;
+	dm_list_init(&freeing->facts.parts);
+	dm_list_init(&freeing->facts.other_caches);
+	dm_list_init(&freeing->facts.stale_vgs);
+	LVWC_TRY(lvwc_other_caches_on(job->ctx, freeing->device, note_other_cache, freeing));
+	/* If the device was the partition of a cache, it has gone with that. */
+	if (!lvwc_stack_node(freeing->device, freeing->gpt.path, sizeof(freeing->gpt.path)))
+		return freeing->rc;
+	LVWC_TRY(lvwc_gpt_read(job->ctx, disk ? disk : freeing->device, &freeing->gpt));
+	LVWC_TRY(look_at_pvs(freeing));
+	for (size_t i = 0; i < freeing->gpt.count; i++)
+		LVWC_TRY(look_at_our_partition(freeing, &freeing->gpt.partitions[i]));
+	/* The device is judged by its partitions, if it has any. */
+	lvwc_stack_each_partition(freeing->device, look_at_partition, freeing);
+	if (!freeing->has_partitions)
+		LVWC_TRY(look_at_rest(freeing, freeing->device));
+	return freeing->rc;
 }
 
 int lvwc_free_device(struct lvwc_ctx *ctx, const char *path, dev_t device, dev_t successor,
 		     bool test, struct lvwc_plan **plan)
 {
-	LVWC_AUTO(freeing_release)
-	struct freeing freeing = { .ctx = ctx,
-				   .path = path,
-				   .device = device,
-				   .successor = successor,
-				   .plan = *plan = lvwc_result_new(),
-				   .fates = dm_hash_create(16) };
-	dev_t disk = lvwc_stack_disk_of(device);
-	const char *state;
+	const struct lvwc_change_options options = { .struct_size = sizeof(options), .test = test };
+	struct freeing freeing = { .device = device, .successor = successor };
+	const struct lvwc_operation operation = {
+		.name = "evacuate", .plan = lvwc_plan_free_device, .look = look, .subject = &freeing
+	};
 
-	if (!*plan || !freeing.fates)
-		return lvwc_fail_memory(ctx);
-	(*plan)->test = test;
-	lvwc_format((*plan)->volume, sizeof((*plan)->volume), "%s", path);
-	LVWC_TRY(lvwc_other_caches_on(ctx, device, warn_of_other_cache, &freeing));
-	/* If the device was the partition of a cache, it has gone with that. */
-	if (lvwc_stack_node(device, freeing.gpt.path, sizeof(freeing.gpt.path))) {
-		LVWC_TRY(lvwc_gpt_read(ctx, disk ? disk : device, &freeing.gpt));
-		LVWC_TRY(free_pvs(&freeing));
-		for (size_t i = 0; i < freeing.gpt.count; i++)
-			LVWC_TRY(free_partition(&freeing, &freeing.gpt.partitions[i]));
-		if (lvwc_stack_each_partition(device, look_at_partition, &freeing))
-			return freeing.rc;
-		LVWC_TRY(look_for_rest(&freeing, device));
-	}
-
-	state = freeing.stays_in_use ? "without caches of LVM's, but still in use" : "free";
-	lvwc_format((*plan)->summary, sizeof((*plan)->summary), "%s %s %s", path,
-		    test ? "would be" : "is now", state);
-	memcpy((*plan)->summary_unchanged, (*plan)->summary, sizeof((*plan)->summary));
-	(*plan)->succeeded = true;
-	return 0;
+	lvwc_ctx_rescan(ctx);
+	return lvwc_perform(ctx, &operation, path, &options, plan);
 }

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* The end of an evacuation: takes a device's unused PVs and partitions off it. */
+/* The end of an evacuation: looks at what is left on a device, and has that taken off it. */
 #pragma once
 
 #include "core/context.h"

@@ -77,3 +77,9 @@ void lvwc_image_release(struct lvwc_image *image)
 {
 	lvwc_volume_release(&image->cache);
 }
+
+void lvwc_pair_release(struct lvwc_pair *pair)
+{
+	lvwc_image_release(&pair->image);
+	lvwc_volume_release(&pair->origin);
+}

@@ -15,6 +15,14 @@ struct lvwc_foreseen_use {
 	uint64_t extents;
 };
 
+/* An open cache and its origin, which may be NULL. */
+struct lvwc_pair {
+	struct lvwc_image image;
+	struct lvwc_volume *origin;
+};
+
+struct lvwc_job;
+
 struct lvwc_operation {
 	const char *name; /* for the metadata's description, and for messages */
 	lvwc_planner plan;
@@ -26,10 +34,17 @@ struct lvwc_operation {
 	bool new_cache;
 	bool new_volume;
 	bool drains;  /* An earlier run may have activated the volume for that. */
-	bool empties; /* If the cache takes no writes either, the proof of that is stored after it.
-		       */
+	bool empties; /* If the cache takes no writes either, a proof of that is stored after. */
+	struct lvwc_check **check;          /* where its result goes */
 	struct lvwc_files *files;           /* the list that it fills in */
 	struct lvwc_foreseen_use *foreseen; /* for a dry run that is one of a series */
+
+	/* An operation on a device looks by itself, and takes no lock. `subject` is for that look.
+	 */
+	int (*look)(struct lvwc_job *job);
+	void *subject;
+	const struct lvwc_pair *pair; /* what a rescue without metadata writes back and erases */
+	lvwc_change_fn detach;        /* what a release discards a cache with */
 };
 
 struct lvwc_job {
@@ -53,7 +68,6 @@ struct lvwc_job {
 	struct dm_hash_table *said;
 	char question[LVWC_MESSAGE_SIZE]; /* not put yet */
 	struct lvwc_plan *result;
-	struct lvwc_check *check;
 };
 
 /* Waits for udev, and lets go of the VG's lock. The snapshot can still be read. */
@@ -69,3 +83,4 @@ int lvwc_job_open_device(struct lvwc_job *job, const struct lvwc_dm_device *devi
 /* Opens the cachevol of the metadata for reading. */
 int lvwc_job_open_cache(struct lvwc_job *job, struct lvwc_image *image);
 void lvwc_image_release(struct lvwc_image *image);
+void lvwc_pair_release(struct lvwc_pair *pair);

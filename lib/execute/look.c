@@ -238,6 +238,8 @@ int lvwc_look(struct lvwc_job *job)
 	now->pool = dm_pool_create("snapshot", 16 * LVWC_KIB);
 	if (!now->pool)
 		return lvwc_fail_memory(job->ctx);
+	if (operation->look)
+		return operation->look(job);
 	if (!operation->kernel_only)
 		LVWC_TRY(read_metadata(job, writes));
 	rc = now->vg && now->vg->on_images ? 0 : lvwc_dm_available(job->ctx);

@@ -22,6 +22,16 @@
 #include "system/lvm/config.h"
 #include "system/lvm/config_load.h"
 
+int lvwc_read_options(struct lvwc_ctx *ctx, const struct lvwc_change_options *given,
+		      struct lvwc_change_options *out)
+{
+	LVWC_TRY(lvwc_copy_options(ctx, out, sizeof(*out), given));
+	LVWC_TRY(lvwc_config_load(ctx));
+	out->struct_size = sizeof(*out);
+	out->test |= lvwc_config_bool(ctx, "global/test", false);
+	return 0;
+}
+
 static int parse_request(struct lvwc_job *job, const char *volume,
 			 const struct lvwc_change_options *options)
 {
@@ -32,8 +42,14 @@ static int parse_request(struct lvwc_job *job, const char *volume,
 
 	if (!volume)
 		return lvwc_fail(ctx, -EINVAL, "name a volume as VG/LV");
-	LVWC_TRY(lvwc_copy_options(ctx, &request->options, sizeof(request->options), options));
-	LVWC_TRY(lvwc_config_load(ctx));
+	LVWC_TRY(lvwc_read_options(ctx, options, &request->options));
+	request->operation = job->operation->name;
+	request->options.test &= !job->operation->reads_only;
+	job->result->test = ours->test;
+	if (job->operation->look) {
+		lvwc_format(job->snapshot.volume, sizeof(job->snapshot.volume), "%s", volume);
+		return 0;
+	}
 	/* For a volume that is yet to be made, the VG alone will do. */
 	if (job->operation->new_volume && !strchr(volume, '/'))
 		lvwc_format(request->volume.vg, sizeof(request->volume.vg), "%s", volume);
@@ -41,11 +57,6 @@ static int parse_request(struct lvwc_job *job, const char *volume,
 		LVWC_TRY(lvwc_volume_name_parse(ctx, volume, NULL, &request->volume));
 	lvwc_format(job->snapshot.volume, sizeof(job->snapshot.volume), "%s/%s", request->volume.vg,
 		    request->volume.lv);
-	memcpy(job->result->volume, job->snapshot.volume, sizeof(job->result->volume));
-	request->operation = job->operation->name;
-	request->options.test = !job->operation->reads_only &&
-				(ours->test || lvwc_config_bool(ctx, "global/test", false));
-	job->result->test = ours->test;
 	request->options.sorted &= job->operation->drains;
 	if (ours->cachevol)
 		LVWC_TRY(lvwc_volume_name_parse(ctx, ours->cachevol, request->volume.vg,
@@ -61,10 +72,8 @@ static int parse_request(struct lvwc_job *job, const char *volume,
 
 static void store_proof(struct lvwc_job *job, const struct lvwc_change_options *options);
 
-/* Hands over the plan, even after a failure, and the result of a check. Either may be NULL. */
-static int perform(struct lvwc_ctx *ctx, struct lvwc_operation operation, const char *volume,
-		   const struct lvwc_change_options *options, struct lvwc_plan **plan,
-		   struct lvwc_check **check)
+int lvwc_perform(struct lvwc_ctx *ctx, const struct lvwc_operation *operation, const char *name,
+		 const struct lvwc_change_options *options, struct lvwc_plan **plan)
 {
 	LVWC_AUTO(lvwc_free_release) struct lvwc_job *job = calloc(1, sizeof(*job));
 	int rc;
@@ -74,28 +83,24 @@ static int perform(struct lvwc_ctx *ctx, struct lvwc_operation operation, const 
 	if (!job)
 		return lvwc_fail_memory(ctx);
 	job->ctx = ctx;
-	job->operation = &operation;
+	job->operation = operation;
 	job->passes_excluded = -1;
 	job->result = lvwc_result_new();
 	job->said = dm_hash_create(32);
-	rc = job->result && job->said ? parse_request(job, volume, options) : lvwc_fail_memory(ctx);
-	if (plan)
-		*plan = job->result;
+	rc = job->result && job->said ? parse_request(job, name, options) : lvwc_fail_memory(ctx);
+	if (job->result)
+		memcpy(job->result->volume, job->snapshot.volume, sizeof(job->result->volume));
 	job->estimates = plan && job->request.options.test && !ctx->in_trial;
 	if (rc == 0)
 		rc = lvwc_execute(job);
 	if (job->result)
 		lvwc_result_end(job->result, rc);
-	if (rc == 0 && operation.empties && (job->journal.count || !operation.only_activates) &&
+	if (rc == 0 && operation->empties && (job->journal.count || !operation->only_activates) &&
 	    job->round.outcome.after.settings.given[LVWC_SETTING_CLEANER])
 		store_proof(job, options);
 	if (job->said)
 		dm_hash_destroy(job->said);
-	if (!plan)
-		lvwc_plan_free(job->result);
-	if (check && rc == 0)
-		*check = job->check;
-	return rc;
+	return lvwc_result_hand_over(job->result, plan, rc);
 }
 
 /* This is an operation of its own, because a flush takes no lock. Its steps join the job's. */
@@ -105,13 +110,12 @@ static void store_proof(struct lvwc_job *job, const struct lvwc_change_options *
 					      .plan = lvwc_plan_proof };
 	struct lvwc_plan *plan;
 
-	if (perform(job->ctx, proof, job->result->volume, options, &plan, NULL) < 0)
-		lvwc_warn(job->ctx, "cannot store that the cache of %s is empty: %s",
-			  job->result->volume, job->ctx->error);
-	else
-		for (size_t i = 0; i < lvwc_plan_step_count(plan); i++)
-			lvwc_result_add_change(job->result, lvwc_plan_step_action(plan, i), "%s",
-					       lvwc_plan_step_text(plan, i));
+	if (lvwc_perform(job->ctx, &proof, job->result->volume, options, &plan) == 0) {
+		lvwc_result_absorb(job->result, plan);
+		return;
+	}
+	lvwc_warn(job->ctx, "cannot store that the cache of %s is empty: %s", job->result->volume,
+		  job->ctx->error);
 	lvwc_plan_free(plan);
 }
 
@@ -122,7 +126,7 @@ static void store_proof(struct lvwc_job *job, const struct lvwc_change_options *
 		const struct lvwc_operation operation = { .name = #verb,                           \
 							  .plan = (planner),                       \
 							  __VA_ARGS__ };                           \
-		return perform(ctx, operation, volume, options, plan, NULL);                       \
+		return lvwc_perform(ctx, &operation, volume, options, plan);                       \
 	}
 
 OPERATION(attach, lvwc_plan_attach, .commits = true, .new_cache = true)
@@ -143,7 +147,7 @@ static const struct lvwc_operation replace = {
 int lvwc_replace(struct lvwc_ctx *ctx, const char *volume,
 		 const struct lvwc_change_options *options, struct lvwc_plan **plan)
 {
-	return perform(ctx, replace, volume, options, plan, NULL);
+	return lvwc_perform(ctx, &replace, volume, options, plan);
 }
 
 int lvwc_attach_or_replace(struct lvwc_ctx *ctx, const char *volume,
@@ -156,11 +160,7 @@ int lvwc_attach_or_replace(struct lvwc_ctx *ctx, const char *volume,
 		lvwc_plan_free(result);
 		return lvwc_attach(ctx, volume, options, plan);
 	}
-	if (plan)
-		*plan = result;
-	else
-		lvwc_plan_free(result);
-	return rc;
+	return lvwc_result_hand_over(result, plan, rc);
 }
 
 int lvwc_foresee_replace(struct lvwc_ctx *ctx, const char *volume,
@@ -172,16 +172,16 @@ int lvwc_foresee_replace(struct lvwc_ctx *ctx, const char *volume,
 
 	in_series.foreseen = foreseen;
 	dry.test = true;
-	return perform(ctx, in_series, volume, &dry, plan, NULL);
+	return lvwc_perform(ctx, &in_series, volume, &dry, plan);
 }
 
 int lvwc_check(struct lvwc_ctx *ctx, const char *volume, struct lvwc_check **out)
 {
-	const struct lvwc_operation check = { .name = "check",
-					      .plan = lvwc_plan_check,
-					      .reads_only = true };
+	const struct lvwc_operation check = {
+		.name = "check", .plan = lvwc_plan_check, .reads_only = true, .check = out
+	};
 
-	return perform(ctx, check, volume, NULL, NULL, out);
+	return lvwc_perform(ctx, &check, volume, NULL, NULL);
 }
 
 int lvwc_files_read(struct lvwc_ctx *ctx, const char *volume, unsigned flags,
@@ -195,7 +195,7 @@ int lvwc_files_read(struct lvwc_ctx *ctx, const char *volume, unsigned flags,
 	int rc;
 
 	LVWC_TRY(lvwc_files_new(ctx, flags, &list.files));
-	rc = perform(ctx, list, volume, NULL, NULL, NULL);
+	rc = lvwc_perform(ctx, &list, volume, NULL, NULL);
 	if (rc < 0)
 		lvwc_files_free(list.files);
 	else
@@ -210,7 +210,7 @@ int lvwc_table(struct lvwc_ctx *ctx, const char *volume, char **line)
 					      .reads_only = true,
 					      .unverified = true };
 	struct lvwc_plan *plan;
-	int rc = perform(ctx, table, volume, NULL, &plan, NULL);
+	int rc = lvwc_perform(ctx, &table, volume, NULL, &plan);
 
 	if (rc == 0 && !(*line = strdup(plan->table)))
 		rc = lvwc_fail_memory(ctx);

@@ -2,8 +2,6 @@
 #include "execute/result.h"
 
 #include <json.h>
-#include <stdarg.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -35,7 +33,7 @@ void lvwc_plan_free(struct lvwc_plan *plan)
 	free(plan);
 }
 
-void lvwc_result_add_step(struct lvwc_plan *plan, const char *word, const struct lvwc_step *step)
+void lvwc_result_add_step(struct lvwc_plan *plan, const struct lvwc_step *step)
 {
 	struct json_object *entry =
 		step->text[0] ? lvwc_json_nest(plan->steps, NULL, json_object_new_object()) : NULL;
@@ -43,30 +41,38 @@ void lvwc_result_add_step(struct lvwc_plan *plan, const char *word, const struct
 	plan->changed |= !step->incidental;
 	if (!entry)
 		return;
-	lvwc_json_add_text(entry, "action", word);
+	lvwc_json_add_text(entry, "action", lvwc_action_word(step->action));
 	lvwc_json_add_text(entry, "text", step->text);
 }
 
-void lvwc_result_add_change(struct lvwc_plan *plan, const char *word, const char *format, ...)
+void lvwc_result_add_erasure(struct lvwc_plan *plan, const char *text)
 {
-	struct lvwc_step step = { 0 };
-	va_list args;
-
-	va_start(args, format);
-	(void)vsnprintf(step.text, sizeof(step.text), format, args);
-	va_end(args);
-	lvwc_result_add_step(plan, word, &step);
+	lvwc_json_nest(plan->erasures, NULL, json_object_new_string(text));
 }
 
-void lvwc_result_add_erasure(struct lvwc_plan *plan, const char *format, ...)
+static void append_all(struct json_object *to, const struct json_object *from)
 {
-	char text[LVWC_MESSAGE_SIZE];
-	va_list args;
+	for (size_t i = 0; i < json_object_array_length(from); i++)
+		lvwc_json_nest(to, NULL, json_object_get(json_object_array_get_idx(from, i)));
+}
 
-	va_start(args, format);
-	(void)vsnprintf(text, sizeof(text), format, args);
-	va_end(args);
-	lvwc_json_nest(plan->erasures, NULL, json_object_new_string(text));
+void lvwc_result_absorb(struct lvwc_plan *plan, struct lvwc_plan *inner)
+{
+	if (!inner)
+		return;
+	plan->changed |= lvwc_plan_step_count(inner) > 0;
+	append_all(plan->steps, inner->steps);
+	append_all(plan->erasures, inner->erasures);
+	lvwc_plan_free(inner);
+}
+
+int lvwc_result_hand_over(struct lvwc_plan *plan, struct lvwc_plan **out, int rc)
+{
+	if (out)
+		*out = plan;
+	else
+		lvwc_plan_free(plan);
+	return rc;
 }
 
 static struct json_object *outline_json(const struct lvwc_outline *outline)

@@ -34,8 +34,9 @@ struct lvwc_plan *lvwc_result_new(void);
 void lvwc_result_end(struct lvwc_plan *plan, int rc);
 /* Takes over what a round says about the outcome and, the first time, about the start. */
 void lvwc_result_add_round(struct lvwc_plan *plan, const struct lvwc_round *round);
-/* For an operation without a planner: lists a step that it is about to take, or would. */
-void lvwc_result_add_change(struct lvwc_plan *plan, const char *word, const char *format, ...)
-	LVWC_PRINTF(3, 4);
-void lvwc_result_add_step(struct lvwc_plan *plan, const char *word, const struct lvwc_step *step);
-void lvwc_result_add_erasure(struct lvwc_plan *plan, const char *format, ...) LVWC_PRINTF(2, 3);
+void lvwc_result_add_step(struct lvwc_plan *plan, const struct lvwc_step *step);
+void lvwc_result_add_erasure(struct lvwc_plan *plan, const char *text);
+/* Takes over the steps and erasures of an operation within this one, and frees its plan. */
+void lvwc_result_absorb(struct lvwc_plan *plan, struct lvwc_plan *inner);
+/* Gives the plan to a caller that wants it, or else frees it. It passes `rc` on. */
+int lvwc_result_hand_over(struct lvwc_plan *plan, struct lvwc_plan **out, int rc);

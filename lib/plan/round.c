@@ -172,6 +172,11 @@ void lvwc_note_erasure(struct lvwc_round *round, const char *format, ...)
 	va_end(args);
 }
 
+const char *lvwc_is_or_would_be(const struct lvwc_round *round)
+{
+	return round->request->options.test ? "would be" : "is now";
+}
+
 void lvwc_summarise_change(struct lvwc_round *round, const char *format, ...)
 {
 	char text[LVWC_MESSAGE_SIZE];
@@ -181,7 +186,7 @@ void lvwc_summarise_change(struct lvwc_round *round, const char *format, ...)
 	(void)vsnprintf(text, sizeof(text), format, args);
 	va_end(args);
 	lvwc_format(round->outcome.summary, sizeof(round->outcome.summary), "%s %s %s",
-		    round->volume, round->request->options.test ? "would be" : "is now", text);
+		    round->volume, lvwc_is_or_would_be(round), text);
 }
 
 void lvwc_summarise(struct lvwc_round *round, const char *unchanged, const char *format, ...)

@@ -54,7 +54,7 @@ struct lvwc_outcome {
 	struct lvwc_outline after;
 };
 
-#define LVWC_MAX_STEPS 160 /* Each device of a RAID set of 64 legs may need one. */
+#define LVWC_MAX_STEPS (8 * LVWC_MAX_PARTITIONS) /* A release may need eight for each. */
 
 struct lvwc_round {
 	struct lvwc_ctx *ctx; /* It has the configuration, and takes the reason for a refusal. */
@@ -86,7 +86,7 @@ int lvwc_round_plan(struct lvwc_round *round, lvwc_planner planner, lvwc_safegua
 
 struct lvwc_step *lvwc_add_step(struct lvwc_round *round, enum lvwc_action action,
 				const char *format, ...) LVWC_PRINTF(3, 4);
-/* Running lvm lets go of the lock, so the planner must give LVWC_LOOK_AGAIN next. */
+/* Running lvm lets go of the lock, so a planner that has one gives LVWC_LOOK_AGAIN next. */
 struct lvwc_step *lvwc_add_lvm(struct lvwc_round *round, enum lvwc_action action,
 			       const char *const *args);
 #define LVWC_ARGS(...) ((const char *const[]){ __VA_ARGS__, NULL })
@@ -112,6 +112,8 @@ void lvwc_summarise(struct lvwc_round *round, const char *unchanged, const char 
 	LVWC_PRINTF(3, 4);
 /* Replaces only the first of those two. */
 void lvwc_summarise_change(struct lvwc_round *round, const char *format, ...) LVWC_PRINTF(2, 3);
+/* The verb of a summary: "is now", or in a test "would be". */
+const char *lvwc_is_or_would_be(const struct lvwc_round *round);
 void lvwc_expect_cached(struct lvwc_round *round, const struct lvwc_cachevol *cachevol,
 			const struct lvwc_settings *settings);
 

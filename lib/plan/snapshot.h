@@ -4,6 +4,7 @@
 
 #include "dm/mapping.h"
 #include "format/segment/status_line.h"
+#include "plan/device_facts.h"
 #include "plan/facts.h"
 #include "system/device/outage.h"
 
@@ -60,6 +61,7 @@ struct lvwc_snapshot {
 	struct lvwc_returned *returned;
 
 	struct lvwc_facts facts;
+	struct lvwc_device_facts *on_device; /* all that an operation on a device has; else NULL */
 
 	/* Only a dry run uses these. */
 	const struct lvwc_step *loaded;

@@ -3,9 +3,9 @@
 #pragma once
 
 #include "dm/mapping.h"
+#include "format/gpt/standing.h"
 #include "format/segment/cachevol.h"
 #include "format/segment/settings.h"
-#include "system/device/partition.h"
 
 enum lvwc_action {
 #define ACTION(name, kind, word, apply, foresee, estimate, undo) LVWC_DO_##name,
@@ -79,6 +79,9 @@ struct lvwc_step {
 	unsigned stripes;                 /* that lvm is to give it */
 	const struct lvwc_device *device; /* the one that joins or leaves the VG */
 	struct lvwc_found_partition *partition;
+	const struct lvwc_surveyed *surveyed;
+	struct lvwc_label_mark label;
+	size_t staying_pvs;
 	const char *const *argv;
 };
 

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "core/context.h"
-#include "system/device/partition.h"
+#include "format/gpt/standing.h"
 
 /*
  * Each locks the device, and checks again all that the planner saw. A partition that has a GUID is
@@ -13,12 +13,6 @@ int lvwc_partition_cut(struct lvwc_ctx *ctx, const struct lvwc_partition *partit
 		       bool discards_cached_writes);
 /* Erases the label of a PV that nothing has claimed. The caller has found it an orphan. */
 int lvwc_partition_unlabel(struct lvwc_ctx *ctx, const char *path);
-
-/* Tells apart the states of a PV's label and metadata. All is zero for a device that is no PV. */
-struct lvwc_label_mark {
-	char pv_id[LVWC_ID_SIZE];
-	uint32_t crc;
-};
 
 struct lvwc_label_mark lvwc_read_label_mark(struct lvwc_ctx *ctx, const char *path);
 /* Erases its label and the superblock of each cache in it, unless it has changed since `seen`. */

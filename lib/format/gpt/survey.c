@@ -8,6 +8,7 @@
 #include "format/cache/stray_cache.h"
 #include "format/cache/superblock.h"
 #include "format/contents/signatures.h"
+#include "format/gpt/edit.h"
 #include "format/gpt/gpt.h"
 #include "format/gpt/room.h"
 #include "format/metadata/import.h"
@@ -48,12 +49,20 @@ static bool is_beyond_use(const struct lvwc_lv *origin)
 	return !lvwc_raid_survives(lvwc_lv_type(origin), &set);
 }
 
+static void note_cachevol(struct lvwc_surveyed *at, const struct lvwc_lv *cachevol)
+{
+	memcpy(at->cachevol_id, cachevol->id, sizeof(at->cachevol_id));
+	lvwc_format(at->cachevol, sizeof(at->cachevol), "%s", lvwc_full_name(cachevol));
+	if (lvwc_ends_with(at->cachevol, LVWC_CACHEVOL_SUFFIX))
+		at->cachevol[strlen(at->cachevol) - strlen(LVWC_CACHEVOL_SUFFIX)] = '\0';
+}
+
 static void judge_cache(struct lvwc_surveyed *at, const struct lvwc_lv *lv)
 {
 	const struct lvwc_lv *origin = lvwc_cached_origin(lv);
 
 	lvwc_format(at->volume, sizeof(at->volume), "%s", lvwc_full_name(lvwc_lv_as_named(lv)));
-	memcpy(at->cachevol_id, lvwc_cached_cachevol(lv)->id, sizeof(at->cachevol_id));
+	note_cachevol(at, lvwc_cached_cachevol(lv));
 	if (is_beyond_use(origin))
 		judge(at, LVWC_STANDING_STRANDED,
 		      "holds the cache of %s, whose origin lacks its PV %s", at->volume,
@@ -93,10 +102,19 @@ static void judge_lv(struct lvwc_surveyed *at, const struct lvwc_lv *lv, uint64_
 		judge(at, LVWC_STANDING_IN_USE, "holds the LV %s", lvwc_full_name(lv));
 		return;
 	}
-	memcpy(at->cachevol_id, lv->id, sizeof(at->cachevol_id));
+	note_cachevol(at, lv);
 	judge(at, dirty ? LVWC_STANDING_STRANDED : LVWC_STANDING_UNUSED,
 	      "holds only the detached cachevol %s%s", lvwc_full_name(lv),
 	      dirty ? ", with blocks that never reached their volume" : "");
+}
+
+size_t lvwc_count_present_pvs(const struct lvwc_vg *vg)
+{
+	size_t count = 0;
+
+	for (size_t i = 0; i < vg->pv_count; i++)
+		count += vg->pvs[i].device != NULL;
+	return count;
 }
 
 static void judge_pv(struct lvwc_surveyed *at, struct lvwc_vg *vg, const struct lvwc_pv *pv)
@@ -104,6 +122,9 @@ static void judge_pv(struct lvwc_surveyed *at, struct lvwc_vg *vg, const struct 
 	uint64_t used = pv->pe_count - lvwc_pv_free_extents(vg, pv);
 
 	lvwc_format(at->vg, sizeof(at->vg), "%s", vg->name);
+	memcpy(at->pv_id, pv->id, sizeof(at->pv_id));
+	at->present_pvs = lvwc_count_present_pvs(vg);
+	at->lacks_pv = at->present_pvs < vg->pv_count;
 	judge(at, used ? LVWC_STANDING_IN_USE : LVWC_STANDING_UNUSED,
 	      "is %s PV of the volume group %s", used ? "a used" : "an empty", vg->name);
 	if (lvwc_vg_check_usable(vg) < 0) {
@@ -233,15 +254,4 @@ int lvwc_survey_partitions(struct lvwc_ctx *ctx, struct dm_pool *pool, dev_t dis
 			judge_dropped_cache(ctx, &gpt, at);
 	}
 	return 0;
-}
-
-struct lvwc_release_command lvwc_release_command(const struct lvwc_surveyed *surveyed)
-{
-	struct lvwc_release_command command;
-
-	lvwc_format(command.text, sizeof(command.text), "lvwc release %s%s",
-		    surveyed->standing == LVWC_STANDING_STRANDED ? "--discard-cached-writes " : "",
-		    surveyed->partition.device.number ? surveyed->partition.path
-						      : surveyed->partition.disk_path);
-	return command;
 }

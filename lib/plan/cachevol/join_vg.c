@@ -3,6 +3,7 @@
 
 #include <string.h>
 
+#include "plan/cachevol/give_back.h"
 #include "plan/checks/cachevol.h"
 #include "system/lvm/config.h"
 
@@ -86,13 +87,11 @@ int lvwc_plan_leave(struct lvwc_round *round, const struct lvwc_past_step *join)
 	bool was_blank = !device->pv_id[0];
 
 	if (pv && lvwc_pv_free_extents(vg, pv) == pv->pe_count)
-		lvwc_add_lvm(round, LVWC_DO_VGREDUCE, LVWC_ARGS("vgreduce", vg->name, device->path))
-			->device = device;
+		lvwc_add_vgreduce(round, vg->name, device, NULL);
 	else if (!pv && was_blank &&
 		 lvwc_journal_has_tried(round->journal, LVWC_DO_VGREDUCE, device->number) &&
 		 !lvwc_journal_has_tried(round->journal, LVWC_DO_PVREMOVE, device->number))
-		lvwc_add_lvm(round, LVWC_DO_PVREMOVE, LVWC_ARGS("pvremove", "-y", device->path))
-			->device = device;
+		lvwc_add_pvremove(round, device, NULL);
 	else
 		return 0;
 	return LVWC_LOOK_AGAIN;

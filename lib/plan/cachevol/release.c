@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "format/metadata/refusals.h"
+#include "plan/cachevol/give_back.h"
 #include "plan/cachevol/tags.h"
 
 const struct lvwc_pv *lvwc_partition_pv(const struct lvwc_snapshot *snapshot,
@@ -67,34 +68,30 @@ static bool is_to_go(const struct lvwc_snapshot *now, const struct lvwc_found_pa
 static int plan_unlabel(struct lvwc_round *round, struct lvwc_found_partition *partition)
 {
 	const struct lvwc_snapshot *now = round->snapshot;
+	const struct lvwc_device *device = &partition->device;
 	struct lvwc_step *step;
 
 	if (lvwc_partition_pv(now, partition)) {
 		plan_note(round, partition);
-		step = lvwc_add_lvm(round, LVWC_DO_VGREDUCE,
-				    LVWC_ARGS("vgreduce", now->vg->name, partition->path));
+		lvwc_add_vgreduce(round, now->vg->name, device, partition);
 	} else if (partition->use == LVWC_PARTITION_BLANK) {
 		if (!partition->is_in_devices_file ||
-		    lvwc_journal_has_tried(round->journal, LVWC_DO_DELDEV,
-					   partition->device.number))
+		    lvwc_journal_has_tried(round->journal, LVWC_DO_DELDEV, device->number))
 			return 0;
-		step = lvwc_add_lvm(round, LVWC_DO_DELDEV, LVWC_DELDEV_ARGS(partition->path));
-	} else if (lvwc_journal_has_tried(round->journal, LVWC_DO_VGREDUCE,
-					  partition->device.number)) {
-		step = lvwc_add_lvm(round, LVWC_DO_PVREMOVE,
-				    LVWC_ARGS("pvremove", "-y", partition->path));
+		lvwc_add_unlisting(round, partition);
+	} else if (lvwc_journal_has_tried(round->journal, LVWC_DO_VGREDUCE, device->number)) {
+		lvwc_add_pvremove(round, device, partition);
 	} else {
 		/* A vgextend or vgreduce that was cut short leaves a PV that lvm refuses. */
 		step = lvwc_add_step(round, LVWC_DO_UNLABEL_PARTITION, "erase the unused PV on %s",
 				     partition->path);
+		step->partition = partition;
+		step->device = device;
 	}
-	step->partition = partition;
-	step->device = &partition->device;
 	return LVWC_LOOK_AGAIN;
 }
 
-/* lvm takes no PV out of a VG that lacks another, and a partition without a label may be that one.
- */
+/* lvm takes no PV out of a VG that lacks one, and a partition without a label may be that one. */
 static bool must_wait(struct lvwc_round *round, const struct lvwc_found_partition *partition)
 {
 	const struct lvwc_snapshot *now = round->snapshot;
@@ -117,7 +114,6 @@ static bool must_wait(struct lvwc_round *round, const struct lvwc_found_partitio
 int lvwc_plan_release(struct lvwc_round *round)
 {
 	const struct lvwc_snapshot *now = round->snapshot;
-	struct lvwc_step *step;
 
 	if (!now->lv || now->vg->on_images)
 		return 0;
@@ -130,16 +126,11 @@ int lvwc_plan_release(struct lvwc_round *round)
 		LVWC_TRY(plan_unlabel(round, at));
 	}
 	for (struct lvwc_found_partition *at = now->facts.partitions; at; at = at->next) {
-		if (!is_to_go(now, at)) {
-			if (lvwc_partition_is_noted(now, at))
-				lvwc_say(round, LVWC_LOG_NOTICE, "%s still holds data, and is kept",
-					 at->path);
-			continue;
-		}
-		lvwc_note_erasure(round, "the partition %s, which by then is unused", at->path);
-		step = lvwc_add_step(round, LVWC_DO_DELETE_PARTITION, "delete the partition %s",
-				     at->path);
-		step->partition = at;
+		if (is_to_go(now, at))
+			lvwc_add_deletion(round, at);
+		else if (lvwc_partition_is_noted(now, at))
+			lvwc_say(round, LVWC_LOG_NOTICE, "%s still holds data, and is kept",
+				 at->path);
 	}
 	if (lvwc_lv_tag(now->lv, LVWC_TAG_RELEASE, 0))
 		lvwc_add_step(round, LVWC_DO_STORE_RELEASED,

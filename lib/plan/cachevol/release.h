@@ -21,8 +21,3 @@ bool lvwc_partition_is_noted(const struct lvwc_snapshot *snapshot,
 int lvwc_plan_remove_cachevol(struct lvwc_round *round);
 /* Gives back each partition that was noted, or cut for this volume, and has no extent in use. */
 int lvwc_plan_release(struct lvwc_round *round);
-
-/* The arguments of lvm that take a line out of the devices file, in use just now or not. */
-#define LVWC_DELDEV_ARGS(path)                                                                     \
-	((const char *const[]){ "lvmdevices", "--deldev", path, "--config",                        \
-				"devices/use_devicesfile=1", NULL })

@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "plan/ops/rescue.h"
 
+#include <inttypes.h>
+
 #include "plan/cachevol/emptiness.h"
 #include "plan/drain/dirty.h"
 #include "plan/drain/drain.h"
@@ -29,4 +31,38 @@ int lvwc_plan_rescue(struct lvwc_round *round)
 	if (dirty->error || dirty->blocks)
 		LVWC_TRY(lvwc_plan_write_back(round, dirty->blocks, discards));
 	return lvwc_plan_leave_inactive(round);
+}
+
+int lvwc_plan_rescue_devices(struct lvwc_round *round)
+{
+	const struct lvwc_pair_facts *pair = &round->snapshot->on_device->pair;
+	bool discards = round->request->options.discard_cached_writes;
+	struct lvwc_outcome *outcome = &round->outcome;
+	const char *origin = pair->origin;
+
+	lvwc_format(outcome->summary, sizeof(outcome->summary),
+		    "%s %s written back to %s, and its cache is empty", pair->cache,
+		    lvwc_is_or_would_be(round), origin);
+	lvwc_format(outcome->summary_unchanged, sizeof(outcome->summary_unchanged),
+		    "%s already has nothing in its cache", pair->cache);
+	if (pair->dirty_blocks == 0 && pair->lost_blocks == 0)
+		return 0;
+	if (pair->blocks_past_end > 0 && !discards)
+		return lvwc_fail(
+			round->ctx, -ERANGE,
+			"%" PRId64 " blocks of %s lie past the end of %s, so that may be "
+			"the wrong origin. If it is the right one, --discard-cached-writes "
+			"gives those up",
+			pair->blocks_past_end, pair->cache, origin);
+	lvwc_ask(round,
+		 LVWC_QUESTION_WRITE_BACK | (pair->lost_blocks ? LVWC_QUESTION_LOSE_WRITES : 0),
+		 "A cache does not record its origin. Write the %" PRId64 " blocks of %s to %s?",
+		 pair->dirty_blocks, pair->cache, origin);
+	if (discards)
+		lvwc_note_erasure(round, "any cached writes that cannot be read or placed");
+	lvwc_add_step(round, LVWC_DO_WRITE_BACK, "write %" PRId64 " blocks to %s, and sync it",
+		      pair->dirty_blocks, origin)
+		->discards_unreadable = discards;
+	lvwc_add_step(round, LVWC_DO_ERASE, "erase the cache on %s", pair->cache);
+	return 0;
 }

@@ -5,3 +5,5 @@
 #include "plan/round.h"
 
 int lvwc_plan_rescue(struct lvwc_round *round);
+/* Does the same for a cache and an origin that no metadata describes. */
+int lvwc_plan_rescue_devices(struct lvwc_round *round);
