@@ -10,7 +10,6 @@
 #include "dm/renew.h"
 #include "dm/switch.h"
 #include "execute/remap.h"
-#include "plan/recovery.h"
 
 static bool switches(const struct lvwc_step *step)
 {

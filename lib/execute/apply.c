@@ -172,7 +172,7 @@ static int commit(struct lvwc_job *job, const struct lvwc_step *step)
 	/* A planner asks for this sooner, so as to refuse before its first step. */
 	if (!job->snapshot.facts.known[LVWC_FACT_UNSEEN_PVS])
 		LVWC_TRY(lvwc_account_for_unseen_pvs(job->snapshot.vg));
-	LVWC_TRY(lvwc_edit_metadata(&job->snapshot, &job->request, step));
+	LVWC_TRY(lvwc_edit_metadata(&job->snapshot, step));
 	return lvwc_vg_commit(job->snapshot.vg, description, step->despite_missing_pvs);
 }
 
@@ -183,14 +183,14 @@ static int run_lvm(struct lvwc_job *job, const struct lvwc_step *step)
 	int rc;
 
 	/* A round on a device may run lvm many times, so it can be interrupted in between. */
-	if (job->snapshot.on_device)
+	if (job->operation->look)
 		LVWC_TRY(lvwc_check_interrupt(job->ctx));
 	lvwc_job_unlock(job);
 	rc = lvwc_stock_capture(job->ctx, step->argv, &output, &errors);
 	/* Its warnings are about our own choice of options, such as not zeroing. */
 	if (rc == 0 && errors && errors[0])
 		lvwc_verbose(job->ctx, "lvm %s said: %s", step->argv[0], errors);
-	job->pvs_have_changed |= step->device || job->snapshot.on_device;
+	job->pvs_have_changed |= step->device || job->operation->look;
 	return rc;
 }
 

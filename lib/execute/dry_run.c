@@ -10,14 +10,7 @@
 #include "format/metadata/node_edit.h"
 #include "plan/cachevol/join_vg.h"
 #include "plan/drain/pause.h"
-#include "plan/ops/create.h"
 #include "plan/tables.h"
-
-struct change {
-	struct lvwc_snapshot *now;
-	const struct lvwc_request *request;
-	const struct lvwc_step *step;
-};
 
 static struct lvwc_dm_device *find(struct lvwc_snapshot *now, const char *uuid)
 {
@@ -60,19 +53,14 @@ static void set_layers_open(struct lvwc_snapshot *now, int count)
 			count;
 }
 
-static int unmap_layer(const struct lvwc_lv *lv, void *now)
-{
-	find(now, lvwc_device_of_lv(now, lv)->uuid)->exists = false;
-	return 0;
-}
-
 static void unmap(struct lvwc_snapshot *now, const char *uuid)
 {
 	if (now->active && strcmp(uuid, now->device->uuid) == 0) {
 		find(now, now->origin_device->uuid)->exists = false;
 		find(now, now->cache_device->uuid)->exists = false;
-		if (now->cached)
-			lvwc_lv_walk(now->lv, unmap_layer, now);
+		for (struct lvwc_descent part = { .lv = now->cached ? now->lv : NULL }; part.lv;
+		     lvwc_descend(&part))
+			find(now, lvwc_device_of_lv(now, part.lv)->uuid)->exists = false;
 		now->running = now->draining = now->temporary = now->active_for_users = false;
 		now->instance = (struct lvwc_instance){ 0 };
 	}
@@ -142,10 +130,8 @@ static int create_lv(struct lvwc_snapshot *now, const struct lvwc_step *step,
 	return 0;
 }
 
-static int create_cachevol(const struct change *change)
+static int create_cachevol(struct lvwc_snapshot *now, const struct lvwc_step *step)
 {
-	struct lvwc_snapshot *now = change->now;
-	const struct lvwc_step *step = change->step;
 	const struct lvwc_cachevol *cachevol = &step->cachevol;
 	struct lvwc_foreseen_lv wanted = {
 		cachevol->name,         cachevol->sectors / now->vg->extent_sectors,
@@ -169,70 +155,60 @@ static bool stays_inactive(const char *const *args)
 }
 
 /* Only lvm knows where the volume goes, and perhaps its size. No later step depends on either. */
-static int create_volume(const struct change *change)
+static int create_volume(struct lvwc_snapshot *now, const struct lvwc_step *step)
 {
-	struct lvwc_snapshot *now = change->now;
-	const struct lvwc_request *request = change->request;
-	const struct lvwc_step *step = change->step;
-	uint64_t asked = lvwc_extents_asked_for(request, now->vg);
-	struct lvwc_foreseen_lv wanted = {
-		request->volume.lv,     LVWC_MAX(asked, 1),          1,
-		step->cachevol.devices, step->cachevol.device_count, .elsewhere = true
-	};
+	struct lvwc_foreseen_lv wanted = { step->name,
+					   LVWC_MAX(step->extents, 1),
+					   1,
+					   step->cachevol.devices,
+					   step->cachevol.device_count,
+					   .elsewhere = true };
 	struct lvwc_lv *lv;
 
 	LVWC_TRY(create_lv(now, step, &wanted, &lv));
 	LVWC_TRY(lvwc_snapshot_set_lv(now, lv));
-	now->size_is_a_guess = asked == 0;
+	now->size_is_a_guess = step->extents == 0;
 	now->facts.known[LVWC_FACT_HIBERNATION] = false;
 	return now->has_kernel && !stays_inactive(step->argv) ? activate_as_lvm_would(now) : 0;
 }
 
-static int no_change(const struct change *change)
+static int no_change(struct lvwc_snapshot *now, const struct lvwc_step *step)
 {
-	(void)change;
+	(void)now, (void)step;
 	return 0;
 }
 
-static int join_vg(const struct change *change)
+static int join_vg(struct lvwc_snapshot *now, const struct lvwc_step *step)
 {
-	struct lvwc_snapshot *now = change->now;
-	const struct lvwc_step *step = change->step;
-
 	return lvwc_vg_foresee_pv(now->vg, step->device,
 				  lvwc_extents_of_new_pv(now->vg, step->device));
 }
 
-static int leave_vg(const struct change *change)
+static int leave_vg(struct lvwc_snapshot *now, const struct lvwc_step *step)
 {
-	const struct lvwc_step *step = change->step;
-
-	if (change->now->vg)
-		lvwc_vg_foresee_no_pv(change->now->vg, step->device->number);
+	if (now->vg)
+		lvwc_vg_foresee_no_pv(now->vg, step->device->number);
 	if (step->partition)
 		step->partition->use = LVWC_PARTITION_ORPHAN;
 	return 0;
 }
 
 /* The part of a device that the step is about, if the operation has such parts. */
-static struct lvwc_device_part *find_part(const struct change *change)
+static struct lvwc_device_part *find_part(struct lvwc_snapshot *now, const struct lvwc_step *step)
 {
-	struct lvwc_device_part *part;
+	struct lvwc_device_part *part = now->on_device.parts;
 
-	if (!change->now->on_device)
-		return NULL;
-	dm_list_iterate_items(part, &change->now->on_device->parts)
-		if (&part->found == change->step->partition)
-			return part;
-	return NULL;
+	while (part && &part->found != step->partition)
+		part = part->next;
+	return part;
 }
 
-static int unlabel(const struct change *change)
+static int unlabel(struct lvwc_snapshot *now, const struct lvwc_step *step)
 {
-	struct lvwc_device_part *part = find_part(change);
+	struct lvwc_device_part *part = find_part(now, step);
 
-	if (change->step->partition)
-		change->step->partition->use = LVWC_PARTITION_BLANK;
+	if (step->partition)
+		step->partition->use = LVWC_PARTITION_BLANK;
 	if (part) {
 		part->is_pv = false;
 		part->is_freed = true;
@@ -240,49 +216,42 @@ static int unlabel(const struct change *change)
 	return 0;
 }
 
-static int remove_lv(const struct change *change)
+static int remove_lv(struct lvwc_snapshot *now, const struct lvwc_step *step)
 {
-	lvwc_lv_drop(change->step->lv);
+	(void)now;
+	lvwc_lv_drop(step->lv);
 	return 0;
 }
 
-static int activate(const struct change *change)
+static int activate(struct lvwc_snapshot *now, const struct lvwc_step *step)
 {
-	struct lvwc_snapshot *now = change->now;
-
 	LVWC_TRY(activate_as_lvm_would(now));
-	now->temporary = change->step->action == LVWC_DO_ACTIVATE_TO_LOOK;
-	return 0;
-}
-
-static int map_layer(const struct lvwc_lv *lv, void *now)
-{
-	struct lvwc_mapping mapping;
-
-	lvwc_mapping_init(&mapping, lv->vg, lv->name, lv->id, LVWC_ROLE_SUB_LV);
-	if (!lvwc_device_of_lv(now, lv)->exists)
-		map(now, &mapping);
+	now->temporary = step->action == LVWC_DO_ACTIVATE_TO_LOOK;
 	return 0;
 }
 
 /* lvm maps its sub-LVs too, and a hidden LV by itself only for reading. */
-static int activate_part(const struct change *change)
+static int activate_part(struct lvwc_snapshot *now, const struct lvwc_step *step)
 {
-	struct lvwc_mapping mapping = change->step->mapping;
-	struct lvwc_snapshot *now = change->now;
+	struct lvwc_mapping mapping = step->mapping;
 	char id[LVWC_ID_SIZE];
 
-	mapping.read_only |= !change->step->lv;
+	mapping.read_only |= !step->lv;
 	map(now, &mapping);
-	if (!change->step->lv && lvwc_uuid_lv_id(now->vg, mapping.uuid, id))
-		lvwc_lv_walk(lvwc_vg_find_lv_by_id(now->vg, id), map_layer, now);
+	if (step->lv || !lvwc_uuid_lv_id(now->vg, mapping.uuid, id))
+		return 0;
+	for (struct lvwc_descent part = { .lv = lvwc_vg_find_lv_by_id(now->vg, id) }; part.lv;
+	     lvwc_descend(&part)) {
+		lvwc_mapping_init(&mapping, now->vg, part.lv->name, part.lv->id, LVWC_ROLE_SUB_LV);
+		if (!lvwc_device_of_lv(now, part.lv)->exists)
+			map(now, &mapping);
+	}
 	return 0;
 }
 
-static int deactivate(const struct change *change)
+static int deactivate(struct lvwc_snapshot *now, const struct lvwc_step *step)
 {
-	struct lvwc_snapshot *now = change->now;
-
+	(void)step;
 	unmap(now, now->device->uuid);
 	now->active_for_users = false;
 	return 0;
@@ -298,55 +267,49 @@ static void empty_the_cache(struct lvwc_snapshot *now)
 	lvwc_facts_mark_known(&now->facts, LVWC_FACT_DIRTY_BLOCKS, "");
 }
 
-static int clear(const struct change *change)
+static int clear(struct lvwc_snapshot *now, const struct lvwc_step *step)
 {
-	struct lvwc_dm_device *device = find(change->now, change->step->mapping.uuid);
+	struct lvwc_dm_device *device = find(now, step->mapping.uuid);
 
 	device->suspended = device->inactive_table = false;
 	return 0;
 }
 
-static int recover(const struct change *change)
+static int recover(struct lvwc_snapshot *now, const struct lvwc_step *step)
 {
-	struct lvwc_snapshot *now = change->now;
-
 	if (now->running)
 		find(now, now->origin_device->uuid)->suspended =
 			find(now, now->cache_device->uuid)->suspended = false;
-	return clear(change);
+	return clear(now, step);
 }
 
-static int remap(const struct change *change)
+static int remap(struct lvwc_snapshot *now, const struct lvwc_step *step)
 {
-	struct lvwc_snapshot *now = change->now;
-
 	now->instance.status.error = 0;
 	now->cache_outage = now->origin_outage = (struct lvwc_outage){ 0 };
-	return recover(change);
+	return recover(now, step);
 }
 
-static int map_device(const struct change *change)
+static int map_device(struct lvwc_snapshot *now, const struct lvwc_step *step)
 {
-	map(change->now, &change->step->mapping);
+	map(now, &step->mapping);
 	return 0;
 }
 
-static int move_device(const struct change *change)
+static int move_device(struct lvwc_snapshot *now, const struct lvwc_step *step)
 {
-	unmap(change->now, change->step->source);
-	return map_device(change);
+	unmap(now, step->source);
+	return map_device(now, step);
 }
 
-static int unmap_device(const struct change *change)
+static int unmap_device(struct lvwc_snapshot *now, const struct lvwc_step *step)
 {
-	unmap(change->now, change->step->mapping.uuid);
+	unmap(now, step->mapping.uuid);
 	return 0;
 }
 
-static int load_table(const struct change *change)
+static int load_table(struct lvwc_snapshot *now, const struct lvwc_step *step)
 {
-	struct lvwc_snapshot *now = change->now;
-	const struct lvwc_step *step = change->step;
 	struct lvwc_dm_device *device = create(now, &step->mapping);
 
 	device->inactive_table = true;
@@ -355,73 +318,63 @@ static int load_table(const struct change *change)
 	return 0;
 }
 
-static int switch_table(const struct change *change)
+static int switch_table(struct lvwc_snapshot *now, const struct lvwc_step *step)
 {
-	struct lvwc_snapshot *now = change->now;
-
+	(void)step;
 	make_live(now, now->loaded);
 	return 0;
 }
 
-static int start(const struct change *change)
+static int start(struct lvwc_snapshot *now, const struct lvwc_step *step)
 {
-	struct lvwc_snapshot *now = change->now;
-
-	now->temporary = change->step->incidental;
+	now->temporary = step->incidental;
 	now->active_for_users = now->role == LVWC_ROLE_TOP;
-	return switch_table(change);
+	return switch_table(now, step);
 }
 
-static int bypass(const struct change *change)
+static int bypass(struct lvwc_snapshot *now, const struct lvwc_step *step)
 {
-	make_live(change->now, change->step);
+	make_live(now, step);
 	return 0;
 }
 
-static int rename_device(const struct change *change)
+static int rename_device(struct lvwc_snapshot *now, const struct lvwc_step *step)
 {
-	const struct lvwc_step *step = change->step;
-
-	memcpy(find(change->now, step->source)->name, step->mapping.name,
-	       sizeof(step->mapping.name));
+	memcpy(find(now, step->source)->name, step->mapping.name, sizeof(step->mapping.name));
 	return 0;
 }
 
-static int monitor(const struct change *change)
+static int monitor(struct lvwc_snapshot *now, const struct lvwc_step *step)
 {
-	struct lvwc_snapshot *now = change->now;
-
-	now->facts.device_is_monitored = strcmp(change->step->mapping.uuid, now->device->uuid) == 0;
+	now->facts.device_is_monitored = strcmp(step->mapping.uuid, now->device->uuid) == 0;
 	now->facts.origin_is_monitored = !now->facts.device_is_monitored;
 	return 0;
 }
 
-static int stop_caching(const struct change *change)
+static int stop_caching(struct lvwc_snapshot *now, const struct lvwc_step *step)
 {
-	change->now->draining = true;
+	(void)step;
+	now->draining = true;
 	return 0;
 }
 
-static int quiet(const struct change *change)
+static int quiet(struct lvwc_snapshot *now, const struct lvwc_step *step)
 {
-	struct lvwc_snapshot *now = change->now;
-
+	(void)step;
 	now->flush_pass = false;
 	now->instance.status.writeback_blocks = 0;
 	return 0;
 }
 
-static int drain(const struct change *change)
+static int drain(struct lvwc_snapshot *now, const struct lvwc_step *step)
 {
-	empty_the_cache(change->now);
+	(void)step;
+	empty_the_cache(now);
 	return 0;
 }
 
-static int erase(const struct change *change)
+static int erase(struct lvwc_snapshot *now, const struct lvwc_step *step)
 {
-	struct lvwc_snapshot *now = change->now;
-	const struct lvwc_step *step = change->step;
-
 	if (step->lv == now->cachevol)
 		empty_the_cache(now);
 	else
@@ -429,41 +382,39 @@ static int erase(const struct change *change)
 	return 0;
 }
 
-static struct lvwc_found_partition **link_to_partition(const struct change *change)
+static struct lvwc_found_partition **link_to_partition(struct lvwc_snapshot *now,
+						       const struct lvwc_step *step)
 {
-	struct lvwc_found_partition **at = &change->now->facts.partitions;
+	struct lvwc_found_partition **at = &now->facts.partitions;
 
-	while (*at && *at != change->step->partition)
+	while (*at && *at != step->partition)
 		at = &(*at)->next;
 	return at;
 }
 
-static int cut_partition(const struct change *change)
+static int cut_partition(struct lvwc_snapshot *now, const struct lvwc_step *step)
 {
-	struct lvwc_found_partition *partition = change->step->partition;
+	struct lvwc_found_partition *partition = step->partition;
 
-	memcpy(partition->entry.owner, change->now->lv->id, sizeof(partition->entry.owner));
+	memcpy(partition->entry.owner, now->lv->id, sizeof(partition->entry.owner));
 	partition->is_ready = true;
-	*link_to_partition(change) = partition;
+	*link_to_partition(now, step) = partition;
 	return 0;
 }
 
-static int delete_partition(const struct change *change)
+static int delete_partition(struct lvwc_snapshot *now, const struct lvwc_step *step)
 {
-	struct lvwc_device_part *part = find_part(change);
+	struct lvwc_device_part *part = find_part(now, step);
 
 	if (part)
 		part->is_deleted = true;
-	*link_to_partition(change) = change->step->partition->next;
+	*link_to_partition(now, step) = step->partition->next;
 	return 0;
 }
 
-static int commit(const struct change *change)
+static int commit(struct lvwc_snapshot *now, const struct lvwc_step *step)
 {
-	struct lvwc_snapshot *now = change->now;
-	const struct lvwc_step *step = change->step;
-
-	LVWC_TRY(lvwc_edit_metadata(now, change->request, step));
+	LVWC_TRY(lvwc_edit_metadata(now, step));
 	LVWC_TRY(lvwc_snapshot_set_lv(now, now->lv));
 	now->vg->has_older_copies = false;
 	/* A cachevol that the metadata has just taken was erased before. */
@@ -475,15 +426,14 @@ static int commit(const struct change *change)
 	return 0;
 }
 
-int lvwc_foresee(struct lvwc_snapshot *snapshot, const struct lvwc_request *request,
-		 const struct lvwc_step *step)
+int lvwc_foresee(struct lvwc_snapshot *snapshot, const struct lvwc_step *step)
 {
-	static int (*const column[])(const struct change *) = {
+	static int (*const column[])(struct lvwc_snapshot *, const struct lvwc_step *) = {
 #define ACTION(name, kind, word, apply, foresee, estimate, undo) foresee,
 #include "plan/actions.def"
 	};
 
-	LVWC_TRY(column[step->action](&(struct change){ snapshot, request, step }));
+	LVWC_TRY(column[step->action](snapshot, step));
 	lvwc_snapshot_link_devices(snapshot);
 	return 0;
 }

@@ -7,8 +7,7 @@
 
 #include "execute/job.h"
 
-int lvwc_foresee(struct lvwc_snapshot *snapshot, const struct lvwc_request *request,
-		 const struct lvwc_step *step);
+int lvwc_foresee(struct lvwc_snapshot *snapshot, const struct lvwc_step *step);
 
 /* In a series of dry runs, these show each one what those before it would have taken. */
 int lvwc_foresee_earlier_use(struct lvwc_snapshot *snapshot, const struct lvwc_foreseen_use *use);

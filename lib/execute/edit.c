@@ -13,7 +13,6 @@
 
 struct edit {
 	const struct lvwc_snapshot *now;
-	const struct lvwc_request *request;
 	const struct lvwc_step *step;
 };
 
@@ -64,7 +63,7 @@ static int attach(const struct edit *edit)
 	LVWC_TRY(untag(step->cachevol.lv));
 	LVWC_TRY(untag(edit->now->lv));
 	return lvwc_layers_attach(edit->now->lv, step->cachevol.lv, edit->now->fresh_id,
-				  &step->table.settings, edit->request->options.metadata_profile);
+				  &step->table.settings, step->name);
 }
 
 static int replace(const struct edit *edit)
@@ -102,8 +101,7 @@ static int untag_lv(const struct edit *edit)
 	return untag(edit->step->lv);
 }
 
-int lvwc_edit_metadata(const struct lvwc_snapshot *snapshot, const struct lvwc_request *request,
-		       const struct lvwc_step *step)
+int lvwc_edit_metadata(const struct lvwc_snapshot *snapshot, const struct lvwc_step *step)
 {
 	static int (*const column[LVWC_ACTION_COUNT])(const struct edit *) = {
 #define ACTION(name, kind, word, apply, foresee, estimate, undo)
@@ -111,7 +109,7 @@ int lvwc_edit_metadata(const struct lvwc_snapshot *snapshot, const struct lvwc_r
 #include "plan/actions.def"
 	};
 
-	LVWC_TRY(column[step->action](&(struct edit){ snapshot, request, step }));
+	LVWC_TRY(column[step->action](&(struct edit){ snapshot, step }));
 	lvwc_foreach_fault(fault, step->accepted_faults)
 		LVWC_TRY(lvwc_node_set_listed(
 			snapshot->vg, snapshot->lv->node, "tags",

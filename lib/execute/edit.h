@@ -6,5 +6,4 @@
 #include "plan/snapshot.h"
 #include "plan/step.h"
 
-int lvwc_edit_metadata(const struct lvwc_snapshot *snapshot, const struct lvwc_request *request,
-		       const struct lvwc_step *step);
+int lvwc_edit_metadata(const struct lvwc_snapshot *snapshot, const struct lvwc_step *step);

@@ -22,9 +22,17 @@
 /* A rotating disk takes this much longer for the oldest block first than for a sorted pass. */
 #define UNSORTED_SLOWNESS 2.5
 
-enum order {
-	OLDEST_FIRST,
-	SORTED,
+/* These are the values of the column `estimate` in plan/actions.def. */
+enum cost {
+	BRIEF,
+	LVM_RUN,
+	DRAIN,
+	FLUSH,
+	COPY,
+	NEW_INDEX,
+	SUSPEND,
+	REMOVAL,
+	UNFORESEEN
 };
 
 /* `running` is NULL for a cache that only the metadata has. */
@@ -55,7 +63,7 @@ static int read_backlog(struct lvwc_job *job, const struct lvwc_instance *runnin
 }
 
 /* The lock is kept, so that another command waits and does not find the devices open. */
-static uint64_t writeback_ms(struct lvwc_job *job, enum order order)
+static uint64_t writeback_ms(struct lvwc_job *job, bool is_sorted)
 {
 	const struct lvwc_dm_device *device = job->snapshot.device;
 	struct lvwc_instance real;
@@ -74,7 +82,7 @@ static uint64_t writeback_ms(struct lvwc_job *job, enum order order)
 
 		if (rate == 0)
 			return UNKNOWN;
-		if (rate != UINT64_MAX && order == OLDEST_FIRST)
+		if (rate != UINT64_MAX && !is_sorted)
 			return bytes * 1000 / rate;
 	}
 	if (read_backlog(job, runs ? &real : NULL, &backlog, &origin) < 0) {
@@ -84,104 +92,75 @@ static uint64_t writeback_ms(struct lvwc_job *job, enum order order)
 	}
 	if (!lvwc_sysfs_number(origin, "queue/rotational"))
 		return backlog.bytes / SSD_BYTES_A_MS;
-	return (uint64_t)((double)lvwc_backlog_ms(&backlog) *
-			  (order == SORTED ? 1 : UNSORTED_SLOWNESS));
+	return (uint64_t)((double)lvwc_backlog_ms(&backlog) * (is_sorted ? 1 : UNSORTED_SLOWNESS));
 }
 
-static void add(int64_t *sum, uint64_t ms)
-{
-	*sum = *sum < 0 || ms == UNKNOWN ? -1 : *sum + (int64_t)ms;
-}
-
-static void add_pause(struct lvwc_job *job, uint64_t ms)
-{
-	int64_t *longest = &job->result->estimated_pause_ms;
-
-	add(&job->result->estimated_ms, ms);
-	if (lvwc_attach_holds_io(&job->round))
-		*longest = *longest < 0 || ms == UNKNOWN ? -1 : LVWC_MAX(*longest, (int64_t)ms);
-}
-
-static bool is_dirty(const struct lvwc_snapshot *now)
-{
-	return now->running && lvwc_used_blocks(&now->instance.status);
-}
-
-/* A run of lvm takes about as long as the one that found the PVs, and a look follows. */
-static void lvm_run(struct lvwc_job *job, const struct lvwc_step *step)
-{
-	(void)step;
-	add(&job->result->estimated_ms, 2 * job->look_ms);
-}
-
-/* The step waits for a sync or for udev, which is a fraction of a look. */
-static void brief(struct lvwc_job *job, const struct lvwc_step *step)
-{
-	(void)step;
-	add(&job->result->estimated_ms, job->look_ms / 3);
-}
-
-static void unknown(struct lvwc_job *job, const struct lvwc_step *step)
-{
-	(void)step;
-	add(&job->result->estimated_ms, UNKNOWN);
-}
-
-static void drain(struct lvwc_job *job, const struct lvwc_step *step)
-{
-	add(&job->result->estimated_ms, writeback_ms(job, step->sorted ? SORTED : OLDEST_FIRST));
-}
-
-static void flush(struct lvwc_job *job, const struct lvwc_step *step)
-{
-	(void)step;
-	add(&job->result->estimated_ms, is_dirty(&job->snapshot) ? writeback_ms(job, SORTED) : 0);
-}
-
-static void copy(struct lvwc_job *job, const struct lvwc_step *step)
-{
-	(void)step;
-	add(&job->result->estimated_ms, writeback_ms(job, SORTED));
-}
-
-/* The kernel formats a cache, allocates its index and fills that in about the same time each. */
-static void new_index(struct lvwc_job *job, const struct lvwc_step *step)
-{
-	const struct lvwc_index index =
-		lvwc_empty_index(&job->round.outcome.after.cachevol, &step->table.settings);
-
-	add(&job->result->estimated_ms, lvwc_index_pause_ms(&index));
-}
-
-static void suspend(struct lvwc_job *job, const struct lvwc_step *step)
+static uint64_t flush_ms(struct lvwc_job *job)
 {
 	const struct lvwc_snapshot *now = &job->snapshot;
 
-	(void)step;
-	/* A kernel that cannot drain writes everything back during the suspend. */
-	add_pause(job,
-		  is_dirty(now) && job->operation->drains && lvwc_target_lacks_cleaner(&now->facts)
-			  ? writeback_ms(job, SORTED)
-			  : job->round.outcome.pause_ms);
+	return now->running && lvwc_used_blocks(&now->instance.status) ? writeback_ms(job, true)
+								       : 0;
 }
 
-static void removal(struct lvwc_job *job, const struct lvwc_step *step)
+static uint64_t sum(uint64_t one, uint64_t other)
+{
+	return one == UNKNOWN || other == UNKNOWN ? UNKNOWN : one + other;
+}
+
+static uint64_t cost_ms(struct lvwc_job *job, const struct lvwc_step *step, enum cost cost)
 {
 	const struct lvwc_snapshot *now = &job->snapshot;
+	const struct lvwc_outcome *outcome = &job->round.outcome;
 	const bool is_by_lvm = step->action == LVWC_DO_DEACTIVATE;
+	const bool stops_volume = is_by_lvm || strcmp(step->mapping.uuid, now->device->uuid) == 0;
+	/* A brief step waits for a sync or for udev, which is a fraction of a look. */
+	const uint64_t brief_ms = job->look_ms / 3;
+	/* A run of lvm takes about as long as the one that found the PVs, and a look follows. */
+	const uint64_t lvm_run_ms = 2 * job->look_ms;
+	struct lvwc_index index;
 
-	/* The kernel empties a draining cache before it lets the volume go. */
-	if (now->draining && (is_by_lvm || strcmp(step->mapping.uuid, now->device->uuid) == 0))
-		flush(job, step);
-	(is_by_lvm ? lvm_run : brief)(job, step);
+	switch (cost) {
+	case BRIEF:
+		return brief_ms;
+	case LVM_RUN:
+		return lvm_run_ms;
+	case DRAIN:
+		return writeback_ms(job, step->sorted);
+	case FLUSH:
+		return flush_ms(job);
+	case COPY:
+		return writeback_ms(job, true);
+	case NEW_INDEX:
+		/* Formatting a cache or allocating its index takes about as long as filling that.
+		 */
+		index = lvwc_empty_index(&outcome->after.cachevol, &step->table.settings);
+		return lvwc_index_pause_ms(&index);
+	case SUSPEND:
+		/* A kernel that cannot drain writes everything back during the suspend. */
+		if (job->operation->drains && lvwc_target_lacks_cleaner(&now->facts))
+			return sum(flush_ms(job), outcome->pause_ms);
+		return outcome->pause_ms;
+	case REMOVAL:
+		/* The kernel empties a draining cache before it lets the volume go. */
+		return sum(is_by_lvm ? lvm_run_ms : brief_ms,
+			   now->draining && stops_volume ? flush_ms(job) : 0);
+	case UNFORESEEN:
+		break;
+	}
+	return UNKNOWN;
 }
 
 void lvwc_estimate_step(struct lvwc_job *job, const struct lvwc_step *step)
 {
-	static void (*const column[])(struct lvwc_job *, const struct lvwc_step *) = {
+	static const enum cost column[] = {
 #define ACTION(name, kind, word, apply, foresee, estimate, undo) estimate,
 #include "plan/actions.def"
 	};
+	const uint64_t ms = cost_ms(job, step, column[step->action]);
+	struct lvwc_plan *result = job->result;
 
-	column[step->action](job, step);
+	result->estimated_ms = sum(result->estimated_ms, ms);
+	if (column[step->action] == SUSPEND && lvwc_attach_holds_io(&job->round))
+		result->estimated_pause_ms = LVWC_MAX(result->estimated_pause_ms, ms);
 }

@@ -17,7 +17,6 @@
 #include "format/metadata/commit.h"
 #include "plan/ops/safeguards.h"
 #include "plan/ops/undo.h"
-#include "plan/recovery.h"
 #include "system/lvm/devices_option.h"
 #include "system/lvm/notify.h"
 
@@ -139,7 +138,7 @@ static int foresee_step(struct lvwc_job *job, const struct lvwc_step *step)
 	/* That step is an operation of its own, and so has a dry run of its own. */
 	if (step->action == LVWC_DO_DISCARD_CACHE)
 		LVWC_TRY(lvwc_apply(job, step));
-	return job->operation->kernel_only ? 0 : lvwc_foresee(&job->snapshot, &job->request, step);
+	return job->operation->kernel_only ? 0 : lvwc_foresee(&job->snapshot, step);
 }
 
 static int take_steps(struct lvwc_job *job)
@@ -197,7 +196,7 @@ static int look(struct lvwc_job *job)
 
 	LVWC_TRY(lvwc_look(job));
 	job->look_ms = lvwc_now_ms() - start;
-	job->result->estimated_ms = (int64_t)job->look_ms;
+	job->result->estimated_ms = job->look_ms;
 	return foreseen ? lvwc_foresee_earlier_use(&job->snapshot, foreseen) : 0;
 }
 
@@ -222,12 +221,9 @@ static int run_rounds(struct lvwc_job *job, lvwc_planner planner)
 
 static bool has_stopped_caching(const struct lvwc_journal *journal)
 {
-	for (const struct lvwc_past_step *at = journal->steps; at < journal->steps + journal->count;
-	     at++)
-		if (at->action == LVWC_DO_STOP_CACHING || at->action == LVWC_DO_DRAIN ||
-		    at->action == LVWC_DO_STORE_CLEANER)
-			return true;
-	return false;
+	return lvwc_journal_has_tried(journal, LVWC_DO_STOP_CACHING, 0) ||
+	       lvwc_journal_has_tried(journal, LVWC_DO_DRAIN, 0) ||
+	       lvwc_journal_has_tried(journal, LVWC_DO_STORE_CLEANER, 0);
 }
 
 static bool has_only_waited(const struct lvwc_journal *journal)

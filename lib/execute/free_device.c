@@ -3,6 +3,7 @@
 
 #include <string.h>
 
+#include "core/log.h"
 #include "execute/operations.h"
 #include "format/gpt/gpt.h"
 #include "format/gpt/room.h"
@@ -19,78 +20,65 @@
 #include "system/device/stack.h"
 #include "system/lvm/devices_file.h"
 
+/* The kernel gives a device at most 255 partitions. */
+#define MOST_NODES 256
+
 struct freeing {
 	dev_t device;
 	dev_t successor;
-	struct lvwc_device_facts facts;
-
-	/* These last for one look. */
-	struct lvwc_job *job;
-	struct lvwc_gpt gpt;      /* of the device, or of its disk if it is a partition */
-	const struct lvwc_vg *vg; /* of a walk */
-	bool has_partitions;
-	int rc; /* of a walk, or of running out of memory */
 };
 
-static const char *keep(struct freeing *freeing, const char *text)
+struct search {
+	struct lvwc_job *job;
+	dev_t device;
+	struct lvwc_device_facts *facts;
+	struct lvwc_gpt gpt;     /* of the device, or of its disk if it is a partition */
+	dev_t nodes[MOST_NODES]; /* the device, and then the partitions that the kernel has */
+	size_t node_count;
+};
+
+static bool has_part(const struct search *search, dev_t number)
 {
-	const char *copy = dm_pool_strdup(freeing->job->snapshot.pool, text);
-
-	if (!copy)
-		freeing->rc = lvwc_fail_memory(freeing->job->ctx);
-	return copy ? copy : "";
-}
-
-static void add_name(struct freeing *freeing, struct dm_list *list, const char *name)
-{
-	struct dm_str_list *item = dm_pool_alloc(freeing->job->snapshot.pool, sizeof(*item));
-
-	if (!item) {
-		freeing->rc = lvwc_fail_memory(freeing->job->ctx);
-		return;
-	}
-	item->str = keep(freeing, name);
-	dm_list_add(list, &item->list);
-}
-
-static bool has_part(const struct freeing *freeing, dev_t number)
-{
-	const struct lvwc_device_part *part;
-
-	dm_list_iterate_items(part, &freeing->facts.parts)
-		if (number && part->found.device.number == number)
+	for (const struct lvwc_device_part *at = search->facts->parts; at; at = at->next)
+		if (number && at->found.device.number == number)
 			return true;
 	return false;
 }
 
-/* A partition that the kernel lacks has the number 0, and is known only by its `entry`. */
-static int add_part(struct freeing *freeing, dev_t number, const char *path,
+/* It is given by its `device`, or by its `entry` if it is a partition that the kernel may lack. */
+static int add_part(struct search *search, const struct lvwc_device *device,
 		    const struct lvwc_partition *entry, struct lvwc_device_part **out)
 {
-	struct lvwc_job *job = freeing->job;
-	struct lvwc_device_part *part = *out = dm_pool_zalloc(job->snapshot.pool, sizeof(*part));
+	struct lvwc_device_part **end = &search->facts->parts;
+	struct lvwc_job *job = search->job;
+	const char *path = dm_pool_strdup(job->snapshot.pool, device ? device->path : "");
+	struct lvwc_found_partition *found;
 
-	if (!part)
+	while (*end)
+		end = &(*end)->next;
+	*out = *end = dm_pool_zalloc(job->snapshot.pool, sizeof(**end));
+	if (!*end || !path)
 		return lvwc_fail_memory(job->ctx);
-	for (size_t i = 0; number && i < freeing->gpt.count; i++)
-		if (lvwc_partition_device(&freeing->gpt.partitions[i]) == number)
-			entry = &freeing->gpt.partitions[i];
+	found = &(*end)->found;
+	for (size_t i = 0; device && i < search->gpt.count; i++)
+		if (lvwc_partition_device(&search->gpt.partitions[i]) == device->number)
+			entry = &search->gpt.partitions[i];
 	if (entry)
-		lvwc_partition_describe(&freeing->gpt, entry, &part->found);
-	if (path)
-		part->found.device = (struct lvwc_device){ keep(freeing, path), .number = number };
-	part->found.is_in_devices_file = lvwc_devices_file_lists(job->ctx, part->found.device.path);
-	part->is_freed = lvwc_journal_has_tried(&job->journal, LVWC_DO_PVREMOVE, number);
-	dm_list_add(&freeing->facts.parts, &part->list);
+		lvwc_partition_describe(&search->gpt, entry, found);
+	if (device)
+		found->device = (struct lvwc_device){ path, .number = device->number };
+	found->is_in_devices_file = lvwc_devices_file_lists(job->ctx, found->device.path);
+	(*end)->is_freed =
+		lvwc_journal_has_tried(&job->journal, LVWC_DO_PVREMOVE, found->device.number);
 	return 0;
 }
 
-static int add_pv(struct freeing *freeing, const struct lvwc_device *device, const char *vg,
+static int add_pv(struct search *search, const struct lvwc_device *device, const char *vg,
 		  struct lvwc_device_part **out)
 {
-	LVWC_TRY(add_part(freeing, device->number, device->path, NULL, out));
+	LVWC_TRY(add_part(search, device, NULL, out));
 	(*out)->is_pv = true;
-	(*out)->vg = vg ? keep(freeing, vg) : NULL;
+	lvwc_format((*out)->vg, sizeof((*out)->vg), "%s", vg);
 	return 0;
 }
 
@@ -145,160 +133,152 @@ static void list_dax_remedies(const struct lvwc_vg *vg, const struct lvwc_pv *pv
 				    lvwc_full_name(lv), lvwc_full_name(lv), disk);
 }
 
-static int look_at_pv(struct freeing *freeing, const struct lvwc_vg *vg, const struct lvwc_pv *pv)
+static int look_at_pv(struct search *search, const struct lvwc_vg *vg, const struct lvwc_pv *pv)
 {
-	char remedies[LVWC_MESSAGE_SIZE / 2] = "";
-	struct lvwc_device_part *part;
 	uint64_t used = pv->pe_count - lvwc_pv_free_extents(vg, pv);
+	struct lvwc_device_part *part;
 
-	LVWC_TRY(add_pv(freeing, pv->device, vg->name, &part));
+	LVWC_TRY(add_pv(search, pv->device, vg->name, &part));
 	part->cache_extents = extents_of_caches(vg, pv);
 	part->other_extents = used - LVWC_MIN(used, part->cache_extents);
-	part->is_all_of_vg = !lvwc_has_pv_beside(vg, NULL, freeing->device);
-	list_dax_remedies(vg, pv, remedies, sizeof(remedies));
-	part->dax_remedies = keep(freeing, remedies);
+	part->is_all_of_vg = !lvwc_has_pv_beside(vg, NULL, search->device);
+	list_dax_remedies(vg, pv, part->dax_remedies, sizeof(part->dax_remedies));
 	return lvwc_other_caches_on(vg->ctx, pv->device->number, note_cache, &part->is_under_cache);
 }
 
-static bool note_if_outdated(dev_t number, void *data)
+static int look_at_vg(struct search *search, const char *name, dev_t successor)
 {
-	struct freeing *freeing = data;
+	LVWC_AUTO(lvwc_vg_release) struct lvwc_vg *vg = NULL;
 	struct lvwc_device_part *part;
 	char path[LVWC_NODE_SIZE];
 
-	if (freeing->rc < 0 || has_part(freeing, number) ||
-	    !lvwc_stack_node(number, path, sizeof(path)) || !lvwc_is_outdated_pv(freeing->vg, path))
-		return false;
-	if (add_pv(freeing, &(struct lvwc_device){ path, .number = number }, freeing->vg->name,
-		   &part) < 0)
-		freeing->rc = -ENOMEM;
-	else
-		part->is_outdated = true;
-	return false;
-}
-
-static int look_at_vg(struct freeing *freeing, const char *name)
-{
-	LVWC_AUTO(lvwc_vg_release) struct lvwc_vg *vg = NULL;
-
-	LVWC_TRY(lvwc_vg_open(freeing->job->ctx, name, LVWC_VG_SHARED, &vg));
+	LVWC_TRY(lvwc_vg_open(search->job->ctx, name, LVWC_VG_SHARED, &vg));
 	lvwc_vg_unlock(vg);
-	if (vg->has_older_copies && lvwc_has_pv_on(vg, NULL, freeing->successor))
-		add_name(freeing, &freeing->facts.stale_vgs, vg->name);
+	if (vg->has_older_copies && lvwc_has_pv_on(vg, NULL, successor))
+		search->facts->stale_vgs[search->facts->stale_count++] = name;
 	for (const struct lvwc_pv *pv = vg->pvs; pv < vg->pvs + vg->pv_count; pv++)
-		if (lvwc_pv_lies_on(pv, freeing->device))
-			LVWC_TRY(look_at_pv(freeing, vg, pv));
-	freeing->vg = vg;
-	note_if_outdated(freeing->device, freeing);
-	lvwc_stack_each_partition(freeing->device, note_if_outdated, freeing);
-	return freeing->rc;
+		if (lvwc_pv_lies_on(pv, search->device))
+			LVWC_TRY(look_at_pv(search, vg, pv));
+	for (size_t i = 0; i < search->node_count; i++) {
+		const struct lvwc_device node = { path, .number = search->nodes[i] };
+
+		if (has_part(search, node.number) ||
+		    !lvwc_stack_node(node.number, path, sizeof(path)) ||
+		    !lvwc_is_outdated_pv(vg, path))
+			continue;
+		LVWC_TRY(add_pv(search, &node, vg->name, &part));
+		part->is_outdated = true;
+	}
+	return 0;
 }
 
-static int look_at_pvs(struct freeing *freeing)
+static int look_at_pvs(struct search *search, dev_t successor)
 {
+	struct lvwc_job *job = search->job;
 	const struct lvwc_device *const *scanned;
 	struct lvwc_device_part *part;
 	const char *const *names;
 	size_t count;
 
-	LVWC_TRY(lvwc_scan_vg_names(freeing->job->ctx, &names, &count));
+	LVWC_TRY(lvwc_scan_vg_names(job->ctx, &names, &count));
+	search->facts->stale_vgs = dm_pool_alloc(job->snapshot.pool, (count + 1) * sizeof(*names));
+	if (!search->facts->stale_vgs)
+		return lvwc_fail_memory(job->ctx);
 	for (size_t i = 0; i < count; i++)
-		LVWC_TRY(look_at_vg(freeing, names[i]));
+		LVWC_TRY(look_at_vg(search, names[i], successor));
 	/* What is left is in no VG, and pvremove refuses it otherwise. */
-	LVWC_TRY(lvwc_scan_devices(freeing->job->ctx, &scanned, &count));
+	LVWC_TRY(lvwc_scan_devices(job->ctx, &scanned, &count));
 	for (size_t i = 0; i < count; i++)
-		if (scanned[i]->pv_id[0] && !has_part(freeing, scanned[i]->number) &&
-		    lvwc_stack_lies_on(scanned[i]->number, freeing->device))
-			LVWC_TRY(add_pv(freeing, scanned[i], NULL, &part));
+		if (scanned[i]->pv_id[0] && !has_part(search, scanned[i]->number) &&
+		    lvwc_stack_lies_on(scanned[i]->number, search->device))
+			LVWC_TRY(add_pv(search, scanned[i], "", &part));
 	return 0;
 }
 
 /* Reads what is on a part that is no PV in sight, which is `place` on the device of `gpt`. */
-static int look_inside(struct freeing *freeing, struct lvwc_device_part *part,
+static int look_inside(struct lvwc_ctx *ctx, struct lvwc_device_part *part,
 		       const struct lvwc_gpt *gpt, const struct lvwc_partition *place)
 {
 	struct stat node = { .st_mode = S_IFBLK, .st_rdev = part->found.device.number };
-	struct lvwc_ctx *ctx = freeing->job->ctx;
-	char words[LVWC_MESSAGE_SIZE];
 
 	LVWC_TRY(lvwc_partition_contents(ctx, gpt, place, &part->contents));
-	if (strstr(part->contents.signatures, "LVM2_member") && node.st_rdev &&
-	    lvwc_describe_pv_on(ctx, node.st_rdev, words))
-		part->hidden_pv = keep(freeing, words);
-	if (lvwc_find_holder(&node, words, sizeof(words)))
-		part->holder = keep(freeing, words);
+	if (!strstr(part->contents.signatures, "LVM2_member") || !node.st_rdev ||
+	    !lvwc_describe_pv_on(ctx, node.st_rdev, part->hidden_pv))
+		part->hidden_pv[0] = '\0';
+	if (!lvwc_find_holder(&node, part->holder, sizeof(part->holder)))
+		part->holder[0] = '\0';
 	return 0;
 }
 
-static int look_at_our_partition(struct freeing *freeing, const struct lvwc_partition *entry)
+static int look_at_entry(struct search *search, const struct lvwc_partition *entry)
 {
 	const dev_t number = lvwc_partition_device(entry);
 	struct lvwc_device_part *part;
 
-	if (!entry->is_ours || has_part(freeing, number) ||
-	    (entry->disk != freeing->device && number != freeing->device))
+	if (!entry->is_ours || has_part(search, number) ||
+	    (entry->disk != search->device && number != search->device))
 		return 0;
-	LVWC_TRY(add_part(freeing, number, NULL, entry, &part));
-	return look_inside(freeing, part, &freeing->gpt, entry);
+	LVWC_TRY(add_part(search, NULL, entry, &part));
+	return look_inside(search->job->ctx, part, &search->gpt, entry);
 }
 
-static int look_at_rest(struct freeing *freeing, dev_t number)
+static int look_at_rest(struct search *search, dev_t number)
 {
 	struct lvwc_device_part *part;
 	struct lvwc_gpt gpt;
 
-	if (has_part(freeing, number))
+	if (has_part(search, number) ||
+	    lvwc_journal_has_tried(&search->job->journal, LVWC_DO_PVREMOVE, number))
 		return 0;
-	LVWC_TRY(lvwc_gpt_read(freeing->job->ctx, number, &gpt));
-	LVWC_TRY(add_part(freeing, number, gpt.path, NULL, &part));
-	if (part->is_freed)
-		return 0;
+	LVWC_TRY(lvwc_gpt_read(search->job->ctx, number, &gpt));
+	LVWC_TRY(
+		add_part(search, &(struct lvwc_device){ gpt.path, .number = number }, NULL, &part));
 	part->has_only_our_table = lvwc_gpt_is_ours(&gpt);
-	return look_inside(freeing, part, &gpt,
+	return look_inside(search->job->ctx, part, &gpt,
 			   &(struct lvwc_partition){ .size_bytes = gpt.size_bytes });
 }
 
-static bool look_at_partition(dev_t number, void *data)
+static bool add_node(dev_t number, void *data)
 {
-	struct freeing *freeing = data;
-	int rc = look_at_rest(freeing, number);
+	struct search *search = data;
 
-	freeing->has_partitions = true;
-	freeing->rc = rc < 0 ? rc : freeing->rc;
-	return freeing->rc < 0;
+	search->nodes[search->node_count++] = number;
+	return search->node_count == MOST_NODES;
 }
 
-static void note_other_cache(const char *name, void *data)
+/* The evacuation passes each warning on only once, however many looks give it. */
+static void warn_of_other_cache(const char *name, void *data)
 {
-	struct freeing *freeing = data;
+	struct lvwc_job *job = data;
 
-	add_name(freeing, &freeing->facts.other_caches, name);
+	lvwc_warn(job->ctx,
+		  "the cache of /dev/mapper/%s stays on %s, because LVM did not make it; flush and "
+		  "remove it with dmsetup before the device goes",
+		  name, job->snapshot.volume);
+	job->snapshot.on_device.has_other_cache = true;
 }
 
 static int look(struct lvwc_job *job)
 {
-	struct freeing *freeing = job->operation->subject;
-	const dev_t disk = lvwc_stack_disk_of(freeing->device);
+	const struct freeing *freeing = job->operation->subject;
+	const dev_t device = freeing->device;
+	const dev_t disk = lvwc_stack_disk_of(device);
+	struct search search = { job, device, &job->snapshot.on_device, .nodes = { device },
+				 .node_count = 1 };
 
-	freeing->job = job;
-	freeing->has_partitions = false;
-	job->snapshot.on_device = &freeing->facts;
-	dm_list_init(&freeing->facts.parts);
-	dm_list_init(&freeing->facts.other_caches);
-	dm_list_init(&freeing->facts.stale_vgs);
-	LVWC_TRY(lvwc_other_caches_on(job->ctx, freeing->device, note_other_cache, freeing));
+	LVWC_TRY(lvwc_other_caches_on(job->ctx, device, warn_of_other_cache, job));
 	/* If the device was the partition of a cache, it has gone with that. */
-	if (!lvwc_stack_node(freeing->device, freeing->gpt.path, sizeof(freeing->gpt.path)))
-		return freeing->rc;
-	LVWC_TRY(lvwc_gpt_read(job->ctx, disk ? disk : freeing->device, &freeing->gpt));
-	LVWC_TRY(look_at_pvs(freeing));
-	for (size_t i = 0; i < freeing->gpt.count; i++)
-		LVWC_TRY(look_at_our_partition(freeing, &freeing->gpt.partitions[i]));
+	if (!lvwc_stack_node(device, search.gpt.path, sizeof(search.gpt.path)))
+		return 0;
+	LVWC_TRY(lvwc_gpt_read(job->ctx, disk ? disk : device, &search.gpt));
+	lvwc_stack_each_partition(device, add_node, &search);
+	LVWC_TRY(look_at_pvs(&search, freeing->successor));
+	for (size_t i = 0; i < search.gpt.count; i++)
+		LVWC_TRY(look_at_entry(&search, &search.gpt.partitions[i]));
 	/* The device is judged by its partitions, if it has any. */
-	lvwc_stack_each_partition(freeing->device, look_at_partition, freeing);
-	if (!freeing->has_partitions)
-		LVWC_TRY(look_at_rest(freeing, freeing->device));
-	return freeing->rc;
+	for (size_t i = search.node_count > 1; i < search.node_count; i++)
+		LVWC_TRY(look_at_rest(&search, search.nodes[i]));
+	return 0;
 }
 
 int lvwc_free_device(struct lvwc_ctx *ctx, const char *path, dev_t device, dev_t successor,

@@ -187,14 +187,9 @@ static int gather_named_devices(struct lvwc_job *job)
 	return 0;
 }
 
-struct bad_sector_count {
-	const struct lvwc_device *device;
-	uint64_t *sum;
-};
-
-static int add_bad_sectors(const struct lvwc_lv *lv, void *data)
+static int add_bad_sectors(const struct lvwc_lv *lv, const struct lvwc_device *device,
+			   uint64_t *sum)
 {
-	const struct bad_sector_count *count = data;
 	const struct lvwc_segment *segments;
 	size_t segment_count = 0;
 
@@ -202,10 +197,10 @@ static int add_bad_sectors(const struct lvwc_lv *lv, void *data)
 		LVWC_TRY(lvwc_lv_segments(lv, &segments, &segment_count));
 	for (size_t i = 0; i < segment_count; i++)
 		for (size_t j = 0; j < segments[i].stripe_count; j++)
-			if (segments[i].stripes[j].pv->device == count->device)
-				*count->sum += lvwc_probe_bad_sectors(
-					count->device->number,
-					count->device->start_bytes / LVWC_SECTOR +
+			if (segments[i].stripes[j].pv->device == device)
+				*sum += lvwc_probe_bad_sectors(
+					device->number,
+					device->start_bytes / LVWC_SECTOR +
 						segments[i].stripes[j].offset,
 					segments[i].length / segments[i].stripe_count);
 	return 0;
@@ -238,10 +233,10 @@ static int gather_media(struct lvwc_job *job, const struct lvwc_wanted_fact *wan
 		return lvwc_fail_memory(job->ctx);
 	for (size_t i = 0; i < cachevol->device_count; i++) {
 		struct lvwc_cache_medium *medium = &facts->media[i];
-		struct bad_sector_count count = { cachevol->devices[i], &medium->bad_sectors };
+		const struct lvwc_device *device = cachevol->devices[i];
 		struct lvwc_stray_cache cache;
 
-		LVWC_TRY(lvwc_probe_media(job->ctx, count.device->number, &medium->media));
+		LVWC_TRY(lvwc_probe_media(job->ctx, device->number, &medium->media));
 		lvwc_cxl_region_command(medium->media.pmem_disk, medium->cxl_command,
 					sizeof(medium->cxl_command));
 		medium->may_hold_own_cache =
@@ -249,10 +244,11 @@ static int gather_media(struct lvwc_job *job, const struct lvwc_wanted_fact *wan
 			(lvwc_probe_stray_cache(job->ctx, medium->media.pmem_disk, &cache) < 0 ||
 			 (cache.dirty_blocks && !cache.made_by_lvm));
 		if (job->snapshot.lv)
-			find_shared_disk(lvwc_origin_or_self(&job->snapshot), count.device->number,
+			find_shared_disk(lvwc_origin_or_self(&job->snapshot), device->number,
 					 medium);
-		if (cachevol->lv)
-			LVWC_TRY(lvwc_lv_walk(cachevol->lv, add_bad_sectors, &count));
+		for (struct lvwc_descent part = { .lv = cachevol->lv }; part.lv;
+		     lvwc_descend(&part))
+			LVWC_TRY(add_bad_sectors(part.lv, device, &medium->bad_sectors));
 	}
 	return 0;
 }

@@ -42,9 +42,8 @@ static int remember_number(struct lvwc_snapshot *now, dev_t number)
 	return remember(now, &device);
 }
 
-static int remember_lv(const struct lvwc_lv *lv, void *data)
+static int remember_lv(struct lvwc_snapshot *now, const struct lvwc_lv *lv)
 {
-	struct lvwc_snapshot *now = data;
 	struct lvwc_dm_device device;
 
 	if (lv == now->lv || lvwc_device_of_lv(now, lv)->exists)
@@ -144,11 +143,11 @@ static int read_kernel(struct lvwc_job *job)
 		LVWC_TRY(remember_number(now, now->instance.line.origin));
 		LVWC_TRY(remember_number(now, now->instance.line.cache));
 	}
-	if (now->lv)
-		LVWC_TRY(lvwc_lv_walk(now->lv, remember_lv, now));
+	for (struct lvwc_descent part = { .lv = now->lv }; part.lv; lvwc_descend(&part))
+		LVWC_TRY(remember_lv(now, part.lv));
 	for (size_t i = 0; i < LVWC_COUNT(others); i++)
 		if (others[i])
-			LVWC_TRY(remember_lv(others[i], now));
+			LVWC_TRY(remember_lv(now, others[i]));
 	LVWC_TRY(lvwc_dm_walk(job->ctx, remember_stray, now));
 	lvwc_snapshot_link_devices(now);
 	if (!now->lv)

@@ -132,11 +132,11 @@ static int count_blocks(struct lvwc_ctx *ctx, const struct lvwc_pair *pair, uint
 static int look(struct lvwc_job *job)
 {
 	const struct lvwc_pair *pair = job->operation->pair;
-	struct lvwc_pair_facts *facts;
+	struct lvwc_pair_facts *facts = &job->snapshot.on_device.pair;
 	int64_t lost_anyway;
 
-	job->snapshot.on_device = job->operation->subject;
-	facts = &job->snapshot.on_device->pair;
+	facts->cache = pair->image.name;
+	facts->origin = lvwc_volume_label(pair->origin);
 	LVWC_TRY(count_blocks(job->ctx, pair, 0, &facts->dirty_blocks, &lost_anyway));
 	LVWC_TRY(count_blocks(job->ctx, pair, pair->image.origin_bytes, &facts->dirty_blocks,
 			      &facts->lost_blocks));
@@ -150,12 +150,9 @@ int lvwc_rescue_devices(struct lvwc_ctx *ctx, const char *cache, uint64_t start_
 			struct lvwc_plan **plan)
 {
 	LVWC_AUTO(lvwc_pair_release) struct lvwc_pair pair = { .image.start_sector = start_sector };
-	struct lvwc_device_facts facts = { .pair = { .cache = cache, .origin = origin } };
-	const struct lvwc_operation operation = { .name = "rescue",
-						  .plan = lvwc_plan_rescue_devices,
-						  .look = look,
-						  .subject = &facts,
-						  .pair = &pair };
+	const struct lvwc_operation operation = {
+		.name = "rescue", .plan = lvwc_plan_rescue_devices, .look = look, .pair = &pair
+	};
 
 	if (plan)
 		*plan = NULL;

@@ -33,16 +33,11 @@ static int note_refusal(struct lvwc_ctx *ctx, struct dm_pool *pool, struct lvwc_
 	return at->vg_refusal ? 0 : lvwc_fail_memory(ctx);
 }
 
-/* The real run goes by the survey of the last trial, so that it erases only what was agreed to. */
-static int look(struct lvwc_job *job)
+static int survey(struct lvwc_job *job, struct release *release)
 {
-	struct release *release = job->operation->subject;
-	struct lvwc_device_facts *facts = job->snapshot.on_device = &release->facts;
+	struct lvwc_device_facts *facts = &release->facts;
 	const dev_t disk = lvwc_stack_disk_of(facts->number);
 
-	dm_list_init(&facts->parts);
-	if (!job->request.options.test)
-		return 0;
 	facts->is_partition = disk != 0;
 	lvwc_ctx_rescan(job->ctx);
 	LVWC_TRY(lvwc_survey_partitions(job->ctx, release->pool, disk ? disk : facts->number,
@@ -53,6 +48,17 @@ static int look(struct lvwc_job *job)
 		if (at->vg[0] && at->standing != LVWC_STANDING_IN_USE)
 			LVWC_TRY(note_refusal(job->ctx, release->pool, at));
 	}
+	return 0;
+}
+
+/* The real run goes by the survey of the last trial, so that it erases only what was agreed to. */
+static int look(struct lvwc_job *job)
+{
+	struct release *release = job->operation->subject;
+
+	if (job->request.options.test)
+		LVWC_TRY(survey(job, release));
+	job->snapshot.on_device = release->facts;
 	return 0;
 }
 

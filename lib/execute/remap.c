@@ -18,9 +18,8 @@ static bool has_all_its_pvs(const struct lvwc_lv *lv)
 }
 
 /* A PV is known by the UUID in its label, whatever its device is called now. */
-static int note_if_returned(const struct lvwc_lv *lv, void *data)
+static int note_if_returned(struct lvwc_snapshot *now, const struct lvwc_lv *lv)
 {
-	struct lvwc_snapshot *now = data;
 	const struct lvwc_dm_device *device = lvwc_device_of_lv(now, lv);
 	struct lvwc_returned *returned;
 
@@ -47,10 +46,12 @@ int lvwc_read_outages(struct lvwc_snapshot *snapshot)
 		return 0;
 	lvwc_probe_outage(snapshot->instance.line.cache, &snapshot->cache_outage);
 	lvwc_probe_outage(snapshot->instance.line.origin, &snapshot->origin_outage);
-	return snapshot->cache_is_live &&
-			       (snapshot->cache_outage.count || snapshot->origin_outage.count)
-		       ? lvwc_lv_walk(snapshot->lv, note_if_returned, snapshot)
-		       : 0;
+	if (snapshot->cache_is_live &&
+	    (snapshot->cache_outage.count || snapshot->origin_outage.count))
+		for (struct lvwc_descent part = { .lv = snapshot->lv }; part.lv;
+		     lvwc_descend(&part))
+			LVWC_TRY(note_if_returned(snapshot, part.lv));
+	return 0;
 }
 
 static int give_table(struct lvwc_job *job, const struct lvwc_dm_device *device,
@@ -75,22 +76,15 @@ static int remap_layer(struct lvwc_job *job, const struct lvwc_lv *lv)
 	return give_table(job, device, &table);
 }
 
-static int is_same_lv(const struct lvwc_lv *lv, void *other)
-{
-	return lv == other;
-}
-
 /* A RAID set takes a failed leg back when its table is loaded again, and then rebuilds that leg. */
 static int renew_raid_set(struct lvwc_job *job, const struct lvwc_lv *set)
 {
 	LVWC_AUTO(lvwc_dm_table_release) struct lvwc_dm_table table = { 0 };
 	const struct lvwc_snapshot *now = &job->snapshot;
 	const struct lvwc_dm_device *device = lvwc_device_of_lv(now, set);
-	const struct lvwc_returned *leg = now->returned;
 
-	while (leg && (leg->lv == set || !lvwc_lv_walk(set, is_same_lv, (void *)leg->lv)))
-		leg = leg->next;
-	if (!leg || (set == now->origin && now->raid_is_busy))
+	if (!lvwc_has_returned_part(now, set) || lvwc_lv_is_linear_or_striped(set) ||
+	    (set == now->origin && now->raid_is_busy))
 		return 0;
 	LVWC_TRY(lvwc_dm_table_read(job->ctx, device, LVWC_TABLE_LIVE, &table));
 	return give_table(job, device, &table);

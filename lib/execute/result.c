@@ -14,7 +14,7 @@ struct lvwc_plan *lvwc_result_new(void)
 
 	if (plan && (plan->steps = json_object_new_array()) &&
 	    (plan->erasures = json_object_new_array())) {
-		plan->estimated_ms = -1;
+		plan->estimated_ms = UINT64_MAX;
 		return plan;
 	}
 	lvwc_plan_free(plan);
@@ -41,7 +41,7 @@ void lvwc_result_add_step(struct lvwc_plan *plan, const struct lvwc_step *step)
 	plan->changed |= !step->incidental;
 	if (!entry)
 		return;
-	lvwc_json_add_text(entry, "action", lvwc_action_word(step->action));
+	lvwc_json_add_text(entry, "action", lvwc_action_type(step->action)->word);
 	lvwc_json_add_text(entry, "text", step->text);
 }
 
@@ -218,7 +218,8 @@ int64_t lvwc_plan_estimate(const struct lvwc_plan *plan, enum lvwc_estimate whic
 {
 	if (!plan->test || !plan->succeeded)
 		return -1;
-	return which == LVWC_ESTIMATE_PAUSE ? plan->estimated_pause_ms : plan->estimated_ms;
+	return (int64_t)(which == LVWC_ESTIMATE_PAUSE ? plan->estimated_pause_ms
+						      : plan->estimated_ms);
 }
 
 size_t lvwc_plan_step_count(const struct lvwc_plan *plan)

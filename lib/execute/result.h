@@ -20,8 +20,8 @@ struct lvwc_plan {
 	char summary_unchanged[LVWC_MESSAGE_SIZE];
 	char table[LVWC_TABLE_LINE_SIZE + 64];
 	char reattach_command[LVWC_MESSAGE_SIZE];
-	int64_t estimated_ms; /* -1 when unknown, as is the next */
-	int64_t estimated_pause_ms;
+	uint64_t estimated_ms; /* UINT64_MAX when unknown, as is the next */
+	uint64_t estimated_pause_ms;
 	struct json_object *erasures;
 	struct json_object *steps;
 	struct json_object *before;

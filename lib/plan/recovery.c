@@ -97,15 +97,6 @@ int lvwc_plan_recovery(struct lvwc_round *round)
 	return round->step_count ? LVWC_LOOK_AGAIN : 0;
 }
 
-static int plan_unmap_layer(const struct lvwc_lv *lv, void *data)
-{
-	struct lvwc_round *round = data;
-
-	if (lv != round->snapshot->lv)
-		lvwc_add_unmap(round, lvwc_device_of_lv(round->snapshot, lv));
-	return 0;
-}
-
 void lvwc_plan_unmap_all(struct lvwc_round *round)
 {
 	const struct lvwc_snapshot *now = round->snapshot;
@@ -113,7 +104,9 @@ void lvwc_plan_unmap_all(struct lvwc_round *round)
 	if (now->active)
 		lvwc_add_unmap(round, now->device);
 	else if (now->cached)
-		lvwc_lv_walk(now->lv, plan_unmap_layer, round);
+		for (struct lvwc_descent part = { .lv = now->lv }; part.lv; lvwc_descend(&part))
+			if (part.lv != now->lv)
+				lvwc_add_unmap(round, lvwc_device_of_lv(now, part.lv));
 }
 
 static int plan_lvchange_ay(struct lvwc_round *round)

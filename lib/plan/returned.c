@@ -24,13 +24,12 @@ static bool is_operation(const struct lvwc_round *round, const char *name)
 	return strcmp(round->request->operation, name) == 0;
 }
 
-static int is_returned(const struct lvwc_lv *lv, void *data)
+bool lvwc_has_returned_part(const struct lvwc_snapshot *now, const struct lvwc_lv *lv)
 {
-	const struct lvwc_snapshot *now = data;
-
-	for (const struct lvwc_returned *at = now->returned; at; at = at->next)
-		if (at->lv == lv)
-			return true;
+	for (struct lvwc_descent part = { .lv = lv }; part.lv; lvwc_descend(&part))
+		for (const struct lvwc_returned *at = now->returned; at; at = at->next)
+			if (at->lv == part.lv)
+				return true;
 	return false;
 }
 
@@ -39,11 +38,10 @@ static bool stays_dead(const struct lvwc_snapshot *now, enum lvwc_side side)
 	const struct lvwc_lv *lv = side == LVWC_SIDE_CACHE ? now->cachevol : now->origin;
 
 	return (side == LVWC_SIDE_CACHE ? now->cache_outage : now->origin_outage).is_dead &&
-	       (lvwc_lv_unseen_pv(lv) || !lvwc_lv_walk(lv, is_returned, (void *)now));
+	       (lvwc_lv_unseen_pv(lv) || !lvwc_has_returned_part(now, lv));
 }
 
-/* Going on would set the cache's error flag, store a PV as missing, or leave the volume suspended.
- */
+/* Going on would set the error flag, store a PV as missing, or leave the volume suspended. */
 static int check_side(struct lvwc_round *round, enum lvwc_side side)
 {
 	const struct lvwc_status_line *status = &round->snapshot->instance.status;
@@ -144,8 +142,7 @@ int lvwc_plan_returned_devices(struct lvwc_round *round)
 		LVWC_TRY(check_side(round, LVWC_SIDE_CACHE));
 		return check_side(round, LVWC_SIDE_ORIGIN);
 	}
-	/* A leg of a RAID set is not worth a suspend that drains the cache, or one of any length.
-	 */
+	/* A mere RAID leg is not worth a suspend that drains, or that --max-pause could forbid. */
 	if (!now->returned || (!is_dead && (now->draining || round->request->options.max_pause_ms)))
 		return 0;
 	return plan_remap(round);

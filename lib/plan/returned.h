@@ -12,6 +12,8 @@ struct lvwc_returned {
 	struct lvwc_returned *next;
 };
 
+/* Whether the LV, or one beneath it, is such a layer. */
+bool lvwc_has_returned_part(const struct lvwc_snapshot *now, const struct lvwc_lv *lv);
 /* Maps such layers anew. Refuses an operation that needs a side which is still out of reach. */
 int lvwc_plan_returned_devices(struct lvwc_round *round);
 /* Refuses, with the way out, if that side is out of reach as it is mapped now. */

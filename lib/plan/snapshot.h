@@ -61,7 +61,7 @@ struct lvwc_snapshot {
 	struct lvwc_returned *returned;
 
 	struct lvwc_facts facts;
-	struct lvwc_device_facts *on_device; /* all that an operation on a device has; else NULL */
+	struct lvwc_device_facts on_device; /* This is all that an operation on a device has. */
 
 	/* Only a dry run uses these. */
 	const struct lvwc_step *loaded;

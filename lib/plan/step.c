@@ -12,11 +12,6 @@ const struct lvwc_action_type *lvwc_action_type(enum lvwc_action action)
 	return &types[action];
 }
 
-const char *lvwc_action_word(enum lvwc_action action)
-{
-	return lvwc_action_type(action)->word;
-}
-
 bool lvwc_action_commits(enum lvwc_action action)
 {
 	return lvwc_action_type(action)->kind == LVWC_ACTION_COMMITS;

@@ -37,7 +37,7 @@ enum lvwc_undo {
 
 struct lvwc_action_type {
 	const char *name;
-	const char *word;
+	const char *word; /* the released one, as in JSON */
 	enum lvwc_action_kind kind;
 	enum lvwc_undo undo;
 };
@@ -75,6 +75,8 @@ struct lvwc_step {
 	uint64_t most_dirty_blocks; /* With more, the cache must drain before it is left. */
 	unsigned accepted_faults;   /* The commit records them. */
 	struct lvwc_lv *lv;
+	const char *name; /* of a new volume, or of the metadata profile of an attach */
+	uint64_t extents; /* of a new volume; 0 if only lvm can tell */
 	struct lvwc_cachevol cachevol;    /* the new one */
 	unsigned stripes;                 /* that lvm is to give it */
 	const struct lvwc_device *device; /* the one that joins or leaves the VG */
@@ -86,7 +88,5 @@ struct lvwc_step {
 };
 
 const struct lvwc_action_type *lvwc_action_type(enum lvwc_action action);
-/* The released word for an action, as in JSON. */
-const char *lvwc_action_word(enum lvwc_action action);
 bool lvwc_action_commits(enum lvwc_action action);
 bool lvwc_step_recovers(const struct lvwc_step *step);

@@ -192,39 +192,29 @@ int lvwc_plan_origin_from_volume(struct lvwc_round *round, const struct lvwc_cac
 			 round->volume, round->volume);
 }
 
-struct renaming {
-	struct lvwc_round *round;
-	const struct lvwc_lv *set;
-	const char *stem;
-};
-
-static int plan_rename_leg(const struct lvwc_lv *lv, void *data)
-{
-	const struct renaming *renaming = data;
-	const struct lvwc_dm_device *device = lvwc_device_of_lv(renaming->round->snapshot, lv);
-	size_t stem_length = strlen(renaming->set->name);
-	struct lvwc_mapping mapping;
-	char name[LVWC_NAME_SIZE];
-
-	if (!device->exists || !lvwc_starts_with(lv->name, renaming->set->name) ||
-	    lv->name[stem_length] != '_')
-		return 0;
-	lvwc_format(name, sizeof(name), "%s%s", renaming->stem, lv->name + stem_length);
-	lvwc_mapping_init(&mapping, lv->vg, name, lv->id, LVWC_ROLE_SUB_LV);
-	if (strcmp(device->name, mapping.name) != 0)
-		lvwc_on_device(lvwc_add_step(renaming->round, LVWC_DO_RENAME,
-					     "rename the device %s to %s", device->name,
-					     mapping.name),
-			       &mapping, device->uuid);
-	return 0;
-}
-
 void lvwc_plan_rename_legs(struct lvwc_round *round, const char *stem)
 {
-	struct renaming renaming = { round, lvwc_origin_or_self(round->snapshot), stem };
+	const struct lvwc_snapshot *now = round->snapshot;
+	const struct lvwc_lv *set = lvwc_origin_or_self(now);
 
-	if (round->snapshot->active)
-		lvwc_lv_walk(renaming.set, plan_rename_leg, &renaming);
+	for (struct lvwc_descent leg = { .lv = now->active ? set : NULL }; leg.lv;
+	     lvwc_descend(&leg)) {
+		const struct lvwc_dm_device *device = lvwc_device_of_lv(now, leg.lv);
+		const size_t length = strlen(set->name);
+		struct lvwc_mapping mapping;
+		char name[LVWC_NAME_SIZE];
+
+		if (!device->exists || !lvwc_starts_with(leg.lv->name, set->name) ||
+		    leg.lv->name[length] != '_')
+			continue;
+		lvwc_format(name, sizeof(name), "%s%s", stem, leg.lv->name + length);
+		lvwc_mapping_init(&mapping, now->vg, name, leg.lv->id, LVWC_ROLE_SUB_LV);
+		if (strcmp(device->name, mapping.name) != 0)
+			lvwc_on_device(lvwc_add_step(round, LVWC_DO_RENAME,
+						     "rename the device %s to %s", device->name,
+						     mapping.name),
+				       &mapping, device->uuid);
+	}
 }
 
 int lvwc_plan_move_monitoring(struct lvwc_round *round, const struct lvwc_dm_device *from,

@@ -170,17 +170,13 @@ int lvwc_partition_unlabel(struct lvwc_ctx *ctx, const char *path)
 
 struct lvwc_label_mark lvwc_read_label_mark(struct lvwc_ctx *ctx, const char *path)
 {
-	struct lvwc_reader reader = { .ctx = ctx, .pool = dm_pool_create("label", LVWC_KIB) };
 	struct lvwc_label_mark mark = { 0 };
 	struct lvwc_pv_on_disk on_disk;
 
-	if (!reader.pool)
-		return mark;
-	if (lvwc_pv_read(&reader, &(struct lvwc_device){ .path = path }, &on_disk) == 0) {
+	if (lvwc_pv_read_path(ctx, path, &on_disk) == 0) {
 		memcpy(mark.pv_id, on_disk.label.pv_id, sizeof(mark.pv_id));
 		mark.crc = on_disk.areas[0].area.slot.crc;
 	}
-	dm_pool_destroy(reader.pool);
 	return mark;
 }
 

@@ -139,8 +139,7 @@ static void judge_pv(struct lvwc_surveyed *at, struct lvwc_vg *vg, const struct 
 		if (used && !at->volume[0] && lvwc_lv_has_flag(lv, "VISIBLE") &&
 		    lvwc_lv_extents_on(lv, pv) == used)
 			judge_lv(at, lv, used);
-	/* The PV that is away does not learn of a change, and would come back to a damaged group.
-	 */
+	/* A missing PV does not learn of a change, and would come back to a damaged group. */
 	lvwc_vg_foreach_lv(lv, vg) {
 		if (at->standing != LVWC_STANDING_UNUSED || !lvwc_lv_unseen_pv(lv))
 			continue;
@@ -170,7 +169,7 @@ static void judge_by_vg(struct lvwc_surveyed *at, struct lvwc_vg *vg)
 }
 
 /* lvm empties the metadata area of a PV only when it has removed all that was on it. */
-static void judge_by_contents(struct lvwc_reader *reader, const struct lvwc_gpt *gpt,
+static void judge_by_contents(struct lvwc_ctx *ctx, const struct lvwc_gpt *gpt,
 			      struct lvwc_surveyed *at)
 {
 	struct lvwc_pv_on_disk on_disk = { 0 };
@@ -178,7 +177,7 @@ static void judge_by_contents(struct lvwc_reader *reader, const struct lvwc_gpt 
 	const struct lvwc_copy *copy;
 
 	if (at->partition.device.number)
-		(void)lvwc_pv_read(reader, &at->partition.device, &on_disk);
+		(void)lvwc_pv_read_path(ctx, at->partition.path, &on_disk);
 	copy = lvwc_pv_newest_copy(&on_disk);
 	if (copy)
 		judge(at, LVWC_STANDING_IN_USE,
@@ -186,9 +185,8 @@ static void judge_by_contents(struct lvwc_reader *reader, const struct lvwc_gpt 
 		      copy->summary.name);
 	else if (on_disk.areas[0].usable && !on_disk.damage[0])
 		judge(at, LVWC_STANDING_UNUSED, "is a PV of no volume group");
-	else if (lvwc_partition_contents(reader->ctx, gpt, &at->partition.entry, &contents) < 0)
-		judge(at, LVWC_STANDING_IN_USE, "cannot be examined: %s",
-		      lvwc_ctx_error(reader->ctx));
+	else if (lvwc_partition_contents(ctx, gpt, &at->partition.entry, &contents) < 0)
+		judge(at, LVWC_STANDING_IN_USE, "cannot be examined: %s", lvwc_ctx_error(ctx));
 	else if (!contents.signatures[0])
 		judge(at, LVWC_STANDING_UNUSED, "is blank");
 	else
@@ -216,7 +214,6 @@ static void judge_dropped_cache(struct lvwc_ctx *ctx, const struct lvwc_gpt *gpt
 int lvwc_survey_partitions(struct lvwc_ctx *ctx, struct dm_pool *pool, dev_t disk,
 			   struct lvwc_surveyed **out)
 {
-	struct lvwc_reader reader = { .ctx = ctx, .pool = pool };
 	struct lvwc_surveyed **end = out;
 	const char *const *names;
 	struct lvwc_gpt gpt;
@@ -249,7 +246,7 @@ int lvwc_survey_partitions(struct lvwc_ctx *ctx, struct dm_pool *pool, dev_t dis
 	}
 	for (struct lvwc_surveyed *at = *out; at; at = at->next) {
 		if (!at->standing)
-			judge_by_contents(&reader, &gpt, at);
+			judge_by_contents(ctx, &gpt, at);
 		if (at->standing == LVWC_STANDING_UNUSED && at->owner_exists)
 			judge_dropped_cache(ctx, &gpt, at);
 	}

@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "plan/cachevol/initramfs.h"
 
+#include "plan/cachevol/give_back.h"
+
 #define MOST_ARGS 16
 
 static bool is_out_of_date(const struct lvwc_round *round)
@@ -74,7 +76,6 @@ int lvwc_plan_remove_pv(struct lvwc_round *round, const struct lvwc_past_step *c
 	if (created->failed || lvwc_vg_find_pv_on(round->snapshot->vg, device->number) ||
 	    lvwc_journal_has_tried(round->journal, LVWC_DO_PVREMOVE, device->number))
 		return 0;
-	lvwc_add_lvm(round, LVWC_DO_PVREMOVE, LVWC_ARGS("pvremove", "-y", device->path))->device =
-		device;
+	lvwc_add_pvremove(round, device, NULL);
 	return LVWC_LOOK_AGAIN;
 }

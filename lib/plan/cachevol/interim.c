@@ -1,10 +1,8 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "plan/cachevol/interim.h"
 
-#include <inttypes.h>
-
+#include "format/segment/transit_tags.h"
 #include "plan/cachevol/attach_command.h"
-#include "plan/cachevol/tags.h"
 #include "plan/checks/encryption.h"
 
 /* These are stored, and so keep the names that they were released with. */

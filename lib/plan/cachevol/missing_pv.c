@@ -5,12 +5,6 @@
 
 #include "plan/cachevol/emptiness.h"
 
-static int is_whole_leg(const struct lvwc_lv *lv, void *data)
-{
-	(void)data;
-	return strstr(lv->name, "_rimage_") && !lvwc_lv_unseen_pv(lv);
-}
-
 static int check_not_hidden(struct lvwc_round *round, enum lvwc_fact search)
 {
 	const struct lvwc_facts *facts = &round->snapshot->facts;
@@ -44,8 +38,11 @@ int lvwc_is_cache_lost(struct lvwc_round *round, bool *lost)
 	*lost = false;
 	if (!lvwc_lv_unseen_pv(cachevol))
 		return 0;
-	*lost = lvwc_lv_is_linear_or_striped(cachevol) ||
-		!lvwc_lv_walk(cachevol, is_whole_leg, NULL);
+	/* A mirror survives on one whole leg. */
+	*lost = true;
+	for (struct lvwc_descent part = { .lv = cachevol }; part.lv; lvwc_descend(&part))
+		if (strstr(part.lv->name, "_rimage_") && !lvwc_lv_unseen_pv(part.lv))
+			*lost = false;
 	return check_not_hidden(round, LVWC_FACT_PV_IN_SIGHT);
 }
 

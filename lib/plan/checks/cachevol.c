@@ -119,9 +119,8 @@ int lvwc_check_former_cache(struct lvwc_round *round, const char *place,
 }
 
 /* The kernel would round an offset within a page down, and write outside the LV. */
-static int check_alignment(const struct lvwc_lv *lv, void *data)
+static int check_alignment(struct lvwc_round *round, const struct lvwc_lv *lv)
 {
-	struct lvwc_round *round = data;
 	unsigned page_size = round->snapshot->facts.page_size;
 	const struct lvwc_segment *segments;
 	size_t count = 0;
@@ -162,7 +161,9 @@ static int check_extents(struct lvwc_round *round, const struct lvwc_cachevol *c
 				"or clear them with the command that \"lvwc devices\" shows",
 				cachevol->devices[i]->path, facts->media[i].bad_sectors,
 				lvwc_full_name(cachevol->lv));
-	return lvwc_lv_walk(cachevol->lv, check_alignment, round);
+	for (struct lvwc_descent part = { .lv = cachevol->lv }; part.lv; lvwc_descend(&part))
+		LVWC_TRY(check_alignment(round, part.lv));
+	return 0;
 }
 
 static int plan_activate_to_look(struct lvwc_round *round, struct lvwc_lv *lv)

@@ -160,6 +160,7 @@ static void add_commit(struct lvwc_round *round, const struct lvwc_cachevol *cac
 
 	step->cachevol = *cachevol;
 	step->table = *table;
+	step->name = round->request->options.metadata_profile;
 	step->accepted_faults = round->accepted_faults;
 }
 

@@ -14,7 +14,8 @@
 
 #define FIXED_ARGS 8
 
-uint64_t lvwc_extents_asked_for(const struct lvwc_request *request, const struct lvwc_vg *vg)
+/* Gives 0 if only lvm can tell. */
+static uint64_t extents_asked_for(const struct lvwc_request *request, const struct lvwc_vg *vg)
 {
 	uint64_t extent_bytes = vg->extent_sectors * LVWC_SECTOR;
 	uint64_t asked;
@@ -90,6 +91,8 @@ static int plan_lvcreate(struct lvwc_round *round, const struct lvwc_cachevol *c
 			args[count++] = pv->device->path;
 	step = lvwc_add_lvm(round, LVWC_DO_CREATE_VOLUME, args);
 	step->cachevol = *cachevol;
+	step->name = round->request->volume.lv;
+	step->extents = extents_asked_for(round->request, vg);
 	return LVWC_LOOK_AGAIN;
 }
 
@@ -117,9 +120,9 @@ int lvwc_plan_create(struct lvwc_round *round)
 		return plan_new_volume(round);
 	if (lvwc_node_lists(now->lv->node, "tags", LVWC_TAG_UNFINISHED) ||
 	    lvwc_has_done(round, LVWC_DO_CREATE_VOLUME) ||
-	    (now->cached && (is_half_attached || lvwc_extents_asked_for(round->request, now->vg) *
-								 now->vg->extent_sectors ==
-							 lvwc_lv_sectors(now->lv))))
+	    (now->cached && (is_half_attached ||
+			     extents_asked_for(round->request, now->vg) * now->vg->extent_sectors ==
+				     lvwc_lv_sectors(now->lv))))
 		return lvwc_plan_attach(round);
 	return lvwc_fail(
 		round->ctx, -EEXIST,

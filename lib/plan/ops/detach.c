@@ -270,8 +270,7 @@ int lvwc_plan_detach(struct lvwc_round *round)
 	LVWC_TRY(lvwc_vg_check_writable(now->vg, true));
 	LVWC_TRY(lvwc_need(round, LVWC_FACT_UNSEEN_PVS));
 	LVWC_TRY(check_fate(round, fate, lost));
-	/* Once stopped, a cache holds still. But one that no metadata names is then out of reach.
-	 */
+	/* Once stopped, a cache holds still. One that no metadata names is then out of reach. */
 	if (fate == GIVEN_UP && (now->running ? !now->cache_is_live : now->cached))
 		lvwc_add_step(round, LVWC_DO_RECORD_LOSS, "record which ranges of %s are lost",
 			      round->volume);

@@ -54,7 +54,7 @@ static int plan_pv(struct lvwc_round *round, struct lvwc_device_part *pv)
 		return 0;
 	if (pv->is_outdated)
 		add_metadata_update(round, pv->vg);
-	else if (pv->vg)
+	else if (pv->vg[0])
 		lvwc_add_vgreduce(round, pv->vg, &found->device, found);
 	lvwc_note_erasure(round, "the unused PV %s", found->device.path);
 	lvwc_add_pvremove(round, &found->device, found);
@@ -64,15 +64,13 @@ static int plan_pv(struct lvwc_round *round, struct lvwc_device_part *pv)
 
 static int plan_pvs(struct lvwc_round *round)
 {
-	const struct lvwc_device_facts *device = round->snapshot->on_device;
-	const struct dm_str_list *vg;
-	struct lvwc_device_part *part;
+	const struct lvwc_device_facts *device = &round->snapshot->on_device;
 
 	/* A kill within a move's last commit leaves no move that would complete it. */
 	if (!lvwc_has_done(round, LVWC_DO_UPDATE_METADATA))
-		dm_list_iterate_items(vg, &device->stale_vgs)
-			add_metadata_update(round, vg->str);
-	dm_list_iterate_items(part, &device->parts)
+		for (size_t i = 0; i < device->stale_count; i++)
+			add_metadata_update(round, device->stale_vgs[i]);
+	for (struct lvwc_device_part *part = device->parts; part; part = part->next)
 		if (part->is_pv)
 			LVWC_TRY(plan_pv(round, part));
 	return round->step_count ? LVWC_LOOK_AGAIN : 0;
@@ -80,11 +78,10 @@ static int plan_pvs(struct lvwc_round *round)
 
 static int plan_partitions(struct lvwc_round *round)
 {
-	struct lvwc_device_part *part;
-
-	dm_list_iterate_items(part, &round->snapshot->on_device->parts) {
+	for (struct lvwc_device_part *part = round->snapshot->on_device.parts; part;
+	     part = part->next) {
 		if (!part->found.entry.is_ours || part->is_pv || part->is_deleted ||
-		    part->contents.signatures[0] || part->holder)
+		    part->contents.signatures[0] || part->holder[0])
 			continue;
 		if (!part->is_freed)
 			lvwc_add_unlisting(round, &part->found);
@@ -98,12 +95,12 @@ static int check_rest(struct lvwc_round *round, const struct lvwc_device_part *p
 {
 	const char *path = part->found.device.path;
 
-	if (part->hidden_pv)
+	if (part->hidden_pv[0])
 		return lvwc_fail(round->ctx, -EBUSY,
 				 "%s %s, but a filter or the devices file of LVM hides it. It may "
 				 "hold a cache; make it visible, and run this again",
 				 path, part->hidden_pv);
-	if (part->holder)
+	if (part->holder[0])
 		lvwc_say(round, LVWC_LOG_WARNING, "%s %s", path, part->holder);
 	else if (part->contents.signatures[0] &&
 		 !(round->request->options.test && part->has_only_our_table))
@@ -117,20 +114,13 @@ static int check_rest(struct lvwc_round *round, const struct lvwc_device_part *p
 
 int lvwc_plan_free_device(struct lvwc_round *round)
 {
-	const struct lvwc_device_facts *device = round->snapshot->on_device;
-	bool is_used = !dm_list_empty(&device->other_caches);
+	const struct lvwc_device_facts *device = &round->snapshot->on_device;
+	bool is_used = device->has_other_cache;
 	struct lvwc_outcome *outcome = &round->outcome;
-	const struct lvwc_device_part *part;
-	const struct dm_str_list *cache;
 
-	dm_list_iterate_items(cache, &device->other_caches)
-		lvwc_say(round, LVWC_LOG_WARNING,
-			 "the cache of /dev/mapper/%s stays on %s, because LVM did not make it; "
-			 "flush and remove it with dmsetup before the device goes",
-			 cache->str, round->volume);
 	LVWC_TRY(plan_pvs(round));
 	LVWC_TRY(plan_partitions(round));
-	dm_list_iterate_items(part, &device->parts) {
+	for (struct lvwc_device_part *part = device->parts; part; part = part->next) {
 		if (part->is_pv)
 			is_used |= is_kept(part);
 		else if (!part->is_deleted && (!part->is_freed || part->found.entry.is_ours))

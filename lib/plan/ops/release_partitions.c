@@ -7,7 +7,7 @@
 
 static bool is_named(const struct lvwc_round *round, const struct lvwc_surveyed *at)
 {
-	const dev_t device = round->snapshot->on_device->number;
+	const dev_t device = round->snapshot->on_device.number;
 
 	return device == at->partition.entry.disk || device == at->partition.device.number;
 }
@@ -28,8 +28,8 @@ static struct lvwc_step *on_surveyed(struct lvwc_step *step, const struct lvwc_s
 static void plan_remove_cachevol(struct lvwc_round *round, const struct lvwc_surveyed *at)
 {
 	/* It has gone already if it was also on an earlier partition. */
-	for (const struct lvwc_surveyed *earlier = round->snapshot->on_device->survey;
-	     earlier != at; earlier = earlier->next)
+	for (const struct lvwc_surveyed *earlier = round->snapshot->on_device.survey; earlier != at;
+	     earlier = earlier->next)
 		if (is_to_go(round, earlier) && strcmp(earlier->cachevol_id, at->cachevol_id) == 0)
 			return;
 	if (at->volume[0])
@@ -45,7 +45,7 @@ static size_t count_staying(const struct lvwc_round *round, const struct lvwc_su
 {
 	size_t staying = last->present_pvs;
 
-	for (const struct lvwc_surveyed *at = round->snapshot->on_device->survey; at != last->next;
+	for (const struct lvwc_surveyed *at = round->snapshot->on_device.survey; at != last->next;
 	     at = at->next)
 		staying -= is_to_go(round, at) && strcmp(at->vg, last->vg) == 0;
 	return staying;
@@ -122,7 +122,7 @@ static int refuse(struct lvwc_ctx *ctx, const struct lvwc_surveyed *at)
 /* Of a whole device, the partitions that are in use stay without a word. */
 static int check_kept(struct lvwc_round *round)
 {
-	const struct lvwc_device_facts *device = round->snapshot->on_device;
+	const struct lvwc_device_facts *device = &round->snapshot->on_device;
 	bool any_is_named = false;
 	bool any_goes = false;
 	int rc = 0;
@@ -153,7 +153,7 @@ int lvwc_plan_release_partitions(struct lvwc_round *round)
 	char paths[LVWC_MESSAGE_SIZE / 2] = "";
 
 	LVWC_TRY(check_kept(round));
-	for (struct lvwc_surveyed *at = round->snapshot->on_device->survey; at; at = at->next) {
+	for (struct lvwc_surveyed *at = round->snapshot->on_device.survey; at; at = at->next) {
 		if (!is_to_go(round, at))
 			continue;
 		LVWC_TRY(plan_give_back(round, at));

@@ -35,7 +35,7 @@ int lvwc_plan_rescue(struct lvwc_round *round)
 
 int lvwc_plan_rescue_devices(struct lvwc_round *round)
 {
-	const struct lvwc_pair_facts *pair = &round->snapshot->on_device->pair;
+	const struct lvwc_pair_facts *pair = &round->snapshot->on_device.pair;
 	bool discards = round->request->options.discard_cached_writes;
 	struct lvwc_outcome *outcome = &round->outcome;
 	const char *origin = pair->origin;

@@ -5,7 +5,6 @@
 
 #include "format/metadata/refusals.h"
 #include "plan/drain/pause.h"
-#include "plan/recovery.h"
 
 static bool is_on_volume(const struct lvwc_round *round, const struct lvwc_step *step)
 {

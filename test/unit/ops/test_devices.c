@@ -22,7 +22,7 @@ static void check(lvwc_planner planner, struct lvwc_device_facts *facts,
 	const struct lvwc_request request = { .options = options };
 	struct lvwc_snapshot now = { .pool = dm_pool_create("test", LVWC_KIB),
 				     .volume = "/dev/big",
-				     .on_device = facts };
+				     .on_device = *facts };
 	char said[LVWC_MESSAGE_SIZE] = "";
 	char steps[LVWC_MESSAGE_SIZE] = "";
 	int rc;
@@ -98,7 +98,7 @@ static void a_release_takes_only_what_no_cache_uses(void **state)
 	}
 }
 
-#define PV .is_pv = true, .vg = "vg", .dax_remedies = ""
+#define PV .is_pv = true, .vg = "vg"
 #define OURS .found.entry.is_ours = true
 
 static void freeing_a_device_leaves_what_is_in_use(void **state)
@@ -124,13 +124,9 @@ static void freeing_a_device_leaves_what_is_in_use(void **state)
 
 	(void)state;
 	for (size_t i = 0; i < LVWC_COUNT(rows); i++) {
-		struct lvwc_device_facts facts = { 0 };
+		struct lvwc_device_facts facts = { .parts = &rows[i].part };
 
-		dm_list_init(&facts.parts);
-		dm_list_init(&facts.other_caches);
-		dm_list_init(&facts.stale_vgs);
 		rows[i].part.found.device.path = "/dev/big1";
-		dm_list_add(&facts.parts, &rows[i].part.list);
 		check(lvwc_plan_free_device, &facts,
 		      (struct lvwc_change_options){ .test = rows[i].test }, &rows[i].expected);
 	}
