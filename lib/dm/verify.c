@@ -262,41 +262,36 @@ int lvwc_verify_cache_device(const struct lvwc_vg *vg, dev_t number)
 			 side, vg->name, vg->name);
 }
 
-struct search {
-	struct lvwc_ctx *ctx;
-	const struct lvwc_dm_device *upper;
-	struct lvwc_dm_device other;
-};
-
 /* A killed attach leaves a table that never runs. One that lvm left for a snapshot would run. */
-static bool is_other_user(dev_t number, void *data)
+static bool find_other_user(struct lvwc_ctx *ctx, dev_t cache, dev_t upper,
+			    struct lvwc_dm_device *other)
 {
-	struct search *search = data;
-
-	return number != search->upper->number &&
-	       lvwc_dm_find_number(search->ctx, number, &search->other) == 0 &&
-	       (search->other.live_table || lvwc_ends_with(search->other.name, "-real"));
+	lvwc_foreach_device(holder, LVWC_HOLDERS_OF, cache)
+		if (holder.device != upper && lvwc_dm_find_number(ctx, holder.device, other) == 0 &&
+		    (other->live_table || lvwc_ends_with(other->name, "-real")))
+			return true;
+	return false;
 }
 
 int lvwc_verify_sole_user(struct lvwc_ctx *ctx, const struct lvwc_dm_device *cache,
 			  const struct lvwc_dm_device *upper)
 {
-	struct search search = { .ctx = ctx, .upper = upper };
+	struct lvwc_dm_device other;
 
-	if (!cache->exists || !lvwc_stack_each_holder(cache->number, is_other_user, &search))
+	if (!cache->exists || !find_other_user(ctx, cache->number, upper->number, &other))
 		return 0;
-	if (search.other.open_count && lvwc_ends_with(search.other.name, "-real"))
+	if (other.open_count && lvwc_ends_with(other.name, "-real"))
 		return lvwc_fail(
 			ctx, -EBUSY,
 			"the device %s is on the cache %s too. That comes of a snapshot which lvm "
 			"took while an interrupted command had a table loaded. The snapshot is "
 			"not valid, and the volume's data is at risk until you remove it with "
 			"lvremove",
-			search.other.name, cache->name);
+			other.name, cache->name);
 	return lvwc_fail(
 		ctx, -EBUSY,
 		"the device %s is on the cache %s too, in a shape that lvwc does not "
 		"know. If an interrupted command left it and nothing has it open, remove it "
 		"with \"dmsetup remove %s\"",
-		search.other.name, cache->name, search.other.name);
+		other.name, cache->name, other.name);
 }

@@ -13,22 +13,17 @@
 #include "system/device/sysfs.h"
 #include "system/lvm/config_load.h"
 
-static bool add_any_pv(dev_t device, void *places)
-{
-	char path[LVWC_NAME_SIZE];
-
-	/* A mapping may be suspended, or be somebody's volume with a PV inside. */
-	if (!lvwc_sysfs_string(device, "dm/name").text[0] &&
-	    lvwc_stack_node(device, path, sizeof(path)))
-		lvwc_add_probe_place(places, path, false);
-	return false;
-}
-
 static void list_places(struct lvwc_probe_places *places, const void *devices)
 {
+	char node[LVWC_NAME_SIZE];
+
 	for (const char *const *path = devices; path && *path; path++)
 		lvwc_add_probe_place(places, *path, true);
-	lvwc_stack_each_device(add_any_pv, places);
+	/* A mapping may be suspended, or be somebody's volume with a PV inside. */
+	lvwc_foreach_device(at, LVWC_EVERY_DEVICE, 0)
+		if (!lvwc_sysfs_string(at.device, "dm/name").text[0] &&
+		    lvwc_stack_node(at.device, node, sizeof(node)))
+			lvwc_add_probe_place(places, node, false);
 }
 
 static int check_block_device(struct lvwc_ctx *ctx, const char *path, dev_t *number)
@@ -67,14 +62,6 @@ int lvwc_probe_kernel(struct lvwc_ctx *ctx, const char *const *devices)
 	return problems[0] ? lvwc_fail(ctx, -EOPNOTSUPP, "%s" LVWC_KERNEL_REMEDY, problems) : 0;
 }
 
-struct search {
-	struct lvwc_ctx *ctx;
-	unsigned flags;
-	void (*visit)(const struct lvwc_exposed_cache *cache, void *data);
-	void *data;
-	int rc;
-};
-
 /* No block can then be cached before the guard comes, so the volume is safe from its first use. */
 static int stop_if_empty(struct lvwc_ctx *ctx, const struct lvwc_dm_device *device,
 			 const struct lvwc_exposure *exposure)
@@ -90,9 +77,9 @@ static int stop_if_empty(struct lvwc_ctx *ctx, const struct lvwc_dm_device *devi
 	return lvwc_instance_flag_draining(ctx, &now);
 }
 
-static int examine(struct search *search, dev_t number)
+static int examine(struct lvwc_ctx *ctx, dev_t number, unsigned flags,
+		   void (*visit)(const struct lvwc_exposed_cache *cache, void *data), void *data)
 {
-	struct lvwc_ctx *ctx = search->ctx;
 	char volume[2 * LVWC_NAME_SIZE];
 	struct lvwc_exposure exposure;
 	struct lvwc_instance instance;
@@ -112,39 +99,30 @@ static int examine(struct search *search, dev_t number)
 	lvwc_read_exposure(ctx, &instance.line, LVWC_PROBE_NEVER, &exposure);
 	if (!(exposure.running & ~exposure.accepted))
 		return 0;
-	if (search->flags & LVWC_STOP_IF_EMPTY && stop_if_empty(ctx, &device, &exposure) < 0)
+	if (flags & LVWC_STOP_IF_EMPTY && stop_if_empty(ctx, &device, &exposure) < 0)
 		lvwc_warn(ctx, "%s", ctx->error);
 	lvwc_format(volume, sizeof(volume), "%s/%s", name.vg, name.lv);
-	search->visit(
-		&(struct lvwc_exposed_cache){
-			volume, lvwc_stack_find_disk(instance.line.origin, 0, false) },
-		search->data);
+	visit(&(struct lvwc_exposed_cache){ volume,
+					    lvwc_stack_find_disk(instance.line.origin, 0, false) },
+	      data);
 	return 0;
-}
-
-static bool visit_device(dev_t number, void *data)
-{
-	struct search *search = data;
-
-	search->rc = examine(search, number);
-	return search->rc < 0;
 }
 
 int lvwc_exposed_caches_walk(struct lvwc_ctx *ctx, const char *device, unsigned flags,
 			     void (*visit)(const struct lvwc_exposed_cache *cache, void *data),
 			     void *data)
 {
-	struct search search = { ctx, flags, visit, data, 0 };
-	dev_t number = 0;
+	LVWC_AUTO(lvwc_devices_release)
+	struct lvwc_devices at = { .relation = device ? LVWC_STACK_OF : LVWC_EVERY_DEVICE };
 	int rc;
 
 	if (device)
-		LVWC_TRY(check_block_device(ctx, device, &number));
+		LVWC_TRY(check_block_device(ctx, device, &at.device));
 	if ((rc = lvwc_dm_available(ctx)) <= 0)
 		return rc;
-	if (device)
-		lvwc_stack_walk(number, visit_device, &search);
-	else if ((rc = lvwc_stack_each_device(visit_device, &search)) < 0)
-		return lvwc_fail(ctx, rc, "cannot list the block devices in /sys");
-	return search.rc;
+	while (lvwc_devices_next(&at))
+		LVWC_TRY(examine(ctx, at.device, flags, visit, data));
+	if (!device && at.error)
+		return lvwc_fail(ctx, at.error, "cannot list the block devices in /sys");
+	return 0;
 }

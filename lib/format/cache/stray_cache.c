@@ -66,39 +66,32 @@ int lvwc_search_caches(struct lvwc_ctx *ctx, struct lvwc_volume *volume, uint64_
 	return 0;
 }
 
-struct search {
-	struct lvwc_ctx *ctx;
-	struct lvwc_stray_cache *out;
-	int rc;
-};
-
-static bool search_device(dev_t device, void *data)
+static int search_device(struct lvwc_ctx *ctx, dev_t device, struct lvwc_stray_cache *out)
 {
 	LVWC_AUTO(lvwc_volume_release) struct lvwc_volume *volume = NULL;
-	struct search *search = data;
 	struct lvwc_stray_cache found = { 0 };
 	int fd;
 
 	lvwc_stack_node(device, found.device, sizeof(found.device));
 	fd = open(found.device, O_RDONLY | O_CLOEXEC);
-	search->rc = fd < 0 ? lvwc_fail_errno(search->ctx, "cannot open %s", found.device)
-			    : lvwc_volume_open_fd(search->ctx, found.device, fd, &volume);
-	if (search->rc == 0)
-		search->rc = lvwc_search_caches(search->ctx, volume, UINT64_MAX, LVWC_SEARCH_START,
-						&found);
-	if (search->rc == 0 && (!found.dirty_blocks || found.made_by_lvm))
-		search->rc = lvwc_check_no_displaced_pv(search->ctx, device, found.device);
+	if (fd < 0)
+		return lvwc_fail_errno(ctx, "cannot open %s", found.device);
+	LVWC_TRY(lvwc_volume_open_fd(ctx, found.device, fd, &volume));
+	LVWC_TRY(lvwc_search_caches(ctx, volume, UINT64_MAX, LVWC_SEARCH_START, &found));
 	if (found.dirty_blocks)
-		*search->out = found;
-	return search->rc < 0 || (found.dirty_blocks && !found.made_by_lvm);
+		*out = found;
+	if (found.dirty_blocks && !found.made_by_lvm)
+		return 0;
+	return lvwc_check_no_displaced_pv(ctx, device, found.device);
 }
 
 int lvwc_probe_stray_cache(struct lvwc_ctx *ctx, dev_t device, struct lvwc_stray_cache *out)
 {
-	struct search search = { .ctx = ctx, .out = out };
-
 	*out = (struct lvwc_stray_cache){ 0 };
-	if (!lvwc_stack_each_partition(device, search_device, &search))
-		search_device(device, &search);
-	return search.rc;
+	lvwc_foreach_device(partition, LVWC_PARTITIONS_OF, device) {
+		LVWC_TRY(search_device(ctx, partition.device, out));
+		if (out->dirty_blocks && !out->made_by_lvm)
+			return 0;
+	}
+	return search_device(ctx, device, out);
 }

@@ -184,25 +184,17 @@ static bool has_md_superblock(const char *path)
 	return found;
 }
 
-/* If the holder is made of legs, stores in *whole what it is. */
-static bool name_holder(dev_t device, void *data)
-{
-	const char **whole = data;
-
-	if (lvwc_starts_with(lvwc_sysfs_string(device, "dm/uuid").text, "mpath-"))
-		*whole = "a multipath device";
-	else if (lvwc_starts_with(lvwc_stack_name(device).text, "/dev/md"))
-		*whole = "an md array";
-	return *whole;
-}
-
 const char *lvwc_leg_of(struct lvwc_ctx *ctx, const struct lvwc_pv_on_disk *on_disk)
 {
 	const struct lvwc_device *device = &on_disk->device;
-	const char *whole = NULL;
 
-	if (device->number && lvwc_stack_each_holder(device->number, name_holder, &whole))
-		return whole;
+	/* An image file has the number 0, and so no holders. */
+	lvwc_foreach_device(holder, LVWC_HOLDERS_OF, device->number) {
+		if (lvwc_starts_with(lvwc_sysfs_string(holder.device, "dm/uuid").text, "mpath-"))
+			return "a multipath device";
+		if (lvwc_starts_with(lvwc_stack_name(holder.device).text, "/dev/md"))
+			return "an md array";
+	}
 	/* The label on a stopped array's leg has the array's size, which is never the leg's. */
 	if (on_disk->label.device_size != device->size_bytes &&
 	    lvwc_config_bool(ctx, "devices/md_component_detection", true) &&

@@ -5,37 +5,31 @@
 #include "system/device/partition.h"
 #include "system/device/stack.h"
 
-struct search {
-	struct lvwc_ctx *ctx;
-	dev_t device;
-	char *words;
-};
-
-static bool describe(dev_t device, void *data)
+static bool describe(struct lvwc_ctx *ctx, dev_t device, bool is_partition,
+		     char words[LVWC_PV_WORDS_SIZE])
 {
-	struct search *search = data;
 	struct lvwc_pv_on_disk on_disk;
 	const struct lvwc_copy *copy;
 	char path[LVWC_NODE_SIZE];
 
 	if (!lvwc_stack_node(device, path, sizeof(path)) ||
-	    lvwc_pv_read_path(search->ctx, path, &on_disk) < 0 || !on_disk.label.pv_id[0])
+	    lvwc_pv_read_path(ctx, path, &on_disk) < 0 || !on_disk.label.pv_id[0])
 		return false;
-	if (device != search->device)
-		lvwc_format(search->words, LVWC_PV_WORDS_SIZE, "has the partition %s, which ",
-			    path);
+	if (is_partition)
+		lvwc_format(words, LVWC_PV_WORDS_SIZE, "has the partition %s, which ", path);
 	copy = lvwc_pv_newest_copy(&on_disk);
-	lvwc_append(search->words, LVWC_PV_WORDS_SIZE, "is a PV%s%s",
-		    copy ? " of the volume group " : "", copy ? copy->summary.name : "");
+	lvwc_append(words, LVWC_PV_WORDS_SIZE, "is a PV%s%s", copy ? " of the volume group " : "",
+		    copy ? copy->summary.name : "");
 	return true;
 }
 
 bool lvwc_describe_pv_on(struct lvwc_ctx *ctx, dev_t device, char words[LVWC_PV_WORDS_SIZE])
 {
-	struct search search = { ctx, device, words };
-
 	words[0] = '\0';
-	if (!describe(device, &search))
-		lvwc_stack_each_partition(device, describe, &search);
-	return words[0];
+	if (describe(ctx, device, false, words))
+		return true;
+	lvwc_foreach_device(partition, LVWC_PARTITIONS_OF, device)
+		if (describe(ctx, partition.device, true, words))
+			return true;
+	return false;
 }

@@ -8,23 +8,16 @@
 #include "system/device/stack.h"
 #include "system/device/sysfs.h"
 
-struct search {
-	struct lvwc_ctx *ctx;
-	dev_t device;
-	void (*visit)(const char *name, void *data);
-	void *data;
-	int rc;
-};
-
 bool lvwc_device_is_lvms(dev_t device)
 {
 	return lvwc_starts_with(lvwc_sysfs_string(device, "dm/uuid").text, "LVM-");
 }
 
-static int examine(const struct search *search, const struct lvwc_dm_device *mapping)
+/* Gives 1 if the mapping has a writecache whose cache lies on the device. */
+static int caches_on(struct lvwc_ctx *ctx, const struct lvwc_dm_device *mapping, dev_t device)
 {
 	LVWC_AUTO(lvwc_dm_table_release) struct lvwc_dm_table table = { 0 };
-	int rc = lvwc_dm_table_read(search->ctx, mapping, LVWC_TABLE_LIVE, &table);
+	int rc = lvwc_dm_table_read(ctx, mapping, LVWC_TABLE_LIVE, &table);
 	struct lvwc_table_line line;
 
 	if (rc < 0)
@@ -32,32 +25,28 @@ static int examine(const struct search *search, const struct lvwc_dm_device *map
 	for (size_t i = 0; i < table.count; i++) {
 		if (strcmp(table.targets[i].type, "writecache") != 0)
 			continue;
-		LVWC_TRY(lvwc_table_line_parse(search->ctx, table.targets[i].arguments, &line));
-		if (lvwc_stack_lies_on(line.cache, search->device)) {
-			search->visit(mapping->name, search->data);
-			break;
-		}
+		LVWC_TRY(lvwc_table_line_parse(ctx, table.targets[i].arguments, &line));
+		if (lvwc_stack_lies_on(line.cache, device))
+			return 1;
 	}
 	return 0;
-}
-
-static bool visit_device(dev_t number, void *data)
-{
-	struct lvwc_dm_device mapping = { 0 };
-	struct search *search = data;
-
-	if (lvwc_sysfs_text(number, "dm/name", mapping.name, sizeof(mapping.name)) == 0 &&
-	    !lvwc_device_is_lvms(number) && lvwc_stack_lies_on(number, search->device))
-		search->rc = examine(search, &mapping);
-	return search->rc < 0;
 }
 
 int lvwc_other_caches_on(struct lvwc_ctx *ctx, dev_t device,
 			 void (*visit)(const char *name, void *data), void *data)
 {
-	struct search search = { ctx, device, visit, data, 0 };
+	LVWC_AUTO(lvwc_devices_release) struct lvwc_devices at = { .relation = LVWC_EVERY_DEVICE };
+	struct lvwc_dm_device mapping = { 0 };
+	int rc;
 
-	if (lvwc_stack_each_device(visit_device, &search) < 0)
-		return lvwc_fail_errno(ctx, "cannot list the block devices in /sys");
-	return search.rc;
+	while (lvwc_devices_next(&at)) {
+		if (lvwc_sysfs_text(at.device, "dm/name", mapping.name, sizeof(mapping.name)) < 0 ||
+		    lvwc_device_is_lvms(at.device) || !lvwc_stack_lies_on(at.device, device))
+			continue;
+		if ((rc = caches_on(ctx, &mapping, device)) < 0)
+			return rc;
+		if (rc > 0)
+			visit(mapping.name, data);
+	}
+	return at.error ? lvwc_fail_errno(ctx, "cannot list the block devices in /sys") : 0;
 }

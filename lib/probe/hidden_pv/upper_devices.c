@@ -18,30 +18,35 @@ static void compare_start(struct lvwc_extent lower, void *data)
 	start->found |= lower.device == start->wanted.device && lower.start == start->wanted.start;
 }
 
-static bool starts_there(dev_t upper, void *data)
+static bool starts_one(enum lvwc_relation relation, struct start start)
 {
-	lvwc_stack_map((struct lvwc_extent){ upper, 0, 1 }, compare_start, data);
-	return ((struct start *)data)->found;
+	lvwc_foreach_device(upper, relation, start.wanted.device) {
+		lvwc_stack_map((struct lvwc_extent){ upper.device, 0, 1 }, compare_start, &start);
+		if (start.found)
+			return true;
+	}
+	return false;
 }
 
 bool lvwc_offset_is_mapped(dev_t device, uint64_t offset)
 {
-	struct start start = { .wanted = { device, offset / LVWC_SECTOR, 1 } };
+	const struct start start = { .wanted = { device, offset / LVWC_SECTOR, 1 } };
 
-	return lvwc_stack_each_partition(device, starts_there, &start) ||
-	       lvwc_stack_each_holder(device, starts_there, &start);
+	return starts_one(LVWC_PARTITIONS_OF, start) || starts_one(LVWC_HOLDERS_OF, start);
 }
 
-static bool has_data(dev_t device, void *data)
+static bool has_data(dev_t device)
 {
-	(void)data;
 	return lvwc_sysfs_number(device, "size") > 0;
 }
 
 /* An md array that is assembled in part holds its members too, but has no size. */
 bool lvwc_device_is_opened(dev_t device)
 {
-	return lvwc_stack_each_holder(device, has_data, NULL);
+	lvwc_foreach_device(holder, LVWC_HOLDERS_OF, device)
+		if (has_data(holder.device))
+			return true;
+	return false;
 }
 
 static bool has_uuid_prefix(dev_t device, void *prefix)
@@ -58,32 +63,36 @@ static bool is_lvm_layer(dev_t device)
 }
 
 /* Whether all that the lower device holds shows in this one: an array, a multipath or LVM's top. */
-static bool stands_for(dev_t upper, void *lower)
+static bool stands_for(dev_t upper, dev_t lower)
 {
 	char text[sizeof("LVM-") + LVWC_ID_SIZE - 1]; /* up to the end of the VG's UUID */
 
-	if (!has_data(upper, NULL))
+	if (!has_data(upper))
 		return false;
 	if (lvwc_sysfs_text(upper, "md/level", text, sizeof(text)) == 0)
 		return true;
 	return lvwc_sysfs_text(upper, "dm/uuid", text, sizeof(text)) == 0 &&
 	       (lvwc_starts_with(text, "mpath-") ||
-		(lvwc_starts_with(text, "LVM-") && has_uuid_prefix(*(dev_t *)lower, text)));
+		(lvwc_starts_with(text, "LVM-") && has_uuid_prefix(lower, text)));
 }
 
 bool lvwc_device_needs_no_search(dev_t device, const struct lvwc_vg *vg)
 {
 	char own[64];
 
+	if (is_lvm_layer(device))
+		return true;
+	lvwc_foreach_device(holder, LVWC_HOLDERS_OF, device)
+		if (stands_for(holder.device, device))
+			return true;
 	/* LVM makes no PV of what lies on the VG's own volumes. */
 	lvwc_format(own, sizeof(own), "LVM-%s", vg->id);
-	return is_lvm_layer(device) || lvwc_stack_each_holder(device, stands_for, &device) ||
-	       lvwc_stack_walk(device, has_uuid_prefix, own);
+	return lvwc_stack_walk(device, has_uuid_prefix, own);
 }
 
 static bool is_running(dev_t device, void *prefix)
 {
-	return has_uuid_prefix(device, prefix) && !is_lvm_layer(device) && has_data(device, NULL);
+	return has_uuid_prefix(device, prefix) && !is_lvm_layer(device) && has_data(device);
 }
 
 bool lvwc_lv_has_device(const struct lvwc_lv *lv)

@@ -49,23 +49,17 @@ static void try_place(struct lvwc_probe_places *places, const char *path, bool m
 	lvwc_fd_release(&scratch.vg_lock);
 }
 
-static bool try_partition(dev_t partition, void *places)
-{
-	char path[LVWC_NAME_SIZE];
-
-	if (lvwc_stack_node(partition, path, sizeof(path)))
-		try_place(places, path, false);
-	return false;
-}
-
 void lvwc_add_probe_place(struct lvwc_probe_places *places, const char *path, bool may_be_blank)
 {
+	char partition[LVWC_NAME_SIZE];
 	struct stat node;
 
 	if (stat(path, &node) < 0 || !S_ISBLK(node.st_mode) || !lvwc_device_is_dax(node.st_rdev))
 		return;
 	try_place(places, path, may_be_blank);
-	lvwc_stack_each_partition(node.st_rdev, try_partition, places);
+	lvwc_foreach_device(at, LVWC_PARTITIONS_OF, node.st_rdev)
+		if (lvwc_stack_node(at.device, partition, sizeof(partition)))
+			try_place(places, partition, false);
 }
 
 /* This is FNV-1a. */

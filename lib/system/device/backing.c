@@ -27,25 +27,19 @@ dev_t lvwc_loop_backing(dev_t device)
 	return lvwc_read_text(attribute.text, file, sizeof(file)) == 0 ? lvwc_device_at(file) : 0;
 }
 
-struct walk {
-	lvwc_stack_visit_fn visit;
-	void *data;
-};
-
-static bool visit_and_backing(dev_t device, void *data)
-{
-	const struct walk *walk = data;
-	const dev_t backing = lvwc_loop_backing(device);
-
-	/* A filesystem that was mounted over the file's folder may be on the loop device itself. */
-	return walk->visit(device, walk->data) ||
-	       (backing && !lvwc_stack_lies_on(backing, device) &&
-		lvwc_stack_walk(backing, visit_and_backing, data));
-}
-
 bool lvwc_backing_walk(dev_t device, lvwc_stack_visit_fn visit, void *data)
 {
-	return lvwc_stack_walk(device, visit_and_backing, &(struct walk){ visit, data });
+	lvwc_foreach_device(at, LVWC_STACK_OF, device) {
+		const dev_t backing = lvwc_loop_backing(at.device);
+
+		if (visit(at.device, data))
+			return true;
+		/* A filesystem mounted over the file's folder may be on the loop device itself. */
+		if (backing && !lvwc_stack_lies_on(backing, at.device) &&
+		    lvwc_backing_walk(backing, visit, data))
+			return true;
+	}
+	return false;
 }
 
 static bool is_device(dev_t device, void *wanted)

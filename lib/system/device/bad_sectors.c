@@ -35,12 +35,6 @@ static uint64_t listed_sectors(struct lvwc_extent extent)
 	return count;
 }
 
-static bool add_whole_device(dev_t device, void *count)
-{
-	*(uint64_t *)count += listed_sectors((struct lvwc_extent){ device, 0, UINT64_MAX });
-	return false;
-}
-
 static void add_extent(struct lvwc_extent extent, void *count)
 {
 	*(uint64_t *)count += lvwc_probe_bad_sectors(extent.device, extent.start, extent.length);
@@ -52,7 +46,8 @@ uint64_t lvwc_probe_bad_sectors(dev_t device, uint64_t start, uint64_t length)
 	uint64_t anywhere = 0;
 	uint64_t mapped = 0;
 
-	lvwc_stack_walk(device, add_whole_device, &anywhere);
+	lvwc_foreach_device(at, LVWC_STACK_OF, device)
+		anywhere += listed_sectors((struct lvwc_extent){ at.device, 0, UINT64_MAX });
 	if (anywhere == 0)
 		return 0;
 	if (listed_sectors((struct lvwc_extent){ device, 0, UINT64_MAX }) > 0)

@@ -39,16 +39,10 @@ bool lvwc_is_partly_encrypted(dev_t device)
 	return lvwc_backing_walk(device, encrypts, NULL);
 }
 
-static bool is_bare(dev_t device, void *visited)
-{
-	*(bool *)visited = true;
-	return !lvwc_is_wholly_encrypted(device);
-}
-
 bool lvwc_is_wholly_encrypted(dev_t device)
 {
 	dev_t lower = lvwc_stack_disk_of(device);
-	bool has_lower = false;
+	bool has_member = false;
 
 	if (lvwc_device_encrypts(device))
 		return true;
@@ -56,5 +50,10 @@ bool lvwc_is_wholly_encrypted(dev_t device)
 		lower = lvwc_loop_backing(device);
 	if (lower)
 		return !lvwc_stack_lies_on(lower, device) && lvwc_is_wholly_encrypted(lower);
-	return lvwc_stack_each_below(device, is_bare, &has_lower) == 0 && has_lower;
+	lvwc_foreach_device(member, LVWC_MEMBERS_OF, device) {
+		if (!lvwc_is_wholly_encrypted(member.device))
+			return false;
+		has_member = true;
+	}
+	return has_member;
 }

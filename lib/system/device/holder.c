@@ -32,11 +32,6 @@ static bool is_object(const struct search *search, const char *path)
 	       lvwc_compare_identity(&status, &search->object) == 0;
 }
 
-static bool name_upper_device(dev_t device, void *data)
-{
-	return FOUND((struct search *)data, "is in use by %s", lvwc_stack_name(device).text);
-}
-
 static int is_mount_of_it(struct libmnt_fs *mount, void *data)
 {
 	const char *source = mnt_fs_get_srcpath(mount);
@@ -47,14 +42,6 @@ static int is_mount_of_it(struct libmnt_fs *mount, void *data)
 		return false;
 	return point ? FOUND(search, "is mounted on %s", point)
 		     : FOUND(search, "is in use as swap");
-}
-
-static bool is_loop_on_it(dev_t device, void *data)
-{
-	char path[PATH_MAX];
-
-	return lvwc_sysfs_text(device, "loop/backing_file", path, sizeof(path)) == 0 &&
-	       is_object(data, path) && name_upper_device(device, data);
 }
 
 /* The permission of such a link shows how the file was opened. */
@@ -82,13 +69,30 @@ static bool has_writer(struct search *search)
 	return false;
 }
 
+static bool has_upper_device(struct search *search)
+{
+	lvwc_foreach_device(upper, LVWC_HOLDERS_OF, search->object.st_rdev)
+		return FOUND(search, "is in use by %s", lvwc_stack_name(upper.device).text);
+	return false;
+}
+
+static bool has_loop_device(struct search *search)
+{
+	char path[PATH_MAX];
+
+	lvwc_foreach_device(at, LVWC_EVERY_DEVICE, 0)
+		if (lvwc_sysfs_text(at.device, "loop/backing_file", path, sizeof(path)) == 0 &&
+		    is_object(search, path))
+			return FOUND(search, "is in use by %s", lvwc_stack_name(at.device).text);
+	return false;
+}
+
 static bool is_held(struct search *search)
 {
-	return (S_ISBLK(search->object.st_mode) &&
-		lvwc_stack_each_holder(search->object.st_rdev, name_upper_device, search)) ||
+	return (S_ISBLK(search->object.st_mode) && has_upper_device(search)) ||
 	       lvwc_each_mount(LVWC_MOUNTS, is_mount_of_it, search) > 0 ||
-	       lvwc_each_mount(LVWC_SWAPS, is_mount_of_it, search) > 0 ||
-	       lvwc_stack_each_device(is_loop_on_it, search) == 1 || has_writer(search);
+	       lvwc_each_mount(LVWC_SWAPS, is_mount_of_it, search) > 0 || has_loop_device(search) ||
+	       has_writer(search);
 }
 
 static bool is_partition_held(dev_t partition, void *data)

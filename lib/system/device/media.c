@@ -126,9 +126,8 @@ static const char *pop_name(char *path)
 	return slash + 1;
 }
 
-static bool examine_layer(dev_t device, void *data)
+static void examine_layer(dev_t device, struct lvwc_media *media)
 {
-	struct lvwc_media *media = data;
 	struct lvwc_path path = lvwc_sysfs_target(device);
 	const char *name = pop_name(path.text);
 	bool is_partition = strcmp(pop_name(path.text), "block") != 0;
@@ -146,7 +145,6 @@ static bool examine_layer(dev_t device, void *data)
 	} else if (lvwc_starts_with(name, "loop") && is_backed_by_memory(device)) {
 		note_volatile(media, "a file in memory", name);
 	}
-	return false;
 }
 
 int lvwc_probe_media(struct lvwc_ctx *ctx, dev_t device, struct lvwc_media *out)
@@ -163,7 +161,8 @@ int lvwc_probe_media(struct lvwc_ctx *ctx, dev_t device, struct lvwc_media *out)
 				 "cannot examine block device %u:%u in /sys: %s", major(device),
 				 minor(device), strerror(-rc));
 	out->dax = dax != 0;
-	lvwc_stack_walk(device, examine_layer, out);
+	lvwc_foreach_device(at, LVWC_STACK_OF, device)
+		examine_layer(at.device, out);
 	return 0;
 }
 

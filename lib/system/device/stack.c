@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "system/device/stack.h"
 
-#include <dirent.h>
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
@@ -11,8 +10,6 @@
 
 #include "system/device/dm_task.h"
 #include "system/device/sysfs.h"
-
-#define MOST_DEPTH 32 /* deeper layers are not looked at */
 
 typedef void (*extent_fn)(struct lvwc_extent lower, void *data);
 
@@ -46,47 +43,92 @@ dev_t lvwc_stack_disk_of(dev_t partition)
 	return lvwc_stack_read_number(lvwc_sysfs_path(partition, "../dev").text);
 }
 
-/* Visits the block devices in a folder of sysfs: the partitions of `disk`, or all if that is 0. */
-static int each_in(const char *path, dev_t disk, lvwc_stack_visit_fn visit, void *data)
+/* The folder of sysfs that has an entry for each of the owner's relatives. */
+static struct lvwc_path folder_of(enum lvwc_relation relation, dev_t owner)
 {
-	DIR *folder = opendir(path);
-	const struct dirent *entry;
-	bool ended = false;
+	if (relation == LVWC_EVERY_DEVICE)
+		return lvwc_path("/sys/class/block");
+	if (relation == LVWC_PARTITIONS_OF)
+		return lvwc_sysfs_folder(owner);
+	return lvwc_sysfs_path(owner, relation == LVWC_HOLDERS_OF ? "holders" : "slaves");
+}
 
-	if (!folder)
-		return -errno;
-	while (!ended && (entry = readdir(folder))) {
-		dev_t device = 0;
+static bool open_layer(struct lvwc_devices *loop)
+{
+	DIR *folder = opendir(folder_of(loop->relation, loop->device).text);
 
-		if (entry->d_name[0] != '.')
-			device = lvwc_stack_read_number(
-				lvwc_path("%s/%s/dev", path, entry->d_name).text);
-		if (device && (!disk || lvwc_stack_disk_of(device) == disk))
-			ended = !visit || visit(device, data);
+	if (!folder) {
+		loop->error = -errno;
+		return false;
 	}
-	closedir(folder);
-	return ended;
+	loop->layers[loop->depth].folder = folder;
+	loop->layers[loop->depth++].owner = loop->device;
+	return true;
 }
 
-int lvwc_stack_each_below(dev_t device, lvwc_stack_visit_fn visit, void *data)
+/* Takes the next device of the lowest layer that has one left. */
+static bool read_layers(struct lvwc_devices *loop)
 {
-	return each_in(lvwc_sysfs_path(device, "slaves").text, 0, visit, data);
+	while (loop->depth > 0) {
+		const dev_t owner = loop->layers[loop->depth - 1].owner;
+		const struct dirent *entry = readdir(loop->layers[loop->depth - 1].folder);
+
+		if (!entry)
+			closedir(loop->layers[--loop->depth].folder);
+		if (!entry || entry->d_name[0] == '.')
+			continue;
+		loop->device = lvwc_stack_read_number(
+			lvwc_path("%s/%s/dev", folder_of(loop->relation, owner).text, entry->d_name)
+				.text);
+		/* A disk's folder also links to its controller, which may be a character device. */
+		if (loop->device && (loop->relation != LVWC_PARTITIONS_OF ||
+				     lvwc_stack_disk_of(loop->device) == owner))
+			return true;
+	}
+	return false;
 }
 
-bool lvwc_stack_each_holder(dev_t device, lvwc_stack_visit_fn visit, void *data)
+bool lvwc_devices_next(struct lvwc_devices *loop)
 {
-	return each_in(lvwc_sysfs_path(device, "holders").text, 0, visit, data) > 0;
+	const bool is_first = !loop->has_begun;
+
+	loop->has_begun = true;
+	if (loop->relation != LVWC_STACK_OF)
+		return (!is_first || open_layer(loop)) && read_layers(loop);
+	if (is_first)
+		return true;
+	if (loop->depth + 1 == LVWC_MOST_LAYERS || open_layer(loop))
+		return read_layers(loop);
+	/* A partition has no folder of members. */
+	loop->device = lvwc_stack_disk_of(loop->device);
+	return loop->device || read_layers(loop);
 }
 
-/* A disk's folder also links to its controller, which may have a number as a character device. */
+void lvwc_devices_release(struct lvwc_devices *loop)
+{
+	while (loop->depth > 0)
+		closedir(loop->layers[--loop->depth].folder);
+}
+
+static int walk(enum lvwc_relation relation, dev_t start, lvwc_stack_visit_fn visit, void *data)
+{
+	LVWC_AUTO(lvwc_devices_release)
+	struct lvwc_devices at = { .relation = relation, .device = start };
+
+	while (lvwc_devices_next(&at))
+		if (!visit || visit(at.device, data))
+			return 1;
+	return at.error;
+}
+
 bool lvwc_stack_each_partition(dev_t disk, lvwc_stack_visit_fn visit, void *data)
 {
-	return each_in(lvwc_sysfs_folder(disk).text, disk, visit, data) > 0;
+	return walk(LVWC_PARTITIONS_OF, disk, visit, data) > 0;
 }
 
 int lvwc_stack_each_device(lvwc_stack_visit_fn visit, void *data)
 {
-	return each_in("/sys/class/block", 0, visit, data);
+	return walk(LVWC_EVERY_DEVICE, 0, visit, data);
 }
 
 static void format_node(const char *name, char *path, size_t size)
@@ -151,84 +193,42 @@ void lvwc_stack_each_member(dev_t device, void (*visit)(const char *path, dev_t 
 		closedir(folder);
 }
 
-struct walk {
-	lvwc_stack_visit_fn visit;
-	void *data;
-	unsigned depth;
-};
-
-static bool descend(dev_t device, void *data)
-{
-	struct walk walk = *(struct walk *)data;
-	dev_t disk;
-	int rc;
-
-	if (walk.visit(device, walk.data))
-		return true;
-	if (++walk.depth == MOST_DEPTH)
-		return false;
-	rc = lvwc_stack_each_below(device, descend, &walk);
-	if (rc >= 0)
-		return rc;
-	/* A partition has no such folder. */
-	disk = lvwc_stack_disk_of(device);
-	return disk && descend(disk, &walk);
-}
-
 bool lvwc_stack_walk(dev_t device, lvwc_stack_visit_fn visit, void *data)
 {
-	return descend(device, &(struct walk){ .visit = visit, .data = data });
-}
-
-static bool is_device(dev_t device, void *wanted)
-{
-	return device == *(dev_t *)wanted;
+	return walk(LVWC_STACK_OF, device, visit, data) > 0;
 }
 
 bool lvwc_stack_lies_on(dev_t upper, dev_t lower)
 {
-	return upper && lower && lvwc_stack_walk(upper, is_device, &lower);
+	if (!upper || !lower)
+		return false;
+	lvwc_foreach_device(at, LVWC_STACK_OF, upper)
+		if (at.device == lower)
+			return true;
+	return false;
 }
 
 bool lvwc_stack_has_holder(dev_t device)
 {
-	return lvwc_stack_each_holder(device, NULL, NULL);
-}
-
-struct disk_search {
-	dev_t other;
-	bool shared;
-	dev_t found;
-};
-
-static bool is_wanted_disk(dev_t device, void *data)
-{
-	struct disk_search *search = data;
-
-	/* A disk is a device with nothing beneath it. */
-	if (lvwc_stack_each_below(device, NULL, NULL) == 0 &&
-	    lvwc_stack_lies_on(search->other, device) == search->shared)
-		search->found = device;
-	return search->found;
+	return walk(LVWC_HOLDERS_OF, device, NULL, NULL) > 0;
 }
 
 dev_t lvwc_stack_find_disk(dev_t device, dev_t other, bool shared)
 {
-	struct disk_search search = { other, shared, 0 };
-
-	lvwc_stack_walk(device, is_wanted_disk, &search);
-	return search.found;
-}
-
-static bool is_suspended(dev_t device, void *data)
-{
-	(void)data;
-	return lvwc_sysfs_number(device, "dm/suspended");
+	/* A disk is a device with no members. A partition gives an error for those. */
+	lvwc_foreach_device(at, LVWC_STACK_OF, device)
+		if (walk(LVWC_MEMBERS_OF, at.device, NULL, NULL) == 0 &&
+		    lvwc_stack_lies_on(other, at.device) == shared)
+			return at.device;
+	return 0;
 }
 
 bool lvwc_stack_is_suspended(dev_t device)
 {
-	return lvwc_stack_walk(device, is_suspended, NULL);
+	lvwc_foreach_device(at, LVWC_STACK_OF, device)
+		if (lvwc_sysfs_number(at.device, "dm/suspended"))
+			return true;
+	return false;
 }
 
 static bool next_number(char **rest, uint64_t *number)

@@ -2,12 +2,44 @@
 /* What a block device is made of, by sysfs and device-mapper's tables. */
 #pragma once
 
+#include <dirent.h>
+
 #include "core/files.h"
 
-/*
- * A visit that gives true ends the walk, which then gives true. In a walk of one layer, a NULL
- * visit only asks whether there is any such device.
- */
+#define LVWC_MOST_LAYERS 32 /* Deeper ones are not looked at. */
+
+enum lvwc_relation {
+	LVWC_STACK_OF,   /* the device, and all beneath it */
+	LVWC_MEMBERS_OF, /* those one layer down */
+	LVWC_HOLDERS_OF, /* the dm, md and bcache devices on it, which its partitions are not */
+	LVWC_PARTITIONS_OF,
+	LVWC_EVERY_DEVICE,
+};
+
+/* A loop over block devices. Start it with only the first two members set. */
+struct lvwc_devices {
+	enum lvwc_relation relation;
+	dev_t device; /* the one to start from, and then each in turn */
+	int error;    /* -errno if a folder of sysfs could not be opened */
+	bool has_begun;
+	size_t depth;
+	struct {
+		DIR *folder;
+		dev_t owner;
+	} layers[LVWC_MOST_LAYERS];
+};
+
+bool lvwc_devices_next(struct lvwc_devices *loop);
+void lvwc_devices_release(struct lvwc_devices *loop);
+
+/* NOLINTBEGIN(bugprone-macro-parentheses): it declares `at` */
+#define lvwc_foreach_device(at, which, start)                                                      \
+	for (LVWC_AUTO(lvwc_devices_release) struct lvwc_devices at = { .relation = which,         \
+									.device = start };         \
+	     lvwc_devices_next(&at);)
+/* NOLINTEND(bugprone-macro-parentheses) */
+
+/* A visit that gives true ends the walk, which then gives true. A NULL one ends it at once. */
 typedef bool (*lvwc_stack_visit_fn)(dev_t device, void *data);
 
 /* Visits the device and all beneath it. */
@@ -18,15 +50,11 @@ bool lvwc_stack_lies_on(dev_t upper, dev_t lower);
 dev_t lvwc_stack_find_disk(dev_t device, dev_t other, bool shared);
 /* The whole device of a partition. Gives 0 for any other device. */
 dev_t lvwc_stack_disk_of(dev_t partition);
-/* Visits the devices one layer down, and gives what lvwc_stack_each_device() does. */
-int lvwc_stack_each_below(dev_t device, lvwc_stack_visit_fn visit, void *data);
-/* Visits them too, and each that has been removed, which has its last path and the number 0. */
+/* Visits the devices one layer down. One that was removed has its last path, and the number 0. */
 void lvwc_stack_each_member(dev_t device, void (*visit)(const char *path, dev_t member, void *data),
 			    void *data);
 /* Whether a dm, md or bcache device sits on it. */
 bool lvwc_stack_has_holder(dev_t device);
-/* Visits the dm, md and bcache devices that sit on a device. Its partitions are not among them. */
-bool lvwc_stack_each_holder(dev_t device, lvwc_stack_visit_fn visit, void *data);
 bool lvwc_stack_each_partition(dev_t disk, lvwc_stack_visit_fn visit, void *data);
 /* Visits every block device. Returns 1 if a visit ended the walk, else 0 or a negative errno. */
 int lvwc_stack_each_device(lvwc_stack_visit_fn visit, void *data);
