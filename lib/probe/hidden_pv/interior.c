@@ -1,9 +1,13 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "probe/hidden_pv/interior.h"
 
+#include <endian.h>
 #include <string.h>
 
-#include "probe/hidden_pv/remains.h"
+#include "format/cache/layout.h"
+#include "format/contents/displaced_pv.h"
+#include "format/segment/layers.h"
+#include "format/segment/settings_store.h"
 #include "probe/hidden_pv/upper_devices.h"
 #include "system/device/stack.h"
 
@@ -37,6 +41,31 @@ void lvwc_examine_gap(struct search *search, const struct place *place, uint64_t
 		note_displaced(search, place, &hunt);
 }
 
+/* Whether a cache begins where one of the PV's cachevols did. Other data there sets has_data. */
+static bool hunt_caches(struct lvwc_label_hunt *hunt, const struct lvwc_vg *vg,
+			const struct lvwc_pv *pv)
+{
+	lvwc_vg_foreach_lv(lv, vg) {
+		struct lvwc_descent part = { .lv = lvwc_cached_cachevol(lv) };
+		struct lvwc_settings settings;
+
+		if (!part.lv || lvwc_settings_import(lv, &settings) < 0)
+			continue;
+		for (; part.lv; lvwc_descend(&part)) {
+			const uint64_t sector = settings.value[LVWC_SETTING_START_SECTOR];
+			struct lvwc_stretch start;
+			uint32_t magic = 0;
+
+			if (lvwc_lv_locate(part.lv, sector, &start) && start.pv == pv)
+				lvwc_disk_read(hunt->disk, start.offset, &magic, sizeof(magic));
+			hunt->has_data |= magic != 0;
+			if (le32toh(magic) == LVWC_CACHE_MAGIC)
+				return true;
+		}
+	}
+	return false;
+}
+
 static void note_label_lost(struct search *search, const struct place *place)
 {
 	const char *vg = search->vg->name;
@@ -64,7 +93,7 @@ static uint64_t bytes_to_hunt(const struct place *place, bool recognised)
 void lvwc_examine_interior(struct search *search, const struct place *place, bool recognised)
 {
 	LVWC_AUTO(lvwc_disk_release) struct lvwc_disk disk = { .fd = -1 };
-	const uint64_t pv_bytes = lvwc_pv_device_bytes(search->vg, search->pv);
+	const uint64_t pv_bytes = search->device_bytes;
 	struct lvwc_label_hunt hunt = { .disk = &disk };
 	bool has_cache;
 
@@ -79,8 +108,7 @@ void lvwc_examine_interior(struct search *search, const struct place *place, boo
 	/* A header that has been lost may have been of any length. */
 	if (disk.size > pv_bytes && lvwc_hunt_at(&hunt, disk.size - pv_bytes))
 		note_displaced(search, place, &hunt);
-	has_cache = lvwc_hunt_caches(&hunt, search->vg, search->pv) &&
-		    lvwc_was_last_seen(search, place);
+	has_cache = hunt_caches(&hunt, search->vg, search->pv) && lvwc_was_last_seen(search, place);
 	if (has_cache && !recognised && place->size == pv_bytes)
 		note_label_lost(search, place);
 	else if (has_cache && !lvwc_vg_find_pv_on(search->vg, place->number))

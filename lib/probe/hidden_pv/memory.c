@@ -46,44 +46,47 @@ static uint64_t bytes_in_no_namespace(const struct lvwc_pmem *pmem)
 	return bytes;
 }
 
-static void examine(const struct lvwc_pmem *pmem, uint64_t bytes, lvwc_doubt_fn doubt, void *data)
+static void doubt(struct search *search, const char *place, const char *remedy)
 {
-	const bool is_closed = !pmem->device && (uint64_t)pmem->size_bytes >= bytes;
-	char place[128];
-
-	if (is_closed && !pmem->enabled) {
-		lvwc_format(place, sizeof(place), "%s, which is disabled", pmem->name);
-		doubt(data, place, "enable that with ndctl");
-	} else if (is_closed && pmem->mode) {
-		lvwc_format(place, sizeof(place), "%s, which has no block device in mode %s",
-			    pmem->name, pmem->mode);
-		doubt(data, place, "copy its contents to a file with daxio, and look there");
-	} else if (bytes_in_no_namespace(pmem) >= bytes) {
-		lvwc_format(place, sizeof(place), "the part of %s that is in no namespace",
-			    pmem->region);
-		doubt(data, place, "unlock its DIMMs or restore their labels with ndctl");
-	}
+	lvwc_note_place(search, LVWC_PV_PERHAPS_INSIDE, place, remedy);
 }
 
-void lvwc_each_closed_memory(struct lvwc_ctx *ctx, uint64_t bytes, lvwc_doubt_fn doubt, void *data)
+static void examine(struct search *search, const struct lvwc_pmem *pmem)
+{
+	const bool is_closed = !pmem->device && (uint64_t)pmem->size_bytes >= search->bytes;
+
+	if (is_closed && !pmem->enabled)
+		doubt(search, TEXT(search, "%s, which is disabled", pmem->name),
+		      "enable that with ndctl");
+	else if (is_closed && pmem->mode)
+		doubt(search,
+		      TEXT(search, "%s, which has no block device in mode %s", pmem->name,
+			   pmem->mode),
+		      "copy its contents to a file with daxio, and look there");
+	else if (bytes_in_no_namespace(pmem) >= search->bytes)
+		doubt(search, TEXT(search, "the part of %s that is in no namespace", pmem->region),
+		      "unlock its DIMMs or restore their labels with ndctl");
+}
+
+void lvwc_note_closed_memory(struct search *search)
 {
 	struct lvwc_pmem_list *list = NULL;
 	const struct lvwc_pmem *pmem;
 	struct lvwc_hidden_pv cxl;
 
 	if (has_nvdimm_bus_without_driver())
-		doubt(data, "an NVDIMM that has no driver", "run \"modprobe nfit\"");
+		doubt(search, "an NVDIMM that has no driver", "run \"modprobe nfit\"");
 	if (has_unmapped_dimm())
-		doubt(data, "an NVDIMM that the firmware has not mapped",
+		doubt(search, "an NVDIMM that the firmware has not mapped",
 		      "complete its interleave set");
-	if (lvwc_find_unassembled_cxl(bytes, &cxl))
-		doubt(data, cxl.place, cxl.remedy);
-	if (lvwc_pmem_list(ctx, 0, &list) < 0) {
-		doubt(data, "persistent memory that cannot be listed",
+	if (lvwc_find_unassembled_cxl(search->bytes, &cxl))
+		doubt(search, cxl.place, cxl.remedy);
+	if (lvwc_pmem_list(search->vg->ctx, 0, &list) < 0) {
+		doubt(search, "persistent memory that cannot be listed",
 		      "see why with \"lvwc devices\"");
 		return;
 	}
 	for (size_t i = 0; (pmem = lvwc_pmem_get(list, i)); i++)
-		examine(pmem, bytes, doubt, data);
+		examine(search, pmem);
 	lvwc_pmem_list_free(list);
 }

@@ -2,9 +2,7 @@
 /* Persistent memory that is in the machine but is no block device, and so cannot be searched. */
 #pragma once
 
-#include "core/context.h"
+#include "probe/hidden_pv/notes.h"
 
-typedef void (*lvwc_doubt_fn)(void *data, const char *place, const char *remedy);
-
-/* Reports each piece that could hold this many bytes, and how to get at it. */
-void lvwc_each_closed_memory(struct lvwc_ctx *ctx, uint64_t bytes, lvwc_doubt_fn doubt, void *data);
+/* Notes a doubt for each piece that could hold the PV, with the way to get at it. */
+void lvwc_note_closed_memory(struct search *search);

@@ -23,8 +23,9 @@ struct place {
 struct search {
 	const struct lvwc_vg *vg;
 	const struct lvwc_pv *pv;
-	dev_t last_seen;
-	uint64_t bytes; /* that the PV needs */
+	dev_t last_seen;       /* the block device that now has the PV's last path, or 0 */
+	uint64_t bytes;        /* that the PV needs */
+	uint64_t device_bytes; /* that its device had */
 	bool inside;
 	bool labels_only; /* in files that nobody named, a doubt means nothing */
 	struct lvwc_hidden_pv *out;

@@ -19,7 +19,6 @@
 #include "probe/hidden_pv/containers.h"
 #include "probe/hidden_pv/interior.h"
 #include "probe/hidden_pv/memory.h"
-#include "probe/hidden_pv/remains.h"
 #include "probe/hidden_pv/upper_devices.h"
 #include "system/device/presence.h"
 #include "system/device/stack.h"
@@ -365,11 +364,6 @@ static void examine_other_vgs(struct search *search)
 	}
 }
 
-static void note_doubt(void *search, const char *place, const char *remedy)
-{
-	lvwc_note_place(search, LVWC_PV_PERHAPS_INSIDE, place, remedy);
-}
-
 static void examine_file(struct search *search, const char *path)
 {
 	struct place place = { .path = TEXT(search, "%s", path) };
@@ -415,16 +409,18 @@ static void examine_images(struct search *search)
 int lvwc_find_hidden_pv(const struct lvwc_vg *vg, const struct lvwc_pv *pv, bool inside,
 			struct lvwc_hidden_pv *out)
 {
+	const char *last_path = lvwc_node_string(pv->node, "device");
+	uint64_t sectors = pv->pe_start + pv->pe_count * vg->extent_sectors;
 	struct search search = {
-		.vg = vg,
-		.pv = pv,
-		.last_seen = lvwc_pv_last_seen(pv),
-		.bytes = (pv->pe_start + pv->pe_count * vg->extent_sectors) * LVWC_SECTOR,
-		.inside = inside,
-		.out = out,
+		.vg = vg, .pv = pv, .bytes = sectors * LVWC_SECTOR, .inside = inside, .out = out
 	};
+	struct stat status;
 	int rc = 0;
 
+	lvwc_node_u64(pv->node, "dev_size", &sectors);
+	search.device_bytes = sectors * LVWC_SECTOR;
+	if (last_path && stat(last_path, &status) == 0 && S_ISBLK(status.st_mode))
+		search.last_seen = status.st_rdev;
 	*out = (struct lvwc_hidden_pv){ .whereabouts = LVWC_PV_GONE };
 	/* To the helpers that read sysfs, a file that cannot be opened is one that is not there. */
 	if (!lvwc_can_open_files(NEEDED_DESCRIPTORS))
@@ -438,7 +434,7 @@ int lvwc_find_hidden_pv(const struct lvwc_vg *vg, const struct lvwc_pv *pv, bool
 		rc = lvwc_stack_each_device(examine_device, &search);
 	examine_other_vgs(&search);
 	if (inside && !vg->on_images)
-		lvwc_each_closed_memory(vg->ctx, search.bytes, note_doubt, &search);
+		lvwc_note_closed_memory(&search);
 	for (struct other_vg *other = search.vgs; other; other = other->next)
 		lvwc_vg_release(&other->vg);
 	dm_pool_destroy(search.pool);
