@@ -354,17 +354,17 @@ int lvwc_entry_table_list_dirty(struct lvwc_entry_table *table, struct lvwc_entr
 	return list_dirty(table, dirty, 0);
 }
 
-int lvwc_entry_table_list_sample(struct lvwc_entry_table *table, struct lvwc_entry_list *dirty,
-				 uint64_t *parts)
+int lvwc_entry_table_list_sample(struct lvwc_entry_table *table, struct lvwc_entry_list *dirty)
 {
 	struct lvwc_entry_table counted = *table;
+	uint64_t parts = 1;
 
 	if (table->superblock.block_count > MOST_SAMPLED_ENTRIES)
 		LVWC_TRY(list_dirty(&counted, dirty, UINT64_MAX));
 	dirty->count = 0;
-	for (*parts = 1; counted.counts.dirty / *parts > MOST_SAMPLED_ENTRIES;)
-		*parts *= 2;
-	return list_dirty(table, dirty, (*parts - 1) * SAMPLED_STRETCH_BLOCKS);
+	while (counted.counts.dirty / parts > MOST_SAMPLED_ENTRIES)
+		parts *= 2;
+	return list_dirty(table, dirty, (parts - 1) * SAMPLED_STRETCH_BLOCKS);
 }
 
 int lvwc_entry_table_find_free(const struct lvwc_entry_table *table, uint64_t *slot)

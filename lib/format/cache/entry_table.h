@@ -34,8 +34,7 @@ struct lvwc_entry_table {
 int lvwc_entry_table_count(struct lvwc_entry_table *table);
 /* Fills in the counts, and lists the dirty blocks in the origin's order. */
 int lvwc_entry_table_list_dirty(struct lvwc_entry_table *table, struct lvwc_entry_list *dirty);
-/* Does the same, but of millions of blocks lists only those in one of each `parts` stretches. */
-int lvwc_entry_table_list_sample(struct lvwc_entry_table *table, struct lvwc_entry_list *dirty,
-				 uint64_t *parts);
+/* Does the same, but of millions of blocks lists only those in evenly spread stretches. */
+int lvwc_entry_table_list_sample(struct lvwc_entry_table *table, struct lvwc_entry_list *dirty);
 /* Gives 1 with the first slot that is free, and 0 if none is. */
 int lvwc_entry_table_find_free(const struct lvwc_entry_table *table, uint64_t *slot);

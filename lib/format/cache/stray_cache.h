@@ -18,7 +18,6 @@ enum lvwc_cache_search {
 	LVWC_ERASE_THROUGHOUT,  /* erases every superblock in those places */
 };
 
-/* Searches one volume in the same way, for a cache that begins within `bytes`. `out` starts zeroed.
- */
+/* Searches one volume for a cache that begins within `bytes`. `out` starts zeroed. */
 int lvwc_search_caches(struct lvwc_ctx *ctx, struct lvwc_volume *volume, uint64_t bytes,
 		       enum lvwc_cache_search kind, struct lvwc_stray_cache *out);

@@ -12,7 +12,6 @@ int lvwc_image_try_origin(struct lvwc_ctx *ctx, const struct lvwc_image *image,
 	LVWC_AUTO(lvwc_entry_list_release) struct lvwc_entry_list dirty = { 0 };
 	LVWC_AUTO(lvwc_free_release) void *block = NULL;
 	struct lvwc_entry_table table = { .ctx = ctx, .image = image };
-	uint64_t parts;
 	uint64_t size;
 	size_t count;
 
@@ -20,7 +19,7 @@ int lvwc_image_try_origin(struct lvwc_ctx *ctx, const struct lvwc_image *image,
 	LVWC_TRY(lvwc_superblock_need(ctx, image, &table.superblock));
 	if (table.superblock.state != LVWC_IMAGE_FORMATTED)
 		return 0;
-	LVWC_TRY(lvwc_entry_table_list_sample(&table, &dirty, &parts));
+	LVWC_TRY(lvwc_entry_table_list_sample(&table, &dirty));
 	size = table.superblock.block_size;
 	if (!(block = lvwc_aligned_buffer(size)))
 		return lvwc_fail_memory(ctx);

@@ -7,7 +7,7 @@
 
 #include "format/cache/image.h"
 
-/* Copies a few hundred dirty blocks from all over the origin. `failed` is the side that did. */
+/* Copies a few hundred dirty blocks from all over the origin. `failed` names the bad side. */
 int lvwc_image_try_origin(struct lvwc_ctx *ctx, const struct lvwc_image *image,
 			  struct lvwc_volume *origin, const struct lvwc_volume **failed);
 /* Writes one free block again, with what it holds. The image must be open for writing. */

@@ -13,7 +13,7 @@
 
 #define HUNTED_BYTES (64 * LVWC_MIB) /* of a disk, on which each try may cost a seek */
 
-/* The hunt has come to a label, which may be that of our PV. */
+/* Notes the label that the hunt has found, if it is our PV's and no device starts there. */
 static void note_displaced(struct search *search, const struct place *place,
 			   const struct lvwc_label_hunt *hunt)
 {

@@ -39,13 +39,6 @@ struct lvwc_backlog {
 	uint64_t places; /* the stretches of LVWC_PLACE_BYTES that it touches */
 };
 
-/* How fast this machine does the work of building a cache's index, in nanoseconds. */
-struct lvwc_index_pace {
-	double entry_ns; /* to copy one entry and put it on a list */
-	double level_ns; /* to go down one level of a tree */
-	double read_ns;  /* to read one entry from the cache device */
-};
-
 struct lvwc_hidden_pv {
 	/* From the weakest finding to the strongest. */
 	enum lvwc_whereabouts {
