@@ -6,6 +6,7 @@
 
 #include "core/devmapper_log.h"
 #include "core/text.h"
+#include "system/lvm/installed.h"
 
 #define OBJECT_TYPE 1
 /* libdevmapper sets this bit on what it means for standard error. */

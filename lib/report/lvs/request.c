@@ -10,6 +10,7 @@
 #include "report/lvs/volume_fields.h"
 #include "system/lvm/config.h"
 #include "system/lvm/config_load.h"
+#include "system/lvm/installed.h"
 
 #define BLANKS " \t\r\n"
 #define MAX_CACHE_FIELDS 64
@@ -285,14 +286,6 @@ static uint32_t layout_flags(struct lvwc_ctx *ctx, const struct lvwc_report_opti
 	if (options->rows || lvwc_config_bool(ctx, "report/columns_as_rows", false))
 		flags |= DM_REPORT_OUTPUT_COLUMNS_AS_ROWS;
 	return flags;
-}
-
-bool lvwc_devmapper_is_at_least(const char *version)
-{
-	char installed[64] = "";
-
-	return dm_get_library_version(installed, sizeof(installed)) &&
-	       strverscmp(installed, version) >= 0;
 }
 
 static int read_headings(struct lvwc_lvs_request *request)

@@ -55,9 +55,6 @@ struct lvwc_lvs_request {
 	bool wants_health;
 };
 
-/* The library that runs may be newer than the one that lvwc was built with. */
-bool lvwc_devmapper_is_at_least(const char *version);
-
 int lvwc_request_new(struct lvwc_ctx *ctx, const struct lvwc_report_options *options,
 		     struct lvwc_lvs_request **out);
 void lvwc_request_release(struct lvwc_lvs_request **request);

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* The only place that runs lvm. It refuses to while the context holds a lock. */
+/* Runs the commands of stock lvm. It refuses to while the context holds a lock. */
 #pragma once
 
 #include "core/context.h"

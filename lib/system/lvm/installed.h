@@ -1,13 +1,13 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/*
- * What the installed lvm can do. That is asked under a lock and for image files, where lvm cannot
- * be run, so the answers come from the text in its program.
- */
+/* The versions of the installed lvm and of libdevmapper. */
 #pragma once
 
 #include "core/context.h"
 
-/* Whether it has keys for pause_writeback and metadata_only. */
-bool lvwc_stock_has_newer_keys(struct lvwc_ctx *ctx);
-/* Its version, such as "2.03.16", or "" if that cannot be told. */
-struct lvwc_text lvwc_stock_version(void);
+/* Runs lvm, so no lock may be held. The context keeps the version: "2.03.16", or "" if unknown. */
+int lvwc_stock_ask_version(struct lvwc_ctx *ctx);
+/* Whether that version has keys for pause_writeback and metadata_only. */
+bool lvwc_stock_has_newer_keys(const struct lvwc_ctx *ctx);
+
+/* The library that runs may be another than the one that lvwc was built with. */
+bool lvwc_devmapper_is_at_least(const char *version);
