@@ -205,7 +205,7 @@ static int exit_code(struct cli *cli, int rc)
 	if (rc >= 0)
 		return rc;
 	if (cli->command && cli->command->report_failure)
-		return cli->command->report_failure(cli, rc, cli_error_text(cli));
+		return cli->command->report_failure(cli, cli_error_text(cli));
 	cli_print_error(cli);
 	return rc == -EINVAL ? CLI_EXIT_USAGE : CLI_EXIT_FAILURE;
 }

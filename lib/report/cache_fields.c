@@ -110,7 +110,11 @@ static bool get_setting(const struct lvwc_row *row, unsigned index, struct lvwc_
 	FIELD(key, title, get_counter, LVWC_COUNTER_##which, text, .unit = LVWC_FIELD_##counted,   \
 	      .metric = "lvwc_" name "_total")
 
-static const struct lvwc_field state_fields[] = {
+#define FIRST_SETTING 8 /* how many rows come before the settings */
+#define SETTING(id) (FIRST_SETTING + LVWC_SETTING_##id)
+
+/* A new field goes last, so that the columns of writecache_all keep their places. */
+static struct lvwc_field fields[] = {
 	FIELD("mode", "Mode", get_text, MODE, "How the kernel uses the cache device: pmem or ssd",
 	      .type = LVWC_FIELD_TEXT),
 	FIELD("block_size", "BlockSize", get_figure, BLOCK_SIZE, "Bytes in a cache block",
@@ -128,11 +132,17 @@ static const struct lvwc_field state_fields[] = {
 	      .metric = "lvwc_writeback_bytes"),
 	FIELD("error", "Error", get_figure, ERROR, "1 when the cache has failed and refuses writes",
 	      .in_stock = true, .type = LVWC_FIELD_FLAG, .metric = "lvwc_error"),
-};
 
-static const struct lvwc_field counter_fields[LVWC_COUNTER_COUNT] = {
-	COUNTER("read_blocks", "ReadBlocks", READS, BLOCKS, "read_bytes",
-		"Data read from the volume"),
+	/* Each setting has a row, which is filled in from the table of settings. */
+	[SETTING(HIGH_WATERMARK)] = { .heading = "High%",
+				      .unit = LVWC_FIELD_PERCENT,
+				      .metric = "lvwc_high_watermark_ratio" },
+	[SETTING(LOW_WATERMARK)] = { .heading = "Low%",
+				     .unit = LVWC_FIELD_PERCENT,
+				     .metric = "lvwc_low_watermark_ratio" },
+
+	[SETTING(COUNT)] = COUNTER("read_blocks", "ReadBlocks", READS, BLOCKS, "read_bytes",
+				   "Data read from the volume"),
 	COUNTER("read_hits", "ReadHits", READ_HITS, BLOCKS, "read_hit_bytes",
 		"Reads served from the cache"),
 	COUNTER("written_blocks", "WrittenBlocks", WRITES, BLOCKS, "written_bytes",
@@ -150,10 +160,7 @@ static const struct lvwc_field counter_fields[LVWC_COUNTER_COUNT] = {
 	COUNTER("flushes", "Flushes", FLUSHES, PLAIN, "flushes", "Flush requests to the volume"),
 	COUNTER("discarded_blocks", "DiscardedBlocks", DISCARDS, BLOCKS, "discarded_bytes",
 		"Data discarded from the volume"),
-};
 
-/* These come last, so that the columns of writecache_all keep their places. */
-static const struct lvwc_field later_fields[] = {
 	FIELD("pass_running", "Pass", get_figure, PASS_RUNNING,
 	      "1 while lvwc has the kernel write back in the origin's order",
 	      .type = LVWC_FIELD_FLAG, .metric = "lvwc_pass_running"),
@@ -177,16 +184,6 @@ static const struct lvwc_field later_fields[] = {
 	      .from_health = true),
 };
 
-/* The rest of each row comes from the table of settings. */
-static struct lvwc_field setting_fields[LVWC_SETTING_COUNT] = {
-	[LVWC_SETTING_HIGH_WATERMARK] = { .heading = "High%",
-					  .unit = LVWC_FIELD_PERCENT,
-					  .metric = "lvwc_high_watermark_ratio" },
-	[LVWC_SETTING_LOW_WATERMARK] = { .heading = "Low%",
-					 .unit = LVWC_FIELD_PERCENT,
-					 .metric = "lvwc_low_watermark_ratio" },
-};
-
 static void heading_from_key(const char *key, char *heading)
 {
 	for (const char *at = key; *at; at++)
@@ -197,7 +194,7 @@ static void heading_from_key(const char *key, char *heading)
 static void derive_setting_fields(void)
 {
 	for (unsigned id = 0; id < LVWC_SETTING_COUNT; id++) {
-		struct lvwc_field *field = &setting_fields[id];
+		struct lvwc_field *field = &fields[FIRST_SETTING + id];
 
 		lvwc_format(field->id, sizeof(field->id), LVWC_FIELD_PREFIX "%s",
 			    lvwc_setting_key(id));
@@ -215,16 +212,7 @@ const struct lvwc_field *lvwc_cache_field(size_t index)
 	static pthread_once_t once = PTHREAD_ONCE_INIT;
 
 	pthread_once(&once, derive_setting_fields);
-	if (index < LVWC_COUNT(state_fields))
-		return &state_fields[index];
-	index -= LVWC_COUNT(state_fields);
-	if (index < LVWC_COUNT(setting_fields))
-		return &setting_fields[index];
-	index -= LVWC_COUNT(setting_fields);
-	if (index < LVWC_COUNT(counter_fields))
-		return &counter_fields[index];
-	index -= LVWC_COUNT(counter_fields);
-	return index < LVWC_COUNT(later_fields) ? &later_fields[index] : NULL;
+	return index < LVWC_COUNT(fields) ? &fields[index] : NULL;
 }
 
 bool lvwc_field_is_named(const char *id, const char *name, size_t length)

@@ -71,7 +71,7 @@ struct cli_command {
 	/* Returns an exit code, or a negative errno after the library or cli_fail() said why. */
 	int (*run)(struct cli *cli);
 	/* If set, this reports any failure, even a bad command line, and returns the exit code. */
-	int (*report_failure)(struct cli *cli, int rc, const char *message);
+	int (*report_failure)(struct cli *cli, const char *message);
 	/*
 	 * If set, the command also runs through a drop-in link of its name. Returning false hands
 	 * the command line to stock lvm. It is called even if the line has an unknown option.

@@ -100,9 +100,8 @@ static int run(struct cli *cli)
 }
 
 /* A monitoring system reads one line of stdout, and takes what follows a | as figures. */
-static int report_failure(struct cli *cli, int rc, const char *message)
+static int report_failure(struct cli *cli, const char *message)
 {
-	(void)rc;
 	if (cli_has(cli, "json")) {
 		printf(UNKNOWN_JSON("%s"), (char *)cli_own(cli, lvwc_json_quote(message)));
 		return EXIT_UNKNOWN;

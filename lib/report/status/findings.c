@@ -81,6 +81,7 @@ static unsigned guarded_from(const struct lvwc_cache_status *cache)
 static void judge_hardware(struct lvwc_cache_status *cache, struct dm_pool *pool)
 {
 	const struct lvwc_cache_hardware *hardware = &cache->hardware;
+	const struct lvwc_media *media = &hardware->media;
 	const char *move = lvwc_pool_printf(
 		pool,
 		"move the cache to a device that \"lvwc devices\" lists, as lvwc-replace(8) says, "
@@ -112,18 +113,19 @@ static void judge_hardware(struct lvwc_cache_status *cache, struct dm_pool *pool
 		     lvwc_pool_printf(pool, "the NVDIMM %s under the cache asks for maintenance",
 				      hardware->degraded_dimm),
 		     "\"lvwc devices\" shows what it reports");
-	if (hardware->volatile_why)
-		find(cache,
-		     hardware->unarmed ? LVWC_CONDITION_DIMM_UNARMED : LVWC_CONDITION_VOLATILE,
+	if (media->volatile_why[0])
+		find(cache, media->unarmed ? LVWC_CONDITION_DIMM_UNARMED : LVWC_CONDITION_VOLATILE,
 		     lvwc_pool_printf(pool,
 				      "the cache is on %s, so a power cut would lose its data",
-				      hardware->volatile_why),
+				      media->volatile_why),
 		     move);
-	if (hardware->slow_namespace && cache->facts.mode == LVWC_MODE_SSD && !guarded_from(cache))
+	/* A mirror over fsdax namespaces gives up pmem mode on purpose, and is not listed. */
+	if (media->namespace_name[0] && (media->slow_mode[0] || media->dax) &&
+	    cache->facts.mode == LVWC_MODE_SSD && !guarded_from(cache))
 		find(cache, LVWC_CONDITION_SSD_MODE,
 		     lvwc_pool_printf(pool,
 				      "the persistent memory of %s runs in the slower ssd mode",
-				      hardware->slow_namespace),
+				      media->namespace_name),
 		     "pmem mode needs an fsdax namespace: \"lvwc devices\" shows how to make one");
 }
 
@@ -333,7 +335,9 @@ bool lvwc_cache_status_judge(struct lvwc_cache_status *cache, struct dm_pool *po
 	lvwc_foreach_fault(fault, ~0U)
 		judge_fault(cache, fault, pool);
 	gravest = lvwc_cache_status_finding(cache, 0);
-	cache->facts.health = gravest ? gravest->code : cache->media.unmonitored ? "unknown" : "ok";
+	cache->facts.health = gravest                             ? gravest->code
+			      : cache->hardware.media.unmonitored ? "unknown"
+								  : "ok";
 	for (size_t i = 0; i < LVWC_CONDITION_COUNT; i++)
 		if (cache->findings[i].code &&
 		    (!cache->findings[i].text || !cache->findings[i].remedy))

@@ -47,7 +47,6 @@ static void find_outage(struct lvwc_cache_status *cache, enum lvwc_side side, de
 static int look_under(struct lvwc_ctx *ctx, struct lvwc_cache_status *cache)
 {
 	struct lvwc_cache_hardware *hardware = &cache->hardware;
-	struct lvwc_media *media = &cache->media;
 	dev_t shared = lvwc_stack_find_disk(cache->cache_device, cache->origin_device, true);
 
 	lvwc_read_exposure(ctx,
@@ -58,18 +57,12 @@ static int look_under(struct lvwc_ctx *ctx, struct lvwc_cache_status *cache)
 	find_outage(cache, LVWC_SIDE_ORIGIN, cache->origin_device);
 	if (hardware->outages[LVWC_SIDE_CACHE].is_dead)
 		return 0;
-	LVWC_TRY(lvwc_probe_media(ctx, cache->cache_device, media));
-	cache->facts.health_unknown = media->health_unknown;
+	LVWC_TRY(lvwc_probe_media(ctx, cache->cache_device, &hardware->media));
+	cache->facts.health_unknown = hardware->media.health_unknown;
 	hardware->bad_sectors = lvwc_probe_bad_sectors(cache->cache_device, 0, UINT64_MAX);
-	hardware->unarmed = media->unarmed;
 	hardware->holds_plaintext = lvwc_is_partly_encrypted(cache->origin_device) &&
 				    !lvwc_is_wholly_encrypted(cache->cache_device);
 	lvwc_probe_hibernation(NULL, cache->number, &hardware->hibernation);
-	if (media->volatile_why[0])
-		hardware->volatile_why = media->volatile_why;
-	/* A mirror over fsdax namespaces gives up pmem mode on purpose, and is not listed. */
-	if (media->namespace_name[0] && (media->slow_mode[0] || media->dax))
-		hardware->slow_namespace = media->namespace_name;
 	lvwc_stack_walk(cache->cache_device, name_degraded_array, hardware);
 	if (shared)
 		lvwc_stack_node(shared, hardware->shared_disk, sizeof(hardware->shared_disk));
@@ -91,7 +84,8 @@ static void note_dimms(const struct lvwc_pmem *pmem, struct lvwc_cache_status *c
 		const bool only_unarmed =
 			dimm->unarmed && dimm->health == LVWC_PMEM_CRITICAL && !dimm->failures[0];
 
-		if (dimm->health >= LVWC_PMEM_CRITICAL && !(only_unarmed && cache->media.unarmed))
+		if (dimm->health >= LVWC_PMEM_CRITICAL &&
+		    !(only_unarmed && cache->hardware.media.unarmed))
 			cache->hardware.failed_dimm = dimm->name;
 		else if (dimm->health == LVWC_PMEM_NON_CRITICAL)
 			cache->hardware.degraded_dimm = dimm->name;
@@ -115,7 +109,7 @@ int lvwc_status_read_hardware(struct lvwc_ctx *ctx, struct lvwc_status *status)
 		if (status->asked_dimms)
 			return rc;
 		lvwc_warn(ctx, "%s", lvwc_ctx_error(ctx));
-		cache->facts.health_unknown = cache->media.unmonitored = true;
+		cache->facts.health_unknown = cache->hardware.media.unmonitored = true;
 	}
 	if (!status->asked_dimms || lvwc_status_all_count(status) == 0)
 		return 0;

@@ -50,14 +50,12 @@ struct lvwc_cache_hardware {
 	struct lvwc_outage outages[2]; /* by enum lvwc_side */
 	const char *failed_dimm;
 	const char *degraded_dimm;
-	const char *volatile_why;
-	const char *slow_namespace; /* persistent memory that is used as a disk */
+	struct lvwc_media media;
 	char degraded_array[LVWC_NODE_SIZE];
 	char shared_disk[LVWC_NODE_SIZE]; /* under both the cache and the origin */
 	bool origin_has_own_disk;
 	bool holds_plaintext; /* The origin is encrypted, and the cache is not. */
 	struct lvwc_hibernation hibernation;
-	bool unarmed;
 	uint64_t bad_sectors;
 	unsigned failed_legs; /* of a mirrored cachevol */
 };
@@ -77,8 +75,7 @@ struct lvwc_cache_status {
 	bool pass_stalled; /* a sorted pass completes no writes */
 	char failed_device[LVWC_DEVICE_LIST_SIZE]; /* if the cache has met an error */
 	struct lvwc_cache_facts facts;
-	struct lvwc_media media;
-	struct lvwc_cache_hardware hardware; /* its texts lie in `media` or in the list of pmem */
+	struct lvwc_cache_hardware hardware; /* its texts lie in the list of pmem */
 	struct lvwc_exposure exposure;
 	struct lvwc_activity totals;
 	struct lvwc_activity recent; /* since the previous reading; all zero without one */

@@ -109,7 +109,7 @@ static void each_condition_has_its_severity(void **state)
 		const char *code;
 	} cases[] = {
 		{ { .failed_dimm = "nmem0" }, LVWC_SEVERITY_CRITICAL, "dimm_failed" },
-		{ { .volatile_why = "x", .unarmed = true },
+		{ { .media = { .volatile_why = "x", .unarmed = true } },
 		  LVWC_SEVERITY_CRITICAL,
 		  "dimm_unarmed" },
 		{ { .bad_sectors = 1 }, LVWC_SEVERITY_CRITICAL, "bad_blocks" },
@@ -120,7 +120,7 @@ static void each_condition_has_its_severity(void **state)
 		  LVWC_SEVERITY_WARNING,
 		  "origin_on_cache_device" },
 		{ { .degraded_dimm = "nmem0" }, LVWC_SEVERITY_WARNING, "dimm_degraded" },
-		{ { .volatile_why = "a RAM disk" }, LVWC_SEVERITY_WARNING, "volatile" },
+		{ { .media.volatile_why = "a RAM disk" }, LVWC_SEVERITY_WARNING, "volatile" },
 	};
 
 	(void)state;
