@@ -60,12 +60,12 @@ struct lvwc_field {
 	char id[DM_REPORT_FIELD_TYPE_ID_LEN];
 	char heading[DM_REPORT_FIELD_TYPE_HEADING_LEN];
 	const char *help;
+	const char *metric; /* its name for Prometheus, or NULL */
 	/* Returns false when the value is unknown. */
 	bool (*get)(const struct lvwc_row *row, unsigned index, struct lvwc_value *value);
 	unsigned index;
 	enum lvwc_field_type type;
 	enum lvwc_field_unit unit;
-	const char *metric; /* its name for Prometheus, or NULL */
 	int width;          /* at least that of the heading */
 	bool right_aligned; /* text only: the other types decide for themselves */
 	bool in_stock;      /* stock lvs has it too */

@@ -140,8 +140,8 @@ static int read_lv(struct reader *reader, struct lvwc_lv *lv, bool vg_is_ours)
 	if (!cache || !request->caches_only)
 		return 0;
 	if (cache->status.error)
-		lvwc_warn(reader->ctx, "the cache of %s/%s has failed; \"lvwc status\" says more",
-			  lv->vg->name, lv->name);
+		lvwc_warn(reader->ctx, "the cache of %s has failed; \"lvwc status\" says more",
+			  lvwc_full_name(lv));
 	if (!request->options.all)
 		return 0;
 	if (bearer != lv)

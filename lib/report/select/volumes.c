@@ -102,10 +102,9 @@ static int add_if_wanted(struct listing *listing, struct lvwc_lv *lv)
 		listing->device ? LVWC_MATCH_INCLUDED : lvwc_targets_match(&listing->targets, lv);
 	const struct lvwc_lv *bearer = lvwc_lv_cache_bearer(lv);
 	const bool named = match == LVWC_MATCH_LV;
-	char name[2 * LVWC_NAME_SIZE];
+	const char *name = lvwc_full_name(lv);
 	struct entry *entry;
 
-	lvwc_format(name, sizeof(name), "%s/%s", lv->vg->name, lv->name);
 	if (match == LVWC_MATCH_NONE || (!named && !lvwc_lv_has_flag(lv, "VISIBLE")) ||
 	    (listing->selected && !dm_hash_lookup(listing->selected, name)) ||
 	    (listing->only_caches && !named && !has_wanted_cache(listing, bearer)))
