@@ -14,13 +14,11 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "core/clock.h"
 #include "core/files.h"
 #include "core/log.h"
 
 #define MOST_EXTENTS 256 /* in one call */
 #define MOST_DEPTH 900   /* Each level keeps a descriptor, of which 1024 are usual. */
-#define PROGRESS_INTERVAL_MS 50
 /* Changing an access time would put more into the cache. */
 #define OPEN_FLAGS (O_RDONLY | O_NOATIME | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY | O_CLOEXEC)
 
@@ -29,32 +27,15 @@ struct walk {
 	const struct lvwc_mount *mount;
 	struct fiemap *map;
 	char *path;
-	struct lvwc_progress progress;
-	uint64_t started_ms;
-	uint64_t reported_ms;
+	struct lvwc_work work;
 };
-
-static void report_progress(struct walk *walk, bool finished)
-{
-	struct lvwc_progress *progress = &walk->progress;
-	const uint64_t now = lvwc_now_ms();
-
-	if (!finished && now - walk->reported_ms < PROGRESS_INTERVAL_MS)
-		return;
-	walk->reported_ms = now;
-	progress->finished = finished;
-	if (finished)
-		progress->left_bytes = 0;
-	progress->bytes_per_second = (progress->total_bytes - progress->left_bytes) /
-				     (now - walk->started_ms + 1) * 1000;
-	lvwc_report_progress(walk->request->ctx, progress);
-}
 
 static uint64_t claim_extent(struct walk *walk, const struct fiemap_extent *extent)
 {
+	uint64_t *left = &walk->work.progress.left_bytes;
 	uint64_t bytes = 0;
 
-	walk->progress.left_bytes -= LVWC_MIN(walk->progress.left_bytes, extent->fe_length);
+	*left -= LVWC_MIN(*left, extent->fe_length);
 	if (extent->fe_flags & FIEMAP_EXTENT_UNKNOWN)
 		return 0;
 	for (const struct lvwc_piece *at = walk->mount->pieces; at; at = at->next) {
@@ -119,7 +100,7 @@ static int visit_entry(struct walk *walk, int folder, const struct dirent *entry
 	struct stat status;
 
 	LVWC_TRY(lvwc_check_interrupt(walk->request->ctx));
-	report_progress(walk, false);
+	lvwc_report_work(walk->request->ctx, &walk->work, false);
 	if (fstatat(folder, entry->d_name, &status, AT_SYMLINK_NOFOLLOW | AT_NO_AUTOMOUNT) < 0)
 		return report(walk, entry->d_ino, -1);
 	if (status.st_dev != walk->mount->device ||
@@ -181,8 +162,7 @@ int lvwc_walk_files(const struct lvwc_file_walk *request, struct lvwc_mount *mou
 		.mount = mount,
 		.map = map,
 		.path = path,
-		.progress = { .volume = request->volume, .activity = "searching the files" },
-		.started_ms = lvwc_now_ms(),
+		.work.progress = { .volume = request->volume, .activity = "searching the files" },
 	};
 	struct statvfs usage;
 	struct stat status;
@@ -198,9 +178,10 @@ int lvwc_walk_files(const struct lvwc_file_walk *request, struct lvwc_mount *mou
 		return lvwc_fail_errno(request->ctx, "cannot open %s", mount->point);
 	mount->is_walked = true;
 	lvwc_format(path, path_size, "%s", strcmp(mount->point, "/") == 0 ? "" : mount->point);
-	walk.progress.total_bytes = walk.progress.left_bytes =
+	walk.work.progress.total_bytes = walk.work.progress.left_bytes =
 		(uint64_t)(usage.f_blocks - usage.f_bfree) * usage.f_frsize;
 	rc = walk_folder(&walk, rc, status.st_ino, 0);
-	report_progress(&walk, true);
+	walk.work.progress.left_bytes = 0;
+	lvwc_report_work(request->ctx, &walk.work, true);
 	return rc;
 }
