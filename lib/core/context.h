@@ -33,12 +33,7 @@ struct lvwc_ctx {
 
 	struct lvwc_kept config;
 	struct lvwc_kept scan;
-	/* Whether the installed lvm has the metadata keys that came with 2.03.18. */
-	enum {
-		LVWC_NEWER_KEYS_UNKNOWN,
-		LVWC_NEWER_KEYS_ABSENT,
-		LVWC_NEWER_KEYS_PRESENT
-	} newer_keys;
+	struct lvwc_text lvm_version; /* of the installed lvm; "" until that is asked */
 
 	volatile sig_atomic_t interrupted;
 	bool in_trial;           /* The dry run comes before a real one, and needs no estimates. */

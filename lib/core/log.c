@@ -5,6 +5,10 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "core/clock.h"
+
+#define PROGRESS_INTERVAL_MS 50
+
 static void hold(struct lvwc_ctx *ctx, enum lvwc_log_level level, const char *message)
 {
 	size_t size = strlen(message) + 1;
@@ -67,4 +71,21 @@ void lvwc_report_progress(struct lvwc_ctx *ctx, struct lvwc_progress *progress)
 	progress->seconds_left = rate ? (int64_t)((progress->left_bytes + rate - 1) / rate) : -1;
 	if (ctx->progress && !ctx->holding_messages)
 		ctx->progress(ctx->progress_data, progress);
+}
+
+void lvwc_report_work(struct lvwc_ctx *ctx, struct lvwc_work *work, bool finished)
+{
+	struct lvwc_progress *progress = &work->progress;
+	const uint64_t now = lvwc_now_ms();
+
+	if (!work->started_ms)
+		work->started_ms = now;
+	if (!finished && now - work->reported_ms < PROGRESS_INTERVAL_MS)
+		return;
+	work->reported_ms = now;
+	progress->finished = finished;
+	if (now - work->started_ms >= PROGRESS_INTERVAL_MS)
+		progress->bytes_per_second = (progress->total_bytes - progress->left_bytes) * 1000 /
+					     (now - work->started_ms);
+	lvwc_report_progress(ctx, progress);
 }

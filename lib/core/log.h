@@ -22,3 +22,13 @@ int lvwc_confirm(struct lvwc_ctx *ctx, unsigned kinds, const char *question);
 
 /* Fills in seconds_left from the rate, and tells the caller. */
 void lvwc_report_progress(struct lvwc_ctx *ctx, struct lvwc_progress *progress);
+
+/* Work on a known number of bytes, whose rate is the mean since its first report. */
+struct lvwc_work {
+	struct lvwc_progress progress;
+	uint64_t started_ms;
+	uint64_t reported_ms;
+};
+
+/* Reports its progress, unless that was done a moment ago and it has not finished. */
+void lvwc_report_work(struct lvwc_ctx *ctx, struct lvwc_work *work, bool finished);

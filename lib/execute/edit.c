@@ -49,11 +49,8 @@ static int no_edit(const struct edit *edit)
 
 static int store_settings(const struct edit *edit)
 {
-	const struct lvwc_settings *settings = &edit->step->table.settings;
-
-	return lvwc_settings_export(edit->now->lv, settings,
-				    lvwc_settings_have_newer_keys(settings) &&
-					    lvwc_stock_has_newer_keys(edit->now->ctx));
+	return lvwc_settings_export(edit->now->lv, &edit->step->table.settings,
+				    lvwc_stock_has_newer_keys(edit->now->ctx));
 }
 
 static int attach(const struct edit *edit)

@@ -340,10 +340,7 @@ int lvwc_gather(struct lvwc_job *job, const struct lvwc_wanted_fact *wanted)
 	case LVWC_FACT_TARGET:
 		facts->has_target =
 			now->has_kernel && lvwc_dm_target_version(job->ctx, &facts->target) == 0;
-		return 0;
-	case LVWC_FACT_INSTALLED_LVM:
-		facts->lvm_has_newer_keys = lvwc_stock_has_newer_keys(job->ctx);
-		facts->lvm_version = lvwc_stock_version();
+		facts->lvm.may_be_old = !lvwc_devmapper_is_at_least("1.02.173");
 		return 0;
 	case LVWC_FACT_KERNEL_FAULT ... LVWC_FACT_KERNEL_FAULT_LAST:
 		return gather_kernel_fault(job, wanted->fact - LVWC_FACT_KERNEL_FAULT);
@@ -399,6 +396,12 @@ int lvwc_gather(struct lvwc_job *job, const struct lvwc_wanted_fact *wanted)
 		return lvwc_gather_encryption(job, &wanted->cachevol);
 	case LVWC_FACT_INITRAMFS:
 		return lvwc_gather_initramfs(job, &wanted->cachevol);
+	case LVWC_FACT_INSTALLED_LVM:
+		lvwc_job_unlock(job);
+		LVWC_TRY(lvwc_stock_ask_version(job->ctx));
+		facts->lvm.has_newer_keys = lvwc_stock_has_newer_keys(job->ctx);
+		facts->lvm.version = job->ctx->lvm_version;
+		return LVWC_LOOK_AGAIN;
 	case LVWC_FACT_ORIGIN_RATE:
 		lvwc_job_unlock(job);
 		facts->origin_rate = lvwc_sample_origin_rate(job->ctx, now->device, wanted->bytes);

@@ -262,13 +262,15 @@ int lvwc_look(struct lvwc_job *job)
 
 void lvwc_forget_snapshot(struct lvwc_job *job)
 {
-	static const enum lvwc_fact lasting[] = { LVWC_FACT_TARGET, LVWC_FACT_INITRAMFS,
-						  LVWC_FACT_ORIGIN_RATE, LVWC_FACT_OFFER_ANSWER };
+	static const enum lvwc_fact lasting[] = { LVWC_FACT_TARGET, LVWC_FACT_INSTALLED_LVM,
+						  LVWC_FACT_INITRAMFS, LVWC_FACT_ORIGIN_RATE,
+						  LVWC_FACT_OFFER_ANSWER };
 	struct lvwc_snapshot *now = &job->snapshot;
 	struct lvwc_snapshot next = {
 		.ctx = job->ctx,
 		.facts = { .has_target = now->facts.has_target,
 			   .target = now->facts.target,
+			   .lvm = now->facts.lvm,
 			   .initramfs = now->facts.initramfs,
 			   .origin_rate = now->facts.origin_rate,
 			   .offer_accepted = now->facts.offer_accepted },

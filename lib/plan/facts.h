@@ -15,7 +15,6 @@
 
 enum lvwc_fact {
 	LVWC_FACT_TARGET,
-	LVWC_FACT_INSTALLED_LVM,
 	LVWC_FACT_KERNEL_FAULT, /* There is one for each fault. */
 	LVWC_FACT_KERNEL_FAULT_LAST = LVWC_FACT_KERNEL_FAULT + LVWC_FAULT_COUNT - 1,
 	LVWC_FACT_MEMORY,
@@ -41,7 +40,8 @@ enum lvwc_fact {
 	LVWC_FACT_LEFTOVER_USE,
 	LVWC_FACT_ENCRYPTION,
 
-	/* These take seconds, so they are gathered unlocked, and kept for the next snapshot. */
+	/* These take seconds or run lvm, so they are gathered unlocked, and kept. */
+	LVWC_FACT_INSTALLED_LVM,
 	LVWC_FACT_INITRAMFS,
 	LVWC_FACT_ORIGIN_RATE,
 	LVWC_FACT_OFFER_ANSWER,
@@ -101,8 +101,11 @@ struct lvwc_facts {
 
 	bool has_target;
 	struct lvwc_target_version target;
-	bool lvm_has_newer_keys;
-	struct lvwc_text lvm_version; /* "" if it is unknown */
+	struct {
+		bool may_be_old; /* Its libdevmapper is. This comes with the target. */
+		bool has_newer_keys;
+		struct lvwc_text version; /* "" if it is unknown */
+	} lvm;
 	struct lvwc_fault_verdict kernel[LVWC_FAULT_COUNT];
 	struct lvwc_memory memory;
 	bool device_is_monitored;

@@ -167,6 +167,12 @@ def test_newer_formats_work_where_lvm_has_them(group):
         assert (
             group.lvwc(*line, "-S", ANY_ROW).json()["report"] == group.stock(*line).json()["report"]
         )
+    typed = ("lvs", *configured, "-o", "name,attr,writecache_mode")
+    assert group.lvwc(*typed, "-S", "name=none").json()["report"] == [{"lv": []}]
+    assert "there is no field" in group.lvwc(*typed, "-o+nonesuch", check=3).stderr
+    mixed = group.lvwc(*typed, "-O", "vg_name,-writecache_mode,-name").json()["report"][0]["lv"]
+    order = [(row["writecache_mode"], row["lv_name"]) for row in mixed]
+    assert order == sorted(order, reverse=True) != []
     line = ("lvs", *configured, "--reportformat", "basic", "-o", "name,attr,size")
     assert group.lvwc(*line, "-S", ANY_ROW).stdout == group.stock(*line).stdout
 

@@ -9,7 +9,6 @@
 #include "system/device/direct_io.h"
 
 #define REQUEST_BYTES LVWC_MIB
-#define PROGRESS_INTERVAL_MS 50
 
 struct copy {
 	struct lvwc_ctx *ctx;
@@ -20,9 +19,7 @@ struct copy {
 	struct lvwc_write_back_result *result;
 	char *buffer;
 
-	struct lvwc_progress progress;
-	uint64_t started_ms;
-	uint64_t reported_ms;
+	struct lvwc_work work;
 
 	uint64_t lost_first; /* a stretch of origin blocks that is yet to be reported */
 	uint64_t lost_count;
@@ -60,28 +57,12 @@ static void note_lost(struct copy *copy, uint64_t block)
 	copy->result->lost_blocks++;
 }
 
-static void report_progress(struct copy *copy, bool finished)
-{
-	struct lvwc_progress *progress = &copy->progress;
-	uint64_t now = lvwc_now_ms();
-	uint64_t elapsed = now - copy->started_ms;
-
-	if (!finished && now - copy->reported_ms < PROGRESS_INTERVAL_MS)
-		return;
-	copy->reported_ms = now;
-	progress->finished = finished;
-	if (elapsed >= PROGRESS_INTERVAL_MS)
-		progress->bytes_per_second =
-			(progress->total_bytes - progress->left_bytes) * 1000 / elapsed;
-	lvwc_report_progress(copy->ctx, progress);
-}
-
 static int check_may_go_on(struct copy *copy)
 {
 	if (copy->deadline_ms && lvwc_now_ms() >= copy->deadline_ms)
 		return lvwc_fail(
 			copy->ctx, -ETIMEDOUT, "time ran out with %s of %s left to write back",
-			lvwc_format_size(copy->progress.left_bytes).text, copy->image->name);
+			lvwc_format_size(copy->work.progress.left_bytes).text, copy->image->name);
 	return lvwc_check_interrupt(copy->ctx);
 }
 
@@ -134,8 +115,8 @@ static int copy_request(struct copy *copy, const struct lvwc_entry *entries, siz
 					 lvwc_ctx_error(copy->ctx));
 		copy->result->written_blocks += count;
 	}
-	copy->progress.left_bytes -= count * block_size;
-	report_progress(copy, false);
+	copy->work.progress.left_bytes -= count * block_size;
+	lvwc_report_work(copy->ctx, &copy->work, false);
 	return 0;
 }
 
@@ -150,14 +131,13 @@ static int copy_all(struct copy *copy, const struct lvwc_entry_list *dirty)
 	if (!buffer)
 		return lvwc_fail_memory(copy->ctx);
 	copy->buffer = buffer;
-	copy->progress = (struct lvwc_progress){
+	copy->work.progress = (struct lvwc_progress){
 		.volume = copy->image->name,
 		.activity = "writing back",
 		.total_bytes = (uint64_t)dirty->count * copy->superblock->block_size,
 		.left_bytes = (uint64_t)dirty->count * copy->superblock->block_size,
 	};
-	copy->started_ms = lvwc_now_ms();
-	report_progress(copy, false);
+	lvwc_report_work(copy->ctx, &copy->work, false);
 
 	for (size_t i = 0; rc == 0 && i < dirty->count; i = end) {
 		/* Requests end on multiples of their size, which spares RAID a partial stripe. */
@@ -168,7 +148,7 @@ static int copy_all(struct copy *copy, const struct lvwc_entry_list *dirty)
 	}
 	if (rc == 0)
 		rc = lvwc_volume_sync(copy->origin);
-	report_progress(copy, true);
+	lvwc_report_work(copy->ctx, &copy->work, true);
 	report_lost(copy);
 	return rc;
 }

@@ -84,9 +84,7 @@ int lvwc_layers_attach(struct lvwc_lv *lv, struct lvwc_lv *cachevol, const char 
 		LVWC_TRY(lvwc_node_set_string(lv->vg, lv->node, "profile", profile));
 	LVWC_TRY(add_segment(lv, origin, cachevol));
 	LVWC_TRY(lvwc_vg_relink(lv->vg));
-	return lvwc_settings_export(lv, settings,
-				    lvwc_settings_have_newer_keys(settings) &&
-					    lvwc_stock_has_newer_keys(lv->vg->ctx));
+	return lvwc_settings_export(lv, settings, lvwc_stock_has_newer_keys(lv->vg->ctx));
 }
 
 int lvwc_layers_detach(struct lvwc_lv *lv)

@@ -89,9 +89,12 @@ static int has_integrity(const struct lvwc_lv *lv, void *data)
 /* The installed lvm activates the volume at boot, and older ones lack keys that we store. */
 static int check_lvm_version(struct lvwc_round *round)
 {
-	const char *version = round->snapshot->facts.lvm_version.text;
+	const char *version = round->snapshot->facts.lvm.version.text;
 
-	LVWC_TRY(lvwc_need(round, LVWC_FACT_INSTALLED_LVM));
+	/* To ask lvm every time would make an attach slower than stock's. */
+	LVWC_TRY(lvwc_need(round, LVWC_FACT_TARGET));
+	if (round->snapshot->facts.lvm.may_be_old)
+		LVWC_TRY(lvwc_need(round, LVWC_FACT_INSTALLED_LVM));
 	if (!version[0] || round->snapshot->vg->on_images || strverscmp(version, OLDEST_LVM) >= 0)
 		return 0;
 	return lvwc_fail(round->ctx, -EOPNOTSUPP,
@@ -110,7 +113,8 @@ static int check_integrity(struct lvwc_round *round)
 				 "%s is RAID with integrity, on which LVM allows snapshots or a "
 				 "cache, but not both; remove its snapshots first",
 				 round->volume);
-	if (strverscmp(round->snapshot->facts.lvm_version.text, "2.03.21") >= 0)
+	LVWC_TRY(lvwc_need(round, LVWC_FACT_INSTALLED_LVM));
+	if (strverscmp(round->snapshot->facts.lvm.version.text, "2.03.21") >= 0)
 		return 0;
 	return lvwc_fail(round->ctx, -EOPNOTSUPP,
 			 "%s is RAID with integrity, over which a writecache needs LVM 2.03.21 or "

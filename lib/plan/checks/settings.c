@@ -48,6 +48,6 @@ int lvwc_warn_of_portability(struct lvwc_round *round, const struct lvwc_setting
 	if (!round->snapshot->cached)
 		lvwc_settings_warn_start_sector(round->volume, settings, say, round);
 	lvwc_settings_warn_portability(round->volume, settings,
-				       round->snapshot->facts.lvm_has_newer_keys, say, round);
+				       round->snapshot->facts.lvm.has_newer_keys, say, round);
 	return 0;
 }

@@ -45,6 +45,12 @@ static int check_step(struct lvwc_round *round, const struct lvwc_step *step)
 	bool stops = step->action == LVWC_DO_DEACTIVATE ||
 		     (step->action == LVWC_DO_UNMAP && is_on_volume(round, step));
 
+	/* How these are stored depends on the installed lvm. An undo may store the old ones. */
+	if ((lvwc_action_commits(step->action) &&
+	     lvwc_settings_have_newer_keys(&step->table.settings)) ||
+	    (step->action == LVWC_DO_STORE_SETTINGS &&
+	     lvwc_settings_have_newer_keys(&now->settings)))
+		LVWC_TRY(lvwc_need(round, LVWC_FACT_INSTALLED_LVM));
 	/* An attach has checked that before it changed anything. */
 	if (step->action == LVWC_DO_LOAD && (now->cached || now->running))
 		return check_load(round, &step->table);

@@ -459,13 +459,14 @@ void world_gather(struct world *world, const struct lvwc_request *request,
 	lvwc_facts_mark_known(facts, wanted->fact, wanted->cachevol.name);
 	switch (wanted->fact) {
 	case LVWC_FACT_TARGET:
+		facts->lvm.may_be_old = HAS(OLDER_LVM);
 		facts->has_target = world->now.has_kernel && !HAS(NO_TARGET);
 		if (facts->has_target)
 			facts->target =
 				(struct lvwc_target_version){ 1, HAS(OLD_TARGET) ? 2 : 6, 0 };
 		break;
 	case LVWC_FACT_INSTALLED_LVM:
-		lvwc_format(facts->lvm_version.text, sizeof(facts->lvm_version.text), "2.03.%s",
+		lvwc_format(facts->lvm.version.text, sizeof(facts->lvm.version.text), "2.03.%s",
 			    HAS(OLDER_LVM)   ? "09"
 			    : HAS(NEWER_LVM) ? "21"
 					     : "16");

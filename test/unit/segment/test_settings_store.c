@@ -116,7 +116,7 @@ static void exports_import_back_and_survive_old_lvm_unless_warned(void **state)
 {
 	int warnings;
 
-	((struct lvwc_ctx *)*state)->newer_keys = LVWC_NEWER_KEYS_ABSENT;
+	((struct lvwc_ctx *)*state)->lvm_version = (struct lvwc_text){ "2.03.16" };
 	for (int round = 0; round < ROUNDS; round++) {
 		LVWC_AUTO(volume_release) struct volume volume;
 		const struct lvwc_settings before = random_settings();
@@ -158,7 +158,7 @@ static void a_newer_lvm_gets_its_own_keys_in_place_of_the_pair(void **state)
 	int warnings = 0;
 	uint64_t value;
 
-	ctx->newer_keys = LVWC_NEWER_KEYS_PRESENT;
+	ctx->lvm_version = (struct lvwc_text){ "2.03.18" };
 	volume_init(&volume, ctx, SIZED PAIR("pause_writeback", "100"));
 	lvwc_settings_warn_portability("vg/data", &settings, lvwc_stock_has_newer_keys(ctx),
 				       count_warning, &warnings);
