@@ -7,6 +7,7 @@
 
 #define LVWC_MOUNTS "/proc/self/mountinfo"
 #define LVWC_SWAPS "/proc/swaps"
+#define LVWC_FSTAB "/etc/fstab"
 
 /* Gives the first result of `visit` that is not 0, or -errno if the table cannot be read. */
 int lvwc_each_mount(const char *table, int (*visit)(struct libmnt_fs *mount, void *data),
