@@ -10,14 +10,6 @@
 #include "system/device/presence.h"
 #include "system/device/stack.h"
 
-static bool name_degraded_array(dev_t device, void *data)
-{
-	struct lvwc_cache_hardware *hardware = data;
-
-	return lvwc_sysfs_number(device, "md/degraded") &&
-	       lvwc_stack_node(device, hardware->degraded_array, sizeof(hardware->degraded_array));
-}
-
 static void keep_if_gone(const char *path, dev_t member, void *data)
 {
 	char *name = data;
@@ -63,7 +55,10 @@ static int look_under(struct lvwc_ctx *ctx, struct lvwc_cache_status *cache)
 	hardware->holds_plaintext = lvwc_is_partly_encrypted(cache->origin_device) &&
 				    !lvwc_is_wholly_encrypted(cache->cache_device);
 	lvwc_probe_hibernation(NULL, cache->number, &hardware->hibernation);
-	lvwc_stack_walk(cache->cache_device, name_degraded_array, hardware);
+	lvwc_foreach_device(at, LVWC_STACK_OF, cache->cache_device)
+		if (!hardware->degraded_array[0] && lvwc_sysfs_number(at.device, "md/degraded"))
+			lvwc_stack_node(at.device, hardware->degraded_array,
+					sizeof(hardware->degraded_array));
 	if (shared)
 		lvwc_stack_node(shared, hardware->shared_disk, sizeof(hardware->shared_disk));
 	hardware->origin_has_own_disk =
