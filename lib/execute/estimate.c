@@ -70,7 +70,7 @@ static uint64_t writeback_ms(struct lvwc_job *job, bool is_sorted)
 	/* The snapshot shows what earlier steps would have left, so the kernel is asked again. */
 	bool runs = device->exists && major(device->number) &&
 		    lvwc_dm_instance(job->ctx, device, &real) == 1;
-	struct lvwc_backlog backlog;
+	struct lvwc_backlog backlog = { 0 };
 	dev_t origin = 0;
 
 	if (runs && real.status.error)
