@@ -20,9 +20,6 @@
 #include "system/device/stack.h"
 #include "system/lvm/devices_file.h"
 
-/* The kernel gives a device at most 255 partitions. */
-#define MOST_NODES 256
-
 struct freeing {
 	dev_t device;
 	dev_t successor;
@@ -32,9 +29,7 @@ struct search {
 	struct lvwc_job *job;
 	dev_t device;
 	struct lvwc_device_facts *facts;
-	struct lvwc_gpt gpt;     /* of the device, or of its disk if it is a partition */
-	dev_t nodes[MOST_NODES]; /* the device, and then the partitions that the kernel has */
-	size_t node_count;
+	struct lvwc_gpt gpt; /* of the device, or of its disk if it is a partition */
 };
 
 static bool has_part(const struct search *search, dev_t number)
@@ -60,9 +55,8 @@ static int add_part(struct search *search, const struct lvwc_device *device,
 	if (!*end || !path)
 		return lvwc_fail_memory(job->ctx);
 	found = &(*end)->found;
-	for (size_t i = 0; device && i < search->gpt.count; i++)
-		if (lvwc_partition_device(&search->gpt.partitions[i]) == device->number)
-			entry = &search->gpt.partitions[i];
+	if (device)
+		entry = lvwc_gpt_entry_of(&search->gpt, device->number);
 	if (entry)
 		lvwc_partition_describe(&search->gpt, entry, found);
 	if (device)
@@ -146,11 +140,22 @@ static int look_at_pv(struct search *search, const struct lvwc_vg *vg, const str
 	return lvwc_other_caches_on(vg->ctx, pv->device->number, note_cache, &part->is_under_cache);
 }
 
+static int add_if_outdated(struct search *search, const struct lvwc_vg *vg, dev_t number)
+{
+	struct lvwc_device_part *part;
+	char path[LVWC_NODE_SIZE];
+
+	if (has_part(search, number) || !lvwc_stack_node(number, path, sizeof(path)) ||
+	    !lvwc_is_outdated_pv(vg, path))
+		return 0;
+	LVWC_TRY(add_pv(search, &(struct lvwc_device){ path, .number = number }, vg->name, &part));
+	part->is_outdated = true;
+	return 0;
+}
+
 static int look_at_vg(struct search *search, const char *name, dev_t successor)
 {
 	LVWC_AUTO(lvwc_vg_release) struct lvwc_vg *vg = NULL;
-	struct lvwc_device_part *part;
-	char path[LVWC_NODE_SIZE];
 
 	LVWC_TRY(lvwc_vg_open(search->job->ctx, name, LVWC_VG_SHARED, &vg));
 	lvwc_vg_unlock(vg);
@@ -159,16 +164,9 @@ static int look_at_vg(struct search *search, const char *name, dev_t successor)
 	for (const struct lvwc_pv *pv = vg->pvs; pv < vg->pvs + vg->pv_count; pv++)
 		if (lvwc_pv_lies_on(pv, search->device))
 			LVWC_TRY(look_at_pv(search, vg, pv));
-	for (size_t i = 0; i < search->node_count; i++) {
-		const struct lvwc_device node = { path, .number = search->nodes[i] };
-
-		if (has_part(search, node.number) ||
-		    !lvwc_stack_node(node.number, path, sizeof(path)) ||
-		    !lvwc_is_outdated_pv(vg, path))
-			continue;
-		LVWC_TRY(add_pv(search, &node, vg->name, &part));
-		part->is_outdated = true;
-	}
+	LVWC_TRY(add_if_outdated(search, vg, search->device));
+	lvwc_foreach_device(at, LVWC_PARTITIONS_OF, search->device)
+		LVWC_TRY(add_if_outdated(search, vg, at.device));
 	return 0;
 }
 
@@ -238,14 +236,6 @@ static int look_at_rest(struct search *search, dev_t number)
 			   &(struct lvwc_partition){ .size_bytes = gpt.size_bytes });
 }
 
-static bool add_node(dev_t number, void *data)
-{
-	struct search *search = data;
-
-	search->nodes[search->node_count++] = number;
-	return search->node_count == MOST_NODES;
-}
-
 /* The evacuation passes each warning on only once, however many looks give it. */
 static void warn_of_other_cache(const char *name, void *data)
 {
@@ -263,22 +253,23 @@ static int look(struct lvwc_job *job)
 	const struct freeing *freeing = job->operation->subject;
 	const dev_t device = freeing->device;
 	const dev_t disk = lvwc_stack_disk_of(device);
-	struct search search = { job, device, &job->snapshot.on_device, .nodes = { device },
-				 .node_count = 1 };
+	struct search search = { job, device, .facts = &job->snapshot.on_device };
+	bool has_partitions = false;
 
 	LVWC_TRY(lvwc_other_caches_on(job->ctx, device, warn_of_other_cache, job));
 	/* If the device was the partition of a cache, it has gone with that. */
 	if (!lvwc_stack_node(device, search.gpt.path, sizeof(search.gpt.path)))
 		return 0;
 	LVWC_TRY(lvwc_gpt_read(job->ctx, disk ? disk : device, &search.gpt));
-	lvwc_stack_each_partition(device, add_node, &search);
 	LVWC_TRY(look_at_pvs(&search, freeing->successor));
 	for (size_t i = 0; i < search.gpt.count; i++)
 		LVWC_TRY(look_at_entry(&search, &search.gpt.partitions[i]));
+	lvwc_foreach_device(at, LVWC_PARTITIONS_OF, device) {
+		LVWC_TRY(look_at_rest(&search, at.device));
+		has_partitions = true;
+	}
 	/* The device is judged by its partitions, if it has any. */
-	for (size_t i = search.node_count > 1; i < search.node_count; i++)
-		LVWC_TRY(look_at_rest(&search, search.nodes[i]));
-	return 0;
+	return has_partitions ? 0 : look_at_rest(&search, device);
 }
 
 int lvwc_free_device(struct lvwc_ctx *ctx, const char *path, dev_t device, dev_t successor,

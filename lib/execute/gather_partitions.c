@@ -16,16 +16,10 @@
 #include "system/device/stack.h"
 #include "system/lvm/devices_file.h"
 
-struct search {
-	struct lvwc_job *job;
-	struct dm_hash_table *disks_read;
-	int rc;
-};
-
-static void search_release(struct search *search)
+static void hash_release(struct dm_hash_table **hash)
 {
-	if (search->disks_read)
-		dm_hash_destroy(search->disks_read);
+	if (*hash)
+		dm_hash_destroy(*hash);
 }
 
 /* What stands in for the device of a partition that the kernel lacks, in the checks. */
@@ -81,23 +75,21 @@ static int add_partition(struct lvwc_job *job, const struct lvwc_gpt *gpt,
 }
 
 /* A disk that cannot be read has no partition that could be given back. */
-static bool read_disk(dev_t disk, void *data)
+static int read_disk(struct lvwc_job *job, struct dm_hash_table *seen, dev_t disk)
 {
-	struct search *search = data;
-	struct lvwc_ctx *ctx = search->job->ctx;
 	struct lvwc_gpt gpt;
 
-	if (search->rc < 0 || !disk || !lvwc_takes_partitions(disk) ||
-	    dm_hash_lookup_binary(search->disks_read, &disk, sizeof(disk)))
-		return search->rc < 0;
-	if (!dm_hash_insert_binary(search->disks_read, &disk, sizeof(disk), search))
-		search->rc = lvwc_fail_memory(ctx);
-	if (lvwc_gpt_read(ctx, disk, &gpt) < 0)
-		lvwc_verbose(ctx, "%s", lvwc_ctx_error(ctx));
-	for (size_t i = 0; search->rc == 0 && i < gpt.count; i++)
+	if (!disk || !lvwc_takes_partitions(disk) ||
+	    dm_hash_lookup_binary(seen, &disk, sizeof(disk)))
+		return 0;
+	if (!dm_hash_insert_binary(seen, &disk, sizeof(disk), job))
+		return lvwc_fail_memory(job->ctx);
+	if (lvwc_gpt_read(job->ctx, disk, &gpt) < 0)
+		lvwc_verbose(job->ctx, "%s", lvwc_ctx_error(job->ctx));
+	for (size_t i = 0; i < gpt.count; i++)
 		if (gpt.partitions[i].is_ours)
-			search->rc = add_partition(search->job, &gpt, &gpt.partitions[i]);
-	return search->rc < 0;
+			LVWC_TRY(add_partition(job, &gpt, &gpt.partitions[i]));
+	return 0;
 }
 
 static bool lacks_noted_partition(const struct lvwc_snapshot *now)
@@ -111,28 +103,31 @@ static bool lacks_noted_partition(const struct lvwc_snapshot *now)
 
 int lvwc_gather_partitions(struct lvwc_job *job)
 {
-	LVWC_AUTO(search_release) struct search search = { job, dm_hash_create(16), 0 };
+	LVWC_AUTO(hash_release) struct dm_hash_table *seen = dm_hash_create(16);
 	const struct lvwc_change_options *options = &job->request.options;
 	struct lvwc_snapshot *now = &job->snapshot;
 	const struct lvwc_lv *origin = lvwc_origin_or_self(now);
 
-	if (!search.disks_read)
+	if (!seen)
 		return lvwc_fail_memory(job->ctx);
 	if (options->partition && options->cachedevices && options->cachedevices[0]) {
 		LVWC_TRY(lvwc_cache_device_number(job->ctx, options->cachedevices[0],
 						  &now->facts.divided_disk));
-		read_disk(now->facts.divided_disk, &search);
+		LVWC_TRY(read_disk(job, seen, now->facts.divided_disk));
 	}
 	for (const struct lvwc_pv *pv = now->vg->pvs; pv < now->vg->pvs + now->vg->pv_count; pv++)
 		if (pv->device && !(origin && lvwc_lv_uses_pv(origin, pv)))
-			read_disk(lvwc_stack_disk_of(pv->device->number), &search);
+			LVWC_TRY(read_disk(job, seen, lvwc_stack_disk_of(pv->device->number)));
 	for (size_t i = 0; i < job->journal.count; i++)
 		if (job->journal.steps[i].device.number)
-			read_disk(lvwc_stack_disk_of(job->journal.steps[i].device.number), &search);
+			LVWC_TRY(
+				read_disk(job, seen,
+					  lvwc_stack_disk_of(job->journal.steps[i].device.number)));
 	/* Only a kill leaves no other trace of where it is. */
 	if (lacks_noted_partition(now))
-		lvwc_stack_each_device(read_disk, &search);
-	return search.rc;
+		lvwc_foreach_device(at, LVWC_EVERY_DEVICE, 0)
+			LVWC_TRY(read_disk(job, seen, at.device));
+	return 0;
 }
 
 /* The table that the steps of a dry run would have left. */

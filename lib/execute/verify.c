@@ -24,36 +24,42 @@ static bool is_image_of(const struct lvwc_vg *vg, const char *path)
 	return false;
 }
 
-static bool is_loop_on_our_image(dev_t device, void *vg)
+static bool lies_on_our_image(const struct lvwc_vg *vg, dev_t device)
 {
 	char path[PATH_MAX];
 
-	return lvwc_sysfs_text(device, "loop/backing_file", path, sizeof(path)) == 0 &&
-	       is_image_of(vg, path);
+	lvwc_foreach_device(at, LVWC_STACK_OF, device)
+		if (lvwc_sysfs_text(at.device, "loop/backing_file", path, sizeof(path)) == 0 &&
+		    is_image_of(vg, path))
+			return true;
+	return false;
 }
 
 /* A copy of a running VG is harmless. The very file that one runs on is not. */
-static bool maps_the_volume(dev_t device, void *data)
+static bool maps_the_volume(const struct lvwc_snapshot *now, dev_t device)
 {
-	const struct lvwc_snapshot *now = data;
 	char uuid[LVWC_UUID_SIZE];
 	char id[LVWC_ID_SIZE];
 
 	if (lvwc_sysfs_text(device, "dm/uuid", uuid, sizeof(uuid)) < 0)
 		return false;
 	if (now->vg->on_images)
-		return lvwc_stack_walk(device, is_loop_on_our_image, now->vg);
+		return lies_on_our_image(now->vg, device);
 	return lvwc_uuid_lv_id(now->vg, uuid, id) && strcmp(id, now->lv->id) == 0;
 }
 
 /* Where we may not ask device-mapper, sysfs still tells whether the volume is really inactive. */
 static int verify_unmapped(const struct lvwc_snapshot *now)
 {
-	if (lvwc_stack_each_device(maps_the_volume, (void *)now) != 1)
-		return 0;
-	return lvwc_fail(now->ctx, -EBUSY, "%s is in use through device-mapper: %s", now->volume,
-			 now->vg->on_images ? "name the loop devices, not their files"
-					    : "leave out --driverloaded n and global/activation=0");
+	const char *remedy = now->vg->on_images
+				     ? "name the loop devices, not their files"
+				     : "leave out --driverloaded n and global/activation=0";
+
+	lvwc_foreach_device(at, LVWC_EVERY_DEVICE, 0)
+		if (maps_the_volume(now, at.device))
+			return lvwc_fail(now->ctx, -EBUSY, "%s is in use through device-mapper: %s",
+					 now->volume, remedy);
+	return 0;
 }
 
 /* A closed linear or striped device is mapped anew from the metadata before it is used. */

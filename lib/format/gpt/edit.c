@@ -47,13 +47,16 @@ static int open_for_writing(struct edit *edit)
 	return errno ? lvwc_fail_errno(edit->ctx, "cannot write to %s", edit->gpt.path) : 0;
 }
 
-static bool open_partition(dev_t partition, void *fd)
+/* Gives -1 if the disk has none that can be opened. */
+static int open_any_partition(dev_t disk)
 {
-	char path[LVWC_NODE_SIZE] = "";
+	lvwc_foreach_device(at, LVWC_PARTITIONS_OF, disk) {
+		int fd = open(lvwc_stack_name(at.device).text, O_RDONLY | O_CLOEXEC);
 
-	lvwc_stack_node(partition, path, sizeof(path));
-	*(int *)fd = open(path, O_RDONLY | O_CLOEXEC);
-	return *(int *)fd >= 0;
+		if (fd >= 0)
+			return fd;
+	}
+	return -1;
 }
 
 /*
@@ -63,10 +66,8 @@ static bool open_partition(dev_t partition, void *fd)
 static void edit_release(struct edit *edit)
 {
 	uint64_t deadline = lvwc_now_ms() + UDEV_VISIT_MS;
-	int partition = -1;
+	int partition = edit->disk.fd >= 0 ? open_any_partition(edit->gpt.disk) : -1;
 
-	if (edit->disk.fd >= 0)
-		lvwc_stack_each_partition(edit->gpt.disk, open_partition, &partition);
 	lvwc_lock_release(&edit->lock);
 	lvwc_disk_release(&edit->disk);
 	if (partition < 0)

@@ -103,28 +103,22 @@ bool lvwc_takes_partitions(dev_t device)
 	       lvwc_sysfs_number(device, "size") > 0;
 }
 
-struct device_search {
-	const struct lvwc_partition *partition;
-	dev_t found;
-};
-
-static bool is_same_partition(dev_t device, void *data)
-{
-	struct device_search *search = data;
-
-	if (lvwc_sysfs_number(device, "partition") == search->partition->number &&
-	    lvwc_sysfs_number(device, "start") * LVWC_SECTOR == search->partition->start_bytes &&
-	    lvwc_sysfs_number(device, "size") * LVWC_SECTOR == search->partition->size_bytes)
-		search->found = device;
-	return search->found;
-}
-
 dev_t lvwc_partition_device(const struct lvwc_partition *partition)
 {
-	struct device_search search = { partition, 0 };
+	lvwc_foreach_device(at, LVWC_PARTITIONS_OF, partition->disk)
+		if (lvwc_sysfs_number(at.device, "partition") == partition->number &&
+		    lvwc_sysfs_number(at.device, "start") * LVWC_SECTOR == partition->start_bytes &&
+		    lvwc_sysfs_number(at.device, "size") * LVWC_SECTOR == partition->size_bytes)
+			return at.device;
+	return 0;
+}
 
-	lvwc_stack_each_partition(partition->disk, is_same_partition, &search);
-	return search.found;
+const struct lvwc_partition *lvwc_gpt_entry_of(const struct lvwc_gpt *gpt, dev_t device)
+{
+	for (size_t i = 0; i < gpt->count; i++)
+		if (lvwc_partition_device(&gpt->partitions[i]) == device)
+			return &gpt->partitions[i];
+	return NULL;
 }
 
 void lvwc_partition_describe(const struct lvwc_gpt *gpt, const struct lvwc_partition *partition,

@@ -19,6 +19,8 @@ const struct lvwc_partition *lvwc_gpt_find(const struct lvwc_gpt *gpt, const cha
 bool lvwc_takes_partitions(dev_t device);
 /* The kernel's device with that partition's number and bounds, or 0. */
 dev_t lvwc_partition_device(const struct lvwc_partition *partition);
+/* The entry for which the kernel has that device, or NULL. */
+const struct lvwc_partition *lvwc_gpt_entry_of(const struct lvwc_gpt *gpt, dev_t device);
 /* Fills in all but its use and the link to the next. */
 void lvwc_partition_describe(const struct lvwc_gpt *gpt, const struct lvwc_partition *partition,
 			     struct lvwc_found_partition *out);

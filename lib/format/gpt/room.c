@@ -76,16 +76,6 @@ static int open_part(struct lvwc_ctx *ctx, const struct lvwc_gpt *gpt, uint64_t 
 		      : lvwc_volume_open_part(ctx, gpt->path, fd, start, size, out);
 }
 
-static bool is_not_in_table(dev_t device, void *data)
-{
-	const struct lvwc_gpt *gpt = data;
-
-	for (size_t i = 0; i < gpt->count; i++)
-		if (lvwc_partition_device(&gpt->partitions[i]) == device)
-			return false;
-	return true;
-}
-
 static bool has_only_gpt(const struct lvwc_contents *contents)
 {
 	const char *rest = contents->signatures;
@@ -145,11 +135,13 @@ int lvwc_check_divisible(struct lvwc_ctx *ctx, const struct lvwc_gpt *gpt)
 	}
 	LVWC_TRY(lvwc_check_no_displaced_pv(ctx, gpt->disk, gpt->path));
 	LVWC_TRY(check_contents(ctx, gpt));
-	if (lvwc_stack_each_partition(gpt->disk, is_not_in_table, (void *)gpt))
-		return lvwc_fail(ctx, -ESTALE,
-				 "the kernel has partitions of %s that its table lacks; once they "
-				 "are unused, \"partx -u %s\" drops them",
-				 gpt->path, gpt->path);
+	lvwc_foreach_device(at, LVWC_PARTITIONS_OF, gpt->disk)
+		if (!lvwc_gpt_entry_of(gpt, at.device))
+			return lvwc_fail(
+				ctx, -ESTALE,
+				"the kernel has partitions of %s that its table lacks; once they "
+				"are unused, \"partx -u %s\" drops them",
+				gpt->path, gpt->path);
 	return 0;
 }
 

@@ -80,12 +80,6 @@ static int check_needs_nothing_first(struct lvwc_round *round)
 			 state, command, round->volume);
 }
 
-static int has_integrity(const struct lvwc_lv *lv, void *data)
-{
-	(void)data;
-	return strcmp(lvwc_lv_type(lv), "integrity") == 0;
-}
-
 /* The installed lvm activates the volume at boot, and older ones lack keys that we store. */
 static int check_lvm_version(struct lvwc_round *round)
 {
@@ -106,7 +100,11 @@ static int check_lvm_version(struct lvwc_round *round)
 /* Only a stack that the installed lvm would make itself is made. */
 static int check_integrity(struct lvwc_round *round)
 {
-	if (!lvwc_lv_walk(round->snapshot->lv, has_integrity, NULL))
+	struct lvwc_descent part = { .lv = round->snapshot->lv };
+
+	while (part.lv && strcmp(lvwc_lv_type(part.lv), "integrity") != 0)
+		lvwc_descend(&part);
+	if (!part.lv)
 		return 0;
 	if (round->snapshot->role == LVWC_ROLE_REAL)
 		return lvwc_fail(round->ctx, -EOPNOTSUPP,
