@@ -59,3 +59,18 @@ void lvwc_make_folder(const char *path)
 	lvwc_make_folder(lvwc_path("%.*s", (int)(slash - path), path).text);
 	mkdir(path, 0700);
 }
+
+glob_t lvwc_glob(const char *pattern)
+{
+	glob_t found = { 0 };
+
+	(void)glob(pattern, GLOB_BRACE, NULL, &found);
+	return found;
+}
+
+bool lvwc_has_match(const char *pattern)
+{
+	LVWC_AUTO(globfree) glob_t found = lvwc_glob(pattern);
+
+	return found.gl_pathc > 0;
+}

@@ -2,6 +2,7 @@
 /* Descriptors, small files and folders. */
 #pragma once
 
+#include <glob.h>
 #include <limits.h>
 
 #include "core/util.h"
@@ -23,3 +24,7 @@ int lvwc_read_text(const char *path, char *buffer, size_t size);
 
 /* Makes a folder and its parents, for root alone as LVM does. A failure shows on first use. */
 void lvwc_make_folder(const char *path);
+
+/* The paths that match a pattern, which may have braces. They come sorted. */
+glob_t lvwc_glob(const char *pattern);
+bool lvwc_has_match(const char *pattern);

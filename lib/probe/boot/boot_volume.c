@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "probe/boot/boot_volume.h"
 
-#include <glob.h>
 #include <string.h>
 
 #include "probe/boot/resume.h"
@@ -17,27 +16,24 @@ struct search {
 };
 
 /* A btrfs is mounted from one of its devices, and needs all of them. */
-static bool walk_btrfs(struct search *search, dev_t device)
+static bool walk_filesystem(struct search *search, dev_t device)
 {
 	const struct lvwc_path target = lvwc_sysfs_target(device);
-	const struct lvwc_path pattern =
-		lvwc_path("/sys/fs/btrfs/*/devices/%s", basename(target.text));
-	struct lvwc_path members;
-	bool ended = false;
-	glob_t found;
+	LVWC_AUTO(globfree) glob_t members = lvwc_glob("/sys/fs/btrfs/*/devices/*/dev");
 
-	if (!target.text[0] || glob(pattern.text, 0, NULL, &found) != 0)
-		return false;
-	members = lvwc_path("%.*s*/dev", (int)(basename(found.gl_pathv[0]) - found.gl_pathv[0]),
-			    found.gl_pathv[0]);
-	globfree(&found);
-	if (glob(members.text, 0, NULL, &found) != 0)
-		return false;
-	for (size_t i = 0; i < found.gl_pathc && !ended; i++)
-		ended = lvwc_backing_walk(lvwc_stack_read_number(found.gl_pathv[i]), search->visit,
-					  search->data);
-	globfree(&found);
-	return ended;
+	if (lvwc_backing_walk(device, search->visit, search->data))
+		return true;
+	for (size_t i = 0; target.text[0] && i < members.gl_pathc; i++) {
+		const char *member = members.gl_pathv[i];
+		const int length = (int)(strstr(member, "/devices/") - member);
+
+		if (lvwc_has_match(
+			    lvwc_path("%.*s/devices/%s", length, member, basename(target.text))
+				    .text) &&
+		    lvwc_backing_walk(lvwc_stack_read_number(member), search->visit, search->data))
+			return true;
+	}
+	return false;
 }
 
 static bool walk_mount(struct search *search, const char *folder)
@@ -45,20 +41,18 @@ static bool walk_mount(struct search *search, const char *folder)
 	const dev_t device = lvwc_device_at(folder);
 
 	lvwc_format(search->found, sizeof(search->found), "%s", folder);
-	return device && (lvwc_backing_walk(device, search->visit, search->data) ||
-			  walk_btrfs(search, device));
-}
-
-static int walk_early_mount(struct libmnt_fs *line, void *search)
-{
-	return mnt_fs_match_options(line, "x-initrd.mount") &&
-	       walk_mount(search, mnt_fs_get_target(line));
+	return device && walk_filesystem(search, device);
 }
 
 static bool walk_mounts(struct search *search)
 {
-	return walk_mount(search, "/") || walk_mount(search, "/usr") ||
-	       lvwc_each_mount(LVWC_FSTAB, walk_early_mount, search) > 0;
+	if (walk_mount(search, "/") || walk_mount(search, "/usr"))
+		return true;
+	lvwc_foreach_mount(at, LVWC_FSTAB)
+		if (mnt_fs_match_options(at.line, "x-initrd.mount") &&
+		    walk_mount(search, mnt_fs_get_target(at.line)))
+			return true;
+	return false;
 }
 
 static bool is_device(dev_t device, void *wanted)
@@ -111,30 +105,23 @@ bool lvwc_boot_rests_on(dev_t device)
 	return walk_mounts(&(struct search){ .visit = is_device, .data = &device });
 }
 
-/* A device that is not there may be an inactive LV. */
-static int walk_awaited_line(struct libmnt_fs *line, void *data)
-{
-	struct search *search = data;
-	char path[PATH_MAX];
-	dev_t device;
-
-	lvwc_boot_device_path(mnt_fs_get_source(line), path, sizeof(path));
-	if (!lvwc_starts_with(path, "/dev/") || mnt_fs_match_options(line, "+nofail") ||
-	    mnt_fs_match_options(line, "+noauto"))
-		return false;
-	lvwc_format(search->found, sizeof(search->found), "%s", mnt_fs_get_source(line));
-	device = lvwc_device_at(path);
-	return !device || lvwc_backing_walk(device, search->visit, search->data) ||
-	       walk_btrfs(search, device);
-}
-
 bool lvwc_boot_waits_for_group(const char *group, char *reason, size_t size)
 {
 	struct search search = { .visit = is_in_group, .data = (void *)group };
+	char path[PATH_MAX];
 
-	if (lvwc_each_mount(LVWC_FSTAB, walk_awaited_line, &search) <= 0)
-		return false;
-	lvwc_format(reason, size, LVWC_FSTAB " waits for %s, which may need the volume group %s",
-		    search.found, group);
-	return true;
+	lvwc_foreach_mount(at, LVWC_FSTAB) {
+		lvwc_boot_device_path(mnt_fs_get_source(at.line), path, sizeof(path));
+		if (!lvwc_starts_with(path, "/dev/") || mnt_fs_match_options(at.line, "+nofail") ||
+		    mnt_fs_match_options(at.line, "+noauto"))
+			continue;
+		/* A device that is not there may be an inactive LV. */
+		if (lvwc_device_at(path) && !walk_filesystem(&search, lvwc_device_at(path)))
+			continue;
+		lvwc_format(reason, size,
+			    LVWC_FSTAB " waits for %s, which may need the volume group %s",
+			    mnt_fs_get_source(at.line), group);
+		return true;
+	}
+	return false;
 }

@@ -3,7 +3,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <glob.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -76,16 +75,14 @@ static int newest_first(const void *one, const void *other)
 
 void lvwc_boot_images_find(struct lvwc_boot_images *images)
 {
-	glob_t kernels;
+	LVWC_AUTO(globfree) glob_t kernels = lvwc_glob("/lib/modules/*");
 
 	images->count = 0;
-	if (glob("/lib/modules/*", GLOB_NOSORT, NULL, &kernels) != 0)
-		return;
-	qsort(kernels.gl_pathv, kernels.gl_pathc, sizeof(char *), newest_first);
+	if (kernels.gl_pathc)
+		qsort(kernels.gl_pathv, kernels.gl_pathc, sizeof(char *), newest_first);
 	for (size_t i = 0; i < kernels.gl_pathc && images->count < LVWC_MOST_IMAGES; i++)
 		images->count +=
 			find_image(basename(kernels.gl_pathv[i]), &images->each[images->count]);
-	globfree(&kernels);
 }
 
 /* The message quotes the end of what the program said, where a script names its failure. */

@@ -3,7 +3,6 @@
 
 #include <blkid.h>
 #include <fcntl.h>
-#include <glob.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -21,12 +20,6 @@
 #define conclude(out, result, ...)                                                                 \
 	((out)->verdict = (result),                                                                \
 	 (void)lvwc_format((out)->evidence, sizeof((out)->evidence), __VA_ARGS__))
-
-struct probe {
-	dev_t device;
-	bool is_mounted;
-	struct lvwc_grub_use *out;
-};
 
 static bool lies_on(const char *node, dev_t device)
 {
@@ -94,15 +87,18 @@ static void examine_mount(const char *mount_point, struct lvwc_grub_use *out)
 		conclude(out, LVWC_GRUB_READS_IT, "is mounted on /boot");
 }
 
-static int examine_if_ours(struct libmnt_fs *mount, void *data)
+/* Returns whether anything on the device is mounted. */
+static bool examine_mounts(dev_t device, struct lvwc_grub_use *out)
 {
-	struct probe *probe = data;
+	bool mounted = false;
 
-	if (!is_mounted_from(mount, probe->device))
-		return false;
-	probe->is_mounted = true;
-	examine_mount(mnt_fs_get_target(mount), probe->out);
-	return probe->out->verdict == LVWC_GRUB_READS_IT;
+	lvwc_foreach_mount(at, LVWC_MOUNTS) {
+		if (out->verdict == LVWC_GRUB_READS_IT || !is_mounted_from(at.line, device))
+			continue;
+		mounted = true;
+		examine_mount(mnt_fs_get_target(at.line), out);
+	}
+	return mounted;
 }
 
 /* GRUB names an LV as lvmid/VG-UUID/LV-UUID. That also finds another system's, in a dual boot. */
@@ -116,22 +112,20 @@ static void examine_menu(const char *path, const struct lvwc_lv *lv, struct lvwc
 		conclude(out, LVWC_GRUB_READS_IT, "is named in %s", path);
 }
 
-static int examine_fstab_line(struct libmnt_fs *line, void *data)
+static void examine_fstab_line(struct libmnt_fs *line, dev_t device, struct lvwc_grub_use *out)
 {
-	const struct probe *probe = data;
 	const char *folder = mnt_fs_get_target(line);
 	LVWC_AUTO(lvwc_free_release) char *node = NULL;
 
 	if (strcmp(folder, "/boot") != 0 && !lvwc_starts_with(folder, "/boot/grub"))
-		return 0;
+		return;
 	node = blkid_evaluate_spec(mnt_fs_get_source(line), NULL);
-	if (node && lies_on(node, probe->device))
-		conclude(probe->out, LVWC_GRUB_READS_IT, "is not mounted, but is %s in /etc/fstab",
+	if (node && lies_on(node, device))
+		conclude(out, LVWC_GRUB_READS_IT, "is not mounted, but is %s in /etc/fstab",
 			 folder);
 	else if (!node || access(node, F_OK) < 0)
-		conclude(probe->out, LVWC_GRUB_READS_IT,
+		conclude(out, LVWC_GRUB_READS_IT,
 			 "is not mounted, and may hold the absent %s of /etc/fstab", folder);
-	return 0;
 }
 
 /* ext2, ext3 and ext4 remember where they were mounted. */
@@ -150,31 +144,19 @@ static void examine_last_mount(const struct lvwc_lv *lv, int verdict, struct lvw
 		conclude(out, verdict, "is not mounted, and was last mounted on %s", folder);
 }
 
-static bool has_own_kernels(void)
-{
-	glob_t kernels;
-
-	if (glob("/boot/vmlinu*", 0, NULL, &kernels) != 0)
-		return false;
-	globfree(&kernels);
-	return true;
-}
-
 void lvwc_probe_grub(const struct lvwc_lv *lv, dev_t device, struct lvwc_grub_use *out)
 {
 	/* Beside a /boot that is in use, a look-alike is a guest's disk or a backup. */
-	const int verdict = has_own_kernels() ? LVWC_GRUB_PERHAPS : LVWC_GRUB_READS_IT;
-	struct probe probe = { .device = device, .out = out };
-	glob_t menus;
+	const int verdict =
+		lvwc_has_match("/boot/vmlinu*") ? LVWC_GRUB_PERHAPS : LVWC_GRUB_READS_IT;
+	LVWC_AUTO(globfree) glob_t menus = { 0 };
 
 	*out = (struct lvwc_grub_use){ .verdict = LVWC_GRUB_NO_SIGN };
 	if (device && lvwc_stack_is_suspended(device)) {
 		conclude(out, LVWC_GRUB_PERHAPS, "is suspended, so its files cannot be seen");
 		return;
 	}
-	if (device)
-		lvwc_each_mount(LVWC_MOUNTS, examine_if_ours, &probe);
-	if (probe.is_mounted)
+	if (device && examine_mounts(device, out))
 		return;
 	/* /boot need not be mounted, and then its own grub.cfg cannot give it away. */
 	if (strcmp(lv->name, "boot") == 0 || lvwc_ends_with(lv->name, "_boot") ||
@@ -183,10 +165,9 @@ void lvwc_probe_grub(const struct lvwc_lv *lv, dev_t device, struct lvwc_grub_us
 	else if (lvwc_ends_with(lv->name, "boot") || lvwc_ends_with(lv->name, "root"))
 		conclude(out, LVWC_GRUB_PERHAPS, "is not mounted, and is named like a boot volume");
 	examine_last_mount(lv, verdict, out);
-	lvwc_each_mount(LVWC_FSTAB, examine_fstab_line, &probe);
-	if (glob("/boot/{grub,grub2,efi/EFI/*}/grub.cfg", GLOB_BRACE, NULL, &menus) != 0)
-		return;
+	lvwc_foreach_mount(at, LVWC_FSTAB)
+		examine_fstab_line(at.line, device, out);
+	menus = lvwc_glob("/boot/{grub,grub2,efi/EFI/*}/grub.cfg");
 	for (size_t i = 0; i < menus.gl_pathc; i++)
 		examine_menu(menus.gl_pathv[i], lv, out);
-	globfree(&menus);
 }

@@ -2,9 +2,6 @@
 #include "probe/boot/layers.h"
 
 #include <ctype.h>
-#include <glob.h>
-#include <mntent.h>
-#include <stdio.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -12,6 +9,7 @@
 #include "probe/boot/settings.h"
 #include "system/device/backing.h"
 #include "system/device/encryption.h"
+#include "system/device/mounts.h"
 #include "system/device/sysfs.h"
 
 #define ARRAY_LINKS "/dev/disk/by-id/md-uuid-"
@@ -23,7 +21,6 @@ struct search {
 	const struct lvwc_generator *generator;
 	struct lvwc_boot_layers *layers;
 	char node[LVWC_NAME_SIZE + 16]; /* of the layer in hand */
-	int rc;
 };
 
 void lvwc_boot_need_file(struct lvwc_boot_layers *layers, const char *path_end, const char *remedy)
@@ -82,16 +79,13 @@ static int check_command_line(struct search *search, const char *key, char *uuid
 
 static bool find_array_uuid(dev_t array, char *uuid, size_t size)
 {
-	glob_t links;
-	bool found = false;
+	LVWC_AUTO(globfree) glob_t links = lvwc_glob(ARRAY_LINKS "*");
 
-	if (glob(ARRAY_LINKS "*", 0, NULL, &links) != 0)
-		return false;
-	for (size_t i = 0; i < links.gl_pathc && !found; i++)
-		found = lvwc_device_at(links.gl_pathv[i]) == array &&
-			lvwc_format(uuid, size, "%s", links.gl_pathv[i] + strlen(ARRAY_LINKS));
-	globfree(&links);
-	return found;
+	for (size_t i = 0; i < links.gl_pathc; i++)
+		if (lvwc_device_at(links.gl_pathv[i]) == array)
+			return lvwc_format(uuid, size, "%s",
+					   links.gl_pathv[i] + strlen(ARRAY_LINKS));
+	return false;
 }
 
 static int add_array(struct search *search, dev_t array)
@@ -128,19 +122,15 @@ static int add_array(struct search *search, dev_t array)
 /* crypttab has the four fields of a mount table: the name, the device, the key and the options. */
 static bool is_unlocked_early(const char *name, bool *has_key_file)
 {
-	FILE *table = setmntent("/etc/crypttab", "re");
-	char line[2 * PATH_MAX];
-	struct mntent entry;
-	bool found = false;
-
-	if (!table)
-		return false;
-	while (!found && getmntent_r(table, &entry, line, sizeof(line))) {
-		found = strcmp(entry.mnt_fsname, name) == 0 && hasmntopt(&entry, "initramfs");
-		*has_key_file = entry.mnt_type[0] == '/' && !hasmntopt(&entry, "keyscript");
+	lvwc_foreach_mount(at, "/etc/crypttab") {
+		if (!mnt_fs_streq_srcpath(at.line, name) ||
+		    !mnt_fs_match_options(at.line, "initramfs"))
+			continue;
+		*has_key_file = mnt_fs_get_fstype(at.line)[0] == '/' &&
+				!mnt_fs_match_options(at.line, "keyscript");
+		return true;
 	}
-	endmntent(table);
-	return found;
+	return false;
 }
 
 static int add_encryption(struct search *search, dev_t device)
@@ -208,19 +198,12 @@ static int add_layer(struct search *search, dev_t device)
 			 search->node);
 }
 
-static bool visit_layer(dev_t device, void *data)
-{
-	struct search *search = data;
-
-	search->rc = add_layer(search, device);
-	return search->rc < 0;
-}
-
 int lvwc_boot_layers_add(struct lvwc_ctx *ctx, const struct lvwc_generator *generator, dev_t pv,
 			 struct lvwc_boot_layers *layers)
 {
 	struct search search = { .ctx = ctx, .generator = generator, .layers = layers };
 
-	lvwc_stack_walk(pv, visit_layer, &search);
-	return search.rc;
+	lvwc_foreach_device(at, LVWC_STACK_OF, pv)
+		LVWC_TRY(add_layer(&search, at.device));
+	return 0;
 }

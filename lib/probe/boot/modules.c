@@ -46,12 +46,12 @@ static bool add_linked(struct lvwc_modules *modules, const char *folder, const c
 	return true;
 }
 
-static bool add_drivers_above(dev_t device, void *modules)
+static void add_drivers_above(dev_t device, struct lvwc_modules *modules)
 {
 	char folder[PATH_MAX];
 
 	if (!realpath(lvwc_sysfs_folder(device).text, folder))
-		return false;
+		return;
 	/* With native multipath, a namespace is not filed under its controller. */
 	if (strstr(folder, "/nvme-subsystem/") && was_loaded("nvme"))
 		lvwc_modules_add(modules, "nvme");
@@ -59,7 +59,6 @@ static bool add_drivers_above(dev_t device, void *modules)
 	for (char *slash; (slash = strrchr(folder, '/')); *slash = '\0')
 		if (!add_linked(modules, folder, "driver/module"))
 			add_linked(modules, folder, "driver");
-	return false;
 }
 
 struct lvwc_modules lvwc_modules_needed(const dev_t *pvs, size_t count)
@@ -69,7 +68,8 @@ struct lvwc_modules lvwc_modules_needed(const dev_t *pvs, size_t count)
 	if (was_loaded("dm_writecache") || access("/sys/module/dm_writecache", F_OK) < 0)
 		lvwc_modules_add(&modules, "dm-writecache");
 	for (size_t i = 0; i < count; i++)
-		lvwc_stack_walk(pvs[i], add_drivers_above, &modules);
+		lvwc_foreach_device(at, LVWC_STACK_OF, pvs[i])
+			add_drivers_above(at.device, &modules);
 	return modules;
 }
 

@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "probe/boot/resume.h"
 
-#include <glob.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -52,15 +51,13 @@ static bool offer_setting(const char *value, const char *file, void *search)
 	return offer(search, value, file, true);
 }
 
-static int offer_active_swap(struct libmnt_fs *swap, void *search)
+static bool offer_swaps(struct search *search, const char *table)
 {
-	return offer(search, mnt_fs_get_source(swap), LVWC_SWAPS, false);
-}
-
-static int offer_listed_swap(struct libmnt_fs *line, void *search)
-{
-	return mnt_fs_is_swaparea(line) && !mnt_fs_match_options(line, "+noauto") &&
-	       offer(search, mnt_fs_get_source(line), LVWC_FSTAB, false);
+	lvwc_foreach_mount(at, table)
+		if (mnt_fs_is_swaparea(at.line) && !mnt_fs_match_options(at.line, "+noauto") &&
+		    offer(search, mnt_fs_get_source(at.line), table, false))
+			return true;
+	return false;
 }
 
 bool lvwc_each_resume_device(bool (*visit)(const struct lvwc_resume_device *resume, void *data),
@@ -82,8 +79,7 @@ bool lvwc_each_resume_device(bool (*visit)(const struct lvwc_resume_device *resu
 	/* Where nothing is chosen, systemd, initramfs-tools and the kernel each pick some swap. */
 	if (search.has_device || strcmp(configured.value, "none") == 0)
 		return false;
-	return lvwc_each_mount(LVWC_SWAPS, offer_active_swap, &search) > 0 ||
-	       lvwc_each_mount(LVWC_FSTAB, offer_listed_swap, &search) > 0;
+	return offer_swaps(&search, LVWC_SWAPS) || offer_swaps(&search, LVWC_FSTAB);
 }
 
 /* The LV of that VG which a path in /dev stands for, active or not. */
@@ -114,13 +110,7 @@ static int is_lv(const struct lvwc_lv *lv, void *probe)
 
 static bool has_guard(void)
 {
-	glob_t files;
-
-	if (access("/run/systemd/system", F_OK) < 0 ||
-	    glob(GUARD_FILES, GLOB_BRACE, NULL, &files) != 0)
-		return false;
-	globfree(&files);
-	return true;
+	return access("/run/systemd/system", F_OK) == 0 && lvwc_has_match(GUARD_FILES);
 }
 
 static bool examine(const struct lvwc_resume_device *resume, void *data)

@@ -3,7 +3,6 @@
 
 #include <blkid.h>
 #include <ctype.h>
-#include <glob.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -37,15 +36,12 @@ static bool search_file(const char *path, const char *key, lvwc_boot_setting_fn 
 bool lvwc_boot_each_setting(const char *files, const char *key, lvwc_boot_setting_fn visit,
 			    void *data)
 {
-	glob_t found;
-	bool ended = false;
+	LVWC_AUTO(globfree) glob_t found = lvwc_glob(files);
 
-	if (glob(files, GLOB_BRACE, NULL, &found) != 0)
-		return false;
-	for (size_t i = 0; i < found.gl_pathc && !ended; i++)
-		ended = search_file(found.gl_pathv[i], key, visit, data);
-	globfree(&found);
-	return ended;
+	for (size_t i = 0; i < found.gl_pathc; i++)
+		if (search_file(found.gl_pathv[i], key, visit, data))
+			return true;
+	return false;
 }
 
 static bool keep(const char *value, const char *file, void *data)

@@ -5,7 +5,23 @@
 #include <stdlib.h>
 #include <sys/stat.h>
 
-#include "core/util.h"
+bool lvwc_mounts_next(struct lvwc_mounts *loop)
+{
+	if (!loop->table) {
+		loop->table = mnt_new_table();
+		loop->place = mnt_new_iter(MNT_ITER_FORWARD);
+		loop->error = loop->table && loop->place
+				      ? mnt_table_parse_file(loop->table, loop->path)
+				      : -ENOMEM;
+	}
+	return !loop->error && mnt_table_next_fs(loop->table, loop->place, &loop->line) == 0;
+}
+
+void lvwc_mounts_release(struct lvwc_mounts *loop)
+{
+	mnt_free_iter(loop->place);
+	mnt_unref_table(loop->table);
+}
 
 int lvwc_each_mount(const char *table, int (*visit)(struct libmnt_fs *mount, void *data),
 		    void *data)

@@ -3,11 +3,30 @@
 #pragma once
 
 #include <libmount.h>
-#include <sys/types.h>
+
+#include "core/util.h"
 
 #define LVWC_MOUNTS "/proc/self/mountinfo"
 #define LVWC_SWAPS "/proc/swaps"
 #define LVWC_FSTAB "/etc/fstab"
+
+/* A loop over the lines of a table. Start it with only `path` set. */
+struct lvwc_mounts {
+	const char *path;
+	struct libmnt_fs *line;
+	int error; /* -errno if the table cannot be read */
+	struct libmnt_table *table;
+	struct libmnt_iter *place;
+};
+
+bool lvwc_mounts_next(struct lvwc_mounts *loop);
+void lvwc_mounts_release(struct lvwc_mounts *loop);
+
+/* NOLINTBEGIN(bugprone-macro-parentheses): it declares `at` */
+#define lvwc_foreach_mount(at, file)                                                               \
+	for (LVWC_AUTO(lvwc_mounts_release) struct lvwc_mounts at = { .path = file };              \
+	     lvwc_mounts_next(&at);)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 /* Gives the first result of `visit` that is not 0, or -errno if the table cannot be read. */
 int lvwc_each_mount(const char *table, int (*visit)(struct libmnt_fs *mount, void *data),
