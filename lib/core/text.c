@@ -16,6 +16,18 @@ char *lvwc_pool_printf(struct dm_pool *pool, const char *format, ...)
 	return text ? dm_pool_strdup(pool, text) : NULL;
 }
 
+void lvwc_pool_release(struct dm_pool **pool)
+{
+	if (*pool)
+		dm_pool_destroy(*pool);
+}
+
+void lvwc_hash_release(struct dm_hash_table **table)
+{
+	if (*table)
+		dm_hash_destroy(*table);
+}
+
 int lvwc_stream_open(struct lvwc_ctx *ctx, struct lvwc_stream *stream)
 {
 	stream->file = open_memstream(&stream->text, &stream->size);

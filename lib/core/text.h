@@ -10,6 +10,10 @@
 /* Returns NULL when memory runs out. */
 char *lvwc_pool_printf(struct dm_pool *pool, const char *format, ...) LVWC_PRINTF(2, 3);
 
+/* These take NULL too, and fit LVWC_AUTO. */
+void lvwc_pool_release(struct dm_pool **pool);
+void lvwc_hash_release(struct dm_hash_table **table);
+
 struct lvwc_stream {
 	FILE *file;
 	char *text;

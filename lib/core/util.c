@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/sysmacros.h>
 
 void lvwc_free_release(void *pointer_address)
 {
@@ -33,6 +34,17 @@ void lvwc_append(char *buffer, size_t size, const char *format, ...)
 	va_end(args);
 }
 
+struct lvwc_words lvwc_words(const char *format, ...)
+{
+	struct lvwc_words words;
+	va_list args;
+
+	va_start(args, format);
+	(void)vsnprintf(words.text, sizeof(words.text), format, args);
+	va_end(args);
+	return words;
+}
+
 bool lvwc_starts_with(const char *text, const char *prefix)
 {
 	return strncmp(text, prefix, strlen(prefix)) == 0;
@@ -55,4 +67,22 @@ bool lvwc_parse_u64(const char *text, uint64_t *value)
 	errno = 0;
 	*value = strtoull(text, &end, 10);
 	return errno == 0 && *end == '\0';
+}
+
+bool lvwc_next_number(char **rest, uint64_t *value)
+{
+	return *rest && lvwc_parse_u64(strsep(rest, " "), value);
+}
+
+bool lvwc_parse_device(const char *text, dev_t *device)
+{
+	char *end;
+	unsigned long major_number = strtoul(text, &end, 10);
+	uint64_t minor_number;
+
+	if (*text < '0' || *text > '9' || *end != ':' || !lvwc_parse_u64(end + 1, &minor_number) ||
+	    (major_number | minor_number) > UINT32_MAX)
+		return false;
+	*device = makedev(major_number, minor_number);
+	return true;
 }

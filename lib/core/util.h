@@ -35,7 +35,18 @@ void lvwc_free_release(void *pointer_address);
 bool lvwc_format(char *buffer, size_t size, const char *format, ...) LVWC_PRINTF(3, 4);
 /* Adds to the string in `buffer`, cutting at the end. */
 void lvwc_append(char *buffer, size_t size, const char *format, ...) LVWC_PRINTF(3, 4);
+
+/* Text returned by value, so that it can sit in an argument list. It is cut at the end. */
+struct lvwc_words {
+	char text[1024];
+};
+
+struct lvwc_words lvwc_words(const char *format, ...) LVWC_PRINTF(1, 2);
 bool lvwc_starts_with(const char *text, const char *prefix);
 bool lvwc_ends_with(const char *text, const char *suffix);
 /* Parses all of `text` as a decimal number. A sign, a blank or an overflow makes it fail. */
 bool lvwc_parse_u64(const char *text, uint64_t *value);
+/* Does the same with the word up to the next blank, and moves `rest` past that. */
+bool lvwc_next_number(char **rest, uint64_t *value);
+/* Parses a device number such as "8:16". */
+bool lvwc_parse_device(const char *text, dev_t *device);

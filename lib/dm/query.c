@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "core/files.h"
+#include "core/text.h"
 #include "dm/mapping.h"
 #include "dm/run_flags.h"
 #include "system/device/bad_sectors.h"
@@ -139,19 +140,17 @@ int lvwc_dm_instance(struct lvwc_ctx *ctx, const struct lvwc_dm_device *device,
 static int count_failed_legs(struct lvwc_ctx *ctx, const char *name, const char *line,
 			     unsigned *count)
 {
-	struct dm_pool *pool = dm_pool_create("raid", LVWC_KIB);
+	LVWC_AUTO(lvwc_pool_release) struct dm_pool *pool = dm_pool_create("raid", LVWC_KIB);
 	struct dm_status_raid *raid;
-	bool parsed;
 
 	if (!pool)
 		return lvwc_fail_memory(ctx);
-	parsed = dm_get_status_raid(pool, line, &raid);
+	if (!dm_get_status_raid(pool, line, &raid))
+		return lvwc_fail(ctx, -EBADMSG, "cannot read the status of %s: %s", name, line);
 	/* "D" has failed, and "-" was left out of the table. */
-	for (const char *leg = parsed ? raid->dev_health : ""; *leg; leg++)
+	for (const char *leg = raid->dev_health; *leg; leg++)
 		*count += *leg == 'D' || *leg == '-';
-	dm_pool_destroy(pool);
-	return parsed ? 0
-		      : lvwc_fail(ctx, -EBADMSG, "cannot read the status of %s: %s", name, line);
+	return 0;
 }
 
 void lvwc_instance_failed_device(const struct lvwc_instance *instance,

@@ -2,7 +2,6 @@
 #include "dm/run_flags.h"
 
 #include <fcntl.h>
-#include <limits.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>

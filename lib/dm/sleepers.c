@@ -3,7 +3,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <glob.h>
 #include <linux/dm-ioctl.h>
 #include <stdlib.h>
 #include <string.h>

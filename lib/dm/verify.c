@@ -35,7 +35,7 @@ static void describe_target(const struct lvwc_dm_target *target, char side[SIDE_
 	lvwc_format(side, SIDE_SIZE, "%" PRIu64 " %" PRIu64 " %s", target->start, target->sectors,
 		    target->type);
 	for (const char *word; (word = strsep(&rest, " "));)
-		if (lvwc_stack_parse_number(word, &number))
+		if (lvwc_parse_device(word, &number))
 			add_device_name(side, number);
 		else
 			lvwc_append(side, SIDE_SIZE, " %s", word);
@@ -84,13 +84,6 @@ static int fail_longer(const struct lvwc_lv *lv, const struct lvwc_dm_device *de
 			 lvwc_full_name(lvwc_lv_as_named(cached ? cached : lv)));
 }
 
-static bool next_number(char **rest, uint64_t *number)
-{
-	const char *word = strsep(rest, " ");
-
-	return word && lvwc_parse_u64(word, number);
-}
-
 static bool lacks_a_pv(const struct lvwc_segment *segment)
 {
 	for (size_t i = 0; i < segment->stripe_count; i++)
@@ -109,7 +102,7 @@ static bool agree(const struct lvwc_lv *lv, const struct lvwc_dm_target *target,
 	uint64_t chunk = 0;
 
 	if (strcmp(target->type, "striped") == 0) {
-		if (!next_number(&rest, &stripes) || !next_number(&rest, &chunk))
+		if (!lvwc_next_number(&rest, &stripes) || !lvwc_next_number(&rest, &chunk))
 			return false;
 	} else if (strcmp(target->type, "linear") != 0) {
 		/* A hidden LV has errors while it is mapped anew. */
@@ -123,8 +116,7 @@ static bool agree(const struct lvwc_lv *lv, const struct lvwc_dm_target *target,
 		uint64_t offset;
 		dev_t number;
 
-		if (!word || !lvwc_stack_parse_number(word, &number) ||
-		    !next_number(&rest, &offset))
+		if (!word || !lvwc_parse_device(word, &number) || !lvwc_next_number(&rest, &offset))
 			return false;
 		/* In place of a missing PV, lvm maps a device of errors from its start. */
 		if (offset == 0 && (s->pv->missing || lvwc_device_is_dead(number)))
@@ -167,11 +159,6 @@ static int verify_segments(const struct lvwc_lv *lv, const struct lvwc_dm_device
 	return rc;
 }
 
-static int is_same_lv(const struct lvwc_lv *lv, void *other)
-{
-	return lv == other;
-}
-
 static int find_lv_of(const struct lvwc_vg *vg, dev_t number, struct lvwc_dm_device *device,
 		      struct lvwc_lv **lv)
 {
@@ -202,11 +189,11 @@ static int verify_target(const struct lvwc_lv *lv, const struct lvwc_dm_device *
 
 		if (lvwc_starts_with(word, CHECKSUM_DEVICE))
 			word += strlen(CHECKSUM_DEVICE);
-		if (!lvwc_stack_parse_number(word, &number) ||
+		if (!lvwc_parse_device(word, &number) ||
 		    lvwc_lv_uses_pv(lv, lvwc_vg_find_pv_on(lv->vg, number)))
 			continue;
 		rc = find_lv_of(lv->vg, number, &lower, &sub_lv);
-		known = sub_lv && sub_lv != lv && lvwc_lv_walk(lv, is_same_lv, sub_lv);
+		known = sub_lv && sub_lv != lv && lvwc_lv_contains(lv, sub_lv);
 		*on_sub_lv = true;
 		if (rc == 0 && known)
 			rc = verify(sub_lv, &lower);

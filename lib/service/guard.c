@@ -52,7 +52,7 @@ int lvwc_probe_kernel(struct lvwc_ctx *ctx, const char *const *devices)
 	lvwc_foreach_fault(fault, ~0U) {
 		const struct lvwc_fault_verdict verdict =
 			lvwc_kernel_verdict(ctx, fault, LVWC_PROBE_FULLY, list_places, devices);
-		const struct lvwc_fault_words words = lvwc_fault_describe(fault, &verdict);
+		const struct lvwc_words words = lvwc_fault_describe(fault, &verdict);
 
 		if (verdict.is == LVWC_FAULT_NO_PLACE && !(devices && *devices))
 			lvwc_notice(ctx, "%s; name a blank one to try that too", words.text);

@@ -4,36 +4,28 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "core/text.h"
 #include "format/metadata/archive.h"
 #include "format/segment/layers.h"
 #include "format/segment/settings_store.h"
 
-struct sizes {
-	const struct lvwc_lv *cached;
-	uint64_t largest;
-};
-
-static bool note_size(const struct lvwc_archive_entry *entry, void *data)
-{
-	struct sizes *sizes = data;
-	const struct lvwc_lv *then;
-
-	if (!entry->vg)
-		return false;
-	then = lvwc_vg_find_lv_by_id(entry->vg, sizes->cached->id);
-	if (!then || !lvwc_lv_is_cached(then) ||
-	    strcmp(lvwc_cached_cachevol(then)->id, lvwc_cached_cachevol(sizes->cached)->id) != 0)
-		return true;
-	sizes->largest = LVWC_MAX(sizes->largest, lvwc_lv_sectors(then));
-	return false;
-}
-
 uint64_t lvwc_past_largest_sectors(const struct lvwc_lv *cached)
 {
-	struct sizes sizes = { cached, lvwc_lv_sectors(cached) };
+	LVWC_AUTO(lvwc_versions_release) struct lvwc_versions at = { .current = cached->vg };
+	uint64_t largest = lvwc_lv_sectors(cached);
 
-	lvwc_archive_walk(cached->vg, note_size, &sizes);
-	return sizes.largest;
+	while (lvwc_versions_next(&at)) {
+		const struct lvwc_lv *then;
+
+		if (!at.vg)
+			continue;
+		then = lvwc_vg_find_lv_by_id(at.vg, cached->id);
+		if (!then || !lvwc_lv_is_cached(then) ||
+		    strcmp(lvwc_cached_cachevol(then)->id, lvwc_cached_cachevol(cached)->id) != 0)
+			break;
+		largest = LVWC_MAX(largest, lvwc_lv_sectors(then));
+	}
+	return largest;
 }
 
 /* Finds where a sector of the LV lies. A RAID metadata LV holds no sector of its cachevol. */
@@ -41,13 +33,6 @@ static bool locate(const struct lvwc_lv *lv, uint64_t sector, struct lvwc_stretc
 {
 	return !strstr(lv->name, "_rmeta_") && lvwc_lv_locate(lv, sector, out);
 }
-
-/* A sector of a cachevol, which in a raid1 one lies on each image. */
-struct position {
-	const struct lvwc_lv *lv;
-	uint64_t sector;
-	const struct lvwc_device *device; /* in place of the LV */
-};
 
 /* pvremove takes the UUID away, and leaves only the path to go by. */
 static bool was_pv(const struct lvwc_device *device, const struct lvwc_pv *pv)
@@ -60,7 +45,7 @@ static bool was_pv(const struct lvwc_device *device, const struct lvwc_pv *pv)
 }
 
 /* `spot` is from an earlier version of the metadata, so its PV is known only by the UUID. */
-static bool lies_at(struct position at, struct lvwc_stretch spot)
+static bool lies_at(struct lvwc_position at, struct lvwc_stretch spot)
 {
 	struct lvwc_stretch own;
 
@@ -73,7 +58,8 @@ static bool lies_at(struct position at, struct lvwc_stretch spot)
 	return false;
 }
 
-static const struct lvwc_lv *find_volume_cached_at(const struct lvwc_vg *vg, struct position at)
+static const struct lvwc_lv *find_volume_cached_at(const struct lvwc_vg *vg,
+						   struct lvwc_position at)
 {
 	lvwc_vg_foreach_lv(lv, vg) {
 		struct lvwc_descent part = { .lv = lvwc_cached_cachevol(lv) };
@@ -90,64 +76,35 @@ static const struct lvwc_lv *find_volume_cached_at(const struct lvwc_vg *vg, str
 	return NULL;
 }
 
-struct removal {
-	struct position at;
-	struct dm_hash_table *later_ids; /* of the LVs in the newer versions */
-	struct lvwc_removed_volume *out;
-	bool shown;
-};
-
-static bool is_of_removal(const struct lvwc_archive_entry *entry)
+static bool is_of_removal(const struct lvwc_versions *version)
 {
-	return entry->path &&
-	       (strstr(entry->description, "lvremove") || strstr(entry->description, "vgremove"));
+	return version->path.text[0] && (strstr(version->description, "lvremove") ||
+					 strstr(version->description, "vgremove"));
 }
 
-static bool find_removal(const struct lvwc_archive_entry *entry, void *data)
+bool lvwc_past_cache_was_removed(const struct lvwc_vg *vg, struct lvwc_position at,
+				 char name[2 * LVWC_NAME_SIZE])
 {
-	struct removal *removal = data;
-	const struct lvwc_lv *volume;
+	LVWC_AUTO(lvwc_versions_release) struct lvwc_versions version = { .current = vg };
+	LVWC_AUTO(lvwc_hash_release) struct dm_hash_table *later_ids = dm_hash_create(128);
 
-	if (!entry->vg) /* it may have shown a later cache there */
-		return true;
-	volume = find_volume_cached_at(entry->vg, removal->at);
-	/* lvremove detaches first, and archives each of its steps. */
-	if (!volume && is_of_removal(entry))
-		return false;
-	if (!volume) {
-		lvwc_vg_foreach_lv(lv, entry->vg)
-			if (!dm_hash_insert(removal->later_ids, lv->id, removal))
-				return true;
-		return false;
+	/* A version that cannot be read may have shown a later cache there. */
+	while (later_ids && lvwc_versions_next(&version) && version.vg) {
+		const struct lvwc_lv *volume = find_volume_cached_at(version.vg, at);
+
+		if (volume) {
+			lvwc_format(name, 2 * (size_t)LVWC_NAME_SIZE, "%s/%s", version.vg->name,
+				    volume->name);
+			/* The command matters: after a forced detach, a gap would look alike. */
+			return is_of_removal(&version) && !dm_hash_lookup(later_ids, volume->id) &&
+			       !(at.lv && lvwc_vg_find_lv_by_id(version.vg, at.lv->id));
+		}
+		/* lvremove detaches first, and archives each of its steps. */
+		if (is_of_removal(&version))
+			continue;
+		lvwc_vg_foreach_lv(lv, version.vg)
+			if (!dm_hash_insert(later_ids, lv->id, later_ids))
+				return false;
 	}
-	/* The command matters too: after a forced detach, a gap in the archive would look alike. */
-	removal->shown = is_of_removal(entry) && !dm_hash_lookup(removal->later_ids, volume->id) &&
-			 !(removal->at.lv && lvwc_vg_find_lv_by_id(entry->vg, removal->at.lv->id));
-	lvwc_format(removal->out->name, sizeof(removal->out->name), "%s/%s", entry->vg->name,
-		    volume->name);
-	return true;
-}
-
-static bool was_removed(const struct lvwc_vg *vg, struct position at,
-			struct lvwc_removed_volume *out)
-{
-	struct removal removal = { at, dm_hash_create(128), out, false };
-
-	if (!removal.later_ids)
-		return false;
-	lvwc_archive_walk(vg, find_removal, &removal);
-	dm_hash_destroy(removal.later_ids);
-	return removal.shown;
-}
-
-bool lvwc_past_cache_was_removed(const struct lvwc_lv *lv, uint64_t sector,
-				 struct lvwc_removed_volume *out)
-{
-	return was_removed(lv->vg, (struct position){ .lv = lv, .sector = sector }, out);
-}
-
-bool lvwc_past_device_cache_was_removed(const struct lvwc_vg *vg, const struct lvwc_device *device,
-					uint64_t sector, struct lvwc_removed_volume *out)
-{
-	return was_removed(vg, (struct position){ .device = device, .sector = sector }, out);
+	return false;
 }

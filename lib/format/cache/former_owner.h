@@ -3,17 +3,20 @@
 #pragma once
 
 #include "format/metadata/vg.h"
-#include "system/device/findings.h"
 
 /* The largest size that a cached LV has had since it got its present cachevol. */
 uint64_t lvwc_past_largest_sectors(const struct lvwc_lv *cached);
 
+/* A sector of a cachevol, which in a raid1 one lies on each image. */
+struct lvwc_position {
+	const struct lvwc_lv *lv;
+	uint64_t sector;
+	const struct lvwc_device *device; /* in place of the LV: it has left a VG of this name */
+};
+
 /*
- * Whether the last cache to begin at this sector of the LV was removed along with its volume, and
- * the LV made afterwards.
+ * Whether the last cache to begin there was removed along with its volume, and the LV made
+ * afterwards. Gives the name that the volume had.
  */
-bool lvwc_past_cache_was_removed(const struct lvwc_lv *lv, uint64_t sector,
-				 struct lvwc_removed_volume *out);
-/* Does the same search for a sector of a device that has left a VG of this name. */
-bool lvwc_past_device_cache_was_removed(const struct lvwc_vg *vg, const struct lvwc_device *device,
-					uint64_t sector, struct lvwc_removed_volume *out);
+bool lvwc_past_cache_was_removed(const struct lvwc_vg *vg, struct lvwc_position at,
+				 char name[2 * LVWC_NAME_SIZE]);

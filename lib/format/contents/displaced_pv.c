@@ -40,23 +40,18 @@ bool lvwc_hunt_next(struct lvwc_label_hunt *hunt, uint64_t end)
 	return false;
 }
 
-struct lvwc_command lvwc_hunt_command(const struct lvwc_label_hunt *hunt, const char *path)
+struct lvwc_words lvwc_hunt_command(const struct lvwc_label_hunt *hunt, const char *path)
 {
 	const uint64_t size = LVWC_MIN(hunt->label.device_size, hunt->disk->size - hunt->at);
-	struct lvwc_command command;
 
 	if (S_ISBLK(hunt->disk->status.st_mode))
-		lvwc_format(command.text, sizeof(command.text),
-			    "dmsetup create found_%s_%" PRIu64 " --table '0 %" PRIu64
-			    " linear %s %" PRIu64 "'",
-			    basename(path), (uint64_t)(hunt->at / LVWC_SECTOR),
-			    (uint64_t)(size / LVWC_SECTOR), path,
-			    (uint64_t)(hunt->at / LVWC_SECTOR));
-	else
-		lvwc_format(command.text, sizeof(command.text),
-			    "dd if='%s' of='%s.pv' bs=1M iflag=skip_bytes skip=%" PRIu64, path,
-			    path, hunt->at);
-	return command;
+		return lvwc_words("dmsetup create found_%s_%" PRIu64 " --table '0 %" PRIu64
+				  " linear %s %" PRIu64 "'",
+				  basename(path), (uint64_t)(hunt->at / LVWC_SECTOR),
+				  (uint64_t)(size / LVWC_SECTOR), path,
+				  (uint64_t)(hunt->at / LVWC_SECTOR));
+	return lvwc_words("dd if='%s' of='%s.pv' bs=1M iflag=skip_bytes skip=%" PRIu64, path, path,
+			  hunt->at);
 }
 
 /* Only an empty metadata area shows that a PV is in no VG. */
@@ -79,8 +74,9 @@ int lvwc_check_no_displaced_pv(struct lvwc_ctx *ctx, dev_t device, const char *p
 	uint64_t latest_start;
 
 	LVWC_TRY(lvwc_probe_media(ctx, device, &media));
-	if (media.pmem_disk != device || strcmp(media.slow_mode, "raw") != 0 ||
-	    lvwc_stack_each_partition(device, NULL, NULL))
+	if (media.pmem_disk != device || strcmp(media.slow_mode, "raw") != 0)
+		return 0;
+	lvwc_foreach_device(partition, LVWC_PARTITIONS_OF, device)
 		return 0;
 	if ((errno = -lvwc_disk_open(&disk, path, false)))
 		return lvwc_fail_errno(ctx, "cannot open %s", path);

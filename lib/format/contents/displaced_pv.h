@@ -21,12 +21,8 @@ bool lvwc_hunt_at(struct lvwc_label_hunt *hunt, uint64_t at);
 /* Goes on to the next PV that begins before `end`, where a namespace or a partition could. */
 bool lvwc_hunt_next(struct lvwc_label_hunt *hunt, uint64_t end);
 
-struct lvwc_command {
-	char text[512];
-};
-
 /* The command that makes a device or a file of the PV that was just found. */
-struct lvwc_command lvwc_hunt_command(const struct lvwc_label_hunt *hunt, const char *path);
+struct lvwc_words lvwc_hunt_command(const struct lvwc_label_hunt *hunt, const char *path);
 
 /* Fails with -ENOTEMPTY for an unused raw namespace that has a PV of some VG in it. */
 int lvwc_check_no_displaced_pv(struct lvwc_ctx *ctx, dev_t device, const char *path);

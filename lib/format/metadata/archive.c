@@ -5,7 +5,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "core/files.h"
 #include "format/metadata/import.h"
 #include "format/metadata/store.h"
 #include "system/lvm/config.h"
@@ -59,73 +58,63 @@ int lvwc_archive_list(const struct lvwc_vg *vg, const char *folder,
 	return 0;
 }
 
-struct walk {
-	struct lvwc_ctx *ctx;
-	bool (*visit)(const struct lvwc_archive_entry *entry, void *data);
-	void *data;
-	char last_id[LVWC_ID_SIZE];
-	uint64_t last_seqno;
-	uint64_t bytes_left;
-};
-
-static bool visit_version(struct walk *walk, const struct lvwc_vg *vg, const char *path)
+/* Gives false for a repeat of the last version. */
+static bool take_version(struct lvwc_versions *at, const struct lvwc_vg *vg)
 {
-	const struct dm_config_node *root = vg->store->tree->root;
-	const struct lvwc_archive_entry entry = {
-		.vg = vg,
-		.path = path,
-		.description = dm_config_find_str_allow_empty(root, "description", ""),
-		.time = dm_config_find_int64(root, "creation_time", -1),
-	};
-
-	if (vg->seqno == walk->last_seqno && strcmp(vg->id, walk->last_id) == 0)
+	if (vg->seqno == at->last_seqno && strcmp(vg->id, at->last_id) == 0)
 		return false;
-	walk->last_seqno = vg->seqno;
-	memcpy(walk->last_id, vg->id, LVWC_ID_SIZE);
-	return walk->visit(&entry, walk->data);
+	at->last_seqno = vg->seqno;
+	memcpy(at->last_id, vg->id, LVWC_ID_SIZE);
+	at->vg = vg;
+	at->description = dm_config_find_str_allow_empty(vg->store->tree->root, "description", "");
+	at->time = dm_config_find_int64(vg->store->tree->root, "creation_time", -1);
+	return true;
 }
 
-/* Gives true to end the walk. */
-static bool visit_file(struct walk *walk, const char *path)
+static bool next_path(struct lvwc_versions *at)
 {
-	LVWC_AUTO(lvwc_vg_release) struct lvwc_vg *vg = NULL;
-	LVWC_AUTO(lvwc_free_release) char *text = NULL;
-	struct stat status;
+	const struct lvwc_vg *vg = at->current;
 
-	if (stat(path, &status) < 0 || !S_ISREG(status.st_mode))
-		return false;
-	if ((uint64_t)status.st_size > walk->bytes_left)
+	if (!at->files && !at->path.text[0] &&
+	    lvwc_config_folder(vg->ctx, "backup/backup_dir", "backup", at->folder, PATH_MAX) &&
+	    lvwc_format(at->path.text, PATH_MAX, "%s/%s", at->folder, vg->name))
 		return true;
-	walk->bytes_left -= (uint64_t)status.st_size;
-	text = malloc((size_t)status.st_size + 1);
-	if (text && lvwc_read_text(path, text, (size_t)status.st_size + 1) == 0 &&
-	    lvwc_vg_from_text(walk->ctx, text, path, &vg) == 0)
-		return visit_version(walk, vg, path);
-	return walk->visit(
-		&(struct lvwc_archive_entry){ .path = path, .description = "", .time = -1 },
-		walk->data);
+	if (!at->files &&
+	    (!lvwc_config_folder(vg->ctx, "backup/archive_dir", "archive", at->folder, PATH_MAX) ||
+	     lvwc_archive_list(vg, at->folder, &at->files, &at->file_count) < 0))
+		return false;
+	if (at->files_read++ == LVWC_MIN(at->file_count, MOST_FILES))
+		return false;
+	at->path = lvwc_path("%s/%s", at->folder, at->files[at->file_count - at->files_read].name);
+	return true;
 }
 
-void lvwc_archive_walk(const struct lvwc_vg *vg,
-		       bool (*visit)(const struct lvwc_archive_entry *entry, void *data),
-		       void *data)
+bool lvwc_versions_next(struct lvwc_versions *at)
 {
-	struct walk walk = {
-		.ctx = vg->ctx, .visit = visit, .data = data, .bytes_left = MOST_BYTES
-	};
-	struct lvwc_archive_file *files;
-	char folder[PATH_MAX];
-	size_t count;
+	if (!at->description)
+		return take_version(at, at->current);
+	while (!at->current->on_images && next_path(at)) {
+		LVWC_AUTO(lvwc_free_release) char *text = NULL;
+		struct stat status;
 
-	if (visit_version(&walk, vg, NULL) || vg->on_images)
-		return;
-	if (lvwc_config_folder(vg->ctx, "backup/backup_dir", "backup", folder, sizeof(folder)) &&
-	    visit_file(&walk, lvwc_path("%s/%s", folder, vg->name).text))
-		return;
-	if (!lvwc_config_folder(vg->ctx, "backup/archive_dir", "archive", folder, sizeof(folder)) ||
-	    lvwc_archive_list(vg, folder, &files, &count) < 0)
-		return;
-	for (size_t i = 1; i <= LVWC_MIN(count, MOST_FILES); i++)
-		if (visit_file(&walk, lvwc_path("%s/%s", folder, files[count - i].name).text))
-			return;
+		if (stat(at->path.text, &status) < 0 || !S_ISREG(status.st_mode))
+			continue;
+		if ((at->bytes_read += (uint64_t)status.st_size) > MOST_BYTES)
+			return false;
+		lvwc_versions_release(at);
+		at->vg = NULL;
+		at->description = "";
+		at->time = -1;
+		text = malloc((size_t)status.st_size + 1);
+		if (!text || lvwc_read_text(at->path.text, text, (size_t)status.st_size + 1) < 0 ||
+		    lvwc_vg_from_text(at->current->ctx, text, at->path.text, &at->parsed) < 0 ||
+		    take_version(at, at->parsed))
+			return true;
+	}
+	return false;
+}
+
+void lvwc_versions_release(struct lvwc_versions *at)
+{
+	lvwc_vg_release(&at->parsed);
 }

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "core/text.h"
 #include "format/metadata/names.h"
 #include "format/metadata/relink.h"
 #include "format/metadata/store.h"
@@ -72,12 +73,6 @@ static unsigned count_children(const struct dm_config_node *node)
 	for (node = node ? node->child : NULL; node; node = node->sib)
 		count++;
 	return count;
-}
-
-static void destroy_index(struct dm_hash_table *table)
-{
-	if (table)
-		dm_hash_destroy(table);
 }
 
 static int read_pvs(struct lvwc_vg *vg)
@@ -197,10 +192,10 @@ void lvwc_vg_release(struct lvwc_vg **vg)
 	if (!store)
 		return;
 	lvwc_vg_unlock(*vg);
-	destroy_index(store->pvs_by_key);
-	destroy_index(store->pvs_by_id);
-	destroy_index(store->lvs_by_name);
-	destroy_index(store->lvs_by_id);
+	lvwc_hash_release(&store->pvs_by_key);
+	lvwc_hash_release(&store->pvs_by_id);
+	lvwc_hash_release(&store->lvs_by_name);
+	lvwc_hash_release(&store->lvs_by_id);
 	free(store->text);
 	dm_config_destroy(store->tree);
 	*vg = NULL;

@@ -251,14 +251,15 @@ int lvwc_label_scan_find_vg(struct lvwc_ctx *ctx, const struct lvwc_label_scan *
 	return add_reasons(ctx, scan) ? -EBADMSG : -ENOENT;
 }
 
-int lvwc_scan_devices(struct lvwc_ctx *ctx, const struct lvwc_device *const **devices,
-		      size_t *count)
+int lvwc_scan_find_pv(struct lvwc_ctx *ctx, dev_t number, const struct lvwc_device **pv)
 {
 	struct lvwc_label_scan *scan;
 
+	*pv = NULL;
 	LVWC_TRY(lvwc_label_scan_get(ctx, &scan));
-	*devices = scan->devices;
-	*count = scan->count;
+	for (size_t i = 0; i < scan->count; i++)
+		if (scan->devices[i]->number == number && scan->devices[i]->pv_id[0])
+			*pv = scan->devices[i];
 	return 0;
 }
 

@@ -32,9 +32,8 @@ int lvwc_label_scan_find_vg(struct lvwc_ctx *ctx, const struct lvwc_label_scan *
 /* Warns of each damaged device that cannot be told to belong to any VG. */
 void lvwc_label_scan_warn(struct lvwc_ctx *ctx, struct lvwc_label_scan *scan);
 
-/* Lists the scanned devices. The list is valid until lvwc_ctx_rescan(). */
-int lvwc_scan_devices(struct lvwc_ctx *ctx, const struct lvwc_device *const **devices,
-		      size_t *count);
+/* Finds the PV that is this block device, or NULL. It is valid until lvwc_ctx_rescan(). */
+int lvwc_scan_find_pv(struct lvwc_ctx *ctx, dev_t number, const struct lvwc_device **pv);
 /* Lists the names of the volume groups in order. It too is valid until lvwc_ctx_rescan(). */
 int lvwc_scan_vg_names(struct lvwc_ctx *ctx, const char *const **names, size_t *count);
 

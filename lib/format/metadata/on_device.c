@@ -3,7 +3,8 @@
 
 #include <string.h>
 
-#include "format/metadata/pv_read.h"
+#include "format/metadata/store.h"
+#include "system/device/partition.h"
 #include "system/device/stack.h"
 
 bool lvwc_pv_lies_on(const struct lvwc_pv *pv, dev_t device)
@@ -51,4 +52,60 @@ bool lvwc_is_outdated_pv(const struct lvwc_vg *vg, const char *path)
 			return false;
 	copy = lvwc_pv_newest_copy(&on_disk);
 	return copy && strcmp(copy->summary.id, vg->id) == 0 && copy->summary.seqno < vg->seqno;
+}
+
+static bool was_just_restored(const struct lvwc_vg *vg)
+{
+	const char *line = strstr(vg->store->text, "\ndescription = ");
+
+	return line &&
+	       memmem(line, strcspn(line + 1, "\n"), "vgcfgrestore", strlen("vgcfgrestore"));
+}
+
+const char *lvwc_doubt_of_returned_pv(const struct lvwc_vg *vg, const struct lvwc_pv *pv)
+{
+	struct lvwc_reader reader = { .ctx = vg->ctx, .pool = vg->pool };
+	struct lvwc_pv_on_disk on_disk;
+	const struct lvwc_copy *copy;
+
+	if (was_just_restored(vg))
+		return "may be a new disk, since the last change to its group was a vgcfgrestore";
+	if (lvwc_pv_read(&reader, pv->device, &on_disk) < 0)
+		return "cannot be read";
+	copy = lvwc_pv_newest_copy(&on_disk);
+	if (!copy && on_disk.areas[0].usable)
+		return "has none of its group's metadata, like a new disk that was given the UUID";
+	/* A change while it was away has marked it as missing. */
+	if (copy && copy->summary.seqno < vg->seqno && !pv->missing)
+		return "has older metadata than it left with, like an older copy of the disk";
+	return NULL;
+}
+
+static bool describe(struct lvwc_ctx *ctx, dev_t device, bool is_partition,
+		     char words[LVWC_PV_WORDS_SIZE])
+{
+	struct lvwc_pv_on_disk on_disk;
+	const struct lvwc_copy *copy;
+	char path[LVWC_NODE_SIZE];
+
+	if (!lvwc_stack_node(device, path, sizeof(path)) ||
+	    lvwc_pv_read_path(ctx, path, &on_disk) < 0 || !on_disk.label.pv_id[0])
+		return false;
+	if (is_partition)
+		lvwc_format(words, LVWC_PV_WORDS_SIZE, "has the partition %s, which ", path);
+	copy = lvwc_pv_newest_copy(&on_disk);
+	lvwc_append(words, LVWC_PV_WORDS_SIZE, "is a PV%s%s", copy ? " of the volume group " : "",
+		    copy ? copy->summary.name : "");
+	return true;
+}
+
+bool lvwc_describe_pv_on(struct lvwc_ctx *ctx, dev_t device, char words[LVWC_PV_WORDS_SIZE])
+{
+	words[0] = '\0';
+	if (describe(ctx, device, false, words))
+		return true;
+	lvwc_foreach_device(partition, LVWC_PARTITIONS_OF, device)
+		if (describe(ctx, partition.device, true, words))
+			return true;
+	return false;
 }

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Which parts of a VG lie on a block device, through partitions, device-mapper and md. */
+/* What LVM has on a block device: by the stack beneath each PV, and by the device's label. */
 #pragma once
 
 #include "format/metadata/vg.h"
@@ -16,3 +16,16 @@ dev_t lvwc_lv_first_disk(const struct lvwc_lv *lv);
  * short leaves it. lvm lists no such PV, so no scan has it.
  */
 bool lvwc_is_outdated_pv(const struct lvwc_vg *vg, const char *path);
+/*
+ * Whether a device that has a lost PV's UUID can be the device that was lost. Gives words that
+ * follow the PV's name if its metadata speaks against that, and otherwise NULL.
+ */
+const char *lvwc_doubt_of_returned_pv(const struct lvwc_vg *vg, const struct lvwc_pv *pv);
+
+#define LVWC_PV_WORDS_SIZE 320
+
+/*
+ * Reads the label of the device, or else those of its partitions. Gives whether it found a PV, and
+ * words that follow the device's path, such as "is a PV of the volume group vg".
+ */
+bool lvwc_describe_pv_on(struct lvwc_ctx *ctx, dev_t device, char words[LVWC_PV_WORDS_SIZE]);

@@ -26,8 +26,7 @@ static void opening_release(struct opening *opening)
 	lvwc_lock_release(&opening->lock);
 	free(opening->reader.newest_text);
 	free(opening->pvs);
-	if (opening->reader.pool)
-		dm_pool_destroy(opening->reader.pool);
+	lvwc_pool_release(&opening->reader.pool);
 }
 
 static int by_identity(const void *a, const void *b)

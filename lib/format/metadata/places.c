@@ -2,7 +2,6 @@
 #include "format/metadata/places.h"
 
 #include <blkid.h>
-#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 

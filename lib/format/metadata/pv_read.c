@@ -2,7 +2,6 @@
 #include "format/metadata/pv_read.h"
 
 #include <inttypes.h>
-#include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>

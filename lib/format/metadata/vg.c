@@ -2,8 +2,6 @@
 #include "format/metadata/vg.h"
 
 #include <inttypes.h>
-#include <stdarg.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -117,12 +115,12 @@ void lvwc_descend(struct lvwc_descent *at)
 	at->lv = ref ? ref->lv : NULL;
 }
 
-int lvwc_lv_walk(const struct lvwc_lv *lv, int (*visit)(const struct lvwc_lv *lv, void *data),
-		 void *data)
+bool lvwc_lv_contains(const struct lvwc_lv *lv, const struct lvwc_lv *wanted)
 {
 	for (struct lvwc_descent part = { .lv = lv }; part.lv; lvwc_descend(&part))
-		LVWC_TRY(visit(part.lv, data));
-	return 0;
+		if (part.lv == wanted)
+			return true;
+	return false;
 }
 
 /* Looks in and beneath the LV for extents on `wanted` or, if that is NULL, on any missing PV. */

@@ -88,9 +88,8 @@ struct lvwc_descent {
 
 void lvwc_descend(struct lvwc_descent *at);
 
-/* Visits the LVs in the same order. The first result that is not 0 ends the walk. */
-int lvwc_lv_walk(const struct lvwc_lv *lv, int (*visit)(const struct lvwc_lv *lv, void *data),
-		 void *data);
+/* Whether `wanted` is the LV, or one beneath it. */
+bool lvwc_lv_contains(const struct lvwc_lv *lv, const struct lvwc_lv *wanted);
 /* Whether the LV, or one beneath it, has extents on the PV. */
 bool lvwc_lv_uses_pv(const struct lvwc_lv *lv, const struct lvwc_pv *pv);
 /* The first PV that it uses which has no device or is flagged MISSING, or NULL. */

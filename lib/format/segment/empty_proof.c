@@ -21,7 +21,7 @@ static const char *tag_of(const struct lvwc_lv *lv)
 int lvwc_proof_add(struct lvwc_lv *lv)
 {
 	struct dm_config_node *origin = lvwc_cached_origin(lv)->node;
-	struct lvwc_tag tag;
+	struct lvwc_words tag;
 
 	for (const char *old; (old = tag_of(lv));)
 		LVWC_TRY(lvwc_node_set_listed(lv->vg, origin, "tags", old, false));

@@ -28,27 +28,19 @@ const char *lvwc_fault_name(enum lvwc_fault fault)
 	return faults[fault].name;
 }
 
-struct lvwc_fault_words lvwc_fault_describe(enum lvwc_fault fault,
-					    const struct lvwc_fault_verdict *verdict)
+struct lvwc_words lvwc_fault_describe(enum lvwc_fault fault,
+				      const struct lvwc_fault_verdict *verdict)
 {
-	struct lvwc_fault_words words;
 
 	if (verdict->is == LVWC_FAULT_PRESENT)
-		lvwc_format(words.text, sizeof(words.text), "this kernel %s", faults[fault].harm);
-	else
-		lvwc_format(words.text, sizeof(words.text),
-			    "lvwc cannot tell whether this kernel %s (%s)", faults[fault].harm,
-			    verdict->why);
-	return words;
+		return lvwc_words("this kernel %s", faults[fault].harm);
+	return lvwc_words("lvwc cannot tell whether this kernel %s (%s)", faults[fault].harm,
+			  verdict->why);
 }
 
-struct lvwc_tag lvwc_acceptance_tag(enum lvwc_fault fault, const char *origin_id)
+struct lvwc_words lvwc_acceptance_tag(enum lvwc_fault fault, const char *origin_id)
 {
-	struct lvwc_tag tag;
-
-	lvwc_format(tag.text, sizeof(tag.text), LVWC_TAG_ACCEPT "%s:%s", faults[fault].name,
-		    origin_id);
-	return tag;
+	return lvwc_words(LVWC_TAG_ACCEPT "%s:%s", faults[fault].name, origin_id);
 }
 
 void lvwc_make_guarded(enum lvwc_mode *mode, struct lvwc_settings *settings)

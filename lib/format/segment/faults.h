@@ -35,10 +35,6 @@ struct lvwc_fault_verdict {
 	char why[256]; /* the probe could not tell */
 };
 
-struct lvwc_fault_words {
-	char text[512];
-};
-
 #define LVWC_KERNEL_REMEDY "boot a kernel with the dm-writecache fixes of November 2026"
 
 /* The faults that would harm such a cache, if the kernel had them. */
@@ -46,9 +42,9 @@ unsigned lvwc_faults_of(enum lvwc_mode mode, const struct lvwc_settings *setting
 /* A stable word, for file names and tags. */
 const char *lvwc_fault_name(enum lvwc_fault fault);
 /* Such as "this kernel returns wrong data from a cache in pmem mode". */
-struct lvwc_fault_words lvwc_fault_describe(enum lvwc_fault fault,
-					    const struct lvwc_fault_verdict *verdict);
+struct lvwc_words lvwc_fault_describe(enum lvwc_fault fault,
+				      const struct lvwc_fault_verdict *verdict);
 /* The volume's tag for a fault that --force has accepted. It ends with that origin. */
-struct lvwc_tag lvwc_acceptance_tag(enum lvwc_fault fault, const char *origin_id);
+struct lvwc_words lvwc_acceptance_tag(enum lvwc_fault fault, const char *origin_id);
 /* Makes a table one that reads right on any kernel, empties, and takes no more. */
 void lvwc_make_guarded(enum lvwc_mode *mode, struct lvwc_settings *settings);

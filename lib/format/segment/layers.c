@@ -6,20 +6,14 @@
 /* If the names of a VG and one LV together are longer, lvm refuses every change to the VG. */
 #define LONGEST_NAMES 124
 
-struct lvwc_layer_name lvwc_origin_name(const char *volume)
+struct lvwc_words lvwc_origin_name(const char *volume)
 {
-	struct lvwc_layer_name name;
-
-	lvwc_format(name.text, sizeof(name.text), "%s" LVWC_ORIGIN_SUFFIX, volume);
-	return name;
+	return lvwc_words("%s" LVWC_ORIGIN_SUFFIX, volume);
 }
 
-struct lvwc_layer_name lvwc_cachevol_name(const char *cachevol)
+struct lvwc_words lvwc_cachevol_name(const char *cachevol)
 {
-	struct lvwc_layer_name name;
-
-	lvwc_format(name.text, sizeof(name.text), "%s" LVWC_CACHEVOL_SUFFIX, cachevol);
-	return name;
+	return lvwc_words("%s" LVWC_CACHEVOL_SUFFIX, cachevol);
 }
 
 bool lvwc_lv_is_cached(const struct lvwc_lv *lv)
@@ -83,23 +77,13 @@ const char *lvwc_sub_lv_suffix(const struct lvwc_lv *lv, const char *stem)
 									   : NULL;
 }
 
-int lvwc_layers_check_origin_name(const struct lvwc_vg *vg, const char *volume)
-{
-	return lvwc_layers_check_name(vg, volume, LVWC_ORIGIN_SUFFIX);
-}
-
-int lvwc_layers_check_cachevol_name(const struct lvwc_vg *vg, const char *cachevol)
-{
-	return lvwc_layers_check_name(vg, cachevol, LVWC_CACHEVOL_SUFFIX);
-}
-
 int lvwc_layers_check_names(const struct lvwc_lv *lv, const struct lvwc_lv *cachevol)
 {
 	if (cachevol)
-		LVWC_TRY(lvwc_layers_check_cachevol_name(lv->vg, cachevol->name));
+		LVWC_TRY(lvwc_layers_check_name(lv->vg, cachevol->name, LVWC_CACHEVOL_SUFFIX));
 	if (lvwc_lv_is_cached(lv))
 		return 0;
-	LVWC_TRY(lvwc_layers_check_origin_name(lv->vg, lv->name));
+	LVWC_TRY(lvwc_layers_check_name(lv->vg, lv->name, LVWC_ORIGIN_SUFFIX));
 	for (struct lvwc_descent part = { .lv = lv }; part.lv; lvwc_descend(&part)) {
 		const char *suffix = lvwc_sub_lv_suffix(part.lv, lv->name);
 

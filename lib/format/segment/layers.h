@@ -7,14 +7,10 @@
 #define LVWC_ORIGIN_SUFFIX "_wcorig"
 #define LVWC_CACHEVOL_SUFFIX "_cvol"
 
-/* Roomy enough that a name over the limit stays too long, and matches no other. */
-struct lvwc_layer_name {
-	char text[2 * LVWC_NAME_SIZE];
-};
-
 /* What a volume's origin, and a cachevol, are called while a cache is attached. */
-struct lvwc_layer_name lvwc_origin_name(const char *volume);
-struct lvwc_layer_name lvwc_cachevol_name(const char *cachevol);
+/* A name over the limit is not cut to it, so it stays too long, and matches no other. */
+struct lvwc_words lvwc_origin_name(const char *volume);
+struct lvwc_words lvwc_cachevol_name(const char *cachevol);
 
 bool lvwc_lv_is_cached(const struct lvwc_lv *lv);
 struct lvwc_lv *lvwc_cached_origin(const struct lvwc_lv *lv);
@@ -24,9 +20,7 @@ struct lvwc_lv *lvwc_lv_cache_bearer(struct lvwc_lv *lv);
 
 /* Refuses when a name that attaching needs, sub-LVs' included, is taken or too long. */
 int lvwc_layers_check_names(const struct lvwc_lv *lv, const struct lvwc_lv *cachevol);
-/* These each check one such name, for a volume or cachevol that need not exist yet. */
+/* Checks one such name, for a volume or cachevol that need not exist yet. */
 int lvwc_layers_check_name(const struct lvwc_vg *vg, const char *stem, const char *suffix);
-int lvwc_layers_check_origin_name(const struct lvwc_vg *vg, const char *volume);
-int lvwc_layers_check_cachevol_name(const struct lvwc_vg *vg, const char *cachevol);
 /* Gives "_rimage_0" for "data_rimage_0" and the stem "data", or NULL for another stem. */
 const char *lvwc_sub_lv_suffix(const struct lvwc_lv *lv, const char *stem);

@@ -44,7 +44,7 @@ static int take_cachevol(struct lvwc_lv *cachevol)
 static int add_origin(struct lvwc_lv *lv, const char *id, struct lvwc_lv **origin)
 {
 	struct lvwc_vg *vg = lv->vg;
-	struct lvwc_layer_name name = lvwc_origin_name(lv->name);
+	struct lvwc_words name = lvwc_origin_name(lv->name);
 
 	LVWC_TRY(rename_sub_lvs(lv, lv->name, name.text));
 	LVWC_TRY(lvwc_vg_add_lv(vg, name.text, id, origin));
@@ -103,7 +103,7 @@ int lvwc_layers_swap_cachevol(struct lvwc_lv *lv, struct lvwc_lv *cachevol)
 {
 	struct lvwc_lv *old = lvwc_cached_cachevol(lv);
 
-	LVWC_TRY(lvwc_layers_check_cachevol_name(lv->vg, cachevol->name));
+	LVWC_TRY(lvwc_layers_check_name(lv->vg, cachevol->name, LVWC_CACHEVOL_SUFFIX));
 	LVWC_TRY(take_cachevol(cachevol));
 	LVWC_TRY(lvwc_node_set_string(lv->vg, lvwc_lv_first_segment(lv), "writecache",
 				      cachevol->name));

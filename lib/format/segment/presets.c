@@ -34,8 +34,7 @@ struct catalogue {
 
 static void catalogue_release(struct catalogue *catalogue)
 {
-	if (catalogue->pool)
-		dm_pool_destroy(catalogue->pool);
+	lvwc_pool_release(&catalogue->pool);
 }
 
 static void tree_release(struct dm_config_tree **tree)

@@ -136,18 +136,6 @@ int lvwc_settings_export(struct lvwc_lv *lv, const struct lvwc_settings *setting
 	return lvwc_node_set_string(lv->vg, segment, PAIR_VALUE, value);
 }
 
-LVWC_PRINTF(3, 4) static void warn(lvwc_log_fn sink, void *data, const char *format, ...)
-{
-	char message[LVWC_MESSAGE_SIZE];
-	va_list args;
-
-	va_start(args, format);
-	(void)vsnprintf(message, sizeof(message), format, args);
-	va_end(args);
-	if (sink)
-		sink(data, LVWC_LOG_WARNING, message);
-}
-
 void lvwc_settings_warn_portability(const char *volume, const struct lvwc_settings *settings,
 				    bool has_newer_keys, lvwc_log_fn sink, void *data)
 {
@@ -156,25 +144,18 @@ void lvwc_settings_warn_portability(const char *volume, const struct lvwc_settin
 		paired == LVWC_SETTING_COUNT ? settings->other_key : lvwc_setting_key(paired);
 
 	if (paired != LVWC_SETTING_COUNT && settings->other_key[0])
-		warn(sink, data, "%s: %s=%s is dropped, because %s needs its place in the metadata",
-		     volume, settings->other_key, settings->other_value, paired_key);
+		sink(data, LVWC_LOG_WARNING,
+		     lvwc_words("%s: %s=%s is dropped, because %s needs its place in the metadata",
+				volume, settings->other_key, settings->other_value, paired_key)
+			     .text);
 	for (enum lvwc_setting_id id = 0; id < LVWC_SETTING_COUNT; id++)
 		if (settings->given[id] && id != paired && !lvm_has_key(has_newer_keys, id))
-			warn(sink, data,
-			     "%s: LVM before 2.03.18 cannot keep %s beside %s: it activates the "
-			     "cache without it, and drops it at its next change to the volume "
-			     "group",
-			     volume, lvwc_setting_key(id), paired_key);
-}
-
-void lvwc_settings_warn_start_sector(const char *volume, const struct lvwc_settings *settings,
-				     lvwc_log_fn sink, void *data)
-{
-	if (settings->value[LVWC_SETTING_START_SECTOR])
-		warn(sink, data,
-		     "%s: stock lvchange forgets start_sector when it clears the settings "
-		     "(--cachesettings '') or stores one that it does not know. It then loads "
-		     "the cache at sector 0, and the cached writes are lost; change this "
-		     "volume's settings with lvwc only",
-		     volume);
+			sink(data, LVWC_LOG_WARNING,
+			     lvwc_words("%s: LVM before 2.03.18 cannot keep %s beside %s: it "
+					"activates the "
+					"cache without it, and drops it at its next change to the "
+					"volume "
+					"group",
+					volume, lvwc_setting_key(id), paired_key)
+				     .text);
 }

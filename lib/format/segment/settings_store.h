@@ -10,11 +10,6 @@ int lvwc_settings_import(const struct lvwc_lv *lv, struct lvwc_settings *out);
 int lvwc_settings_export(struct lvwc_lv *lv, const struct lvwc_settings *settings,
 			 bool has_newer_keys);
 
-/* The next two hand each warning to `sink`, unless that is NULL. */
-
-/* Warns when the installed LVM would make another table of these, once stored. */
+/* Tells `sink` when the installed LVM would make another table of these, once stored. */
 void lvwc_settings_warn_portability(const char *volume, const struct lvwc_settings *settings,
 				    bool has_newer_keys, lvwc_log_fn sink, void *data);
-/* For an attach: warns that stock LVM can be made to forget a start sector. */
-void lvwc_settings_warn_start_sector(const char *volume, const struct lvwc_settings *settings,
-				     lvwc_log_fn sink, void *data);

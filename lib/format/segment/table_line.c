@@ -5,7 +5,6 @@
 #include <libdevmapper.h>
 #include <string.h>
 #include <strings.h>
-#include <sys/sysmacros.h>
 
 #define FIXED_WORDS 5 /* mode, origin, cache, block size, count */
 #define MOST_WORDS 64
@@ -55,22 +54,6 @@ size_t lvwc_table_words_read(const char *const *words, size_t count, struct lvwc
 	return at;
 }
 
-static bool read_device(char *word, dev_t *device)
-{
-	char *colon = strchr(word, ':');
-	uint64_t major_number;
-	uint64_t minor_number;
-
-	if (!colon)
-		return false;
-	*colon = '\0';
-	if (!lvwc_parse_u64(word, &major_number) || !lvwc_parse_u64(colon + 1, &minor_number) ||
-	    major_number > UINT32_MAX || minor_number > UINT32_MAX)
-		return false;
-	*device = makedev(major_number, minor_number);
-	return true;
-}
-
 /* A newer kernel may know more than we do: keep its first such pair, and read on. */
 static void read_options(const char *const *words, size_t count, struct lvwc_settings *settings)
 {
@@ -96,8 +79,9 @@ static bool read_line(char *line, struct lvwc_table_line *out)
 	uint64_t option_count;
 
 	/* The count is not relied on: before Linux 5.9.14 the kernel got it wrong. */
-	if (count < FIXED_WORDS || count == MOST_WORDS || !read_device(words[1], &out->origin) ||
-	    !read_device(words[2], &out->cache) || !lvwc_parse_u64(words[3], &block_size) ||
+	if (count < FIXED_WORDS || count == MOST_WORDS ||
+	    !lvwc_parse_device(words[1], &out->origin) ||
+	    !lvwc_parse_device(words[2], &out->cache) || !lvwc_parse_u64(words[3], &block_size) ||
 	    block_size == 0 || block_size > UINT32_MAX || !lvwc_parse_u64(words[4], &option_count))
 		return false;
 	if (strcasecmp(words[0], "p") == 0)

@@ -1,12 +1,9 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "format/segment/transit_tags.h"
 
-struct lvwc_tag lvwc_tag(const char *prefix, const char *id)
+struct lvwc_words lvwc_tag(const char *prefix, const char *id)
 {
-	struct lvwc_tag tag;
-
-	lvwc_format(tag.text, sizeof(tag.text), "%s%s", prefix, id);
-	return tag;
+	return lvwc_words("%s%s", prefix, id);
 }
 
 const char *lvwc_lv_tag(const struct lvwc_lv *lv, const char *prefix, size_t skipped)
@@ -22,7 +19,7 @@ const char *lvwc_lv_tag(const struct lvwc_lv *lv, const char *prefix, size_t ski
 
 struct lvwc_lv *lvwc_lv_tagged_for(const struct lvwc_lv *volume, const char *prefix)
 {
-	struct lvwc_tag tag = lvwc_tag(prefix, volume->id);
+	struct lvwc_words tag = lvwc_tag(prefix, volume->id);
 
 	lvwc_vg_foreach_lv(lv, volume->vg)
 		if (lvwc_node_lists(lv->node, "tags", tag.text) && lvwc_lv_has_flag(lv, "VISIBLE"))

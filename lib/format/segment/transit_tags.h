@@ -14,11 +14,7 @@
 #define LVWC_TAG_ACCEPT "lvwc_accept="   /* a volume that caches despite a fault of the kernel */
 #define LVWC_TAG_EMPTY "lvwc_empty="     /* an origin whose cache is empty; SEQNO:TIME follows */
 
-struct lvwc_tag {
-	char text[64];
-};
-
-struct lvwc_tag lvwc_tag(const char *prefix, const char *id);
+struct lvwc_words lvwc_tag(const char *prefix, const char *id);
 /* The first of the LV's tags that start with the prefix, after skipping so many; or NULL. */
 const char *lvwc_lv_tag(const struct lvwc_lv *lv, const char *prefix, size_t skipped);
 /* The visible LV that has the tag for this volume, or NULL. */

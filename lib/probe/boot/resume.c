@@ -33,7 +33,7 @@ static bool offer(struct search *search, const char *value, const char *source, 
 
 	lvwc_boot_device_path(value, resume.path, sizeof(resume.path));
 	/* A number says nothing of a device that is not there. */
-	if (lvwc_stack_parse_number(value, &number) &&
+	if (lvwc_parse_device(value, &number) &&
 	    !lvwc_stack_node(number, resume.path, sizeof(resume.path)))
 		return false;
 	if (resume.path[0] != '/')
@@ -103,11 +103,6 @@ struct probe {
 	struct lvwc_hibernation *out;
 };
 
-static int is_lv(const struct lvwc_lv *lv, void *probe)
-{
-	return lv == ((const struct probe *)probe)->lv;
-}
-
 static bool has_guard(void)
 {
 	return access("/run/systemd/system", F_OK) == 0 && lvwc_has_match(GUARD_FILES);
@@ -120,7 +115,7 @@ static bool examine(const struct lvwc_resume_device *resume, void *data)
 	const struct lvwc_lv *named =
 		probe->lv && !resume->number ? lv_at(probe->lv->vg, resume->path) : NULL;
 
-	if (named ? lvwc_lv_walk(named, is_lv, probe)
+	if (named ? lvwc_lv_contains(named, probe->lv)
 		  : lvwc_is_backed_by(resume->number, probe->device))
 		return lvwc_format(out->held, sizeof(out->held), "%s", resume->name);
 	if (named || resume->number) {

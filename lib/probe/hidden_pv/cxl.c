@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "probe/hidden_pv/cxl.h"
 
-#include <glob.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -29,14 +28,6 @@ static bool has_driver(const char *folder)
 	return access(lvwc_path("%s/driver", folder).text, F_OK) == 0;
 }
 
-static glob_t matches(const char *pattern)
-{
-	glob_t found = { 0 };
-
-	glob(pattern, 0, NULL, &found);
-	return found;
-}
-
 /* The name of the device that a path in sysfs leads to. */
 static struct lvwc_attribute name_at(const char *folder, const char *way)
 {
@@ -51,7 +42,7 @@ static struct lvwc_attribute name_at(const char *folder, const char *way)
 /* Each decoder of a memory device gives a share of it to one region. */
 static uint64_t unassembled_bytes(const char *memdev, struct lvwc_attribute *stopped_region)
 {
-	LVWC_AUTO(globfree) glob_t decoders = matches(BUS "/endpoint*/decoder*");
+	LVWC_AUTO(globfree) glob_t decoders = lvwc_glob(BUS "/endpoint*/decoder*");
 	uint64_t bytes = number_of(memdev, "pmem/size");
 
 	for (size_t i = 0; i < decoders.gl_pathc; i++) {
@@ -71,7 +62,7 @@ static uint64_t unassembled_bytes(const char *memdev, struct lvwc_attribute *sto
 
 static bool find_driverless(struct lvwc_hidden_pv *out)
 {
-	LVWC_AUTO(globfree) glob_t devices = matches("/sys/bus/pci/devices/*");
+	LVWC_AUTO(globfree) glob_t devices = lvwc_glob("/sys/bus/pci/devices/*");
 
 	for (size_t i = 0; i < devices.gl_pathc; i++) {
 		const char *device = devices.gl_pathv[i];
@@ -90,8 +81,8 @@ static bool find_driverless(struct lvwc_hidden_pv *out)
 
 bool lvwc_find_unassembled_cxl(uint64_t bytes, struct lvwc_hidden_pv *out)
 {
-	LVWC_AUTO(globfree) glob_t memdevs = matches(BUS "/mem*");
-	LVWC_AUTO(globfree) glob_t roots = matches(BUS "/root*/decoder*");
+	LVWC_AUTO(globfree) glob_t memdevs = lvwc_glob(BUS "/mem*");
+	LVWC_AUTO(globfree) glob_t roots = lvwc_glob(BUS "/root*/decoder*");
 	struct lvwc_attribute region = { "" };
 	char names[256] = "";
 	uint64_t sum = 0;
@@ -149,7 +140,7 @@ void lvwc_cxl_region_command(dev_t pmem_disk, char *command, size_t size)
 	command[0] = '\0';
 	if (strcmp(lvwc_sysfs_string(pmem_disk, "device/../../provider").text, "CXL") != 0)
 		return;
-	regions = matches(BUS "/region*");
+	regions = lvwc_glob(BUS "/region*");
 	/* The two buses number their regions independently. */
 	for (size_t i = 0; i < regions.gl_pathc; i++)
 		if (strcmp(text_of(regions.gl_pathv[i], "resource").text,

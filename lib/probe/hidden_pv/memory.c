@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "probe/hidden_pv/memory.h"
 
-#include <glob.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -9,22 +8,14 @@
 #include "probe/hidden_pv/cxl.h"
 
 #define BUS "/sys/bus/nd/devices"
-
-static bool has_nvdimm_bus_without_driver(void)
-{
-	LVWC_AUTO(globfree) glob_t found = { 0 };
-
-	return access("/sys/module/nfit", F_OK) != 0 &&
-	       glob("/sys/bus/acpi/devices/ACPI0012:*", GLOB_NOSORT, NULL, &found) == 0;
-}
+#define NVDIMM_BUSES "/sys/bus/acpi/devices/ACPI0012:*"
 
 /* Such a DIMM is in no region, as when another of its interleave set is absent. */
 static bool has_unmapped_dimm(void)
 {
-	LVWC_AUTO(globfree) glob_t found = { 0 };
+	LVWC_AUTO(globfree) glob_t found = lvwc_glob(BUS "/nmem*/nfit/flags");
 	char flags[256];
 
-	glob(BUS "/nmem*/nfit/flags", GLOB_NOSORT, NULL, &found);
 	for (size_t i = 0; i < found.gl_pathc; i++)
 		if (lvwc_read_text(found.gl_pathv[i], flags, sizeof(flags)) == 0 &&
 		    strstr(flags, "map_fail"))
@@ -74,7 +65,7 @@ void lvwc_note_closed_memory(struct search *search)
 	const struct lvwc_pmem *pmem;
 	struct lvwc_hidden_pv cxl;
 
-	if (has_nvdimm_bus_without_driver())
+	if (access("/sys/module/nfit", F_OK) != 0 && lvwc_has_match(NVDIMM_BUSES))
 		doubt(search, "an NVDIMM that has no driver", "run \"modprobe nfit\"");
 	if (has_unmapped_dimm())
 		doubt(search, "an NVDIMM that the firmware has not mapped",

@@ -269,9 +269,9 @@ static void examine(struct search *search, const struct place *place)
 		lvwc_examine_interior(search, place, recognised || rc != 0);
 }
 
-static bool examine_device(dev_t device, void *data)
+/* Gives true once the PV is in sight. */
+static bool examine_device(struct search *search, dev_t device)
 {
-	struct search *search = data;
 	struct place place = { .number = device, .size = lvwc_sysfs_number(device, "size") };
 	struct lvwc_outage outage;
 	char path[PATH_MAX];
@@ -414,8 +414,8 @@ int lvwc_find_hidden_pv(const struct lvwc_vg *vg, const struct lvwc_pv *pv, bool
 	struct search search = {
 		.vg = vg, .pv = pv, .bytes = sectors * LVWC_SECTOR, .inside = inside, .out = out
 	};
+	LVWC_AUTO(lvwc_devices_release) struct lvwc_devices at = { .relation = LVWC_EVERY_DEVICE };
 	struct stat status;
-	int rc = 0;
 
 	lvwc_node_u64(pv->node, "dev_size", &sectors);
 	search.device_bytes = sectors * LVWC_SECTOR;
@@ -431,15 +431,16 @@ int lvwc_find_hidden_pv(const struct lvwc_vg *vg, const struct lvwc_pv *pv, bool
 	if (vg->on_images)
 		examine_images(&search);
 	else
-		rc = lvwc_stack_each_device(examine_device, &search);
+		while (lvwc_devices_next(&at) && !examine_device(&search, at.device))
+			continue;
 	examine_other_vgs(&search);
 	if (inside && !vg->on_images)
 		lvwc_note_closed_memory(&search);
 	for (struct other_vg *other = search.vgs; other; other = other->next)
 		lvwc_vg_release(&other->vg);
 	dm_pool_destroy(search.pool);
-	if (rc < 0)
-		return lvwc_fail(vg->ctx, rc, "cannot list the block devices in /sys: %s",
-				 strerror(-rc));
+	if (at.error)
+		return lvwc_fail(vg->ctx, at.error, "cannot list the block devices in /sys: %s",
+				 strerror(-at.error));
 	return search.out_of_memory ? lvwc_fail_memory(vg->ctx) : 0;
 }

@@ -49,7 +49,7 @@ bool lvwc_device_is_opened(dev_t device)
 	return false;
 }
 
-static bool has_uuid_prefix(dev_t device, void *prefix)
+static bool has_uuid_prefix(dev_t device, const char *prefix)
 {
 	return lvwc_starts_with(lvwc_sysfs_string(device, "dm/uuid").text, prefix);
 }
@@ -78,7 +78,7 @@ static bool stands_for(dev_t upper, dev_t lower)
 
 bool lvwc_device_needs_no_search(dev_t device, const struct lvwc_vg *vg)
 {
-	char own[64];
+	const struct lvwc_words own = lvwc_words("LVM-%s", vg->id);
 
 	if (is_lvm_layer(device))
 		return true;
@@ -86,19 +86,19 @@ bool lvwc_device_needs_no_search(dev_t device, const struct lvwc_vg *vg)
 		if (stands_for(holder.device, device))
 			return true;
 	/* LVM makes no PV of what lies on the VG's own volumes. */
-	lvwc_format(own, sizeof(own), "LVM-%s", vg->id);
-	return lvwc_stack_walk(device, has_uuid_prefix, own);
-}
-
-static bool is_running(dev_t device, void *prefix)
-{
-	return has_uuid_prefix(device, prefix) && !is_lvm_layer(device) && has_data(device);
+	lvwc_foreach_device(at, LVWC_STACK_OF, device)
+		if (has_uuid_prefix(at.device, own.text))
+			return true;
+	return false;
 }
 
 bool lvwc_lv_has_device(const struct lvwc_lv *lv)
 {
-	char uuid[80];
+	const struct lvwc_words uuid = lvwc_words("LVM-%s%s", lv->vg->id, lv->id);
 
-	lvwc_format(uuid, sizeof(uuid), "LVM-%s%s", lv->vg->id, lv->id);
-	return lvwc_stack_each_device(is_running, uuid) > 0;
+	lvwc_foreach_device(at, LVWC_EVERY_DEVICE, 0)
+		if (has_uuid_prefix(at.device, uuid.text) && !is_lvm_layer(at.device) &&
+		    has_data(at.device))
+			return true;
+	return false;
 }

@@ -2,7 +2,6 @@
 #include "probe/kernel/verdicts.h"
 
 #include <fcntl.h>
-#include <glob.h>
 #include <poll.h>
 #include <stdio.h>
 #include <string.h>
@@ -83,13 +82,12 @@ static bool mix_file(uint64_t *hash, const char *path)
 static uint64_t build_hash(void)
 {
 	uint64_t hash = 0xcbf29ce484222325;
-	LVWC_AUTO(globfree) glob_t parts = { 0 };
+	LVWC_AUTO(globfree)
+	glob_t parts = lvwc_glob("/sys/{module/dm_{mod,writecache}/notes/.note.gnu.build-id,"
+				 "kernel/livepatch/*/enabled}");
 
 	if (!mix_file(&hash, "/sys/kernel/notes"))
 		mix_file(&hash, "/proc/sys/kernel/random/boot_id");
-	glob("/sys/{module/dm_{mod,writecache}/notes/.note.gnu.build-id,"
-	     "kernel/livepatch/*/enabled}",
-	     GLOB_BRACE, NULL, &parts);
 	for (size_t i = 0; i < parts.gl_pathc; i++) {
 		mix(&hash, parts.gl_pathv[i], strlen(parts.gl_pathv[i]));
 		mix_file(&hash, parts.gl_pathv[i]);

@@ -302,8 +302,7 @@ void lvwc_pmem_list_free(struct lvwc_pmem_list *list)
 	if (!list)
 		return;
 	json_object_put(list->json);
-	if (list->pool)
-		dm_pool_destroy(list->pool);
+	lvwc_pool_release(&list->pool);
 	free(list);
 }
 

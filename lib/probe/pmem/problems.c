@@ -8,7 +8,7 @@
 #include "format/cache/stray_cache.h"
 #include "format/gpt/survey.h"
 #include "format/metadata/label_scan.h"
-#include "format/metadata/unlisted_pv.h"
+#include "format/metadata/on_device.h"
 
 #define WORN_LIFE_PERCENT 90
 #define WORN_SPARES_PERCENT 10
@@ -79,14 +79,9 @@ static void diagnose_dimm(struct lvwc_pmem_list *list, struct lvwc_pmem *pmem,
 
 static bool is_listed_pv(struct lvwc_pmem_list *list, const struct lvwc_pmem *pmem)
 {
-	const struct lvwc_device *const *scanned;
-	size_t count = 0;
+	const struct lvwc_device *pv;
 
-	(void)lvwc_scan_devices(list->ctx, &scanned, &count);
-	for (size_t i = 0; i < count; i++)
-		if (scanned[i]->number == pmem->number && scanned[i]->pv_id[0])
-			return true;
-	return false;
+	return lvwc_scan_find_pv(list->ctx, pmem->number, &pv) == 0 && pv;
 }
 
 /* A change of mode erases everything, so it is not offered where a cache may hold writes. */

@@ -15,7 +15,6 @@ struct search {
 	struct dm_pool *pool;
 	dev_t volume;
 	struct lvwc_mount *mount;
-	struct lvwc_mount **first;
 };
 
 /* Reads where a target that only shifts its sectors puts the first one. */
@@ -26,7 +25,7 @@ static bool parse_target(const struct lvwc_dm_target *target, dev_t *lower, uint
 	const int count = dm_split_words(target->arguments, MOST_WORDS, 0, words);
 
 	*sector = 0;
-	if (count <= at || !lvwc_stack_parse_number(words[at], lower))
+	if (count <= at || !lvwc_parse_device(words[at], lower))
 		return false;
 	return strcmp(target->type, "snapshot-origin") == 0 ||
 	       ((at || strcmp(target->type, "linear") == 0) && count > at + 1 &&
@@ -68,11 +67,9 @@ static int descend(struct search *search, dev_t device, struct lvwc_piece piece)
 	return 0;
 }
 
-static int add_mount(struct libmnt_fs *entry, void *data)
+static int add_mount(struct search *search, struct libmnt_fs *entry, struct lvwc_mount **first)
 {
 	const dev_t device = mnt_fs_get_devno(entry);
-	struct search *search = data;
-	struct lvwc_mount **first = search->first;
 	struct lvwc_piece whole = { 0 };
 	struct lvwc_mount *mount;
 
@@ -99,10 +96,11 @@ static int add_mount(struct libmnt_fs *entry, void *data)
 int lvwc_find_mounts(struct lvwc_ctx *ctx, struct dm_pool *pool, dev_t volume,
 		     struct lvwc_mount **first)
 {
-	struct search search = { .ctx = ctx, .pool = pool, .volume = volume, .first = first };
-	int rc;
+	LVWC_AUTO(lvwc_mounts_release) struct lvwc_mounts at = { .path = LVWC_MOUNTS };
+	struct search search = { .ctx = ctx, .pool = pool, .volume = volume };
 
 	*first = NULL;
-	rc = lvwc_each_mount(LVWC_MOUNTS, add_mount, &search);
-	return rc < 0 && !search.mount ? lvwc_fail(ctx, rc, "cannot read " LVWC_MOUNTS) : rc;
+	while (lvwc_mounts_next(&at))
+		LVWC_TRY(add_mount(&search, at.line, first));
+	return at.error ? lvwc_fail(ctx, at.error, "cannot read " LVWC_MOUNTS) : 0;
 }

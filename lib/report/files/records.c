@@ -112,7 +112,7 @@ int lvwc_record_write(const struct lvwc_lv *lv, const struct lvwc_tally *tally,
 
 static bool parse_range(char *words, struct lvwc_span *range)
 {
-	return lvwc_parse_u64(strsep(&words, " "), &range->start) && words &&
+	return lvwc_next_number(&words, &range->start) && words &&
 	       lvwc_parse_u64(words, &range->size) && (range->start | range->size) <= INT64_MAX &&
 	       (range->start | range->size) % LVWC_SECTOR == 0;
 }

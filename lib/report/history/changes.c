@@ -28,7 +28,6 @@ struct newer_lv {
 struct search {
 	struct lvwc_ctx *ctx;
 	struct dm_pool *pool;
-	const struct lvwc_vg *vg;
 	struct dm_hash_table *by_id; /* of all LVs that were seen; one that is gone has no volume */
 	struct newer_lv *lvs;
 	struct lvwc_event cause; /* the time and the command of the change to the newer version */
@@ -214,21 +213,21 @@ static void compare_new_lvs(struct search *search)
 	}
 }
 
-static bool visit(const struct lvwc_archive_entry *entry, void *data)
+/* Gives true to end the search. */
+static bool visit(struct search *search, const struct lvwc_versions *entry)
 {
-	struct search *search = data;
 	const bool is_archived = lvwc_starts_with(entry->description, ARCHIVED);
 	const struct lvwc_event own = { .time = entry->time,
 					.command = command_in(search, entry->description) };
 
 	if (!entry->vg) {
 		lvwc_warn(search->ctx, "%s cannot be read, so the history has a gap there",
-			  entry->path);
+			  entry->path.text);
 		search->has_gap = true;
 		return false;
 	}
 	/* What is older is of an earlier VG with this name. */
-	if (strcmp(entry->vg->id, search->vg->id) != 0)
+	if (strcmp(entry->vg->id, entry->current->id) != 0)
 		return true;
 
 	/* An archive file names the command that came after it; any other, the one before. */
@@ -248,13 +247,13 @@ static bool visit(const struct lvwc_archive_entry *entry, void *data)
 int lvwc_find_cache_changes(struct dm_pool *pool, const struct lvwc_vg *vg,
 			    struct lvwc_cache_change **first)
 {
-	struct search search = {
-		.ctx = vg->ctx, .pool = pool, .vg = vg, .by_id = dm_hash_create(64)
-	};
+	LVWC_AUTO(lvwc_versions_release) struct lvwc_versions at = { .current = vg };
+	struct search search = { .ctx = vg->ctx, .pool = pool, .by_id = dm_hash_create(64) };
 
 	if (!search.by_id)
 		return lvwc_fail_memory(vg->ctx);
-	lvwc_archive_walk(vg, visit, &search);
+	while (lvwc_versions_next(&at) && !visit(&search, &at))
+		continue;
 	dm_hash_destroy(search.by_id);
 
 	/* A cache that the oldest version has was attached before the archive begins. */

@@ -154,8 +154,7 @@ void lvwc_events_free(struct lvwc_events *events)
 {
 	if (!events)
 		return;
-	if (events->pool)
-		dm_pool_destroy(events->pool);
+	lvwc_pool_release(&events->pool);
 	json_object_put(events->json);
 	free(events->changes);
 	free(events);

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "core/log.h"
+#include "core/text.h"
 #include "dm/query.h"
 #include "format/metadata/import.h"
 #include "format/metadata/on_device.h"
@@ -31,10 +32,8 @@ struct listing {
 
 static void listing_release(struct listing *listing)
 {
-	if (listing->selected)
-		dm_hash_destroy(listing->selected);
-	if (listing->pool)
-		dm_pool_destroy(listing->pool);
+	lvwc_hash_release(&listing->selected);
+	lvwc_pool_release(&listing->pool);
 }
 
 static int read_selection(struct listing *listing, const char *selection)

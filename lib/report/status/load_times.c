@@ -3,7 +3,6 @@
  * The kernel does not say when a table was loaded. But each instance starts a thread, and the
  * start of that is known, whichever tool loaded it. Nothing tells whose thread is whose.
  */
-#include <dirent.h>
 #include <stdlib.h>
 #include <string.h>
 #include <time.h>
@@ -16,12 +15,12 @@
 #define FIELDS_FROM_NAME_TO_START 20
 
 /* In clock ticks since the boot; 0 for any other process. */
-static uint64_t start_of_thread(const char *pid)
+static uint64_t start_of_thread(const char *folder)
 {
 	char line[1024];
 	const char *at;
 
-	if (lvwc_read_text(lvwc_path("/proc/%s/stat", pid).text, line, sizeof(line)) < 0 ||
+	if (lvwc_read_text(lvwc_path("%s/stat", folder).text, line, sizeof(line)) < 0 ||
 	    !strstr(line, THREAD_NAME))
 		return 0;
 	at = strrchr(line, ')');
@@ -33,24 +32,19 @@ static uint64_t start_of_thread(const char *pid)
 bool lvwc_counted_since(int64_t *earliest, int64_t *latest)
 {
 	const double ticks = (double)sysconf(_SC_CLK_TCK);
-	DIR *processes = opendir("/proc");
-	const struct dirent *entry;
+	LVWC_AUTO(globfree) glob_t processes = lvwc_glob("/proc/[1-9]*");
 	uint64_t first = UINT64_MAX;
 	uint64_t last = 0;
 	struct timespec now;
 	struct timespec up;
 	double boot;
 
-	if (!processes)
-		return false;
-	while ((entry = readdir(processes))) {
-		uint64_t start =
-			strchr("123456789", entry->d_name[0]) ? start_of_thread(entry->d_name) : 0;
+	for (size_t i = 0; i < processes.gl_pathc; i++) {
+		uint64_t start = start_of_thread(processes.gl_pathv[i]);
 
 		first = start ? LVWC_MIN(first, start) : first;
 		last = LVWC_MAX(last, start);
 	}
-	closedir(processes);
 	if (!last)
 		return false;
 	clock_gettime(CLOCK_REALTIME, &now);

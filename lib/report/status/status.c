@@ -264,8 +264,7 @@ void lvwc_status_free(struct lvwc_status *status)
 {
 	if (!status)
 		return;
-	if (status->pool)
-		dm_pool_destroy(status->pool);
+	lvwc_pool_release(&status->pool);
 	lvwc_pmem_list_free(status->pmem);
 	free(status->caches);
 	free(status->absent);

@@ -24,7 +24,7 @@ static uint64_t listed_sectors(struct lvwc_extent extent)
 		uint64_t length;
 		uint64_t end;
 
-		if (!lvwc_parse_u64(strsep(&rest, " "), &start) || !rest ||
+		if (!lvwc_next_number(&rest, &start) || !rest ||
 		    !lvwc_parse_u64(strsep(&rest, "\n"), &length))
 			break;
 		end = LVWC_MIN(start + length, extent_end);

@@ -5,7 +5,6 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <glob.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -24,13 +23,6 @@ struct search {
 	size_t size;
 };
 
-static bool has_match(const char *pattern)
-{
-	LVWC_AUTO(globfree) glob_t found = { 0 };
-
-	return glob(pattern, GLOB_NOSORT | GLOB_BRACE, NULL, &found) == 0;
-}
-
 /*
  * Whether a filesystem that matches the pattern is mounted. Unlike the mount table, /sys/fs also
  * shows what is mounted only inside a container.
@@ -40,9 +32,10 @@ static bool is_mounted(struct search *search, const char *types)
 	const struct lvwc_path target = lvwc_sysfs_target(search->device);
 	const char *name = basename(target.text);
 
-	search->is_btrfs = name[0] && has_match(lvwc_path("/sys/fs/btrfs/*/devices/%s", name).text);
+	search->is_btrfs =
+		name[0] && lvwc_has_match(lvwc_path("/sys/fs/btrfs/*/devices/%s", name).text);
 	return search->is_btrfs ||
-	       (name[0] && has_match(lvwc_path("/sys/fs/%s/%s", types, name).text));
+	       (name[0] && lvwc_has_match(lvwc_path("/sys/fs/%s/%s", types, name).text));
 }
 
 static bool sees_every_process(void)
@@ -52,29 +45,17 @@ static bool sees_every_process(void)
 	return stat("/proc/self/ns/pid", &space) == 0 && space.st_ino == HOST_PID_NAMESPACE;
 }
 
-enum mount_type {
-	NOT_THAT_MOUNT,
-	MOUNT_OF_BTRFS,
-	MOUNT_OF_OVERLAY,
-	OTHER_MOUNT
-};
-
-static int type_of_mount(struct libmnt_fs *mount, void *id)
-{
-	if (mnt_fs_get_id(mount) != *(long *)id)
-		return NOT_THAT_MOUNT;
-	if (mnt_fs_match_fstype(mount, "btrfs"))
-		return MOUNT_OF_BTRFS;
-	return mnt_fs_match_fstype(mount, "overlay") ? MOUNT_OF_OVERLAY : OTHER_MOUNT;
-}
-
 /* A file of btrfs or of an overlay has a device number that names no disk, so go by the type. */
 static bool mount_may_be_on_device(const struct search *search, const char *pid, long mount_id)
 {
-	const int type = lvwc_each_mount(lvwc_path("/proc/%s/mountinfo", pid).text, type_of_mount,
-					 &mount_id);
+	const struct lvwc_path table = lvwc_path("/proc/%s/mountinfo", pid);
 
-	return type == MOUNT_OF_OVERLAY || (search->is_btrfs && type != OTHER_MOUNT);
+	lvwc_foreach_mount(at, table.text)
+		if (mnt_fs_get_id(at.line) == mount_id)
+			return mnt_fs_match_fstype(at.line,
+						   search->is_btrfs ? "overlay,btrfs" : "overlay");
+	/* A mount that cannot be found may be of that btrfs. */
+	return search->is_btrfs;
 }
 
 static dev_t device_of(const struct statx *file)
@@ -146,9 +127,8 @@ static void check_process(struct search *search, const char *unused, const char 
 
 static void check_loop_devices(struct search *search)
 {
-	LVWC_AUTO(globfree) glob_t loops = { 0 };
+	LVWC_AUTO(globfree) glob_t loops = lvwc_glob("/sys/block/loop*/loop");
 
-	glob("/sys/block/loop*/loop", GLOB_NOSORT, NULL, &loops);
 	for (size_t i = 0; i < loops.gl_pathc; i++) {
 		char path[PATH_MAX];
 		struct statx file;

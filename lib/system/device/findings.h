@@ -66,7 +66,3 @@ struct lvwc_stray_cache {
 	uint64_t dirty_blocks; /* 0 when there is none, or it is clean */
 	bool made_by_lvm;      /* it follows what is left of LVM metadata with a writecache */
 };
-
-struct lvwc_removed_volume {
-	char name[2 * LVWC_NAME_SIZE];
-};

@@ -2,7 +2,6 @@
 #include "system/device/holder.h"
 
 #include <fcntl.h>
-#include <glob.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -14,13 +13,13 @@
 
 struct search {
 	struct stat object;
-	char subject[PATH_MAX]; /* "", or the words that lead on to a partition */
+	struct lvwc_words subject; /* "", or the words that lead on to a partition */
 	char *text;
 	size_t size;
 };
 
 #define FOUND(search, format, ...)                                                                 \
-	(lvwc_format((search)->text, (search)->size, "%s" format, (search)->subject,               \
+	(lvwc_format((search)->text, (search)->size, "%s" format, (search)->subject.text,          \
 		     ##__VA_ARGS__),                                                               \
 	 true)
 
@@ -32,16 +31,17 @@ static bool is_object(const struct search *search, const char *path)
 	       lvwc_compare_identity(&status, &search->object) == 0;
 }
 
-static int is_mount_of_it(struct libmnt_fs *mount, void *data)
+static bool is_in_table(struct search *search, const char *table)
 {
-	const char *source = mnt_fs_get_srcpath(mount);
-	const char *point = mnt_fs_get_target(mount);
-	struct search *search = data;
+	lvwc_foreach_mount(at, table) {
+		const char *source = mnt_fs_get_srcpath(at.line);
+		const char *point = mnt_fs_get_target(at.line);
 
-	if (!source || !is_object(search, source))
-		return false;
-	return point ? FOUND(search, "is mounted on %s", point)
-		     : FOUND(search, "is in use as swap");
+		if (source && is_object(search, source))
+			return point ? FOUND(search, "is mounted on %s", point)
+				     : FOUND(search, "is in use as swap");
+	}
+	return false;
 }
 
 /* The permission of such a link shows how the file was opened. */
@@ -90,29 +90,28 @@ static bool has_loop_device(struct search *search)
 static bool is_held(struct search *search)
 {
 	return (S_ISBLK(search->object.st_mode) && has_upper_device(search)) ||
-	       lvwc_each_mount(LVWC_MOUNTS, is_mount_of_it, search) > 0 ||
-	       lvwc_each_mount(LVWC_SWAPS, is_mount_of_it, search) > 0 || has_loop_device(search) ||
-	       has_writer(search);
-}
-
-static bool is_partition_held(dev_t partition, void *data)
-{
-	struct search *search = data;
-	char node[LVWC_NAME_SIZE] = "";
-
-	lvwc_stack_node(partition, node, sizeof(node));
-	lvwc_format(search->subject, sizeof(search->subject), "has the partition %s, which ", node);
-	search->object.st_rdev = partition;
-	return is_held(search);
+	       is_in_table(search, LVWC_MOUNTS) || is_in_table(search, LVWC_SWAPS) ||
+	       has_loop_device(search) || has_writer(search);
 }
 
 bool lvwc_find_holder(const struct stat *object, char *text, size_t size)
 {
 	struct search search = { .object = *object, .text = text, .size = size };
 
-	return is_held(&search) ||
-	       (S_ISBLK(object->st_mode) &&
-		lvwc_stack_each_partition(object->st_rdev, is_partition_held, &search));
+	if (is_held(&search))
+		return true;
+	if (!S_ISBLK(object->st_mode))
+		return false;
+	lvwc_foreach_device(at, LVWC_PARTITIONS_OF, object->st_rdev) {
+		char node[LVWC_NAME_SIZE] = "";
+
+		lvwc_stack_node(at.device, node, sizeof(node));
+		search.subject = lvwc_words("has the partition %s, which ", node);
+		search.object.st_rdev = at.device;
+		if (is_held(&search))
+			return true;
+	}
+	return false;
 }
 
 int lvwc_open_unused(struct lvwc_ctx *ctx, const char *path, bool writable)

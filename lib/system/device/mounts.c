@@ -23,21 +23,6 @@ void lvwc_mounts_release(struct lvwc_mounts *loop)
 	mnt_unref_table(loop->table);
 }
 
-int lvwc_each_mount(const char *table, int (*visit)(struct libmnt_fs *mount, void *data),
-		    void *data)
-{
-	struct libmnt_table *mounts = mnt_new_table();
-	struct libmnt_iter *place = mnt_new_iter(MNT_ITER_FORWARD);
-	int rc = mounts && place ? mnt_table_parse_file(mounts, table) : -ENOMEM;
-	struct libmnt_fs *mount;
-
-	while (rc == 0 && mnt_table_next_fs(mounts, place, &mount) == 0)
-		rc = visit(mount, data);
-	mnt_free_iter(place);
-	mnt_unref_table(mounts);
-	return rc;
-}
-
 dev_t lvwc_source_of_mount(const char *file)
 {
 	LVWC_AUTO(lvwc_free_release) char *path = realpath(file, NULL);

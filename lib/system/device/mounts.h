@@ -28,8 +28,5 @@ void lvwc_mounts_release(struct lvwc_mounts *loop);
 	     lvwc_mounts_next(&at);)
 /* NOLINTEND(bugprone-macro-parentheses) */
 
-/* Gives the first result of `visit` that is not 0, or -errno if the table cannot be read. */
-int lvwc_each_mount(const char *table, int (*visit)(struct libmnt_fs *mount, void *data),
-		    void *data);
 /* The block device that is mounted over a file, or 0. */
 dev_t lvwc_source_of_mount(const char *file);

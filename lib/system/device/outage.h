@@ -17,9 +17,5 @@ struct lvwc_outage {
 	char words[LVWC_DEVICE_LIST_SIZE]; /* such as "/dev/sda is gone and /dev/sdb is offline" */
 };
 
-struct lvwc_way_out {
-	char text[1024];
-};
-
 /* What to do about a side that is out of reach. */
-struct lvwc_way_out lvwc_way_out_of_outage(enum lvwc_side side, const char *volume);
+struct lvwc_words lvwc_way_out_of_outage(enum lvwc_side side, const char *volume);

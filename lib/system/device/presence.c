@@ -120,8 +120,7 @@ static bool raid_survives(const struct layer *layer, char *table, char *status)
 			continue;
 		leg--;
 		/* During the first synchronisation, no leg is called in sync. */
-		set.is_whole[leg] = lvwc_stack_parse_number(last + 1, &data) &&
-				    is_living(layer, data) &&
+		set.is_whole[leg] = lvwc_parse_device(last + 1, &data) && is_living(layer, data) &&
 				    letters[leg] == (strchr(letters, 'A') ? 'A' : 'a');
 	}
 	return lvwc_raid_survives(level, &set);

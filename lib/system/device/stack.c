@@ -2,7 +2,6 @@
 #include "system/device/stack.h"
 
 #include <errno.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <sys/sysmacros.h>
@@ -13,25 +12,13 @@
 
 typedef void (*extent_fn)(struct lvwc_extent lower, void *data);
 
-bool lvwc_stack_parse_number(const char *text, dev_t *device)
-{
-	char *end;
-	unsigned long major_number = strtoul(text, &end, 10);
-	uint64_t minor_number;
-
-	if (end == text || *end != ':' || !lvwc_parse_u64(end + 1, &minor_number))
-		return false;
-	*device = makedev(major_number, minor_number);
-	return true;
-}
-
 dev_t lvwc_stack_read_number(const char *path)
 {
 	char text[32];
 	dev_t device = 0;
 
 	if (lvwc_read_text(path, text, sizeof(text)) == 0)
-		lvwc_stack_parse_number(text, &device);
+		lvwc_parse_device(text, &device);
 	return device;
 }
 
@@ -119,11 +106,6 @@ static int walk(enum lvwc_relation relation, dev_t start, lvwc_stack_visit_fn vi
 		if (!visit || visit(at.device, data))
 			return 1;
 	return at.error;
-}
-
-bool lvwc_stack_each_partition(dev_t disk, lvwc_stack_visit_fn visit, void *data)
-{
-	return walk(LVWC_PARTITIONS_OF, disk, visit, data) > 0;
 }
 
 int lvwc_stack_each_device(lvwc_stack_visit_fn visit, void *data)
@@ -231,13 +213,6 @@ bool lvwc_stack_is_suspended(dev_t device)
 	return false;
 }
 
-static bool next_number(char **rest, uint64_t *number)
-{
-	const char *word = strsep(rest, " ");
-
-	return word && lvwc_parse_u64(word, number);
-}
-
 /* How many of a segment's first `sectors` lie on one of its stripes. */
 static uint64_t share_of(uint64_t sectors, uint64_t stripe, uint64_t stripes, uint64_t chunk)
 {
@@ -256,7 +231,8 @@ static bool map_segment(const char *type, char *words, uint64_t first, uint64_t 
 	uint64_t chunk = end;
 
 	if (strcmp(type, "striped") == 0) {
-		if (!next_number(&words, &stripes) || !next_number(&words, &chunk) || chunk == 0)
+		if (!lvwc_next_number(&words, &stripes) || !lvwc_next_number(&words, &chunk) ||
+		    chunk == 0)
 			return false;
 	} else if (strcmp(type, "linear") != 0) {
 		return false;
@@ -266,8 +242,8 @@ static bool map_segment(const char *type, char *words, uint64_t first, uint64_t 
 		const char *device = strsep(&words, " ");
 		struct lvwc_extent lower;
 
-		if (!device || !lvwc_stack_parse_number(device, &lower.device) ||
-		    !next_number(&words, &lower.start))
+		if (!device || !lvwc_parse_device(device, &lower.device) ||
+		    !lvwc_next_number(&words, &lower.start))
 			return false;
 		lower.start += before;
 		lower.length = share_of(end, stripe, stripes, chunk) - before;

@@ -55,7 +55,6 @@ void lvwc_stack_each_member(dev_t device, void (*visit)(const char *path, dev_t 
 			    void *data);
 /* Whether a dm, md or bcache device sits on it. */
 bool lvwc_stack_has_holder(dev_t device);
-bool lvwc_stack_each_partition(dev_t disk, lvwc_stack_visit_fn visit, void *data);
 /* Visits every block device. Returns 1 if a visit ended the walk, else 0 or a negative errno. */
 int lvwc_stack_each_device(lvwc_stack_visit_fn visit, void *data);
 /* Whether it or a device beneath it is suspended, so that a read would wait. */
@@ -64,9 +63,7 @@ bool lvwc_stack_is_suspended(dev_t device);
 bool lvwc_stack_node(dev_t device, char *path, size_t size);
 /* The path that people know it by, or else its number. It is never empty. */
 struct lvwc_path lvwc_stack_name(dev_t device);
-/* Parses a device number such as "8:16". */
-bool lvwc_stack_parse_number(const char *text, dev_t *device);
-/* Reads such a number from a file in /sys. Returns 0 when that fails. */
+/* Reads a device number from a file in /sys. Returns 0 when that fails. */
 dev_t lvwc_stack_read_number(const char *path);
 
 struct lvwc_extent {

@@ -7,7 +7,6 @@
 #include <sys/wait.h>
 
 #include "core/child.h"
-#include "core/files.h"
 #include "core/log.h"
 #include "system/lvm/config.h"
 #include "system/lvm/devices_option.h"
