@@ -35,8 +35,8 @@ struct lvwc_subject {
 	bool on_pmem;
 	bool rotates; /* its origin, if it has a cache */
 	bool cached;
-	struct lvwc_cache_facts cache;        /* at the end of the watch */
-	struct lvwc_fault_words kernel_fault; /* that its cache is open to, or "" */
+	struct lvwc_cache_facts cache;  /* at the end of the watch */
+	struct lvwc_words kernel_fault; /* that its cache is open to, or "" */
 	bool has_dm_cache;
 	bool is_encrypted;  /* beneath the volume, so that its cache must be too */
 	char obstacle[640]; /* to any writecache on the volume, or "" */

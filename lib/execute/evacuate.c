@@ -106,16 +106,13 @@ static int find_moves(struct evacuation *evacuation)
 /* The new device is divided where it has to be, and otherwise if the old one was. */
 static int choose_layout(struct evacuation *evacuation)
 {
-	const struct lvwc_device *const *scanned;
 	bool may_divide = lvwc_takes_partitions(evacuation->new);
+	const struct lvwc_device *pv;
 	struct lvwc_gpt gpt;
-	size_t count;
 
-	LVWC_TRY(lvwc_scan_devices(evacuation->ctx, &scanned, &count));
-	for (size_t i = 0; i < count; i++)
-		may_divide &= scanned[i]->number != evacuation->new || !scanned[i]->pv_id[0];
+	LVWC_TRY(lvwc_scan_find_pv(evacuation->ctx, evacuation->new, &pv));
 	evacuation->options.partition |= evacuation->vg_count > 1;
-	for (size_t i = 0; may_divide && i < 2; i++) {
+	for (size_t i = 0; may_divide && !pv && i < 2; i++) {
 		LVWC_TRY(lvwc_gpt_read(evacuation->ctx, i ? evacuation->new : evacuation->old,
 				       &gpt));
 		evacuation->options.partition |= lvwc_gpt_is_ours(&gpt);

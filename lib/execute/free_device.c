@@ -11,7 +11,6 @@
 #include "format/metadata/label_scan.h"
 #include "format/metadata/on_device.h"
 #include "format/metadata/open.h"
-#include "format/metadata/unlisted_pv.h"
 #include "format/segment/layers.h"
 #include "format/segment/other_caches.h"
 #include "format/segment/transit_tags.h"
@@ -173,7 +172,7 @@ static int look_at_vg(struct search *search, const char *name, dev_t successor)
 static int look_at_pvs(struct search *search, dev_t successor)
 {
 	struct lvwc_job *job = search->job;
-	const struct lvwc_device *const *scanned;
+	struct lvwc_label_scan *scan;
 	struct lvwc_device_part *part;
 	const char *const *names;
 	size_t count;
@@ -185,11 +184,11 @@ static int look_at_pvs(struct search *search, dev_t successor)
 	for (size_t i = 0; i < count; i++)
 		LVWC_TRY(look_at_vg(search, names[i], successor));
 	/* What is left is in no VG, and pvremove refuses it otherwise. */
-	LVWC_TRY(lvwc_scan_devices(job->ctx, &scanned, &count));
-	for (size_t i = 0; i < count; i++)
-		if (scanned[i]->pv_id[0] && !has_part(search, scanned[i]->number) &&
-		    lvwc_stack_lies_on(scanned[i]->number, search->device))
-			LVWC_TRY(add_pv(search, scanned[i], "", &part));
+	LVWC_TRY(lvwc_label_scan_get(job->ctx, &scan));
+	for (size_t i = 0; i < scan->count; i++)
+		if (scan->devices[i]->pv_id[0] && !has_part(search, scan->devices[i]->number) &&
+		    lvwc_stack_lies_on(scan->devices[i]->number, search->device))
+			LVWC_TRY(add_pv(search, scan->devices[i], "", &part));
 	return 0;
 }
 

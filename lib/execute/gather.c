@@ -18,7 +18,7 @@
 #include "format/contents/signatures.h"
 #include "format/gpt/gpt.h"
 #include "format/metadata/label_scan.h"
-#include "format/metadata/unlisted_pv.h"
+#include "format/metadata/on_device.h"
 #include "probe/hidden_pv/cxl.h"
 #include "probe/hidden_pv/search.h"
 #include "probe/hidden_pv/unseen.h"
@@ -116,6 +116,7 @@ static int examine_outside_device(struct lvwc_job *job, struct lvwc_named_device
 	LVWC_AUTO(lvwc_volume_release) struct lvwc_volume *volume = NULL;
 	struct lvwc_former_cache *former = &named->former;
 	struct lvwc_device *device = &named->device;
+	struct lvwc_position at = { .device = device };
 	struct lvwc_stray_cache cache = { 0 };
 	int rc;
 
@@ -143,28 +144,26 @@ static int examine_outside_device(struct lvwc_job *job, struct lvwc_named_device
 	*former = (struct lvwc_former_cache){ .dirty.blocks = cache.dirty_blocks,
 					      .start_sector = cache.start_sector,
 					      .made_by_lvm = cache.made_by_lvm };
+	at.sector = cache.start_sector;
 	former->volume_was_removed =
 		rc == 0 && cache.dirty_blocks && cache.made_by_lvm &&
-		lvwc_past_device_cache_was_removed(job->snapshot.vg, device, cache.start_sector,
-						   &former->removed);
+		lvwc_past_cache_was_removed(job->snapshot.vg, at, former->removed);
 	return keep_error(job, &former->dirty, rc);
 }
 
 static int examine_named_device(struct lvwc_job *job, const char *path,
 				struct lvwc_named_device *named)
 {
-	const struct lvwc_device *const *scanned;
-	size_t count;
+	const struct lvwc_device *pv;
 	dev_t number;
 
 	LVWC_TRY(lvwc_cache_device_number(job->ctx, path, &number));
 	named->device.number = number;
 	if (lvwc_vg_find_pv_on(job->snapshot.vg, number))
 		return 0;
-	LVWC_TRY(lvwc_scan_devices(job->ctx, &scanned, &count));
-	for (size_t i = 0; i < count; i++)
-		if (scanned[i]->number == number && scanned[i]->pv_id[0])
-			named->device = *scanned[i];
+	LVWC_TRY(lvwc_scan_find_pv(job->ctx, number, &pv));
+	if (pv)
+		named->device = *pv;
 	named->device.path = path;
 	return named->device.vg_name[0] ? 0 : examine_outside_device(job, named);
 }
@@ -257,15 +256,15 @@ static int examine_former_cache(struct lvwc_job *job, const struct lvwc_lv *lv,
 				const struct lvwc_image *image)
 {
 	struct lvwc_former_cache *former = &job->snapshot.facts.former_cache;
+	const struct lvwc_position at = { .lv = lv, .sector = image->start_sector };
 	enum lvwc_image_state state;
 	int rc;
 
 	*former = (struct lvwc_former_cache){ .start_sector = image->start_sector,
 					      .made_by_lvm = true };
 	rc = lvwc_image_count_former(job->ctx, image, &state, &former->dirty.blocks);
-	former->volume_was_removed =
-		(rc < 0 || former->dirty.blocks) &&
-		lvwc_past_cache_was_removed(lv, image->start_sector, &former->removed);
+	former->volume_was_removed = (rc < 0 || former->dirty.blocks) &&
+				     lvwc_past_cache_was_removed(lv->vg, at, former->removed);
 	return keep_error(job, &former->dirty, rc);
 }
 

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "core/log.h"
+#include "core/text.h"
 #include "format/gpt/gpt.h"
 #include "format/gpt/room.h"
 #include "format/gpt/survey.h"
@@ -15,12 +16,6 @@
 #include "system/device/media.h"
 #include "system/device/stack.h"
 #include "system/lvm/devices_file.h"
-
-static void hash_release(struct dm_hash_table **hash)
-{
-	if (*hash)
-		dm_hash_destroy(*hash);
-}
 
 /* What stands in for the device of a partition that the kernel lacks, in the checks. */
 static void borrow_disk(struct lvwc_found_partition *partition)
@@ -34,19 +29,17 @@ static void borrow_disk(struct lvwc_found_partition *partition)
 static int find_use(struct lvwc_job *job, const struct lvwc_gpt *gpt,
 		    struct lvwc_found_partition *partition)
 {
-	const struct lvwc_device *const *scanned;
 	struct lvwc_contents contents;
-	size_t count;
+	const struct lvwc_device *pv;
 
 	LVWC_TRY(lvwc_partition_contents(job->ctx, gpt, &partition->entry, &contents));
-	LVWC_TRY(lvwc_scan_devices(job->ctx, &scanned, &count));
+	LVWC_TRY(lvwc_scan_find_pv(job->ctx, partition->device.number, &pv));
 	if (!contents.signatures[0])
 		partition->use = LVWC_PARTITION_BLANK;
 	if (strcmp(contents.signatures, "LVM2_member") != 0 || !partition->device.number)
 		return 0;
-	for (size_t i = 0; i < count; i++)
-		if (scanned[i]->number == partition->device.number && scanned[i]->is_orphan)
-			partition->use = LVWC_PARTITION_ORPHAN;
+	if (pv && pv->is_orphan)
+		partition->use = LVWC_PARTITION_ORPHAN;
 	if (lvwc_is_outdated_pv(job->snapshot.vg, partition->path))
 		partition->use = LVWC_PARTITION_ORPHAN;
 	return 0;
@@ -103,7 +96,7 @@ static bool lacks_noted_partition(const struct lvwc_snapshot *now)
 
 int lvwc_gather_partitions(struct lvwc_job *job)
 {
-	LVWC_AUTO(hash_release) struct dm_hash_table *seen = dm_hash_create(16);
+	LVWC_AUTO(lvwc_hash_release) struct dm_hash_table *seen = dm_hash_create(16);
 	const struct lvwc_change_options *options = &job->request.options;
 	struct lvwc_snapshot *now = &job->snapshot;
 	const struct lvwc_lv *origin = lvwc_origin_or_self(now);

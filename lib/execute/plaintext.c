@@ -116,22 +116,18 @@ static int scrub_lv(struct lvwc_job *job, const struct lvwc_lv *lv)
 	return 0;
 }
 
-static int scrub_if_leg(const struct lvwc_lv *lv, void *job)
-{
-	return strstr(lv->name, "_rimage_") && !strstr(lv->name, "_imeta") &&
-			       !lvwc_ends_with(lv->name, "_iorig")
-		       ? scrub_lv(job, lv)
-		       : 0;
-}
-
 int lvwc_scrub(struct lvwc_job *job, const struct lvwc_step *step)
 {
 	struct lvwc_dm_device device = { 0 };
 
 	if (!lvwc_lv_is_linear_or_striped(step->lv) && job->snapshot.has_kernel)
 		LVWC_TRY(lvwc_find_lv_device(step->lv, &device));
+	if (lvwc_lv_is_linear_or_striped(step->lv) || device.live_table)
+		return scrub_lv(job, step->lv);
 	/* The legs of a mirror that is not running stay alike if each is zeroed. */
-	return lvwc_lv_is_linear_or_striped(step->lv) || device.live_table
-		       ? scrub_lv(job, step->lv)
-		       : lvwc_lv_walk(step->lv, scrub_if_leg, job);
+	for (struct lvwc_descent part = { .lv = step->lv }; part.lv; lvwc_descend(&part))
+		if (strstr(part.lv->name, "_rimage_") && !strstr(part.lv->name, "_imeta") &&
+		    !lvwc_ends_with(part.lv->name, "_iorig"))
+			LVWC_TRY(scrub_lv(job, part.lv));
+	return 0;
 }

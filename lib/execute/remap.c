@@ -3,7 +3,7 @@
 
 #include "dm/control.h"
 #include "dm/switch.h"
-#include "format/metadata/returned_pv.h"
+#include "format/metadata/on_device.h"
 #include "plan/returned.h"
 #include "system/device/dm_task.h"
 #include "system/device/presence.h"

@@ -63,7 +63,7 @@ struct lvwc_former_cache {
 	uint64_t start_sector;
 	bool made_by_lvm;
 	bool volume_was_removed; /* LVM's archive shows that, and that the place was reused. */
-	struct lvwc_removed_volume removed;
+	char removed[2 * LVWC_NAME_SIZE];
 };
 
 /* What a --cachedevice names. Of a PV of the volume's VG, only the number is known here. */

@@ -81,17 +81,14 @@ struct lvwc_cache_table lvwc_running_table(const struct lvwc_snapshot *snapshot)
 	};
 }
 
-static struct lvwc_layer_name name_in_table(const struct lvwc_round *round,
-					    const struct lvwc_mapping *mapping)
+static struct lvwc_words name_in_table(const struct lvwc_round *round,
+				       const struct lvwc_mapping *mapping)
 {
 	dev_t number = lvwc_device_by_uuid(round->snapshot, mapping->uuid)->number;
-	struct lvwc_layer_name name;
 
 	if (major(number))
-		lvwc_format(name.text, sizeof(name.text), "%u:%u", major(number), minor(number));
-	else
-		lvwc_format(name.text, sizeof(name.text), "%s/%s", dm_dir(), mapping->name);
-	return name;
+		return lvwc_words("%u:%u", major(number), minor(number));
+	return lvwc_words("%s/%s", dm_dir(), mapping->name);
 }
 
 void lvwc_expect_table(struct lvwc_round *round, const struct lvwc_cache_table *table)

@@ -8,7 +8,7 @@
 #include "format/contents/displaced_pv.h"
 #include "format/contents/signatures.h"
 #include "format/gpt/gpt.h"
-#include "format/metadata/unlisted_pv.h"
+#include "format/metadata/on_device.h"
 #include "system/device/holder.h"
 #include "system/device/stack.h"
 #include "system/device/sysfs.h"

@@ -1,13 +1,11 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "format/gpt/standing.h"
 
-struct lvwc_release_command lvwc_release_command(const struct lvwc_surveyed *surveyed)
+struct lvwc_words lvwc_release_command(const struct lvwc_surveyed *surveyed)
 {
-	struct lvwc_release_command command;
-
-	lvwc_format(command.text, sizeof(command.text), "lvwc release %s%s",
-		    surveyed->standing == LVWC_STANDING_STRANDED ? "--discard-cached-writes " : "",
-		    surveyed->partition.device.number ? surveyed->partition.path
-						      : surveyed->partition.disk_path);
-	return command;
+	return lvwc_words("lvwc release %s%s",
+			  surveyed->standing == LVWC_STANDING_STRANDED ? "--discard-cached-writes "
+								       : "",
+			  surveyed->partition.device.number ? surveyed->partition.path
+							    : surveyed->partition.disk_path);
 }

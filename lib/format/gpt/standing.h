@@ -36,9 +36,5 @@ struct lvwc_surveyed {
 	struct lvwc_surveyed *next;
 };
 
-struct lvwc_release_command {
-	char text[64 + LVWC_NODE_SIZE];
-};
-
 /* The command that gives back one that is not in use. */
-struct lvwc_release_command lvwc_release_command(const struct lvwc_surveyed *surveyed);
+struct lvwc_words lvwc_release_command(const struct lvwc_surveyed *surveyed);

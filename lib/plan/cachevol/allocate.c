@@ -320,13 +320,13 @@ int lvwc_allocation_settle(struct lvwc_round *round, struct lvwc_allocation *all
 	lvwc_format(out->name, sizeof(out->name), "%s_cache", stem);
 	for (unsigned number = 0; is_taken(now->vg, out->name); number++)
 		lvwc_format(out->name, sizeof(out->name), "%s_cache%u", stem, number);
-	return lvwc_layers_check_cachevol_name(now->vg, out->name);
+	return lvwc_layers_check_name(now->vg, out->name, LVWC_CACHEVOL_SUFFIX);
 }
 
 int lvwc_plan_allocation(struct lvwc_round *round, const struct lvwc_allocation *allocation,
 			 const struct lvwc_cachevol *cachevol)
 {
-	struct lvwc_tag tag = lvwc_tag_for(round->snapshot, LVWC_TAG_NEW);
+	struct lvwc_words tag = lvwc_tag_for(round->snapshot, LVWC_TAG_NEW);
 	const char *type = allocation->stripes > 1 ? "striped" : "linear";
 	char extents[32];
 	char stripes[16];

@@ -14,17 +14,14 @@ bool lvwc_is_interim(const struct lvwc_lv *lv)
 	return lvwc_node_lists(lv->node, "tags", LVWC_TAG_INTERIM);
 }
 
-static struct lvwc_tag home_tag(const struct lvwc_pv *pv)
+static struct lvwc_words home_tag(const struct lvwc_pv *pv)
 {
 	return lvwc_tag(TAG_HOME, pv->id);
 }
 
-static struct lvwc_tag stripes_tag(unsigned stripes)
+static struct lvwc_words stripes_tag(unsigned stripes)
 {
-	struct lvwc_tag tag;
-
-	lvwc_format(tag.text, sizeof(tag.text), TAG_STRIPES "%u", stripes);
-	return tag;
+	return lvwc_words(TAG_STRIPES "%u", stripes);
 }
 
 int lvwc_allocation_add_present_devices(struct lvwc_round *round,
@@ -119,7 +116,7 @@ int lvwc_plan_interim(struct lvwc_round *round, const struct lvwc_allocation *fi
 {
 	const struct lvwc_pv *pv = choose_pv(round, final, settings);
 	struct lvwc_allocation allocation = { .extents = 1, .tags = { LVWC_TAG_INTERIM } };
-	struct lvwc_tag tags[LVWC_MAX_CACHE_DEVICES + 1];
+	struct lvwc_words tags[LVWC_MAX_CACHE_DEVICES + 1];
 	struct lvwc_cachevol interim;
 	size_t count = 0;
 

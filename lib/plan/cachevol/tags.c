@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-struct lvwc_tag lvwc_tag_for(const struct lvwc_snapshot *snapshot, const char *prefix)
+struct lvwc_words lvwc_tag_for(const struct lvwc_snapshot *snapshot, const char *prefix)
 {
 	return lvwc_tag(prefix, snapshot->lv ? snapshot->lv->id : "");
 }

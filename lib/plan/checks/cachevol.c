@@ -83,7 +83,7 @@ int lvwc_find_cachevol(struct lvwc_round *round, struct lvwc_cachevol *out)
 		return lvwc_fail(round->ctx, -EOPNOTSUPP, "%s %s", lvwc_full_name(lv),
 				 unfit_because(now, lv));
 	LVWC_TRY(lvwc_lv_check_changeable(lv));
-	LVWC_TRY(lvwc_layers_check_cachevol_name(now->vg, lv->name));
+	LVWC_TRY(lvwc_layers_check_name(now->vg, lv->name, LVWC_CACHEVOL_SUFFIX));
 	LVWC_TRY(lvwc_cachevol_describe(lv, out));
 	return lvwc_cachevol_mode(lv, &out->mode);
 }
@@ -99,7 +99,7 @@ int lvwc_check_former_cache(struct lvwc_round *round, const char *place,
 		lvwc_say(round, LVWC_LOG_WARNING,
 			 "%s still holds cached writes of an earlier %s, which was removed; "
 			 "attaching erases them",
-			 place, former->removed.name);
+			 place, former->removed);
 	else if (round->request->options.discard_cached_writes)
 		lvwc_say(round, LVWC_LOG_WARNING, "the cached writes on %s will be lost", place);
 	else if (former->dirty.error)

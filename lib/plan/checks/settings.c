@@ -45,8 +45,13 @@ int lvwc_warn_of_portability(struct lvwc_round *round, const struct lvwc_setting
 {
 	if (lvwc_settings_have_newer_keys(settings))
 		LVWC_TRY(lvwc_need(round, LVWC_FACT_INSTALLED_LVM));
-	if (!round->snapshot->cached)
-		lvwc_settings_warn_start_sector(round->volume, settings, say, round);
+	if (!round->snapshot->cached && settings->value[LVWC_SETTING_START_SECTOR])
+		lvwc_say(round, LVWC_LOG_WARNING,
+			 "%s: stock lvchange forgets start_sector when it clears the settings "
+			 "(--cachesettings '') or stores one that it does not know. It then loads "
+			 "the cache at sector 0, and the cached writes are lost; change this "
+			 "volume's settings with lvwc only",
+			 round->volume);
 	lvwc_settings_warn_portability(round->volume, settings,
 				       round->snapshot->facts.lvm.has_newer_keys, say, round);
 	return 0;

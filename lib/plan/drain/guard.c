@@ -53,7 +53,7 @@ static int explain(struct lvwc_round *round, unsigned faults)
 	const struct lvwc_facts *facts = &round->snapshot->facts;
 
 	lvwc_foreach_fault(fault, faults) {
-		struct lvwc_fault_words words = lvwc_fault_describe(fault, &facts->kernel[fault]);
+		struct lvwc_words words = lvwc_fault_describe(fault, &facts->kernel[fault]);
 
 		if (lvwc_target_lacks_cleaner(facts))
 			return lvwc_fail(round->ctx, -EOPNOTSUPP,

@@ -106,7 +106,7 @@ static int plan_new_volume(struct lvwc_round *round)
 		return lvwc_fail(round->ctx, -EOPNOTSUPP,
 				 "only lvm allocates extents, and it does not work on image files");
 	LVWC_TRY(lvwc_vg_check_writable(vg, false));
-	LVWC_TRY(lvwc_layers_check_origin_name(vg, round->request->volume.lv));
+	LVWC_TRY(lvwc_layers_check_name(vg, round->request->volume.lv, LVWC_ORIGIN_SUFFIX));
 	LVWC_TRY(check_cache(round, &cachevol));
 	return plan_lvcreate(round, &cachevol);
 }

@@ -91,7 +91,7 @@ static void write_volume(struct world *world)
 			       : HAS(TAGGED_RELEASE)    ? "tags = [\"" LVWC_TAG_RELEASE "guid\"]"
 			       : HAS(TAGGED_UNFINISHED) ? "tags = [\"" LVWC_TAG_UNFINISHED "\"]"
 							: "" };
-	struct lvwc_layer_name origin = lvwc_origin_name(HAS(THIN_POOL) ? "lv_tdata" : "lv");
+	struct lvwc_words origin = lvwc_origin_name(HAS(THIN_POOL) ? "lv_tdata" : "lv");
 
 	if (HAS(THIN_POOL)) {
 		write_striped(world, (struct lv_head){ "lv_tmeta", .extents = 1 }, DISK0, 1);
@@ -213,11 +213,11 @@ static struct lvwc_dm_device *map(struct world *world, const char *name, const c
 	return &mapped->dm;
 }
 
-static int map_leg(const struct lvwc_lv *lv, void *world)
+static void map_first_legs(struct world *world, const struct lvwc_lv *lv)
 {
-	if (strstr(lv->name, "_rimage_0"))
-		map(world, lv->name, lv->id, LVWC_ROLE_SUB_LV, true);
-	return 0;
+	for (struct lvwc_descent part = { .lv = lv }; part.lv; lvwc_descend(&part))
+		if (strstr(part.lv->name, "_rimage_0"))
+			map(world, part.lv->name, part.lv->id, LVWC_ROLE_SUB_LV, true);
 }
 
 static void run_cache(struct world *world)
@@ -279,7 +279,7 @@ static void map_layers(struct world *world)
 	}
 	/* The first leg of a RAID set stands for all four of its devices. */
 	if (HAS(ACTIVE))
-		lvwc_lv_walk(lvwc_origin_or_self(now), map_leg, world);
+		map_first_legs(world, lvwc_origin_or_self(now));
 	if (HAS(TRIAL_LEFT))
 		map(world, now->lv->name, now->lv->id, LVWC_ROLE_TRIAL, false)->live_table = false;
 }
@@ -373,7 +373,7 @@ static void describe_new_cache(const struct world *world, struct lvwc_contents *
 		.dirty = dirty_count(HAS(FORMER_DIRTY), HAS(FORMER_UNREADABLE)),
 		.made_by_lvm = true,
 		.volume_was_removed = HAS(FORMER_REMOVED),
-		.removed = { "vg/old" },
+		.removed = "vg/old",
 	};
 }
 
