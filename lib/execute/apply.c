@@ -97,9 +97,7 @@ static int open_to_erase(struct lvwc_job *job, const struct lvwc_step *step,
 static int erase(struct lvwc_job *job, const struct lvwc_step *step)
 {
 	LVWC_AUTO(lvwc_image_release)
-	struct lvwc_image image = { .name = job->snapshot.volume,
-				    .start_sector =
-					    step->table.settings.value[LVWC_SETTING_START_SECTOR] };
+	struct lvwc_image image = lvwc_job_image(job, &step->table.settings);
 
 	if (job->operation->pair)
 		return lvwc_image_erase(job->ctx, &job->operation->pair->image);

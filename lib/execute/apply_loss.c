@@ -48,12 +48,10 @@ static int open_running(struct lvwc_job *job, struct lvwc_image *image)
 		LVWC_TRY(lvwc_job_open_device(job, now->device, false, &volume));
 		LVWC_TRY(lvwc_volume_sync(volume));
 	}
-	*image = (struct lvwc_image){ .name = now->volume,
-				      .start_sector =
-					      line->settings.value[LVWC_SETTING_START_SECTOR],
-				      .block_size = line->settings.block_size,
-				      .origin_bytes = now->instance.sectors * LVWC_SECTOR,
-				      .cached = now->cached ? now->lv : NULL };
+	*image = lvwc_job_image(job, &line->settings);
+	image->block_size = line->settings.block_size;
+	image->origin_bytes = now->instance.sectors * LVWC_SECTOR;
+	image->cached = now->cached ? now->lv : NULL;
 	return lvwc_job_open_device(job, lvwc_device_by_number(now, line->cache), false,
 				    &image->cache);
 }
@@ -262,14 +260,4 @@ void lvwc_job_note_flushed(struct lvwc_job *job, int64_t time)
 	/* A flush has no metadata, but the device's UUID begins with the same two. */
 	lvwc_format(key.text, sizeof(key.text), "%s", device->uuid + strlen("LVM-"));
 	lvwc_note_complete(job->ctx, key.text, device->number, time);
-}
-
-int lvwc_gather_completeness(struct lvwc_job *job)
-{
-	struct lvwc_completeness *out = &job->snapshot.facts.completeness;
-	const struct lvwc_lv *lv = job->snapshot.lv;
-
-	out->is_proven = lvwc_proof_holds(lv);
-	lvwc_describe_complete(lvwc_last_complete(lv), out->text, sizeof(out->text));
-	return 0;
 }

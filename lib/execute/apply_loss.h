@@ -10,4 +10,3 @@ int lvwc_apply_record_loss(struct lvwc_job *job, const struct lvwc_step *step);
 int lvwc_apply_list_ranges(struct lvwc_job *job, const struct lvwc_step *step);
 /* Notes that the running volume's origin has all that was written before that time. */
 void lvwc_job_note_flushed(struct lvwc_job *job, int64_t time);
-int lvwc_gather_completeness(struct lvwc_job *job);

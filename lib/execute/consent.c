@@ -52,11 +52,6 @@ void lvwc_consent_release(struct lvwc_consent *consent)
 	dm_hash_destroy(consent->told);
 }
 
-void lvwc_consent_start_trial(struct lvwc_consent *consent)
-{
-	consent->ctx->in_trial = true;
-}
-
 bool lvwc_consent_is_lacking(const struct lvwc_consent *consent)
 {
 	return ftell(consent->erasures.file) > 0;

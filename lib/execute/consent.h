@@ -22,8 +22,7 @@ struct lvwc_consent {
 int lvwc_consent_begin(struct lvwc_consent *consent, struct lvwc_ctx *ctx);
 void lvwc_consent_release(struct lvwc_consent *consent);
 
-/* A dry run goes between these two. The second frees its plan, and passes its result on. */
-void lvwc_consent_start_trial(struct lvwc_consent *consent);
+/* Ends a dry run that began by setting ctx->in_trial. It frees the plan, and passes `rc` on. */
 int lvwc_consent_end_trial(struct lvwc_consent *consent, struct lvwc_plan *plan, int rc);
 
 /* Whether a trial would erase something that no question has named. */

@@ -2,7 +2,6 @@
 /* What each commit does to the metadata tree. A dry run makes the same edits, and never commits. */
 #pragma once
 
-#include "plan/request.h"
 #include "plan/snapshot.h"
 #include "plan/step.h"
 

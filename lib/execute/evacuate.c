@@ -6,7 +6,6 @@
 #include "execute/consent.h"
 #include "execute/free_device.h"
 #include "execute/operations.h"
-#include "execute/series.h"
 #include "format/gpt/gpt.h"
 #include "format/metadata/import.h"
 #include "format/metadata/label_scan.h"
@@ -24,13 +23,13 @@ struct move {
 };
 
 struct evacuation {
+	struct lvwc_change_options options; /* First, so that make_move() finds the rest by it. */
 	struct lvwc_ctx *ctx;
 	struct dm_pool *pool;
 	const char *old_path;
 	const char *new_paths[2];
 	dev_t old;
 	dev_t new;
-	struct lvwc_change_options options;
 	lvwc_report_fn report;
 	void *data;
 	struct lvwc_consent consent;
@@ -154,8 +153,7 @@ static int try_move(struct evacuation *evacuation, const struct move *move,
 	int rc;
 
 	evacuation->options.cachesize = move->bytes;
-	if (!is_test)
-		lvwc_consent_start_trial(&evacuation->consent);
+	evacuation->ctx->in_trial = !is_test;
 	rc = lvwc_foresee_replace(evacuation->ctx, move->volume, &evacuation->options, foreseen,
 				  &plan);
 	return is_test && rc == 0 ? hand_over(evacuation, plan, 0)
@@ -183,7 +181,7 @@ static int try_freeing(struct evacuation *evacuation)
 	struct lvwc_plan *plan = NULL;
 	int rc;
 
-	lvwc_consent_start_trial(&evacuation->consent);
+	evacuation->ctx->in_trial = true;
 	rc = lvwc_free_device(evacuation->ctx, evacuation->old_path, evacuation->old,
 			      evacuation->new, true, &plan);
 	return lvwc_consent_end_trial(&evacuation->consent, plan, rc);
@@ -217,37 +215,37 @@ static int ask_once(struct evacuation *evacuation)
 	return lvwc_consent_ask(&evacuation->consent, LVWC_QUESTION_MOVE, question);
 }
 
-static int make_move(void *data, const char *volume, struct lvwc_plan **plan)
+static int make_move(struct lvwc_ctx *ctx, const char *volume,
+		     const struct lvwc_change_options *options, struct lvwc_plan **plan)
 {
-	struct evacuation *evacuation = data;
+	struct evacuation *evacuation = (struct evacuation *)options;
 	const struct move *move;
 	int rc;
 
 	/* What was declined is named no second time, so no other move may follow. */
 	if (evacuation->was_declined)
-		return lvwc_fail(evacuation->ctx, -ECANCELED, "the cache of %s stays where it is",
-				 volume);
+		return lvwc_fail(ctx, -ECANCELED, "the cache of %s stays where it is", volume);
 	dm_list_iterate_items(move, &evacuation->moves)
 		if (move->volume == volume)
 			LVWC_TRY(try_move(evacuation, move, NULL));
 	rc = ask_if_more(evacuation);
 	evacuation->was_declined = rc < 0;
-	return rc < 0 ? rc : lvwc_replace(evacuation->ctx, volume, &evacuation->options, plan);
+	return rc < 0 ? rc : lvwc_replace(ctx, volume, options, plan);
 }
 
 static int make_moves(struct evacuation *evacuation)
 {
 	const size_t count = dm_list_size(&evacuation->moves);
 	const char **volumes = dm_pool_zalloc(evacuation->pool, (count + 1) * sizeof(*volumes));
-	const struct lvwc_series series = { volumes, make_move, evacuation, evacuation->report,
-					    evacuation->data };
+	const char **next = volumes;
 	const struct move *move;
 
 	if (!volumes)
 		return lvwc_fail_memory(evacuation->ctx);
 	dm_list_iterate_items(move, &evacuation->moves)
-		*volumes++ = move->volume;
-	return lvwc_run_series(evacuation->ctx, &series);
+		*next++ = move->volume;
+	return lvwc_change_many(evacuation->ctx, volumes, make_move, &evacuation->options,
+				evacuation->report, evacuation->data);
 }
 
 static int read_request(struct evacuation *evacuation, const struct lvwc_change_options *options)

@@ -157,14 +157,6 @@ static bool recovers(const struct lvwc_round *round)
 	return round->step_count && lvwc_step_recovers(round->steps[round->step_count - 1]);
 }
 
-static bool must_commit(const struct lvwc_round *round)
-{
-	for (size_t i = 0; i < round->step_count; i++)
-		if (lvwc_action_commits(round->steps[i]->action) && !round->steps[i]->may_fail)
-			return true;
-	return false;
-}
-
 static int run_round(struct lvwc_job *job, lvwc_planner planner)
 {
 	const struct lvwc_operation *operation = job->operation;
@@ -176,15 +168,14 @@ static int run_round(struct lvwc_job *job, lvwc_planner planner)
 		return planned;
 	/* A recovery writes no file, and the archive may be on the suspended volume. */
 	if (round->step_count && may_write && !job->undoing)
-		LVWC_TRY(lvwc_vg_check_ready(job->snapshot.vg, operation->only_activates,
-					     !recovers(round) &&
-						     (operation->commits || must_commit(round))));
+		LVWC_TRY(lvwc_vg_check_ready(
+			job->snapshot.vg, operation->only_activates,
+			!recovers(round) && (operation->commits || lvwc_round_must_commit(round))));
 	/* The steps under one lock are brief, so a round that has begun is better finished. */
 	if (round->step_count && !recovers(round))
 		LVWC_TRY(lvwc_check_interrupt(job->ctx));
 	LVWC_TRY(take_steps(job));
-	if (planned == 0 && may_write && !is_dry_run(job) &&
-	    !lvwc_journal_has_commit(&job->journal))
+	if (planned == 0 && may_write && !is_dry_run(job) && !job->journal.has_commit)
 		lvwc_vg_renew_backup(job->snapshot.vg);
 	return planned;
 }
@@ -207,9 +198,6 @@ static int run_rounds(struct lvwc_job *job, lvwc_planner planner)
 
 		if (count == 0 || !is_dry_run(job)) {
 			lvwc_forget_snapshot(job);
-			if (job->pvs_have_changed)
-				lvwc_ctx_rescan(job->ctx);
-			job->pvs_have_changed = false;
 			LVWC_TRY(look(job));
 		}
 		rc = run_round(job, planner);
@@ -283,12 +271,12 @@ static void explain_what_is_left(const struct lvwc_journal *journal, char *error
 	const char *separator = "\nThis may have left ";
 
 	for (size_t undo = 0; undo < LVWC_COUNT(left); undo++) {
-		if (!left[undo] || !lvwc_journal_has_undo_of(journal, (enum lvwc_undo)undo))
+		if (!left[undo] || !(journal->undos & 1U << undo))
 			continue;
 		lvwc_append(error, size, "%s%s", separator, left[undo]);
 		separator = ", and ";
 	}
-	if (lvwc_journal_has_undo(journal))
+	if (journal->undos)
 		lvwc_append(error, size, ". The same command goes on from there");
 }
 
@@ -301,15 +289,14 @@ static void clean_up_after_failure(struct lvwc_job *job)
 	memcpy(cause, job->ctx->error, sizeof(cause));
 	if (was_draining)
 		explain_stopped_drain(job, cause, sizeof(cause));
-	else if (lvwc_journal_has_commit(&job->journal))
+	else if (job->journal.has_commit)
 		lvwc_append(cause, sizeof(cause),
 			    "\nThe change to %s is stored. The same command finishes it",
 			    job->snapshot.volume);
 	job->ctx->interrupted = 0;
 	job->undoing = true;
 	/* Reading the metadata again could hang on the very disk that made a drain stall. */
-	if ((!was_draining || lvwc_journal_has_undo(&job->journal)) &&
-	    run_rounds(job, lvwc_plan_undo) < 0) {
+	if ((!was_draining || job->journal.undos) && run_rounds(job, lvwc_plan_undo) < 0) {
 		lvwc_warn(job->ctx, "cannot clean up: %s", job->ctx->error);
 		explain_what_is_left(&job->journal, cause, sizeof(cause));
 	}
@@ -329,12 +316,9 @@ int lvwc_execute(struct lvwc_job *job)
 	else if (rc < 0 && may_have_changed && !has_only_waited(&job->journal))
 		clean_up_after_failure(job);
 	lvwc_forget_snapshot(job);
-	if (job->pvs_have_changed)
-		lvwc_ctx_rescan(job->ctx);
 	/* The lock is gone by now, so the daemon's lvm can read the volume group. */
 	if (may_have_changed && !lvwc_device_list_has_image(job->ctx))
 		lvwc_notify_lvmdbusd(job->ctx);
 	/* -EINVAL promises that nothing was changed. */
-	return rc == -EINVAL && !is_dry_run(job) && lvwc_journal_has_commit(&job->journal) ? -EIO
-											   : rc;
+	return rc == -EINVAL && !is_dry_run(job) && job->journal.has_commit ? -EIO : rc;
 }

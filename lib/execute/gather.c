@@ -6,7 +6,6 @@
 #include "core/log.h"
 #include "dm/dmeventd.h"
 #include "dm/query.h"
-#include "execute/apply_loss.h"
 #include "execute/gather_partitions.h"
 #include "execute/initramfs.h"
 #include "execute/plaintext.h"
@@ -19,10 +18,14 @@
 #include "format/gpt/gpt.h"
 #include "format/metadata/label_scan.h"
 #include "format/metadata/on_device.h"
+#include "format/segment/empty_proof.h"
+#include "probe/boot/grub.h"
+#include "probe/boot/resume.h"
 #include "probe/hidden_pv/cxl.h"
 #include "probe/hidden_pv/search.h"
 #include "probe/hidden_pv/unseen.h"
 #include "probe/kernel/verdicts.h"
+#include "report/files/records.h"
 #include "system/device/bad_sectors.h"
 #include "system/device/direct_users.h"
 #include "system/device/holder.h"
@@ -365,10 +368,10 @@ int lvwc_gather(struct lvwc_job *job, const struct lvwc_wanted_fact *wanted)
 				    sizeof(facts->direct_io));
 		return 0;
 	case LVWC_FACT_GRUB:
-		lvwc_gather_grub(&job->snapshot);
+		lvwc_probe_grub(now->lv, lvwc_real_device(now), &facts->grub);
 		return 0;
 	case LVWC_FACT_HIBERNATION:
-		lvwc_gather_hibernation(&job->snapshot);
+		lvwc_probe_hibernation(now->lv, lvwc_real_device(now), &facts->hibernation);
 		return 0;
 	case LVWC_FACT_PV_IN_SIGHT:
 		return gather_hidden_pv(job, false, &facts->in_sight);
@@ -377,7 +380,10 @@ int lvwc_gather(struct lvwc_job *job, const struct lvwc_wanted_fact *wanted)
 	case LVWC_FACT_UNSEEN_PVS:
 		return lvwc_account_for_unseen_pvs(now->vg);
 	case LVWC_FACT_COMPLETENESS:
-		return lvwc_gather_completeness(job);
+		facts->completeness.is_proven = lvwc_proof_holds(now->lv);
+		lvwc_describe_complete(lvwc_last_complete(now->lv), facts->completeness.text,
+				       sizeof(facts->completeness.text));
+		return 0;
 	case LVWC_FACT_NAMED_DEVICES:
 		return gather_named_devices(job);
 	case LVWC_FACT_PARTITIONS:

@@ -3,24 +3,11 @@
 
 #include <sys/sysmacros.h>
 
-#include "probe/boot/grub.h"
 #include "probe/boot/initramfs.h"
-#include "probe/boot/resume.h"
 
-/* A device that a dry run only foresees has the major number 0. */
-static dev_t real_device(const struct lvwc_snapshot *now)
+dev_t lvwc_real_device(const struct lvwc_snapshot *now)
 {
 	return now->active && major(now->device->number) ? now->device->number : 0;
-}
-
-void lvwc_gather_grub(struct lvwc_snapshot *now)
-{
-	lvwc_probe_grub(now->lv, real_device(now), &now->facts.grub);
-}
-
-void lvwc_gather_hibernation(struct lvwc_snapshot *now)
-{
-	lvwc_probe_hibernation(now->lv, real_device(now), &now->facts.hibernation);
 }
 
 static int describe(struct lvwc_snapshot *now, const struct lvwc_cachevol *cachevol,
@@ -32,7 +19,7 @@ static int describe(struct lvwc_snapshot *now, const struct lvwc_cachevol *cache
 	if (!pvs)
 		return lvwc_fail_memory(now->ctx);
 	*cache = (struct lvwc_boot_cache){
-		.role = lvwc_boot_role(now->volume, real_device(now), found->need,
+		.role = lvwc_boot_role(now->volume, lvwc_real_device(now), found->need,
 				       sizeof(found->need)),
 		.pvs = pvs,
 		.pv_count = cachevol->device_count,

@@ -56,17 +56,20 @@ int lvwc_job_open_lv(struct lvwc_job *job, const struct lvwc_lv *lv, bool writab
 	return lvwc_job_open_device(job, &device, writable, out);
 }
 
+struct lvwc_image lvwc_job_image(const struct lvwc_job *job, const struct lvwc_settings *settings)
+{
+	return (struct lvwc_image){ .name = job->snapshot.volume,
+				    .start_sector = settings->value[LVWC_SETTING_START_SECTOR] };
+}
+
 int lvwc_job_open_cache(struct lvwc_job *job, struct lvwc_image *image)
 {
 	const struct lvwc_snapshot *now = &job->snapshot;
 
-	*image = (struct lvwc_image){
-		.name = now->volume,
-		.start_sector = now->settings.value[LVWC_SETTING_START_SECTOR],
-		.block_size = now->settings.block_size,
-		.origin_bytes = lvwc_lv_sectors(now->lv) * LVWC_SECTOR,
-		.cached = now->lv,
-	};
+	*image = lvwc_job_image(job, &now->settings);
+	image->block_size = now->settings.block_size;
+	image->origin_bytes = lvwc_lv_sectors(now->lv) * LVWC_SECTOR;
+	image->cached = now->lv;
 	/* A running cache can outlive the label of its PV. */
 	if (now->cache_is_live && !now->cache_device->suspended && lvwc_lv_unseen_pv(now->cachevol))
 		return lvwc_job_open_device(job, now->cache_device, false, &image->cache);

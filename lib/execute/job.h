@@ -80,6 +80,8 @@ int lvwc_job_open_lv(struct lvwc_job *job, const struct lvwc_lv *lv, bool writab
 		     struct lvwc_volume **out);
 int lvwc_job_open_device(struct lvwc_job *job, const struct lvwc_dm_device *device, bool writable,
 			 struct lvwc_volume **out);
+/* A cache of the volume that starts where these settings say, and is not open yet. */
+struct lvwc_image lvwc_job_image(const struct lvwc_job *job, const struct lvwc_settings *settings);
 /* Opens the cachevol of the metadata for reading. */
 int lvwc_job_open_cache(struct lvwc_job *job, struct lvwc_image *image);
 void lvwc_image_release(struct lvwc_image *image);

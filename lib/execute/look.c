@@ -25,13 +25,6 @@ const char *lvwc_permission_name(bool read_only)
 	return read_only ? "read-only" : "writable";
 }
 
-static int remember(struct lvwc_snapshot *now, const struct lvwc_dm_device *device)
-{
-	return !device->exists || lvwc_snapshot_add_device(now, device)
-		       ? 0
-		       : lvwc_fail_memory(now->ctx);
-}
-
 static int remember_number(struct lvwc_snapshot *now, dev_t number)
 {
 	struct lvwc_dm_device device;
@@ -39,7 +32,7 @@ static int remember_number(struct lvwc_snapshot *now, dev_t number)
 	if (lvwc_device_by_number(now, number)->exists)
 		return 0;
 	LVWC_TRY(lvwc_dm_find_number(now->ctx, number, &device));
-	return remember(now, &device);
+	return lvwc_snapshot_add_device(now, &device);
 }
 
 static int remember_lv(struct lvwc_snapshot *now, const struct lvwc_lv *lv)
@@ -49,7 +42,7 @@ static int remember_lv(struct lvwc_snapshot *now, const struct lvwc_lv *lv)
 	if (lv == now->lv || lvwc_device_of_lv(now, lv)->exists)
 		return 0;
 	LVWC_TRY(lvwc_find_lv_device(lv, &device));
-	return remember(now, &device);
+	return lvwc_snapshot_add_device(now, &device);
 }
 
 static int remember_stray(const char *name, dev_t number, void *data)
@@ -61,7 +54,8 @@ static int remember_stray(const char *name, dev_t number, void *data)
 	if (!lvwc_name_is_of_no_lv(now->vg, name))
 		return 0;
 	LVWC_TRY(lvwc_dm_find_number(now->ctx, number, &device));
-	return lvwc_uuid_lv_id(now->vg, device.uuid, id) ? remember(now, &device) : 0;
+	return lvwc_uuid_lv_id(now->vg, device.uuid, id) ? lvwc_snapshot_add_device(now, &device)
+							 : 0;
 }
 
 /* Makes it the snapshot's device, and reads the cache that it runs, if any. */
@@ -79,7 +73,7 @@ static int read_volume_device(struct lvwc_snapshot *now, const struct lvwc_dm_de
 		lvwc_instance_failed_device(&now->instance, now->failed_device);
 	now->origin_rotates = lvwc_sysfs_number(now->instance.line.origin, "queue/rotational");
 	now->flush_pass = lvwc_suspend_must_wait(now->ctx, device, &now->instance);
-	LVWC_TRY(remember(now, device));
+	LVWC_TRY(lvwc_snapshot_add_device(now, device));
 	now->device = lvwc_device_by_uuid(now, device->uuid);
 	return 0;
 }
@@ -262,9 +256,6 @@ int lvwc_look(struct lvwc_job *job)
 
 void lvwc_forget_snapshot(struct lvwc_job *job)
 {
-	static const enum lvwc_fact lasting[] = { LVWC_FACT_TARGET, LVWC_FACT_INSTALLED_LVM,
-						  LVWC_FACT_INITRAMFS, LVWC_FACT_ORIGIN_RATE,
-						  LVWC_FACT_OFFER_ANSWER };
 	struct lvwc_snapshot *now = &job->snapshot;
 	struct lvwc_snapshot next = {
 		.ctx = job->ctx,
@@ -281,8 +272,11 @@ void lvwc_forget_snapshot(struct lvwc_job *job)
 	if (now->pool)
 		dm_pool_destroy(now->pool);
 	memcpy(next.volume, now->volume, sizeof(next.volume));
-	for (size_t i = 0; i < LVWC_COUNT(lasting); i++)
-		next.facts.known[lasting[i]] = now->facts.known[lasting[i]];
+	for (enum lvwc_fact kept = LVWC_FACT_TARGET; kept < LVWC_FACT_COUNT; kept++)
+		next.facts.known[kept] = now->facts.known[kept];
 	*now = next;
 	lvwc_snapshot_link_devices(now);
+	if (job->pvs_have_changed)
+		lvwc_ctx_rescan(job->ctx);
+	job->pvs_have_changed = false;
 }

@@ -5,7 +5,7 @@
 #include "execute/job.h"
 
 int lvwc_look(struct lvwc_job *job);
-/* Unlocks, and frees the snapshot but for the facts that outlast it. */
+/* Unlocks, and frees the snapshot but for the facts that outlast it. A stale scan goes too. */
 void lvwc_forget_snapshot(struct lvwc_job *job);
 /* The condition under which a run flag says that a device is temporary. */
 const char *lvwc_permission_name(bool read_only);

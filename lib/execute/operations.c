@@ -13,7 +13,6 @@
 #include "plan/ops/check.h"
 #include "plan/ops/create.h"
 #include "plan/ops/detach.h"
-#include "plan/ops/files.h"
 #include "plan/ops/flush.h"
 #include "plan/ops/replace.h"
 #include "plan/ops/rescue.h"
@@ -94,7 +93,7 @@ int lvwc_perform(struct lvwc_ctx *ctx, const struct lvwc_operation *operation, c
 	if (rc == 0)
 		rc = lvwc_execute(job);
 	if (job->result)
-		lvwc_result_end(job->result, rc);
+		job->result->error = -rc;
 	if (rc == 0 && operation->empties && (job->journal.count || !operation->only_activates) &&
 	    job->round.outcome.after.settings.given[LVWC_SETTING_CLEANER])
 		store_proof(job, options);

@@ -91,10 +91,7 @@ int lvwc_gather_encryption(struct lvwc_job *job, const struct lvwc_cachevol *cac
 static int scrub_lv(struct lvwc_job *job, const struct lvwc_lv *lv)
 {
 	LVWC_AUTO(lvwc_image_release)
-	struct lvwc_image image = {
-		.name = job->snapshot.volume,
-		.start_sector = job->snapshot.settings.value[LVWC_SETTING_START_SECTOR]
-	};
+	struct lvwc_image image = lvwc_job_image(job, &job->snapshot.settings);
 	struct lvwc_ctx *ctx = job->ctx;
 	int rc = lvwc_job_open_lv(job, lv, true, &image.cache);
 

@@ -48,10 +48,7 @@ static int try_cache(struct lvwc_job *job)
 {
 	const struct lvwc_snapshot *now = &job->snapshot;
 	LVWC_AUTO(lvwc_image_release)
-	struct lvwc_image image = {
-		.name = now->volume,
-		.start_sector = now->instance.line.settings.value[LVWC_SETTING_START_SECTOR]
-	};
+	struct lvwc_image image = lvwc_job_image(job, &now->instance.line.settings);
 
 	if (now->instance.line.mode == LVWC_MODE_PMEM || now->cache_device->read_only ||
 	    now->cache_device->suspended)

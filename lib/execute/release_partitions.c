@@ -71,7 +71,7 @@ static int ask(struct lvwc_consent *consent, const struct lvwc_operation *operat
 		struct lvwc_plan *plan;
 		int rc;
 
-		lvwc_consent_start_trial(consent);
+		consent->ctx->in_trial = true;
 		rc = lvwc_perform(consent->ctx, operation, device, &trial, &plan);
 		LVWC_TRY(lvwc_consent_end_trial(consent, plan, rc));
 		if (!lvwc_consent_is_lacking(consent))

@@ -124,12 +124,6 @@ void lvwc_result_add_round(struct lvwc_plan *plan, const struct lvwc_round *roun
 	plan->after = outline_json(&outcome->after);
 }
 
-void lvwc_result_end(struct lvwc_plan *plan, int rc)
-{
-	plan->succeeded = rc == 0;
-	plan->error = -rc;
-}
-
 const char *lvwc_plan_failure(const struct lvwc_plan *plan)
 {
 	static const char *const words[] = {
@@ -139,7 +133,7 @@ const char *lvwc_plan_failure(const struct lvwc_plan *plan)
 		[ENOTRECOVERABLE] = "stuck", [EPERM] = "not_permitted",  [EACCES] = "not_permitted",
 	};
 
-	if (plan->succeeded)
+	if (!plan->error)
 		return NULL;
 	if (plan->needs_force)
 		return "risk";
@@ -194,7 +188,7 @@ bool lvwc_plan_is_test(const struct lvwc_plan *plan)
 
 const char *lvwc_plan_summary(const struct lvwc_plan *plan)
 {
-	if (!plan->succeeded)
+	if (plan->error)
 		return NULL;
 	return plan->changed ? plan->summary : plan->summary_unchanged;
 }
@@ -206,7 +200,7 @@ const char *lvwc_plan_table(const struct lvwc_plan *plan)
 
 const char *lvwc_plan_reattach_command(const struct lvwc_plan *plan)
 {
-	return plan->succeeded && plan->reattach_command[0] ? plan->reattach_command : NULL;
+	return !plan->error && plan->reattach_command[0] ? plan->reattach_command : NULL;
 }
 
 const char *lvwc_plan_erasure(const struct lvwc_plan *plan, size_t index)
@@ -216,7 +210,7 @@ const char *lvwc_plan_erasure(const struct lvwc_plan *plan, size_t index)
 
 int64_t lvwc_plan_estimate(const struct lvwc_plan *plan, enum lvwc_estimate which)
 {
-	if (!plan->test || !plan->succeeded)
+	if (!plan->test || plan->error)
 		return -1;
 	return (int64_t)(which == LVWC_ESTIMATE_PAUSE ? plan->estimated_pause_ms
 						      : plan->estimated_ms);
@@ -264,7 +258,6 @@ const char *lvwc_plan_json(struct lvwc_plan *plan)
 	lvwc_json_add_text(json, "table", lvwc_plan_table(plan));
 	json_object_object_add(json, "steps", json_object_get(plan->steps));
 	json_object_object_add(json, "before", json_object_get(plan->before));
-	json_object_object_add(json, "after",
-			       plan->succeeded ? json_object_get(plan->after) : NULL);
+	json_object_object_add(json, "after", plan->error ? NULL : json_object_get(plan->after));
 	return lvwc_json_text(json);
 }

@@ -10,10 +10,9 @@ struct lvwc_plan {
 	char volume[2 * LVWC_NAME_SIZE];
 	bool test;
 	bool changed;
-	bool succeeded;
 	bool needs_force;
 	bool began_uncached;
-	int error;
+	int error;          /* an errno, or 0 if it has succeeded */
 	unsigned questions; /* bits of enum lvwc_question */
 	unsigned risks;     /* a bit for each enum lvwc_risk */
 	char summary[LVWC_MESSAGE_SIZE];
@@ -31,7 +30,6 @@ struct lvwc_plan {
 
 /* Gives NULL when memory runs out. */
 struct lvwc_plan *lvwc_result_new(void);
-void lvwc_result_end(struct lvwc_plan *plan, int rc);
 /* Takes over what a round says about the outcome and, the first time, about the start. */
 void lvwc_result_add_round(struct lvwc_plan *plan, const struct lvwc_round *round);
 void lvwc_result_add_step(struct lvwc_plan *plan, const struct lvwc_step *step);

@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-#include "execute/series.h"
-
+/* Runs a change on many volumes in turn. */
 #include <string.h>
+
+#include "core/context.h"
 
 /* Among many, a failure has to say in its first line whose it is. */
 static void name_in_error(struct lvwc_ctx *ctx, const char *volume)
@@ -12,16 +13,17 @@ static void name_in_error(struct lvwc_ctx *ctx, const char *volume)
 		lvwc_set_error(ctx, "%s: %s", volume, ctx->error);
 }
 
-int lvwc_run_series(struct lvwc_ctx *ctx, const struct lvwc_series *series)
+int lvwc_change_many(struct lvwc_ctx *ctx, const char *const *volumes, lvwc_change_fn change,
+		     const struct lvwc_change_options *options, lvwc_report_fn report, void *data)
 {
 	char cause[LVWC_MESSAGE_SIZE];
 	int first_failure = 0;
 
-	for (const char *const *volume = series->volumes; volume && *volume; volume++) {
+	for (const char *const *volume = volumes; volume && *volume; volume++) {
 		struct lvwc_plan *plan = NULL;
 		const int rc = ctx->interrupted
 				       ? lvwc_fail(ctx, -EINTR, "interrupted before %s", *volume)
-				       : series->change(series->change_data, *volume, &plan);
+				       : change(ctx, *volume, options, &plan);
 
 		if (rc < 0)
 			name_in_error(ctx, *volume);
@@ -29,31 +31,9 @@ int lvwc_run_series(struct lvwc_ctx *ctx, const struct lvwc_series *series)
 			first_failure = rc;
 			memcpy(cause, ctx->error, sizeof(cause));
 		}
-		if (series->report)
-			series->report(series->report_data, plan, rc);
+		if (report)
+			report(data, plan, rc);
 		lvwc_plan_free(plan);
 	}
 	return first_failure ? lvwc_fail(ctx, first_failure, "%s", cause) : 0;
-}
-
-struct same_change {
-	struct lvwc_ctx *ctx;
-	lvwc_change_fn change;
-	const struct lvwc_change_options *options;
-};
-
-static int make_same_change(void *data, const char *volume, struct lvwc_plan **plan)
-{
-	const struct same_change *same = data;
-
-	return same->change(same->ctx, volume, same->options, plan);
-}
-
-int lvwc_change_many(struct lvwc_ctx *ctx, const char *const *volumes, lvwc_change_fn change,
-		     const struct lvwc_change_options *options, lvwc_report_fn report, void *data)
-{
-	struct same_change same = { ctx, change, options };
-
-	return lvwc_run_series(
-		ctx, &(struct lvwc_series){ volumes, make_same_change, &same, report, data });
 }

@@ -14,7 +14,6 @@
 #define LVWC_MAX_CACHE_DEVICES 16
 
 enum lvwc_fact {
-	LVWC_FACT_TARGET,
 	LVWC_FACT_KERNEL_FAULT, /* There is one for each fault. */
 	LVWC_FACT_KERNEL_FAULT_LAST = LVWC_FACT_KERNEL_FAULT + LVWC_FAULT_COUNT - 1,
 	LVWC_FACT_MEMORY,
@@ -40,7 +39,8 @@ enum lvwc_fact {
 	LVWC_FACT_LEFTOVER_USE,
 	LVWC_FACT_ENCRYPTION,
 
-	/* These take seconds or run lvm, so they are gathered unlocked, and kept. */
+	/* These are kept. All but the first take seconds or run lvm, so are gathered unlocked. */
+	LVWC_FACT_TARGET,
 	LVWC_FACT_INSTALLED_LVM,
 	LVWC_FACT_INITRAMFS,
 	LVWC_FACT_ORIGIN_RATE,

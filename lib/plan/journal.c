@@ -24,6 +24,8 @@ void lvwc_journal_add(struct lvwc_journal *journal, const struct lvwc_step *step
 			return;
 	if (journal->count == LVWC_MAX_JOURNAL)
 		return;
+	journal->has_commit |= lvwc_action_commits(step->action) && !failed;
+	journal->undos |= step->undo ? 1U << step->undo : 0;
 	past.device.path = journal->steps[journal->count].path;
 	journal->steps[journal->count++] = past;
 }
@@ -43,30 +45,6 @@ bool lvwc_journal_has_tried(const struct lvwc_journal *journal, enum lvwc_action
 {
 	for (size_t i = 0; i < journal->count; i++)
 		if (journal->steps[i].action == action && journal->steps[i].device.number == device)
-			return true;
-	return false;
-}
-
-bool lvwc_journal_has_commit(const struct lvwc_journal *journal)
-{
-	for (size_t i = 0; i < journal->count; i++)
-		if (lvwc_action_commits(journal->steps[i].action) && !journal->steps[i].failed)
-			return true;
-	return false;
-}
-
-bool lvwc_journal_has_undo(const struct lvwc_journal *journal)
-{
-	for (size_t i = 0; i < journal->count; i++)
-		if (journal->steps[i].undo != LVWC_UNDO_NOTHING)
-			return true;
-	return false;
-}
-
-bool lvwc_journal_has_undo_of(const struct lvwc_journal *journal, enum lvwc_undo undo)
-{
-	for (size_t i = 0; i < journal->count; i++)
-		if (journal->steps[i].undo == undo)
 			return true;
 	return false;
 }

@@ -19,6 +19,8 @@ struct lvwc_past_step {
 struct lvwc_journal {
 	struct lvwc_past_step steps[LVWC_MAX_JOURNAL]; /* Those with an `undo` are the undo list. */
 	size_t count;
+	bool has_commit;         /* One of them has stored the metadata. */
+	unsigned undos;          /* a bit for each enum lvwc_undo that they have */
 	uint64_t settled_blocks; /* The last drain left so few that a suspend may write them. */
 };
 
@@ -29,6 +31,3 @@ const struct lvwc_past_step *lvwc_journal_find(const struct lvwc_journal *journa
 /* Whether it took such a step on the device, with or without success. */
 bool lvwc_journal_has_tried(const struct lvwc_journal *journal, enum lvwc_action action,
 			    dev_t device);
-bool lvwc_journal_has_commit(const struct lvwc_journal *journal);
-bool lvwc_journal_has_undo(const struct lvwc_journal *journal);
-bool lvwc_journal_has_undo_of(const struct lvwc_journal *journal, enum lvwc_undo undo);

@@ -50,7 +50,7 @@ static int check_side(struct lvwc_round *round, enum lvwc_side side)
 	    is_operation(round, "deactivate"))
 		return 0;
 	/* An operation that lost the device midway is not kept from undoing its steps. */
-	if (lvwc_journal_has_undo(round->journal))
+	if (round->journal->undos)
 		return 0;
 	/* A detach judges a lost cache itself, and an empty cache needs no origin. */
 	if (is_operation(round, "detach") &&

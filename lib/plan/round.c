@@ -94,21 +94,29 @@ struct lvwc_step *lvwc_add_step(struct lvwc_round *round, enum lvwc_action actio
 	return step;
 }
 
+void lvwc_add_args(struct lvwc_round *round, struct lvwc_step *step, const char *const *args)
+{
+	for (; args && *args; args++) {
+		const char **argv = allocate(round, (step->argc + 2) * sizeof(*argv));
+
+		for (size_t i = 0; argv && i < step->argc; i++)
+			argv[i] = step->argv[i];
+		round->out_of_room |=
+			!argv || !(argv[step->argc] = dm_pool_strdup(round->snapshot->pool, *args));
+		if (round->out_of_room)
+			return;
+		step->argv = argv;
+		step->argc++;
+		lvwc_append(step->text, sizeof(step->text), " %s", *args);
+	}
+}
+
 struct lvwc_step *lvwc_add_lvm(struct lvwc_round *round, enum lvwc_action action,
 			       const char *const *args)
 {
 	struct lvwc_step *step = lvwc_add_step(round, action, "run lvm");
-	const char **copy;
-	size_t count = 0;
 
-	while (args[count])
-		count++;
-	step->argv = copy = allocate(round, (count + 1) * sizeof(*copy));
-	for (size_t i = 0; copy && i < count; i++) {
-		lvwc_append(step->text, sizeof(step->text), " %s", args[i]);
-		copy[i] = dm_pool_strdup(round->snapshot->pool, args[i]);
-		round->out_of_room |= !copy[i];
-	}
+	lvwc_add_args(round, step, args);
 	return step;
 }
 
@@ -118,75 +126,30 @@ void lvwc_mark_incidental(struct lvwc_round *round, size_t first)
 		round->steps[i]->incidental = true;
 }
 
-LVWC_PRINTF(5, 0)
-static void add_message(struct lvwc_round *round, struct lvwc_message **end,
-			enum lvwc_log_level level, enum lvwc_message_kind kind, const char *format,
-			va_list args)
+void lvwc_add_message(struct lvwc_round *round, enum lvwc_message_kind kind, unsigned detail,
+		      const char *format, ...)
 {
+	const bool refuses = kind == LVWC_MESSAGE_RISK && !round->request->options.force;
+	struct lvwc_message **end = refuses ? &round->risks : &round->messages;
+	va_list args;
+
+	round->question_kinds |= kind == LVWC_MESSAGE_QUESTION ? detail : 0;
+	round->risk_kinds |= kind == LVWC_MESSAGE_RISK ? 1U << detail : 0;
 	while (*end)
 		end = &(*end)->next;
 	*end = allocate(round, sizeof(**end) + LVWC_MESSAGE_SIZE);
 	if (!*end)
 		return;
-	**end = (struct lvwc_message){ .level = level, .kind = kind };
+	(*end)->kind = kind;
+	(*end)->level = kind == LVWC_MESSAGE_LOGGED ? detail : LVWC_LOG_WARNING;
+	va_start(args, format);
 	(void)vsnprintf((*end)->text, LVWC_MESSAGE_SIZE, format, args);
-}
-
-void lvwc_say(struct lvwc_round *round, enum lvwc_log_level level, const char *format, ...)
-{
-	va_list args;
-
-	va_start(args, format);
-	add_message(round, &round->messages, level, LVWC_MESSAGE_LOGGED, format, args);
-	va_end(args);
-}
-
-void lvwc_ask(struct lvwc_round *round, unsigned kinds, const char *format, ...)
-{
-	va_list args;
-
-	round->question_kinds |= kinds;
-	va_start(args, format);
-	add_message(round, &round->messages, LVWC_LOG_NOTICE, LVWC_MESSAGE_QUESTION, format, args);
-	va_end(args);
-}
-
-void lvwc_refuse_unless_forced(struct lvwc_round *round, enum lvwc_risk risk, const char *format,
-			       ...)
-{
-	va_list args;
-
-	round->risk_kinds |= 1U << risk;
-	va_start(args, format);
-	add_message(round, round->request->options.force ? &round->messages : &round->risks,
-		    LVWC_LOG_WARNING, LVWC_MESSAGE_LOGGED, format, args);
-	va_end(args);
-}
-
-void lvwc_note_erasure(struct lvwc_round *round, const char *format, ...)
-{
-	va_list args;
-
-	va_start(args, format);
-	add_message(round, &round->messages, LVWC_LOG_NOTICE, LVWC_MESSAGE_ERASURE, format, args);
 	va_end(args);
 }
 
 const char *lvwc_is_or_would_be(const struct lvwc_round *round)
 {
 	return round->request->options.test ? "would be" : "is now";
-}
-
-void lvwc_summarise_change(struct lvwc_round *round, const char *format, ...)
-{
-	char text[LVWC_MESSAGE_SIZE];
-	va_list args;
-
-	va_start(args, format);
-	(void)vsnprintf(text, sizeof(text), format, args);
-	va_end(args);
-	lvwc_format(round->outcome.summary, sizeof(round->outcome.summary), "%s %s %s",
-		    round->volume, lvwc_is_or_would_be(round), text);
 }
 
 void lvwc_summarise(struct lvwc_round *round, const char *unchanged, const char *format, ...)
@@ -198,7 +161,8 @@ void lvwc_summarise(struct lvwc_round *round, const char *unchanged, const char 
 	va_start(args, format);
 	(void)vsnprintf(text, sizeof(text), format, args);
 	va_end(args);
-	lvwc_summarise_change(round, "%s", text);
+	lvwc_format(outcome->summary, sizeof(outcome->summary), "%s %s %s", round->volume,
+		    lvwc_is_or_would_be(round), text);
 	lvwc_format(outcome->summary_unchanged, sizeof(outcome->summary_unchanged), "%s %s%s",
 		    round->volume, unchanged ? unchanged : "is already ", unchanged ? "" : text);
 }
@@ -256,10 +220,10 @@ bool lvwc_has_done(const struct lvwc_round *round, enum lvwc_action action)
 	return lvwc_journal_find(round->journal, action, NULL) != NULL;
 }
 
-bool lvwc_round_commits(const struct lvwc_round *round)
+bool lvwc_round_must_commit(const struct lvwc_round *round)
 {
 	for (size_t i = 0; i < round->step_count; i++)
-		if (lvwc_action_commits(round->steps[i]->action))
+		if (lvwc_action_commits(round->steps[i]->action) && !round->steps[i]->may_fail)
 			return true;
 	return false;
 }

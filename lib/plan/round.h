@@ -31,6 +31,7 @@ struct lvwc_message {
 		LVWC_MESSAGE_LOGGED,
 		LVWC_MESSAGE_QUESTION,
 		LVWC_MESSAGE_ERASURE,
+		LVWC_MESSAGE_RISK,
 	} kind;
 	struct lvwc_message *next;
 	char text[];
@@ -89,29 +90,31 @@ struct lvwc_step *lvwc_add_step(struct lvwc_round *round, enum lvwc_action actio
 /* Running lvm lets go of the lock, so a planner that has one gives LVWC_LOOK_AGAIN next. */
 struct lvwc_step *lvwc_add_lvm(struct lvwc_round *round, enum lvwc_action action,
 			       const char *const *args);
+/* Adds to the command line of such a step. `args` may be NULL. */
+void lvwc_add_args(struct lvwc_round *round, struct lvwc_step *step, const char *const *args);
 #define LVWC_ARGS(...) ((const char *const[]){ __VA_ARGS__, NULL })
 /* Marks the steps from this index on as incidental. */
 void lvwc_mark_incidental(struct lvwc_round *round, size_t first);
 
 /* Each is said or asked once, however many rounds plan it, and before the first change. */
-void lvwc_say(struct lvwc_round *round, enum lvwc_log_level level, const char *format, ...)
-	LVWC_PRINTF(3, 4);
-void lvwc_ask(struct lvwc_round *round, unsigned kinds, const char *format, ...) LVWC_PRINTF(3, 4);
+void lvwc_add_message(struct lvwc_round *round, enum lvwc_message_kind kind, unsigned detail,
+		      const char *format, ...) LVWC_PRINTF(4, 5);
+#define lvwc_say(round, level, ...) lvwc_add_message(round, LVWC_MESSAGE_LOGGED, level, __VA_ARGS__)
+#define lvwc_ask(round, kinds, ...)                                                                \
+	lvwc_add_message(round, LVWC_MESSAGE_QUESTION, kinds, __VA_ARGS__)
 
 /*
  * Gives a reason to refuse that --force overrides, with the way out. The planner goes on, so that
  * the refusal lists them all. With --force it is a warning.
  */
-void lvwc_refuse_unless_forced(struct lvwc_round *round, enum lvwc_risk risk, const char *format,
-			       ...) LVWC_PRINTF(3, 4);
+#define lvwc_refuse_unless_forced(round, risk, ...)                                                \
+	lvwc_add_message(round, LVWC_MESSAGE_RISK, risk, __VA_ARGS__)
 /* Names something that is erased, for a dry run to lead with. */
-void lvwc_note_erasure(struct lvwc_round *round, const char *format, ...) LVWC_PRINTF(2, 3);
+#define lvwc_note_erasure(round, ...) lvwc_add_message(round, LVWC_MESSAGE_ERASURE, 0, __VA_ARGS__)
 
 /* What the volume will be; or `unchanged` if that is not NULL and nothing has to be done. */
 void lvwc_summarise(struct lvwc_round *round, const char *unchanged, const char *format, ...)
 	LVWC_PRINTF(3, 4);
-/* Replaces only the first of those two. */
-void lvwc_summarise_change(struct lvwc_round *round, const char *format, ...) LVWC_PRINTF(2, 3);
 /* The verb of a summary: "is now", or in a test "would be". */
 const char *lvwc_is_or_would_be(const struct lvwc_round *round);
 void lvwc_expect_cached(struct lvwc_round *round, const struct lvwc_cachevol *cachevol,
@@ -125,4 +128,4 @@ int lvwc_need_about(struct lvwc_round *round, enum lvwc_fact fact,
 int lvwc_need_open_count(struct lvwc_round *round, const struct lvwc_dm_device *device);
 
 bool lvwc_has_done(const struct lvwc_round *round, enum lvwc_action action);
-bool lvwc_round_commits(const struct lvwc_round *round);
+bool lvwc_round_must_commit(const struct lvwc_round *round);

@@ -28,18 +28,18 @@ int lvwc_snapshot_set_lv(struct lvwc_snapshot *snapshot, struct lvwc_lv *lv)
 	return lvwc_settings_import(snapshot->lv, &snapshot->settings);
 }
 
-struct lvwc_mapped *lvwc_snapshot_add_device(struct lvwc_snapshot *snapshot,
-					     const struct lvwc_dm_device *device)
+int lvwc_snapshot_add_device(struct lvwc_snapshot *snapshot, const struct lvwc_dm_device *device)
 {
 	struct lvwc_mapped **at = &snapshot->mapped;
 
+	if (!device->exists)
+		return 0;
 	while (*at && strcmp((*at)->dm.uuid, device->uuid) != 0)
 		at = &(*at)->next;
-	if (!*at)
-		*at = dm_pool_zalloc(snapshot->pool, sizeof(**at));
-	if (*at)
-		(*at)->dm = *device;
-	return *at;
+	if (!*at && !(*at = dm_pool_zalloc(snapshot->pool, sizeof(**at))))
+		return lvwc_fail_memory(snapshot->ctx);
+	(*at)->dm = *device;
+	return 0;
 }
 
 const struct lvwc_dm_device *lvwc_device_by_uuid(const struct lvwc_snapshot *snapshot,

@@ -71,9 +71,8 @@ struct lvwc_snapshot {
 
 /* Fills in what the metadata says about the LV. */
 int lvwc_snapshot_set_lv(struct lvwc_snapshot *snapshot, struct lvwc_lv *lv);
-/* Adds a device to the list, or renews its entry. NULL when memory runs out. */
-struct lvwc_mapped *lvwc_snapshot_add_device(struct lvwc_snapshot *snapshot,
-					     const struct lvwc_dm_device *device);
+/* Adds a device to the list if it exists, or renews its entry. */
+int lvwc_snapshot_add_device(struct lvwc_snapshot *snapshot, const struct lvwc_dm_device *device);
 /* Finds the origin's and the cache's devices in the list, and what follows from them. */
 void lvwc_snapshot_link_devices(struct lvwc_snapshot *snapshot);
 

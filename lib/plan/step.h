@@ -85,6 +85,7 @@ struct lvwc_step {
 	struct lvwc_label_mark label;
 	size_t staying_pvs;
 	const char *const *argv;
+	size_t argc;
 };
 
 const struct lvwc_action_type *lvwc_action_type(enum lvwc_action action);

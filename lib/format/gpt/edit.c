@@ -8,7 +8,6 @@
 #include <unistd.h>
 
 #include "core/clock.h"
-#include "core/files.h"
 #include "format/cache/stray_cache.h"
 #include "format/cache/superblock.h"
 #include "format/contents/signatures.h"

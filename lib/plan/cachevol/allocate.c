@@ -330,11 +330,6 @@ int lvwc_plan_allocation(struct lvwc_round *round, const struct lvwc_allocation 
 	const char *type = allocation->stripes > 1 ? "striped" : "linear";
 	char extents[32];
 	char stripes[16];
-	const char *args[24 + 3 * LVWC_MAX_CACHE_DEVICES] = {
-		"lvcreate", "--type",       type, "-an",   "-Zn",      "--readahead", "none",
-		"-n",       cachevol->name, "-l", extents, "--addtag", tag.text
-	};
-	size_t count = 13;
 	struct lvwc_step *step;
 
 	if (allocation->sources[0].partition)
@@ -348,20 +343,19 @@ int lvwc_plan_allocation(struct lvwc_round *round, const struct lvwc_allocation 
 				lvwc_plan_join(round, allocation->sources[i].device));
 	lvwc_format(extents, sizeof(extents), "%" PRIu64, allocation->extents);
 	lvwc_format(stripes, sizeof(stripes), "-i%u", allocation->stripes);
+	step = lvwc_add_lvm(round, LVWC_DO_CREATE_CACHEVOL,
+			    LVWC_ARGS("lvcreate", "--type", type, "-an", "-Zn", "--readahead",
+				      "none", "-n", cachevol->name, "-l", extents, "--addtag",
+				      tag.text));
 	if (allocation->stripes > 1)
-		args[count++] = stripes;
-	if (round->request->options.alloc) {
-		args[count++] = "--alloc";
-		args[count++] = round->request->options.alloc;
-	}
-	for (size_t i = 0; allocation->tags[i]; i++) {
-		args[count++] = "--addtag";
-		args[count++] = allocation->tags[i];
-	}
-	args[count++] = round->snapshot->vg->name;
+		lvwc_add_args(round, step, LVWC_ARGS(stripes));
+	if (round->request->options.alloc)
+		lvwc_add_args(round, step, LVWC_ARGS("--alloc", round->request->options.alloc));
+	for (size_t i = 0; allocation->tags[i]; i++)
+		lvwc_add_args(round, step, LVWC_ARGS("--addtag", allocation->tags[i]));
+	lvwc_add_args(round, step, LVWC_ARGS(round->snapshot->vg->name));
 	for (size_t i = 0; i < allocation->count; i++)
-		args[count++] = allocation->sources[i].device->path;
-	step = lvwc_add_lvm(round, LVWC_DO_CREATE_CACHEVOL, args);
+		lvwc_add_args(round, step, LVWC_ARGS(allocation->sources[i].device->path));
 	step->cachevol = *cachevol;
 	step->stripes = LVWC_MAX(allocation->stripes, 1);
 	return LVWC_LOOK_AGAIN;

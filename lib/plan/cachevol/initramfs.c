@@ -3,8 +3,6 @@
 
 #include "plan/cachevol/give_back.h"
 
-#define MOST_ARGS 16
-
 static bool is_out_of_date(const struct lvwc_round *round)
 {
 	return round->snapshot->facts.initramfs.lack[0] &&
@@ -36,14 +34,11 @@ int lvwc_plan_initramfs(struct lvwc_round *round, const struct lvwc_cachevol *ca
 /* It takes the options and the device of the vgextend, which come before and after the VG. */
 static void add_pvcreate(struct lvwc_round *round, const struct lvwc_step *join)
 {
-	const char *args[MOST_ARGS] = { "pvcreate" };
-	struct lvwc_step *step;
-	size_t count = 1;
+	struct lvwc_step *step = lvwc_add_lvm(round, LVWC_DO_PVCREATE, LVWC_ARGS("pvcreate"));
 
-	for (; join->argv[count + 2] && count + 2 < MOST_ARGS; count++)
-		args[count] = join->argv[count];
-	args[count] = join->device->path;
-	step = lvwc_add_lvm(round, LVWC_DO_PVCREATE, args);
+	for (size_t i = 1; i + 2 < join->argc; i++)
+		lvwc_add_args(round, step, LVWC_ARGS(join->argv[i]));
+	lvwc_add_args(round, step, LVWC_ARGS(join->device->path));
 	step->device = join->device;
 	step->undo = join->partition ? join->undo : LVWC_UNDO_REMOVE_PV;
 }

@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "plan/cachevol/prepare.h"
 
-#include "plan/checks/cachevol.h"
 #include "plan/tables.h"
 
 static void plan_map(struct lvwc_round *round, struct lvwc_lv *lv,
@@ -26,8 +25,8 @@ static void plan_map(struct lvwc_round *round, struct lvwc_lv *lv,
 void lvwc_plan_prepare_cachevol(struct lvwc_round *round, const struct lvwc_cachevol *cachevol,
 				const struct lvwc_cache_table *table)
 {
-	const char *signatures = lvwc_cachevol_contents(round, cachevol)->signatures;
 	const struct lvwc_snapshot *now = round->snapshot;
+	const char *signatures = now->facts.cachevol_contents.signatures;
 	struct lvwc_mapping through = { 0 };
 	struct lvwc_step *erase;
 

@@ -43,7 +43,7 @@ static void plan_note(struct lvwc_round *round, struct lvwc_found_partition *par
 int lvwc_plan_remove_cachevol(struct lvwc_round *round)
 {
 	const struct lvwc_snapshot *now = round->snapshot;
-	const struct lvwc_lv *old = lvwc_find_tagged(now, LVWC_TAG_REMOVE);
+	struct lvwc_lv *old = lvwc_find_tagged(now, LVWC_TAG_REMOVE);
 
 	if (!old || now->vg->on_images)
 		return 0;
@@ -51,7 +51,7 @@ int lvwc_plan_remove_cachevol(struct lvwc_round *round)
 	for (struct lvwc_found_partition *at = now->facts.partitions; at; at = at->next)
 		if (lvwc_partition_pv(now, at) && lvwc_lv_uses_pv(old, lvwc_partition_pv(now, at)))
 			plan_note(round, at);
-	return lvwc_plan_remove_tagged(round);
+	return lvwc_plan_remove_tagged(round, old);
 }
 
 static bool is_to_go(const struct lvwc_snapshot *now, const struct lvwc_found_partition *partition)

@@ -59,12 +59,8 @@ static bool was_tagged_by_this_run(const struct lvwc_journal *journal, const str
 	return false;
 }
 
-int lvwc_plan_remove_tagged(struct lvwc_round *round)
+int lvwc_plan_remove_tagged(struct lvwc_round *round, struct lvwc_lv *lv)
 {
-	struct lvwc_lv *lv = lvwc_find_tagged(round->snapshot, LVWC_TAG_REMOVE);
-
-	if (!lv || round->snapshot->vg->on_images)
-		return 0;
 	if (!was_tagged_by_this_run(round->journal, lv))
 		LVWC_TRY(plan_leave_if_used(round, lv));
 	return lvwc_plan_lvremove(round, lv);

@@ -11,5 +11,5 @@ struct lvwc_lv *lvwc_find_tagged(const struct lvwc_snapshot *snapshot, const cha
 /* Sets `lv` to the cachevol that this run or a killed one made, unless there is none to use. */
 int lvwc_claim_new_cachevol(struct lvwc_round *round, struct lvwc_lv **lv);
 /* Removes the cachevol that an earlier round or run tagged for that. */
-int lvwc_plan_remove_tagged(struct lvwc_round *round);
+int lvwc_plan_remove_tagged(struct lvwc_round *round, struct lvwc_lv *lv);
 int lvwc_plan_lvremove(struct lvwc_round *round, struct lvwc_lv *lv);

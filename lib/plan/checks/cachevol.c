@@ -217,11 +217,3 @@ int lvwc_check_cachevol(struct lvwc_round *round, const struct lvwc_cachevol *ca
 			 lvwc_full_name(lv), now->facts.cachevol_contents.signatures);
 	return lvwc_check_former_cache(round, lvwc_full_name(lv), &now->facts.former_cache);
 }
-
-const struct lvwc_contents *lvwc_cachevol_contents(const struct lvwc_round *round,
-						   const struct lvwc_cachevol *cachevol)
-{
-	static const struct lvwc_contents nothing;
-
-	return cachevol->lv ? &round->snapshot->facts.cachevol_contents : &nothing;
-}

@@ -11,9 +11,6 @@ bool lvwc_names_current_cachevol(const struct lvwc_round *round);
 /* Checks its extents and what it holds, and asks. A mirrored one is activated for that. */
 int lvwc_check_cachevol(struct lvwc_round *round, const struct lvwc_cachevol *cachevol,
 			const struct lvwc_settings *settings);
-/* Gives what the cachevol holds, once lvwc_check_cachevol() has passed. */
-const struct lvwc_contents *lvwc_cachevol_contents(const struct lvwc_round *round,
-						   const struct lvwc_cachevol *cachevol);
 /* Refuses to erase the dirty blocks of a former cache on the LV or device `place`. */
 int lvwc_check_former_cache(struct lvwc_round *round, const char *place,
 			    const struct lvwc_former_cache *former);

@@ -124,8 +124,7 @@ static int check_all(struct lvwc_round *round, const struct lvwc_cachevol *cache
 	LVWC_TRY(lvwc_check_cachevol(round, cachevol, settings));
 	LVWC_TRY(lvwc_volume_contents(round, &on_volume));
 	if (cachevol->sectors > lvwc_lv_sectors(now->lv) &&
-	    lvwc_cachevol_contents(round, cachevol)->signatures[0] &&
-	    !(on_volume && on_volume->signatures[0]))
+	    now->facts.cachevol_contents.signatures[0] && !(on_volume && on_volume->signatures[0]))
 		refuse_swapped(round, cachevol,
 			       "is larger than the volume to be cached, and of the two only "
 			       "it holds data");

@@ -51,3 +51,20 @@ int lvwc_plan_check(struct lvwc_round *round)
 	lvwc_add_step(round, LVWC_DO_CHECK, "read the cache")->incidental = true;
 	return 0;
 }
+
+int lvwc_plan_lost_files(struct lvwc_round *round)
+{
+	lvwc_add_step(round, LVWC_DO_LIST_RANGES, "read the ranges")->incidental = true;
+	return 0;
+}
+
+int lvwc_plan_files(struct lvwc_round *round)
+{
+	bool lost;
+
+	if (!round->snapshot->running) {
+		LVWC_TRY(lvwc_check_cached(round));
+		LVWC_TRY(lvwc_is_cache_lost(round, &lost));
+	}
+	return lvwc_plan_lost_files(round);
+}

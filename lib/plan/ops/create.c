@@ -5,14 +5,12 @@
 
 #include "format/metadata/refusals.h"
 #include "format/segment/layers.h"
+#include "format/segment/transit_tags.h"
 #include "plan/cachevol/allocate.h"
-#include "plan/cachevol/tags.h"
 #include "plan/checks/cachevol.h"
 #include "plan/checks/media.h"
 #include "plan/checks/settings.h"
 #include "plan/ops/attach.h"
-
-#define FIXED_ARGS 8
 
 /* Gives 0 if only lvm can tell. */
 static uint64_t extents_asked_for(const struct lvwc_request *request, const struct lvwc_vg *vg)
@@ -63,33 +61,22 @@ static int plan_lvcreate(struct lvwc_round *round, const struct lvwc_cachevol *c
 {
 	const char *const *given = round->request->options.lvcreate_args;
 	const struct lvwc_vg *vg = round->snapshot->vg;
-	const char *const *fixed = LVWC_ARGS("lvcreate", "-y", "--addtag", LVWC_TAG_UNFINISHED,
-					     "-n", round->request->volume.lv, vg->name);
-	struct lvwc_step *step;
+	struct lvwc_step *step =
+		lvwc_add_lvm(round, LVWC_DO_CREATE_VOLUME,
+			     LVWC_ARGS("lvcreate", "-y", "--addtag", LVWC_TAG_UNFINISHED, "-n",
+				       round->request->volume.lv, vg->name));
 	bool names_pvs = false;
-	size_t given_count = 0;
-	size_t count = 0;
-	const char **args;
 
-	while (given && given[given_count])
-		given_count++;
-	args = dm_pool_zalloc(vg->pool, (FIXED_ARGS + given_count + vg->pv_count) * sizeof(*args));
-	if (!args)
-		return lvwc_fail_memory(round->ctx);
-	while (*fixed)
-		args[count++] = *fixed++;
-	for (size_t i = 0; i < given_count; i++) {
+	lvwc_add_args(round, step, given);
+	for (size_t i = 0; given && given[i]; i++)
 		names_pvs |=
 			given[i][0] == '/' ||
 			(given[i][0] == '@' && (i == 0 || strcmp(given[i - 1], "--addtag") != 0));
-		args[count++] = given[i];
-	}
 	/* Left to itself, lvm would as soon put the volume on the fast devices. */
 	for (const struct lvwc_pv *pv = vg->pvs; !names_pvs && pv < vg->pvs + vg->pv_count; pv++)
 		if (pv->device && lvwc_node_lists(pv->node, "status", "ALLOCATABLE") &&
 		    !is_for_caching(cachevol, pv->device))
-			args[count++] = pv->device->path;
-	step = lvwc_add_lvm(round, LVWC_DO_CREATE_VOLUME, args);
+			lvwc_add_args(round, step, LVWC_ARGS(pv->device->path));
 	step->cachevol = *cachevol;
 	step->name = round->request->volume.lv;
 	step->extents = extents_asked_for(round->request, vg);

@@ -126,8 +126,8 @@ int lvwc_plan_free_device(struct lvwc_round *round)
 		else if (!part->is_deleted && (!part->is_freed || part->found.entry.is_ours))
 			LVWC_TRY(check_rest(round, part, &is_used));
 	}
-	lvwc_summarise_change(round, "%s",
-			      is_used ? "without caches of LVM's, but still in use" : "free");
+	lvwc_summarise(round, NULL, "%s",
+		       is_used ? "without caches of LVM's, but still in use" : "free");
 	memcpy(outcome->summary_unchanged, outcome->summary, sizeof(outcome->summary));
 	return 0;
 }

@@ -19,12 +19,6 @@ static bool is_to_go(const struct lvwc_round *round, const struct lvwc_surveyed 
 					round->request->options.discard_cached_writes));
 }
 
-static struct lvwc_step *on_surveyed(struct lvwc_step *step, const struct lvwc_surveyed *at)
-{
-	step->surveyed = at;
-	return step;
-}
-
 static void plan_remove_cachevol(struct lvwc_round *round, const struct lvwc_surveyed *at)
 {
 	/* It has gone already if it was also on an earlier partition. */
@@ -33,11 +27,9 @@ static void plan_remove_cachevol(struct lvwc_round *round, const struct lvwc_sur
 		if (is_to_go(round, earlier) && strcmp(earlier->cachevol_id, at->cachevol_id) == 0)
 			return;
 	if (at->volume[0])
-		on_surveyed(lvwc_add_step(round, LVWC_DO_DISCARD_CACHE, "%s", ""), at);
+		lvwc_add_step(round, LVWC_DO_DISCARD_CACHE, "%s", "");
 	lvwc_note_erasure(round, "the cachevol %s", at->cachevol);
-	on_surveyed(lvwc_add_lvm(round, LVWC_DO_REMOVE_CACHEVOL,
-				 LVWC_ARGS("lvremove", "-y", at->cachevol)),
-		    at);
+	lvwc_add_lvm(round, LVWC_DO_REMOVE_CACHEVOL, LVWC_ARGS("lvremove", "-y", at->cachevol));
 }
 
 /* The PVs that its volume group has in sight, once this one and the earlier ones have left. */
@@ -54,8 +46,7 @@ static size_t count_staying(const struct lvwc_round *round, const struct lvwc_su
 static struct lvwc_step *add_erase(struct lvwc_round *round, enum lvwc_action action,
 				   const struct lvwc_surveyed *at)
 {
-	return on_surveyed(
-		lvwc_add_step(round, action, "erase what is left on %s", at->partition.path), at);
+	return lvwc_add_step(round, action, "erase what is left on %s", at->partition.path);
 }
 
 static void plan_leave_vg(struct lvwc_round *round, struct lvwc_surveyed *at)
@@ -69,13 +60,11 @@ static void plan_leave_vg(struct lvwc_round *round, struct lvwc_surveyed *at)
 	if (at->lacks_pv) {
 		add_erase(round, LVWC_DO_CLEAR_PV, at)->staying_pvs = staying;
 		if (staying)
-			on_surveyed(lvwc_add_step(round, LVWC_DO_DROP_PV,
-						  "store %s without its PV %s", at->vg,
-						  partition->path),
-				    at);
+			lvwc_add_step(round, LVWC_DO_DROP_PV, "store %s without its PV %s", at->vg,
+				      partition->path);
 		return;
 	}
-	on_surveyed(lvwc_add_step(round, LVWC_DO_CHECK_PV, "%s", ""), at)->staying_pvs = staying;
+	lvwc_add_step(round, LVWC_DO_CHECK_PV, "%s", "")->staying_pvs = staying;
 	if (staying)
 		lvwc_add_vgreduce(round, at->vg, &partition->device, partition);
 	else
@@ -86,6 +75,8 @@ static void plan_leave_vg(struct lvwc_round *round, struct lvwc_surveyed *at)
 
 static int plan_give_back(struct lvwc_round *round, struct lvwc_surveyed *at)
 {
+	const size_t first = round->step_count;
+
 	if (at->vg_error)
 		return lvwc_fail(round->ctx, at->vg_error, "%s", at->vg_refusal);
 	if (at->standing == LVWC_STANDING_STRANDED && !at->volume[0])
@@ -99,6 +90,8 @@ static int plan_give_back(struct lvwc_round *round, struct lvwc_surveyed *at)
 		add_erase(round, LVWC_DO_CLEAR_PARTITION, at)->label = at->label;
 	lvwc_add_unlisting(round, &at->partition);
 	lvwc_add_deletion(round, &at->partition);
+	for (size_t i = first; i < round->step_count; i++)
+		round->steps[i]->surveyed = at;
 	return 0;
 }
 

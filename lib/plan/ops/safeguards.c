@@ -98,7 +98,7 @@ int lvwc_plan_safeguards(struct lvwc_round *round, int planned)
 	if (planned < 0 || planned == LVWC_WANTS_FACT)
 		return planned;
 	/* A killed commit leaves older copies, which would rule if the newest were lost. */
-	if (planned == 0 && now->vg->has_older_copies && !lvwc_round_commits(round) &&
+	if (planned == 0 && now->vg->has_older_copies && !lvwc_round_must_commit(round) &&
 	    lvwc_vg_check_writable(now->vg, false) == 0)
 		lvwc_add_step(round, LVWC_DO_STORE_AGAIN,
 			      "bring every copy of the metadata up to date")

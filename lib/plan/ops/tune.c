@@ -135,7 +135,7 @@ int lvwc_plan_settings(struct lvwc_round *round, const struct lvwc_settings *wan
 	if (commits_first && stores)
 		add_store(round, wanted, despite_missing_pvs);
 	/* A kill between a header and its flush leaves metadata that a power cut would undo. */
-	else if (commits_first && reloads && !lvwc_journal_has_commit(round->journal) &&
+	else if (commits_first && reloads && !round->journal->has_commit &&
 		 lvwc_vg_check_writable(now->vg, true) == 0)
 		lvwc_add_step(round, LVWC_DO_STORE_AGAIN,
 			      "make sure that every PV has the metadata")
@@ -155,17 +155,21 @@ int lvwc_plan_settings(struct lvwc_round *round, const struct lvwc_settings *wan
 static void summarise_tuning(struct lvwc_round *round, const struct lvwc_settings *wanted)
 {
 	const struct lvwc_snapshot *now = round->snapshot;
+	const char *verb = lvwc_is_or_would_be(round);
+	char *summary = round->outcome.summary;
 	char difference[LVWC_MESSAGE_SIZE / 2];
 
 	lvwc_settings_describe_difference(&now->settings, wanted, now->mode, difference,
 					  sizeof(difference));
 	if (difference[0] && !lvwc_has_done(round, LVWC_DO_STORE_REPLACE))
-		lvwc_summarise_change(round, "tuned: %s", difference);
+		lvwc_format(summary, LVWC_MESSAGE_SIZE, "%s %s tuned: %s", round->volume, verb,
+			    difference);
 	else if (lvwc_has_done(round, LVWC_DO_STORE_SETTINGS))
-		round->outcome.summary[0] = '\0'; /* An earlier round has said it. */
+		summary[0] = '\0'; /* An earlier round has said it. */
 	else if (strcmp(round->request->operation, "tune") == 0)
-		lvwc_summarise_change(round, "%s its stored settings, which stay the same",
-				      now->active ? "running with" : "left with");
+		lvwc_format(summary, LVWC_MESSAGE_SIZE,
+			    "%s %s %s with its stored settings, which stay the same", round->volume,
+			    verb, now->active ? "running" : "left");
 }
 
 /* A new instance shows no error until it writes back, which it may not do for days. */

@@ -203,14 +203,12 @@ static struct lvwc_dm_device *map(struct world *world, const char *name, const c
 					 .open_count = open,
 					 .number = makedev(253, world->mapped_count++) };
 	struct lvwc_mapping mapping;
-	struct lvwc_mapped *mapped;
 
 	lvwc_mapping_init(&mapping, world->now.vg, name, id, role);
 	lvwc_format(device.name, sizeof(device.name), "%s", mapping.name);
 	lvwc_format(device.uuid, sizeof(device.uuid), "%s", mapping.uuid);
-	mapped = lvwc_snapshot_add_device(&world->now, &device);
-	assert_non_null(mapped);
-	return &mapped->dm;
+	assert_int_equal(lvwc_snapshot_add_device(&world->now, &device), 0);
+	return (struct lvwc_dm_device *)lvwc_device_by_uuid(&world->now, device.uuid);
 }
 
 static void map_first_legs(struct world *world, const struct lvwc_lv *lv)
