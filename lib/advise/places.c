@@ -135,9 +135,8 @@ static bool find_path(const struct search *search, dev_t device, struct lvwc_pla
 	       lvwc_stack_node(device, place->path, sizeof(place->path));
 }
 
-static bool consider_outside(dev_t device, void *data)
+static void consider_outside(const struct search *search, dev_t device)
 {
-	const struct search *search = data;
 	struct lvwc_ctx *ctx = search->vg->ctx;
 	struct lvwc_place place = { 0 };
 	struct lvwc_room room;
@@ -148,17 +147,16 @@ static bool consider_outside(dev_t device, void *data)
 	    lvwc_sysfs_number(device, "queue/logical_block_size") !=
 		    lvwc_lv_sector_size(search->origin) ||
 	    lvwc_gpt_read(ctx, device, &gpt) < 0)
-		return false;
+		return;
 	place.is_divided = gpt.is_whole && lvwc_gpt_is_ours(&gpt);
 	if (place.is_divided) {
 		lvwc_gpt_place(&gpt, UINT64_MAX, &room);
 		place.free_bytes = room.largest_bytes;
 	} else if (!is_unused(ctx, device, &place)) {
-		return false;
+		return;
 	}
 	place.free_bytes -= LVWC_MIN(place.free_bytes, LVWC_PV_OVERHEAD);
 	consider(search, &place);
-	return false;
 }
 
 static bool has_unfit_pmem(struct lvwc_ctx *ctx)
@@ -197,7 +195,8 @@ void lvwc_find_place(const struct lvwc_lv *lv, struct lvwc_subject *subject)
 			consider_pv(&search, pv, present);
 	/* lvm could not take in a device that --devices leaves out. */
 	if (!vg->ctx->options[LVWC_OPTION_DEVICES])
-		lvwc_stack_each_device(consider_outside, &search);
+		lvwc_foreach_device(at, LVWC_EVERY_DEVICE, 0)
+			consider_outside(&search, at.device);
 	subject->has_unfit_pmem = !subject->is_encrypted && subject->place.kind <= LVWC_PLACE_SSD &&
 				  has_unfit_pmem(vg->ctx);
 }

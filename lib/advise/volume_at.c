@@ -18,10 +18,8 @@ struct search {
 };
 
 /* The walk goes down from the top, so what lies under the first LV is a part of it or its PV. */
-static bool note_volume(dev_t device, void *data)
+static bool note_volume(struct search *search, dev_t device)
 {
-	struct search *search = data;
-
 	if (!lvwc_device_is_lvms(device) || lvwc_stack_lies_on(search->found, device))
 		return false;
 	search->has_several = search->found != 0;
@@ -49,7 +47,9 @@ int lvwc_volume_at(struct lvwc_ctx *ctx, const char *text, struct lvwc_volume_na
 			       : rc;
 	device = lvwc_device_at(text);
 	if (device)
-		lvwc_stack_walk(device, note_volume, &search);
+		lvwc_foreach_device(at, LVWC_STACK_OF, device)
+			if (note_volume(&search, at.device))
+				break;
 	if (!search.found || search.has_several)
 		return lvwc_fail(ctx, -ENOENT, "%s lies on %s; name one as VG/LV", text,
 				 search.found
