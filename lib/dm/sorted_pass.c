@@ -17,6 +17,7 @@
 #include "system/device/sysfs.h"
 
 #define POLL_MS 50
+#define BURST_BYTES (1024 * LVWC_MIB)
 /* A pass that completes no write for this long gives up the lock. */
 #define STALL_MS 20000
 
@@ -24,10 +25,42 @@ struct keeper {
 	struct lvwc_ctx *ctx;
 	const struct lvwc_dm_device *device;
 	int vg_lock;
+	bool is_sorted;
+	bool has_stopped_caching;
 	struct lvwc_instance now;
 	uint64_t origin_write_ms;
 	uint64_t moved_ms;
 };
+
+static bool lacks_room(const struct lvwc_instance *instance, uint64_t spare_blocks)
+{
+	const uint64_t used = lvwc_used_blocks(&instance->status);
+	uint64_t jobs = 0;
+
+	lvwc_setting_effective(&instance->line.settings, LVWC_SETTING_WRITEBACK_JOBS,
+			       instance->line.mode, &jobs);
+	/* With a job limit, blocks are freed each time that so many have been written. */
+	return instance->line.mode == LVWC_MODE_SSD &&
+	       2 * used + spare_blocks > instance->status.total_blocks &&
+	       LVWC_MIN(used, jobs ? jobs : used) > LVWC_ORDINARY_BLOCKS;
+}
+
+bool lvwc_pass_may_hold_writes(const struct lvwc_instance *instance)
+{
+	return lacks_room(instance, 0);
+}
+
+bool lvwc_pass_must_stop_caching(const struct lvwc_instance *instance)
+{
+	return lacks_room(instance, BURST_BYTES / instance->line.settings.block_size);
+}
+
+int lvwc_stop_caching(struct lvwc_ctx *ctx, const struct lvwc_dm_device *device,
+		      const struct lvwc_instance *instance)
+{
+	LVWC_TRY(lvwc_instance_flag_draining(ctx, instance));
+	return lvwc_dm_message(ctx, device, "cleaner");
+}
 
 /* Gives whether the cache is still there. Unlocking also ends the hold of the sender's copy. */
 static bool look(struct keeper *keeper)
@@ -38,6 +71,11 @@ static bool look(struct keeper *keeper)
 	struct lvwc_io_counters origin = { 0 };
 	bool is_stuck = status->error && status->writeback_blocks == 0;
 
+	if (exists && !keeper->has_stopped_caching && lvwc_pass_must_stop_caching(&keeper->now))
+		keeper->has_stopped_caching =
+			lvwc_stop_caching(keeper->ctx, keeper->device, &keeper->now) == 0;
+	if (!keeper->is_sorted)
+		return exists;
 	lvwc_sysfs_io_counters(keeper->now.line.origin, &origin);
 	if (status->writeback_blocks != before ||
 	    (before && origin.write_ms != keeper->origin_write_ms))
@@ -77,9 +115,8 @@ static void count_pass(const struct keeper *keeper)
 }
 
 /* The sender sleeps in the kernel for the whole pass, so its parent keeps watch. */
-static int keep_pass(struct lvwc_ctx *ctx, const struct lvwc_dm_device *device, int vg_lock)
+static int keep_pass(struct keeper *keeper)
 {
-	struct keeper keeper = { ctx, device, vg_lock, .moved_ms = lvwc_now_ms() };
 	int rc;
 	int ends[2];
 	pid_t sender;
@@ -88,25 +125,44 @@ static int keep_pass(struct lvwc_ctx *ctx, const struct lvwc_dm_device *device, 
 	if (pipe(ends) < 0 || (sender = fork()) < 0)
 		return -errno;
 	if (sender == 0) {
-		rc = lvwc_dm_message(ctx, device, "flush");
+		rc = lvwc_dm_message(keeper->ctx, keeper->device, "flush");
 		_exit(write(ends[1], &rc, sizeof(rc)) < 0);
 	}
 	close(ends[1]);
-	while (poll(&(struct pollfd){ .fd = ends[0], .events = POLLIN }, 1, 10 * POLL_MS) <= 0)
-		look(&keeper);
+	while (poll(&(struct pollfd){ .fd = ends[0], .events = POLLIN }, 1,
+		    keeper->is_sorted ? 10 * POLL_MS : POLL_MS) <= 0)
+		look(keeper);
 	/* A sender that was killed leaves no result, but its pass has run all the same. */
 	if (read(ends[0], &rc, sizeof(rc)) != sizeof(rc))
 		rc = 0;
 	TEMP_FAILURE_RETRY(waitpid(sender, NULL, 0));
-	outlast_second_sweep(&keeper);
-	if (rc == 0)
-		count_pass(&keeper);
+	outlast_second_sweep(keeper);
 	return rc;
+}
+
+static int keep_sorted_pass(struct lvwc_ctx *ctx, const struct lvwc_dm_device *device, int vg_lock)
+{
+	struct keeper keeper = { ctx, device, vg_lock, .is_sorted = true,
+				 .moved_ms = lvwc_now_ms() };
+
+	LVWC_TRY(keep_pass(&keeper));
+	count_pass(&keeper);
+	return 0;
 }
 
 int lvwc_sorted_pass_start(struct lvwc_ctx *ctx, const struct lvwc_dm_device *device, int vg_lock)
 {
-	return lvwc_flush_pass_start_with(ctx, device, keep_pass, vg_lock);
+	return lvwc_flush_pass_start_with(ctx, device, keep_sorted_pass, vg_lock);
+}
+
+static int keep_ssd_pass(struct lvwc_ctx *ctx, const struct lvwc_dm_device *device, int vg_lock)
+{
+	return keep_pass(&(struct keeper){ ctx, device, vg_lock, .is_sorted = false });
+}
+
+int lvwc_ssd_pass_start(struct lvwc_ctx *ctx, const struct lvwc_dm_device *device)
+{
+	return lvwc_flush_pass_start_with(ctx, device, keep_ssd_pass, -1);
 }
 
 static int is_extensible(const char *dm_name, dev_t number, void *wanted)

@@ -37,6 +37,9 @@ struct watch {
 	uint64_t lowest_hits;    /* how many cached blocks had been rewritten by then */
 	uint64_t moved_ms;       /* when the origin last completed a write */
 	uint64_t write_ms;
+
+	uint64_t chosen_blocks; /* for writeback, at the last look */
+	uint64_t pass_end;      /* what blocks_written_back() gives when the pass is over */
 };
 
 static struct watch start_watch(const struct lvwc_wait *wait)
@@ -178,22 +181,67 @@ static int start_sorted_pass(struct watch *watch)
 	return lvwc_sorted_pass_start(wait->ctx, wait->device, rc ? -1 : lock);
 }
 
+/* Gives -EAGAIN while another command is at work, or the cache is too full for a pass. */
+static int make_room_for_pass(struct watch *watch)
+{
+	const struct lvwc_wait *wait = watch->wait;
+	LVWC_AUTO(lvwc_fd_release) int excluded = -1;
+
+	if (!lvwc_pass_must_stop_caching(&watch->now) || watch->now.status.error)
+		return 0;
+	if (lvwc_instance_is_draining(wait->ctx, &watch->now))
+		return lvwc_pass_may_hold_writes(&watch->now) ? -EAGAIN : 0;
+	if (wait->sorted)
+		return -ESTALE;
+	if ((excluded = lvwc_flush_pass_exclude(wait->ctx, wait->device)) < 0)
+		return excluded;
+	if (look(watch) == 1)
+		LVWC_TRY(lvwc_stop_caching(wait->ctx, wait->device, &watch->now));
+	return -EAGAIN;
+}
+
 static int start_pass(struct watch *watch)
 {
 	const struct lvwc_wait *wait = watch->wait;
 
-	return wait->sorted ? start_sorted_pass(watch)
-			    : lvwc_flush_pass_start(wait->ctx, wait->device);
+	if (look(watch) == 1)
+		LVWC_TRY(make_room_for_pass(watch));
+	if (wait->sorted)
+		return start_sorted_pass(watch);
+	return watch->now.line.mode == LVWC_MODE_SSD
+		       ? lvwc_ssd_pass_start(wait->ctx, wait->device)
+		       : lvwc_flush_pass_start(wait->ctx, wait->device);
 }
 
+/* A running total, which leaves out the writes that went round the cache. */
+static uint64_t blocks_written_back(const struct lvwc_instance *instance)
+{
+	struct lvwc_io_counters origin = { 0 };
+
+	lvwc_sysfs_io_counters(instance->line.origin, &origin);
+	return origin.write_sectors * LVWC_SECTOR / instance->line.settings.block_size -
+	       instance->status.counters[LVWC_COUNTER_WRITES_AROUND];
+}
+
+/* In ssd mode the status shows nothing of a pass until it ends, but the origin's counters do. */
 static void show_pass(struct watch *watch)
 {
-	uint64_t used = lvwc_used_blocks(&watch->now.status);
+	const uint64_t chosen = watch->now.status.writeback_blocks;
+	const uint64_t used = lvwc_used_blocks(&watch->now.status);
+	const uint64_t written = blocks_written_back(&watch->now);
+	int64_t left = (int64_t)(watch->pass_end - written);
 
+	/* The kernel has begun a sweep over what came in meanwhile. */
+	if (chosen > watch->chosen_blocks && (int64_t)chosen > left) {
+		watch->pass_end = written + chosen;
+		left = (int64_t)chosen;
+	}
+	watch->chosen_blocks = chosen;
 	/* This keeps track of when the origin last moved. */
 	if (watch->wait->sorted)
 		settled_rate(watch, used);
-	show(watch, watch->wait->sorted ? used : watch->now.status.writeback_blocks);
+	if (used)
+		show(watch, LVWC_MIN((uint64_t)LVWC_MAX(left, 1), used));
 }
 
 static int run_pass(struct watch *watch)
@@ -203,7 +251,12 @@ static int run_pass(struct watch *watch)
 	uint64_t healthy_ms;
 	int rc;
 
+	if (look(watch) == 1)
+		watch->pass_end =
+			blocks_written_back(&watch->now) + lvwc_used_blocks(&watch->now.status);
 	while ((result = start_pass(watch)) == -EAGAIN) {
+		if (look(watch) == 1)
+			show_pass(watch);
 		LVWC_TRY(check_patience(watch));
 		lvwc_sleep_ms(POLL_MS);
 	}
@@ -221,9 +274,10 @@ static int run_pass(struct watch *watch)
 		if (rc < 0)
 			return lvwc_fail(
 				wait->ctx, rc,
-				wait->sorted ? "%s. The kernel goes on with its pass over %s"
-					     : "%s. The kernel goes on with that, and %s is still "
-					       "caching",
+				wait->sorted || lvwc_instance_is_draining(wait->ctx, &watch->now)
+					? "%s. The kernel goes on with its pass over %s"
+					: "%s. The kernel goes on with that, and %s is "
+					  "still caching",
 				wait->ctx->error, wait->volume);
 	}
 	if (read(result, &rc, sizeof(rc)) != sizeof(rc))
@@ -275,16 +329,29 @@ int lvwc_wait_for_drain(struct lvwc_wait *wait, uint64_t sectors)
 	}
 }
 
-int lvwc_wait_for_flush(const struct lvwc_wait *wait)
+static int run_passes(struct watch *watch)
+{
+	LVWC_TRY(run_pass(watch));
+	/* A pass skips a block whose older copy is on its way out. By its end, that has arrived. */
+	return look(watch) == 1 && lvwc_used_blocks(&watch->now.status) ? run_pass(watch) : 0;
+}
+
+int lvwc_wait_for_flush(struct lvwc_wait *wait)
 {
 	LVWC_AUTO(end_watch) struct watch watch = start_watch(wait);
 	LVWC_AUTO(lvwc_fd_release) int fd = -1;
+	const struct lvwc_table_line *line = &watch.now.line;
 	struct lvwc_dm_device origin;
+	int rc = run_passes(&watch);
 
-	LVWC_TRY(run_pass(&watch));
-	/* A pass skips a block whose older copy is on its way out. By its end, that has arrived. */
-	if (look(&watch) == 1 && lvwc_used_blocks(&watch.now.status))
-		LVWC_TRY(run_pass(&watch));
+	wait->has_stopped_caching = line->mode == LVWC_MODE_SSD &&
+				    !line->settings.given[LVWC_SETTING_CLEANER] &&
+				    lvwc_instance_is_draining(wait->ctx, &watch.now);
+	if (rc < 0 && wait->has_stopped_caching && !watch.now.status.error)
+		return lvwc_fail(wait->ctx, rc,
+				 "%s. It takes no new data until \"lvwc flush %s\" has finished",
+				 wait->ctx->error, wait->volume);
+	LVWC_TRY(rc);
 	watch.meter.progress.left_bytes = 0;
 	LVWC_TRY(lvwc_dm_find_number(wait->ctx, watch.now.line.origin, &origin));
 	if (!origin.exists)

@@ -17,7 +17,8 @@ struct lvwc_wait {
 
 	/* A drain that stops shrinking ends early, and leaves the rest to a suspend. */
 	uint64_t settled_blocks;
-	uint64_t origin_rate; /* bytes a second; 0 unless it was measured */
+	uint64_t origin_rate;     /* bytes a second; 0 unless it was measured */
+	bool has_stopped_caching; /* A flush in ssd mode may have to, and leaves it so. */
 };
 
 /* Waits until the cache is empty, stops shrinking or is replaced. Failed writeback is -EIO. */
@@ -25,4 +26,4 @@ int lvwc_wait_for_drain(struct lvwc_wait *wait, uint64_t sectors);
 /* Waits for a flush pass or failing writeback to end. A stuck one gives -ENOTRECOVERABLE. */
 int lvwc_wait_for_quiet(const struct lvwc_wait *wait);
 /* Starts a flush pass, and waits until all that the cache held is durable on the origin. */
-int lvwc_wait_for_flush(const struct lvwc_wait *wait);
+int lvwc_wait_for_flush(struct lvwc_wait *wait);

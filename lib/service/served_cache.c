@@ -20,8 +20,6 @@
 /* Reading the backlog in vain takes at most one part in this many of the time. */
 #define REST_FACTOR 200
 #define LEAST_REST_MS 3000
-/* In ssd mode a pass frees no block until it nearly ends, so a write can wait for all of it. */
-#define LONGEST_SSD_PASS_MS 2000
 #define SHORTEST_TELLING_PASS_MS 1000
 /* A pass on a disk that was busy with something else must not rule out passes for good. */
 #define FORGET_PACE_MS 600000
@@ -42,13 +40,16 @@ static bool is_new_reason(struct lvwc_served_cache *served, const char *format)
 }
 
 /* SCSI calls a disk that works "running", and NVMe "live". Other devices have no such state. */
-static bool is_offline(dev_t device, void *data)
+static bool has_offline_disk(dev_t origin)
 {
-	struct lvwc_attribute state = lvwc_sysfs_string(device, "device/state");
+	lvwc_foreach_device(at, LVWC_STACK_OF, origin) {
+		struct lvwc_attribute state = lvwc_sysfs_string(at.device, "device/state");
 
-	(void)data;
-	return state.text[0] && strcmp(state.text, "running") != 0 &&
-	       strcmp(state.text, "live") != 0;
+		if (state.text[0] && strcmp(state.text, "running") != 0 &&
+		    strcmp(state.text, "live") != 0)
+			return true;
+	}
+	return false;
 }
 
 static uint64_t written_sectors(dev_t origin)
@@ -82,9 +83,7 @@ static struct lvwc_pass_facts facts_of(struct lvwc_served_cache *served,
 		.has_max_age = facts->settings.given[LVWC_SETTING_MAX_AGE],
 		.write_rate = (uint64_t)rate,
 		.idle_ms = lvwc_now_ms() - served->busy_ms,
-		.max_pass_ms = facts->mode == LVWC_MODE_SSD
-				       ? LVWC_MIN(max_pass_ms, LONGEST_SSD_PASS_MS)
-				       : max_pass_ms,
+		.max_pass_ms = max_pass_ms,
 		.slowness = served->slowness,
 	};
 }
@@ -114,8 +113,8 @@ static int read_backlog(struct lvwc_ctx *ctx, struct lvwc_served_cache *served,
 }
 
 static int start_pass(struct lvwc_ctx *ctx, struct lvwc_served_cache *served,
-		      const struct lvwc_dm_device *device, const struct lvwc_instance *instance,
-		      const struct lvwc_pass_facts *facts, int lock)
+		      const struct lvwc_dm_device *device, const struct lvwc_pass_facts *facts,
+		      int lock)
 {
 	uint64_t expected = lvwc_pass_expected_ms(facts, &served->backlog);
 	struct lvwc_text size = lvwc_format_size(served->backlog.bytes);
@@ -123,12 +122,9 @@ static int start_pass(struct lvwc_ctx *ctx, struct lvwc_served_cache *served,
 
 	if (expected > facts->max_pass_ms)
 		return HOLD_BACK(ctx, served,
-				 "a pass over its %s would take about %s, which is more than %s",
-				 size.text, lvwc_format_duration(expected).text,
-				 instance->line.mode == LVWC_MODE_SSD &&
-						 expected > LONGEST_SSD_PASS_MS
-					 ? "a write may be held in ssd mode"
-					 : "--max-pass allows");
+				 "a pass over its %s would take about %s, which is more than "
+				 "--max-pass allows",
+				 size.text, lvwc_format_duration(expected).text);
 	served->started_ms = lvwc_now_ms();
 	served->started_sectors = written_sectors(served->origin);
 	result = lvwc_sorted_pass_start(ctx, device, lock);
@@ -167,7 +163,9 @@ static int try_pass(struct lvwc_ctx *ctx, struct lvwc_served_cache *served, cons
 			ctx, served,
 			"its cache has met an I/O error; once the disk is repaired, restart "
 			"this service");
-	if (lvwc_stack_walk(instance.line.origin, is_offline, NULL))
+	if (instance.line.mode != LVWC_MODE_PMEM)
+		return HOLD_BACK(ctx, served, "in ssd mode, sorting would hold writes for seconds");
+	if (has_offline_disk(instance.line.origin))
 		return HOLD_BACK(ctx, served, "a disk of its origin is offline");
 	if (lvwc_device_is_dead(instance.line.origin) || lvwc_device_is_dead(instance.line.cache))
 		return HOLD_BACK(ctx, served, "a device beneath it is gone");
@@ -180,7 +178,7 @@ static int try_pass(struct lvwc_ctx *ctx, struct lvwc_served_cache *served, cons
 	served->origin = instance.line.origin;
 	LVWC_TRY(read_backlog(ctx, served, &instance));
 	return lvwc_pass_would_help(facts, &served->backlog)
-		       ? start_pass(ctx, served, &device, &instance, facts, lock)
+		       ? start_pass(ctx, served, &device, facts, lock)
 		       : 0;
 }
 

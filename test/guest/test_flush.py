@@ -1,9 +1,26 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
 """A flush puts every earlier write on the origin, and the volume goes on caching."""
 
+import re
+
 import pytest
 
-from harness import DATA, MIB, PLAIN, SLOW, FaultyDisk, Writer, dm, make_vg, volumes, wait_until
+from harness import (
+    DATA,
+    DETACH,
+    GIB,
+    MIB,
+    PLAIN,
+    PMEM,
+    SLOW,
+    Disk,
+    FaultyDisk,
+    Writer,
+    dm,
+    make_vg,
+    volumes,
+    wait_until,
+)
 from harness.drain import hurry
 
 FLUSH = ("flush", "vg/data")
@@ -32,6 +49,78 @@ def test_blocks_rewritten_while_their_older_copies_are_written_back(guest):
     writer.verify(ORIGIN)
 
 
+def in_ssd_mode(guest, blocks):
+    """A cache of 4,080 blocks that holds so many, and writes none back by itself."""
+    settings = "high_watermark=100 low_watermark=99"
+    make_vg(guest, SLOW, PLAIN[0], cache_size="16M", cached=settings)
+    return Writer(guest, DATA, blocks, stride=2, pause=0.02, read_back=False).fill()
+
+
+@pytest.mark.parametrize(
+    ("command", "blocks"),
+    [
+        (FLUSH, 4000),
+        (FLUSH, 1900),
+        pytest.param((*DETACH, "--sorted"), 4000, marks=pytest.mark.full),
+    ],
+    ids=["full", "filling", "sorted"],
+)
+def test_no_write_waits_for_a_pass_in_ssd_mode(guest, command, blocks):
+    earlier = in_ssd_mode(guest, blocks)
+    table = dm.table(guest, "vg/data")
+    guest.throttle(SLOW, 400)
+    job = guest.start(["lvwc", *command])
+    wait_until(lambda: dm.cache_status(guest, "vg/data").writeback > 900, "the pass")
+    guest.throttle(SLOW, 100)
+    # New blocks would take all that is free, and a rewrite then needs one.
+    guest.run(f"dd if=/dev/zero of={DATA} bs=9M seek=20 count=1 oflag=direct")
+    earlier.fill(3)
+    assert dm.cache_status(guest, "vg/data").writeback > 900, "those waited for the pass"
+    hurry(guest)
+    job.wait()
+    earlier.verify()
+    if command == FLUSH:
+        assert dm.table(guest, "vg/data") == table
+        earlier.fill(50)
+        assert dm.cache_status(guest, "vg/data").used == 50
+
+
+def test_a_flush_in_ssd_mode_shows_its_progress(guest):
+    writer = in_ssd_mode(guest, 1000)
+    shown = guest.start(["lvwc", *FLUSH], pty=True).wait().stdout
+    left = [float(mib) for mib in re.findall(r"([\d.]+) MiB left", shown)]
+    assert len(set(left)) > 3, shown
+    assert left == sorted(left, reverse=True), shown
+    assert not re.search(r"\b0 B left.*MiB left", shown, re.DOTALL)
+    writer.verify(ORIGIN)
+
+
+@pytest.mark.full
+@pytest.mark.machine(disks=(Disk(iops=200), Disk(2 * GIB)))
+def test_a_cache_in_ssd_mode_with_room_to_spare_goes_on_caching_until_that_is_gone(guest):
+    make_vg(guest, SLOW, PLAIN[0], cache_size="1060M", cached="block_size=4096")
+    writer = Writer(guest, DATA, 1500, stride=2).fill()
+    flush = guest.start(["lvwc", *FLUSH])
+    wait_until(lambda: dm.cache_status(guest, "vg/data").writeback > 900, "the pass")
+    assert guest.lvwc("status", "--json").json()["caches"][0]["health"] == "ok"
+    guest.run(f"dd if=/dev/zero of={DATA} bs=1M seek=100 count=20 oflag=direct")
+    wait_until(lambda: "draining" in guest.lvwc("health", check=False).stdout, "caching to stop")
+    hurry(guest)
+    flush.wait()
+    writer.verify(ORIGIN)
+    guest.lvwc("health")
+
+
+def test_a_flush_that_timed_out_in_ssd_mode_is_finished_by_the_next(guest):
+    writer = in_ssd_mode(guest, 3000)
+    assert '"lvwc flush vg/data"' in guest.lvwc(*FLUSH, "--timeout", "1s", check=5).stderr
+    hurry(guest)
+    guest.lvwc(*FLUSH)
+    writer.verify(ORIGIN)
+    writer.fill(50)
+    assert dm.cache_status(guest, "vg/data").used == 50
+
+
 def test_a_timeout_ends_only_the_wait(cached):
     writer = Writer(cached, DATA, 1500, stride=2).fill()
     assert "goes on" in cached.lvwc(*FLUSH, "--timeout", "500ms", check=5).stderr
@@ -56,10 +145,11 @@ def test_a_failing_origin_and_a_volume_without_a_cache(guest):
     assert "vg/other" in guest.lvwc("flush", "vg/other", check=5).stderr
 
 
-def test_a_snapshot_of_the_origin_disk_holds_a_whole_filesystem(guest):
-    make_vg(guest, PLAIN[0], size="64M", mkfs="mkfs.ext4 -q", cached="")
+@pytest.mark.parametrize("cache", [PMEM[0], PLAIN[2]], ids=["pmem", "ssd"])
+def test_a_snapshot_of_the_origin_disk_holds_a_whole_filesystem(guest, cache):
+    make_vg(guest, PLAIN[0], cache, size="64M", mkfs="mkfs.ext4 -q", cached="")
     volumes.mount(guest)
-    guest.run("cp -r /etc/udev /etc/lvm /mnt/data; fsfreeze -f /mnt/data")
+    guest.run("cp -r /etc/udev /etc/lvm /usr/bin/bash /mnt/data; fsfreeze -f /mnt/data")
     assert dm.cache_status(guest, "vg/data").used
     guest.lvwc(*FLUSH)
     assert guest.lvwc("status", "--json").json()["caches"][0]["used_blocks"] == 0

@@ -176,11 +176,11 @@ def test_the_service_follows_rotating_origins_and_empties_them_when_idle(guest):
     service.wait_for_output("no longer runs a cache")
 
 
-def test_the_service_starts_no_long_pass_in_ssd_mode(guest):
+def test_the_service_starts_no_pass_in_ssd_mode(guest):
     make_vg(guest, SLOW, PLAIN[0], cached="")
     Writer(guest, DATA, SCATTERED, stride=32).fill()
     service = serve(guest, "--max-pass", "5min", "vg/data")
-    service.wait_for_output("more than a write may be held in ssd mode")
+    service.wait_for_output("in ssd mode, sorting would hold writes")
     assert cache(guest)["passes"] == 0
 
 

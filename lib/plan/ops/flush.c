@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "plan/ops/flush.h"
 
+#include "plan/ops/tune.h"
+#include "plan/recovery.h"
 #include "plan/returned.h"
 
 int lvwc_plan_flush(struct lvwc_round *round)
@@ -31,8 +33,22 @@ int lvwc_plan_flush(struct lvwc_round *round)
 	round->outcome.after.settings = now->instance.line.settings;
 	/* With nothing cached, the step still flushes the origin, but is not worth listing. */
 	if (bytes)
-		lvwc_add_step(round, LVWC_DO_FLUSH, "write back %s", lvwc_format_size(bytes).text);
+		lvwc_add_step(round, LVWC_DO_FLUSH, "write back %s%s", lvwc_format_size(bytes).text,
+			      now->instance.line.mode == LVWC_MODE_SSD
+				      ? "; stop caching meanwhile if room could run out"
+				      : "");
 	else
 		lvwc_add_step(round, LVWC_DO_FLUSH, "%s", "")->incidental = true;
 	return 0;
+}
+
+int lvwc_plan_cache_again(struct lvwc_round *round)
+{
+	const struct lvwc_snapshot *now = round->snapshot;
+
+	/* Another command may have taken the drain over. */
+	if (!now->cache_is_live || now->settings.given[LVWC_SETTING_CLEANER])
+		return 0;
+	LVWC_TRY(lvwc_plan_recovery(round));
+	return lvwc_plan_settings(round, &now->settings, LVWC_RELOAD_IF_NEEDED);
 }

@@ -5,3 +5,5 @@
 #include "plan/round.h"
 
 int lvwc_plan_flush(struct lvwc_round *round);
+/* Follows a flush that had to stop the caching. */
+int lvwc_plan_cache_again(struct lvwc_round *round);

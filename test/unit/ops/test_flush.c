@@ -30,6 +30,15 @@ static const struct row flush[] = {
 	  .says = "Do not refresh" },
 };
 
+static const struct row cache_again[] = {
+	{ "caching", { ACTIVE }, .steps = "" },
+	{ "stopped and empty",
+	  { ACTIVE, DRAINING },
+	  .steps = "stop_caching, store_again, switch lv" },
+	{ "a detach has begun", { ACTIVE, DRAINING, CLEANER_STORED }, .steps = "" },
+	{ "deactivated meanwhile", { DIRTY }, .steps = "" },
+};
+
 static const struct row check[] = {
 	{ "inactive", { CACHED, DIRTY }, .steps = "check" },
 	{ "image files", { CACHED, IMAGES }, .steps = "check" },
@@ -110,6 +119,7 @@ int main(void)
 {
 	static const struct table tables[] = {
 		TABLE(flush, flush, .traits = { CACHED }),
+		TABLE(cache_again, cache_again, .traits = { CACHED }),
 		TABLE(check, check, .traits = { 0 }),
 		TABLE(rescue, rescue, .traits = { CACHED }),
 	};
