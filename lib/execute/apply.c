@@ -53,6 +53,7 @@ static int flush(struct lvwc_job *job, const struct lvwc_step *step)
 	(void)step;
 	LVWC_TRY(lvwc_wait_for_flush(&wait));
 	lvwc_job_note_flushed(job, start);
+	job->must_cache_again = wait.has_stopped_caching;
 	return 0;
 }
 

@@ -64,6 +64,7 @@ struct lvwc_job {
 	bool estimates;        /* It is a dry run whose caller takes the plan. */
 	bool pvs_have_changed; /* The next look must scan for them again. */
 	bool undoing;
+	bool must_cache_again; /* A flush has stopped the caching. */
 
 	struct dm_hash_table *said;
 	char question[LVWC_MESSAGE_SIZE]; /* not put yet */

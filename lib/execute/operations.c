@@ -71,6 +71,8 @@ static int parse_request(struct lvwc_job *job, const char *volume,
 
 static void store_proof(struct lvwc_job *job, const struct lvwc_change_options *options);
 
+static const struct lvwc_operation cache_again = { .name = "flush", .plan = lvwc_plan_cache_again };
+
 int lvwc_perform(struct lvwc_ctx *ctx, const struct lvwc_operation *operation, const char *name,
 		 const struct lvwc_change_options *options, struct lvwc_plan **plan)
 {
@@ -92,6 +94,8 @@ int lvwc_perform(struct lvwc_ctx *ctx, const struct lvwc_operation *operation, c
 	job->estimates = plan && job->request.options.test && !ctx->in_trial;
 	if (rc == 0)
 		rc = lvwc_execute(job);
+	if (rc == 0 && job->must_cache_again)
+		rc = lvwc_perform(ctx, &cache_again, job->result->volume, options, NULL);
 	if (job->result)
 		job->result->error = -rc;
 	if (rc == 0 && operation->empties && (job->journal.count || !operation->only_activates) &&

@@ -32,11 +32,11 @@ def uses_kvm() -> bool:
     )
 
 
-def _drive(name: str, options: str, sector: int = 512) -> list[str]:
+def _drive(name: str, options: str, sector: int = 512, queue: str = "") -> list[str]:
     sizes = f"logical_block_size={sector},physical_block_size={sector}"
     return [
         *("-drive", f"if=none,id={name},cache=unsafe,{options}"),
-        *("-device", f"virtio-blk-pci,drive={name},serial={name},werror=report,{sizes}"),
+        *("-device", f"virtio-blk-pci,drive={name},serial={name},werror=report,{sizes}{queue}"),
     ]
 
 
@@ -72,7 +72,9 @@ def _arguments(machine: Machine, boot: Boot, modules: Path, nbd_fds: dict[int, i
         if index in nbd_fds:
             server = f"file.server.type=fd,file.server.str={nbd_fds[index]}"
             options = f"format=raw,file.driver=nbd,{server}"
-        arguments += _drive(f"disk{index}", options, disk.sector)
+        # A SATA disk takes 32 requests, and leaves the rest to the guest's scheduler.
+        queue = ",queue-size=32,request-merging=off" if disk.rotating else ""
+        arguments += _drive(f"disk{index}", options, disk.sector, queue)
     arguments += _drive("root", "file=root.qcow2,format=qcow2")
     arguments += _drive("modules", f"file={modules},format=raw,readonly=on")
     return [*arguments, *machine.qemu_args]
