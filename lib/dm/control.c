@@ -34,20 +34,19 @@ int lvwc_dm_create(struct lvwc_ctx *ctx, const struct lvwc_mapping *mapping,
 /* A refused table gives only an errno. The reason goes to the kernel's log. */
 static void add_kernel_reason(struct lvwc_ctx *ctx, int log, dev_t device)
 {
+	const struct lvwc_words prefix =
+		lvwc_words("device-mapper: table: %u:%u: ", major(device), minor(device));
 	char record[KERNEL_RECORD_SIZE];
-	char prefix[64];
 	ssize_t length;
 
-	lvwc_format(prefix, sizeof(prefix), "device-mapper: table: %u:%u: ", major(device),
-		    minor(device));
 	while ((length = read(log, record, sizeof(record) - 1)) > 0) {
 		const char *reason;
 
 		record[length] = '\0';
-		reason = strstr(record, prefix);
+		reason = strstr(record, prefix.text);
 		if (!reason)
 			continue;
-		reason += strlen(prefix);
+		reason += strlen(prefix.text);
 		lvwc_append(ctx->error, sizeof(ctx->error), "; the kernel says \"%.*s\"",
 			    (int)strcspn(reason, "\n"), reason);
 	}

@@ -132,12 +132,9 @@ struct lvwc_mapping lvwc_hidden_mapping(const struct lvwc_dm_device *device)
 	return mapping;
 }
 
-struct lvwc_text lvwc_device_number_text(dev_t device)
+struct lvwc_words lvwc_device_number_text(dev_t device)
 {
-	struct lvwc_text number;
-
-	lvwc_format(number.text, sizeof(number.text), "%u:%u", major(device), minor(device));
-	return number;
+	return lvwc_words("%u:%u", major(device), minor(device));
 }
 
 #define STRIPE_TEXT_SIZE 48

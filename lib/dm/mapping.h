@@ -53,6 +53,6 @@ enum lvwc_role lvwc_volume_role(const struct lvwc_lv *lv);
 struct lvwc_mapping lvwc_hidden_mapping(const struct lvwc_dm_device *device);
 
 /* The device as a table names it: "major:minor". */
-struct lvwc_text lvwc_device_number_text(dev_t device);
+struct lvwc_words lvwc_device_number_text(dev_t device);
 /* Builds the table that the metadata gives for a linear or striped LV. */
 int lvwc_dm_table_of_lv(const struct lvwc_lv *lv, struct lvwc_dm_table *out);

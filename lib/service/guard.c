@@ -80,7 +80,6 @@ static int stop_if_empty(struct lvwc_ctx *ctx, const struct lvwc_dm_device *devi
 static int examine(struct lvwc_ctx *ctx, dev_t number, unsigned flags,
 		   void (*visit)(const struct lvwc_exposed_cache *cache, void *data), void *data)
 {
-	char volume[2 * LVWC_NAME_SIZE];
 	struct lvwc_exposure exposure;
 	struct lvwc_instance instance;
 	struct lvwc_dm_device device;
@@ -101,8 +100,7 @@ static int examine(struct lvwc_ctx *ctx, dev_t number, unsigned flags,
 		return 0;
 	if (flags & LVWC_STOP_IF_EMPTY && stop_if_empty(ctx, &device, &exposure) < 0)
 		lvwc_warn(ctx, "%s", ctx->error);
-	lvwc_format(volume, sizeof(volume), "%s/%s", name.vg, name.lv);
-	visit(&(struct lvwc_exposed_cache){ volume,
+	visit(&(struct lvwc_exposed_cache){ lvwc_words("%s/%s", name.vg, name.lv).text,
 					    lvwc_stack_find_disk(instance.line.origin, 0, false) },
 	      data);
 	return 0;

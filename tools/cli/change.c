@@ -52,7 +52,8 @@ static void print_steps(struct cli *cli, const struct lvwc_plan *plan)
 		printf("Table: %s\n", lvwc_plan_table(plan));
 }
 
-void cli_print_plan(struct cli *cli, const struct lvwc_plan *plan)
+/* Prints the outcome and, under --test, what it costs, the steps and the table. */
+static void print_plan(struct cli *cli, const struct lvwc_plan *plan)
 {
 	const char *reattach = lvwc_plan_reattach_command(plan);
 	const char *summary = lvwc_plan_summary(plan);
@@ -80,7 +81,7 @@ void cli_report(void *data, struct lvwc_plan *plan, int result)
 	if (plan && cli_has(cli, "json"))
 		cli_add_word(cli, &outcome->plans, cli_format(cli, "%s", lvwc_plan_json(plan)));
 	else if (plan)
-		cli_print_plan(cli, plan);
+		print_plan(cli, plan);
 	outcome->changed |= plan && lvwc_plan_changed(plan);
 	if (result < 0)
 		cli_print_error(cli);
@@ -99,7 +100,7 @@ void cli_show_plan(struct cli *cli, struct lvwc_plan *plan)
 	if (plan && cli_has(cli, "json"))
 		puts(lvwc_plan_json(plan));
 	else if (plan)
-		cli_print_plan(cli, plan);
+		print_plan(cli, plan);
 	lvwc_plan_free(plan);
 }
 

@@ -11,8 +11,6 @@ struct cli_outcome {
 	bool changed;
 };
 
-/* Prints the outcome and, under --test, what it costs, the steps and the table. */
-void cli_print_plan(struct cli *cli, const struct lvwc_plan *plan);
 /* This is an lvwc_report_fn. It prints a plan and its failure, or keeps the plan for --json. */
 void cli_report(void *data, struct lvwc_plan *plan, int result);
 /* With --json, prints the plans that were kept. */

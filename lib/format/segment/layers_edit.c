@@ -20,13 +20,12 @@ static int rename_sub_lvs(const struct lvwc_lv *top, const char *old_stem, const
 		return 0;
 	for (struct lvwc_descent part = { .lv = top }; part.lv; lvwc_descend(&part)) {
 		const char *suffix = lvwc_sub_lv_suffix(part.lv, old_stem);
-		char name[LVWC_NAME_SIZE];
 
 		if (part.lv == top || !suffix)
 			continue;
 		LVWC_TRY(lvwc_layers_check_name(top->vg, new_stem, suffix));
-		lvwc_format(name, sizeof(name), "%s%s", new_stem, suffix);
-		LVWC_TRY(lvwc_lv_rename(lvwc_vg_find_lv(top->vg, part.lv->name), name));
+		LVWC_TRY(lvwc_lv_rename(lvwc_vg_find_lv(top->vg, part.lv->name),
+					lvwc_words("%s%s", new_stem, suffix).text));
 	}
 	return 0;
 }

@@ -32,21 +32,31 @@ static int caches_on(struct lvwc_ctx *ctx, const struct lvwc_dm_device *mapping,
 	return 0;
 }
 
-int lvwc_other_caches_on(struct lvwc_ctx *ctx, dev_t device,
-			 void (*visit)(const char *name, void *data), void *data)
+int lvwc_other_caches_on(struct lvwc_ctx *ctx, struct dm_pool *pool, dev_t device,
+			 const char *const **names)
 {
 	LVWC_AUTO(lvwc_devices_release) struct lvwc_devices at = { .relation = LVWC_EVERY_DEVICE };
 	struct lvwc_dm_device mapping = { 0 };
-	int rc;
+	const char **found = dm_pool_zalloc(pool, sizeof(*found));
+	size_t count = 0;
 
-	while (lvwc_devices_next(&at)) {
+	while (found && lvwc_devices_next(&at)) {
+		const char **shorter = found;
+		int rc;
+
 		if (lvwc_sysfs_text(at.device, "dm/name", mapping.name, sizeof(mapping.name)) < 0 ||
 		    lvwc_device_is_lvms(at.device) || !lvwc_stack_lies_on(at.device, device))
 			continue;
 		if ((rc = caches_on(ctx, &mapping, device)) < 0)
 			return rc;
-		if (rc > 0)
-			visit(mapping.name, data);
+		if (rc == 0 || !(found = dm_pool_zalloc(pool, (count + 2) * sizeof(*found))))
+			continue;
+		memcpy(found, shorter, count * sizeof(*found));
+		if (!(found[count++] = dm_pool_strdup(pool, mapping.name)))
+			return lvwc_fail_memory(ctx);
 	}
-	return at.error ? lvwc_fail_errno(ctx, "cannot list the block devices in /sys") : 0;
+	if (at.error)
+		return lvwc_fail_errno(ctx, "cannot list the block devices in /sys");
+	*names = found;
+	return found ? 0 : lvwc_fail_memory(ctx);
 }

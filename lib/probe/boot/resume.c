@@ -7,7 +7,6 @@
 #include "probe/boot/settings.h"
 #include "system/device/backing.h"
 #include "system/device/mounts.h"
-#include "system/device/sysfs.h"
 
 #define INITRAMFS_TOOLS_FILES "/etc/initramfs-tools/{initramfs.conf,conf.d/*}"
 #define GUARD_FILES "{,/usr,/usr/local}/lib/systemd/system/systemd-hibernate.service.d/lvwc.conf"

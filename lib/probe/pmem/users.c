@@ -31,27 +31,6 @@ static void add_users(struct lvwc_pmem_list *list, const struct lvwc_vg *vg, str
 				lvwc_pmem_text(list, "%s", lvwc_full_name(lvwc_lv_as_named(lv))));
 }
 
-struct other_users {
-	struct lvwc_pmem_list *list;
-	const char *const *names;
-};
-
-static void add_other_cache(const char *name, void *data)
-{
-	struct other_users *users = data;
-
-	users->names = lvwc_pmem_extend(users->list, users->names,
-					lvwc_pmem_text(users->list, "%s", name));
-}
-
-static void find_other_caches(struct lvwc_pmem_list *list, struct lvwc_pmem *pmem)
-{
-	struct other_users users = { list, lvwc_pmem_extend(list, NULL, NULL) };
-
-	if (lvwc_other_caches_on(list->ctx, pmem->number, add_other_cache, &users) == 0)
-		pmem->other_caches = users.names;
-}
-
 /* lvm passes over a device that it may not open, as if it were no PV. */
 static bool can_look_inside(const struct lvwc_pmem *pmem)
 {
@@ -67,7 +46,9 @@ void lvwc_pmem_find_users(struct lvwc_pmem_list *list)
 	if (list->count == 0)
 		return;
 	for (size_t i = 0; i < list->count; i++)
-		find_other_caches(list, list->devices[i]);
+		list->out_of_memory |=
+			lvwc_other_caches_on(list->ctx, list->pool, list->devices[i]->number,
+					     &list->devices[i]->other_caches) == -ENOMEM;
 	if (lvwc_scan_vg_names(list->ctx, &names, &count) < 0) {
 		lvwc_warn(list->ctx, "cannot tell what uses the persistent memory: %s",
 			  lvwc_ctx_error(list->ctx));

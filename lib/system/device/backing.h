@@ -8,7 +8,8 @@
 dev_t lvwc_device_at(const char *path);
 /* The device that holds a loop device's file. Gives 0 for any other device. */
 dev_t lvwc_loop_backing(dev_t device);
-/* Like lvwc_stack_walk(), but it goes on beneath loop devices. */
+typedef bool (*lvwc_stack_visit_fn)(dev_t device, void *data);
+/* Visits the device and all beneath it, through loop devices too, until a visit gives true. */
 bool lvwc_backing_walk(dev_t device, lvwc_stack_visit_fn visit, void *data);
 /* Whether the data of `upper` ends up on `lower`. */
 bool lvwc_is_backed_by(dev_t upper, dev_t lower);

@@ -47,11 +47,10 @@ bool lvwc_dm_table_is_writecache(const struct lvwc_dm_table *table)
 
 bool lvwc_dm_table_passes_through(const struct lvwc_dm_table *table, dev_t device)
 {
-	char start[32];
+	const struct lvwc_words start = lvwc_words("%u:%u 0", major(device), minor(device));
 
-	lvwc_format(start, sizeof(start), "%u:%u 0", major(device), minor(device));
 	return table->count == 1 && strcmp(table->targets[0].type, "linear") == 0 &&
-	       strcmp(table->targets[0].arguments, start) == 0;
+	       strcmp(table->targets[0].arguments, start.text) == 0;
 }
 
 bool lvwc_dm_table_has_state(const struct lvwc_dm_table *table)

@@ -97,20 +97,13 @@ void lvwc_devices_release(struct lvwc_devices *loop)
 		closedir(loop->layers[--loop->depth].folder);
 }
 
-static int walk(enum lvwc_relation relation, dev_t start, lvwc_stack_visit_fn visit, void *data)
+/* Gives 1 if the device has such a relative, and otherwise 0 or a negative errno. */
+static int has_any(enum lvwc_relation relation, dev_t device)
 {
 	LVWC_AUTO(lvwc_devices_release)
-	struct lvwc_devices at = { .relation = relation, .device = start };
+	struct lvwc_devices at = { .relation = relation, .device = device };
 
-	while (lvwc_devices_next(&at))
-		if (!visit || visit(at.device, data))
-			return 1;
-	return at.error;
-}
-
-int lvwc_stack_each_device(lvwc_stack_visit_fn visit, void *data)
-{
-	return walk(LVWC_EVERY_DEVICE, 0, visit, data);
+	return lvwc_devices_next(&at) ? 1 : at.error;
 }
 
 static void format_node(const char *name, char *path, size_t size)
@@ -175,11 +168,6 @@ void lvwc_stack_each_member(dev_t device, void (*visit)(const char *path, dev_t 
 		closedir(folder);
 }
 
-bool lvwc_stack_walk(dev_t device, lvwc_stack_visit_fn visit, void *data)
-{
-	return walk(LVWC_STACK_OF, device, visit, data) > 0;
-}
-
 bool lvwc_stack_lies_on(dev_t upper, dev_t lower)
 {
 	if (!upper || !lower)
@@ -192,14 +180,14 @@ bool lvwc_stack_lies_on(dev_t upper, dev_t lower)
 
 bool lvwc_stack_has_holder(dev_t device)
 {
-	return walk(LVWC_HOLDERS_OF, device, NULL, NULL) > 0;
+	return has_any(LVWC_HOLDERS_OF, device) > 0;
 }
 
 dev_t lvwc_stack_find_disk(dev_t device, dev_t other, bool shared)
 {
 	/* A disk is a device with no members. A partition gives an error for those. */
 	lvwc_foreach_device(at, LVWC_STACK_OF, device)
-		if (walk(LVWC_MEMBERS_OF, at.device, NULL, NULL) == 0 &&
+		if (has_any(LVWC_MEMBERS_OF, at.device) == 0 &&
 		    lvwc_stack_lies_on(other, at.device) == shared)
 			return at.device;
 	return 0;

@@ -39,11 +39,6 @@ void lvwc_devices_release(struct lvwc_devices *loop);
 	     lvwc_devices_next(&at);)
 /* NOLINTEND(bugprone-macro-parentheses) */
 
-/* A visit that gives true ends the walk, which then gives true. A NULL one ends it at once. */
-typedef bool (*lvwc_stack_visit_fn)(dev_t device, void *data);
-
-/* Visits the device and all beneath it. */
-bool lvwc_stack_walk(dev_t device, lvwc_stack_visit_fn visit, void *data);
 /* Whether `upper` is `lower`, or lies on it. */
 bool lvwc_stack_lies_on(dev_t upper, dev_t lower);
 /* The first disk beneath the device that is, or is not, beneath `other` too; else 0. */
@@ -55,8 +50,6 @@ void lvwc_stack_each_member(dev_t device, void (*visit)(const char *path, dev_t 
 			    void *data);
 /* Whether a dm, md or bcache device sits on it. */
 bool lvwc_stack_has_holder(dev_t device);
-/* Visits every block device. Returns 1 if a visit ended the walk, else 0 or a negative errno. */
-int lvwc_stack_each_device(lvwc_stack_visit_fn visit, void *data);
 /* Whether it or a device beneath it is suspended, so that a read would wait. */
 bool lvwc_stack_is_suspended(dev_t device);
 /* Makes a path such as "/dev/sda" from the kernel's name for the device. */

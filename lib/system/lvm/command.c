@@ -41,11 +41,8 @@ static bool has_word(const char *const *args, const char *word)
 
 static bool passes_on(const struct lvwc_ctx *ctx, const char *const *args, enum lvwc_option option)
 {
-	char word[32];
-
-	lvwc_format(word, sizeof(word), " %s ", args[0]);
 	return ctx->options[option] && option != LVWC_OPTION_CONFIG &&
-	       (!takers[option] || strstr(takers[option], word)) &&
+	       (!takers[option] || strstr(takers[option], lvwc_words(" %s ", args[0]).text)) &&
 	       (option == LVWC_OPTION_DEVICES || !has_word(args, lvwc_option_flag(option)));
 }
 
