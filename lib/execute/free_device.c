@@ -91,12 +91,6 @@ static uint64_t extents_of_caches(const struct lvwc_vg *vg, const struct lvwc_pv
 	return extents;
 }
 
-static void note_cache(const char *name, void *has_cache)
-{
-	(void)name;
-	*(bool *)has_cache = true;
-}
-
 static bool is_without_dax(const struct lvwc_pv *pv)
 {
 	return pv->device && !pv->device->dax;
@@ -129,6 +123,7 @@ static void list_dax_remedies(const struct lvwc_vg *vg, const struct lvwc_pv *pv
 static int look_at_pv(struct search *search, const struct lvwc_vg *vg, const struct lvwc_pv *pv)
 {
 	uint64_t used = pv->pe_count - lvwc_pv_free_extents(vg, pv);
+	const char *const *caches;
 	struct lvwc_device_part *part;
 
 	LVWC_TRY(add_pv(search, pv->device, vg->name, &part));
@@ -136,7 +131,9 @@ static int look_at_pv(struct search *search, const struct lvwc_vg *vg, const str
 	part->other_extents = used - LVWC_MIN(used, part->cache_extents);
 	part->is_all_of_vg = !lvwc_has_pv_beside(vg, NULL, search->device);
 	list_dax_remedies(vg, pv, part->dax_remedies, sizeof(part->dax_remedies));
-	return lvwc_other_caches_on(vg->ctx, pv->device->number, note_cache, &part->is_under_cache);
+	LVWC_TRY(lvwc_other_caches_on(vg->ctx, vg->pool, pv->device->number, &caches));
+	part->is_under_cache = caches[0];
+	return 0;
 }
 
 static int add_if_outdated(struct search *search, const struct lvwc_vg *vg, dev_t number)
@@ -236,17 +233,6 @@ static int look_at_rest(struct search *search, dev_t number)
 }
 
 /* The evacuation passes each warning on only once, however many looks give it. */
-static void warn_of_other_cache(const char *name, void *data)
-{
-	struct lvwc_job *job = data;
-
-	lvwc_warn(job->ctx,
-		  "the cache of /dev/mapper/%s stays on %s, because LVM did not make it; flush and "
-		  "remove it with dmsetup before the device goes",
-		  name, job->snapshot.volume);
-	job->snapshot.on_device.has_other_cache = true;
-}
-
 static int look(struct lvwc_job *job)
 {
 	const struct freeing *freeing = job->operation->subject;
@@ -254,8 +240,15 @@ static int look(struct lvwc_job *job)
 	const dev_t disk = lvwc_stack_disk_of(device);
 	struct search search = { job, device, .facts = &job->snapshot.on_device };
 	bool has_partitions = false;
+	const char *const *caches;
 
-	LVWC_TRY(lvwc_other_caches_on(job->ctx, device, warn_of_other_cache, job));
+	LVWC_TRY(lvwc_other_caches_on(job->ctx, job->snapshot.pool, device, &caches));
+	search.facts->has_other_cache = caches[0];
+	for (; *caches; caches++)
+		lvwc_warn(job->ctx,
+			  "the cache of /dev/mapper/%s stays on %s, because LVM did not make it; "
+			  "flush and remove it with dmsetup before the device goes",
+			  *caches, job->snapshot.volume);
 	/* If the device was the partition of a cache, it has gone with that. */
 	if (!lvwc_stack_node(device, search.gpt.path, sizeof(search.gpt.path)))
 		return 0;
