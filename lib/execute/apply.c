@@ -157,15 +157,11 @@ static int cut_partition(struct lvwc_job *job, const struct lvwc_step *step)
 
 static int commit(struct lvwc_job *job, const struct lvwc_step *step)
 {
-	const char *description = job->ctx->command_line;
-	char call[4 * LVWC_NAME_SIZE];
+	const struct lvwc_words call =
+		lvwc_words("%s, calling lvwc_%s() on %s", program_invocation_short_name,
+			   job->operation->name, job->snapshot.volume);
+	const char *description = job->ctx->command_line[0] ? job->ctx->command_line : call.text;
 
-	if (!description[0]) {
-		lvwc_format(call, sizeof(call), "%s, calling lvwc_%s() on %s",
-			    program_invocation_short_name, job->operation->name,
-			    job->snapshot.volume);
-		description = call;
-	}
 	if (step->action == LVWC_DO_STORE_AGAIN)
 		return lvwc_vg_rewrite(job->snapshot.vg, description, step->despite_missing_pvs);
 	/* A planner asks for this sooner, so as to refuse before its first step. */

@@ -2,9 +2,7 @@
 #include "execute/apply_loss.h"
 
 #include <inttypes.h>
-#include <linux/magic.h>
 #include <string.h>
-#include <sys/statfs.h>
 #include <time.h>
 
 #include "core/log.h"
@@ -14,6 +12,7 @@
 #include "format/segment/empty_proof.h"
 #include "format/segment/layers.h"
 #include "report/files/files.h"
+#include "system/device/media.h"
 #include "system/device/stack.h"
 #include "system/lvm/config.h"
 
@@ -100,14 +99,6 @@ static int tally_cache(struct lvwc_job *job, struct lvwc_tally *tally)
 	return 0;
 }
 
-static bool is_in_memory(const char *path)
-{
-	struct statfs filesystem;
-
-	return statfs(path, &filesystem) == 0 &&
-	       (filesystem.f_type == TMPFS_MAGIC || (unsigned)filesystem.f_type == RAMFS_MAGIC);
-}
-
 static int record(struct lvwc_job *job, const struct lvwc_tally *tally)
 {
 	const struct lvwc_snapshot *now = &job->snapshot;
@@ -132,7 +123,7 @@ static int record(struct lvwc_job *job, const struct lvwc_tally *tally)
 			  tally->doubt, complete);
 	if (rc < 0)
 		lvwc_warn(ctx, "%s, so the loss is not recorded", ctx->error);
-	else if (is_in_memory(path.text))
+	else if (lvwc_is_in_memory(path.text))
 		lvwc_warn(ctx, "the loss is recorded in %s, which a reboot erases: keep a copy",
 			  path.text);
 	if (rc == 0 && tally->ranges.count)

@@ -16,6 +16,11 @@ struct edit {
 	const struct lvwc_step *step;
 };
 
+static int add_tag(struct lvwc_lv *lv, struct lvwc_words tag)
+{
+	return lvwc_node_set_listed(lv->vg, lv->node, "tags", tag.text, true);
+}
+
 static int remove_tags(struct lvwc_lv *lv, const char *prefix)
 {
 	for (const char *tag; (tag = lvwc_lv_tag(lv, prefix, 0));)
@@ -78,9 +83,8 @@ static int detach(const struct edit *edit)
 
 static int tag_for_release(const struct edit *edit)
 {
-	return lvwc_node_set_listed(
-		edit->now->vg, edit->now->lv->node, "tags",
-		lvwc_tag(LVWC_TAG_RELEASE, edit->step->partition->entry.guid).text, true);
+	return add_tag(edit->now->lv,
+		       lvwc_tag(LVWC_TAG_RELEASE, edit->step->partition->entry.guid));
 }
 
 static int untag_released(const struct edit *edit)
@@ -105,24 +109,19 @@ int lvwc_edit_metadata(const struct lvwc_snapshot *snapshot, const struct lvwc_s
 #define COMMIT(name, edit) [LVWC_DO_##name] = (edit),
 #include "plan/actions.def"
 	};
+	struct lvwc_lv *lv = snapshot->lv;
 
 	LVWC_TRY(column[step->action](&(struct edit){ snapshot, step }));
 	lvwc_foreach_fault(fault, step->accepted_faults)
-		LVWC_TRY(lvwc_node_set_listed(
-			snapshot->vg, snapshot->lv->node, "tags",
-			lvwc_acceptance_tag(fault, lvwc_cached_origin(snapshot->lv)->id).text,
-			true));
+		LVWC_TRY(add_tag(lv, lvwc_acceptance_tag(fault, lvwc_cached_origin(lv)->id)));
 	if (step->leaves_unfinished)
-		LVWC_TRY(lvwc_node_set_listed(snapshot->vg, snapshot->lv->node, "tags",
-					      LVWC_TAG_UNFINISHED, true));
+		LVWC_TRY(add_tag(lv, lvwc_tag(LVWC_TAG_UNFINISHED, "")));
 	if (step->offers_lv)
-		return lvwc_node_set_listed(snapshot->vg, step->lv->node, "tags",
-					    lvwc_tag_for(snapshot, LVWC_TAG_NEW).text, true);
+		return add_tag(step->lv, lvwc_tag(LVWC_TAG_NEW, lv->id));
 	if (!step->removes_lv)
 		return 0;
 	if (!snapshot->vg->on_images)
-		return lvwc_node_set_listed(snapshot->vg, step->lv->node, "tags",
-					    lvwc_tag_for(snapshot, LVWC_TAG_REMOVE).text, true);
+		return add_tag(step->lv, lvwc_tag(LVWC_TAG_REMOVE, lv->id));
 	/* On image files there is no lvm to remove it later. */
 	lvwc_lv_drop(step->lv);
 	return 0;

@@ -45,8 +45,7 @@ struct evacuation {
 static void evacuation_release(struct evacuation *evacuation)
 {
 	lvwc_consent_release(&evacuation->consent);
-	if (evacuation->pool)
-		dm_pool_destroy(evacuation->pool);
+	lvwc_pool_release(&evacuation->pool);
 }
 
 static int add_if_concerned(struct evacuation *evacuation, const struct lvwc_lv *lv)
@@ -190,12 +189,10 @@ static int try_freeing(struct evacuation *evacuation)
 /* Each part is tried again when its turn comes, which may be hours after the question. */
 static int ask_if_more(struct evacuation *evacuation)
 {
-	char question[LVWC_MESSAGE_SIZE];
-
-	lvwc_format(question, sizeof(question), "Go on with freeing %s?", evacuation->old_path);
-	return lvwc_consent_is_lacking(&evacuation->consent)
-		       ? lvwc_consent_ask(&evacuation->consent, 0, question)
-		       : 0;
+	if (!lvwc_consent_is_lacking(&evacuation->consent))
+		return 0;
+	return lvwc_consent_ask(&evacuation->consent, 0,
+				lvwc_words("Go on with freeing %s?", evacuation->old_path).text);
 }
 
 static int ask_once(struct evacuation *evacuation)

@@ -54,17 +54,16 @@ static int gather_dirty_blocks(struct lvwc_job *job)
 {
 	LVWC_AUTO(lvwc_image_release) struct lvwc_image image = { 0 };
 	struct lvwc_dirty_count *dirty = &job->snapshot.facts.dirty;
-	enum lvwc_image_state state = LVWC_IMAGE_FRESH;
+	struct lvwc_superblock superblock = { .state = LVWC_IMAGE_FRESH };
 	int rc = lvwc_job_open_cache(job, &image);
 
 	if (rc == 0)
-		rc = lvwc_image_count_dirty(job->ctx, &image, &state, &dirty->blocks);
-	if (rc == 0 && state == LVWC_IMAGE_FOREIGN)
+		rc = lvwc_image_count_dirty(job->ctx, &image, &superblock, &dirty->blocks);
+	if (rc == 0 && superblock.state == LVWC_IMAGE_FOREIGN)
 		rc = lvwc_fail(job->ctx, -EUCLEAN, "the cache superblock on %s is destroyed",
 			       lvwc_full_name(job->snapshot.cachevol));
-	dirty->formatted = state == LVWC_IMAGE_FORMATTED;
-	dirty->blank =
-		rc == 0 && state == LVWC_IMAGE_FRESH && lvwc_image_is_blank(job->ctx, &image);
+	dirty->formatted = superblock.state == LVWC_IMAGE_FORMATTED;
+	dirty->blank = rc == 0 && superblock.is_blank;
 	return keep_error(job, dirty, rc);
 }
 
@@ -132,8 +131,6 @@ static int examine_outside_device(struct lvwc_job *job, struct lvwc_named_device
 		if (named->is_divided)
 			return 0;
 		fd = lvwc_open_unused(job->ctx, device->path, false);
-		if (fd < 0)
-			return fd;
 		LVWC_TRY(lvwc_volume_open_fd(job->ctx, device->path, fd, &volume));
 		device->size_bytes = lvwc_volume_bytes(volume);
 		device->sector_size = lvwc_volume_sector_size(volume);
@@ -260,12 +257,12 @@ static int examine_former_cache(struct lvwc_job *job, const struct lvwc_lv *lv,
 {
 	struct lvwc_former_cache *former = &job->snapshot.facts.former_cache;
 	const struct lvwc_position at = { .lv = lv, .sector = image->start_sector };
-	enum lvwc_image_state state;
+	struct lvwc_superblock superblock;
 	int rc;
 
 	*former = (struct lvwc_former_cache){ .start_sector = image->start_sector,
 					      .made_by_lvm = true };
-	rc = lvwc_image_count_former(job->ctx, image, &state, &former->dirty.blocks);
+	rc = lvwc_image_count_former(job->ctx, image, &superblock, &former->dirty.blocks);
 	former->volume_was_removed = (rc < 0 || former->dirty.blocks) &&
 				     lvwc_past_cache_was_removed(lv->vg, at, former->removed);
 	return keep_error(job, &former->dirty, rc);
@@ -298,7 +295,7 @@ static int gather_cachevol_contents(struct lvwc_job *job, const struct lvwc_want
 static bool holds_data(struct lvwc_job *job, const struct lvwc_lv *lv)
 {
 	LVWC_AUTO(lvwc_image_release) struct lvwc_image image = { .name = lv->name };
-	enum lvwc_image_state state = LVWC_IMAGE_FOREIGN;
+	struct lvwc_superblock superblock;
 	struct lvwc_contents contents = { 0 };
 	uint64_t dirty = 0;
 
@@ -306,8 +303,8 @@ static bool holds_data(struct lvwc_job *job, const struct lvwc_lv *lv)
 	       (lvwc_job_open_lv(job, lv, false, &image.cache) < 0 ||
 		lvwc_probe_contents(job->ctx, image.cache, LVWC_SECTOR, &contents) < 0 ||
 		contents.signatures[0] ||
-		lvwc_image_count_former(job->ctx, &image, &state, &dirty) < 0 ||
-		state == LVWC_IMAGE_FOREIGN || dirty);
+		lvwc_image_count_former(job->ctx, &image, &superblock, &dirty) < 0 ||
+		superblock.state == LVWC_IMAGE_FOREIGN || dirty);
 }
 
 static void list_probe_places(struct lvwc_probe_places *places, const void *data)

@@ -28,9 +28,8 @@ uint64_t lvwc_job_deadline(struct lvwc_job *job)
 int lvwc_job_open_device(struct lvwc_job *job, const struct lvwc_dm_device *device, bool writable,
 			 struct lvwc_volume **out)
 {
-	int fd = lvwc_dm_open(job->ctx, device, writable);
-
-	return fd < 0 ? fd : lvwc_volume_open_fd(job->ctx, device->name, fd, out);
+	return lvwc_volume_open_fd(job->ctx, device->name, lvwc_dm_open(job->ctx, device, writable),
+				   out);
 }
 
 int lvwc_job_open_lv(struct lvwc_job *job, const struct lvwc_lv *lv, bool writable,

@@ -20,8 +20,6 @@ static int open_side(struct lvwc_ctx *ctx, const char *path, bool writable,
 	char holder[LVWC_MESSAGE_SIZE / 2] = "is locked by another command";
 	struct stat status;
 
-	if (fd < 0)
-		return fd;
 	LVWC_TRY(lvwc_volume_open_fd(ctx, path, fd, out));
 	if (fstat(fd, &status) < 0)
 		return lvwc_fail_errno(ctx, "cannot examine %s", path);

@@ -12,16 +12,8 @@
 
 struct release {
 	struct dm_pool *pool;
-	struct lvwc_consent consent;
 	struct lvwc_device_facts facts;
 };
-
-static void release_release(struct release *release)
-{
-	lvwc_consent_release(&release->consent);
-	if (release->pool)
-		dm_pool_destroy(release->pool);
-}
 
 /* The planner refuses only if that partition is to go. */
 static int note_refusal(struct lvwc_ctx *ctx, struct dm_pool *pool, struct lvwc_surveyed *at)
@@ -85,8 +77,10 @@ static int ask(struct lvwc_consent *consent, const struct lvwc_operation *operat
 int lvwc_release(struct lvwc_ctx *ctx, const char *device,
 		 const struct lvwc_change_options *options, struct lvwc_plan **plan)
 {
-	LVWC_AUTO(release_release)
-	struct release release = { .pool = dm_pool_create("release", 16 * LVWC_KIB) };
+	LVWC_AUTO(lvwc_pool_release)
+	struct dm_pool *pool = dm_pool_create("release", 16 * LVWC_KIB);
+	LVWC_AUTO(lvwc_consent_release) struct lvwc_consent consent = { 0 };
+	struct release release = { .pool = pool };
 	const struct lvwc_operation operation = { .name = "release",
 						  .plan = lvwc_plan_release_partitions,
 						  .look = look,
@@ -96,7 +90,7 @@ int lvwc_release(struct lvwc_ctx *ctx, const char *device,
 
 	if (plan)
 		*plan = NULL;
-	if (!release.pool)
+	if (!pool)
 		return lvwc_fail_memory(ctx);
 	if (!device)
 		return lvwc_fail(ctx, -EINVAL,
@@ -106,8 +100,8 @@ int lvwc_release(struct lvwc_ctx *ctx, const char *device,
 				 "a release must see every volume group; leave out --devices");
 	LVWC_TRY(lvwc_read_options(ctx, options, &ours));
 	LVWC_TRY(lvwc_cache_device_number(ctx, device, &release.facts.number));
-	LVWC_TRY(lvwc_consent_begin(&release.consent, ctx));
+	LVWC_TRY(lvwc_consent_begin(&consent, ctx));
 	if (!ours.test)
-		LVWC_TRY(ask(&release.consent, &operation, device, ours));
+		LVWC_TRY(ask(&consent, &operation, device, ours));
 	return lvwc_perform(ctx, &operation, device, &ours, plan);
 }

@@ -26,10 +26,9 @@ static bool is_operation(const struct lvwc_round *round, const char *name)
 
 bool lvwc_has_returned_part(const struct lvwc_snapshot *now, const struct lvwc_lv *lv)
 {
-	for (struct lvwc_descent part = { .lv = lv }; part.lv; lvwc_descend(&part))
-		for (const struct lvwc_returned *at = now->returned; at; at = at->next)
-			if (at->lv == part.lv)
-				return true;
+	for (const struct lvwc_returned *at = now->returned; at; at = at->next)
+		if (lvwc_lv_contains(lv, at->lv))
+			return true;
 	return false;
 }
 

@@ -153,18 +153,11 @@ int lvwc_partition_cut(struct lvwc_ctx *ctx, const struct lvwc_partition *partit
 	return add_to_kernel(&edit, partition);
 }
 
-static int open_to_erase(struct lvwc_ctx *ctx, const char *path, struct lvwc_volume **out)
-{
-	int fd = lvwc_open_unused(ctx, path, true);
-
-	return fd < 0 ? fd : lvwc_volume_open_fd(ctx, path, fd, out);
-}
-
 int lvwc_partition_unlabel(struct lvwc_ctx *ctx, const char *path)
 {
 	LVWC_AUTO(lvwc_volume_release) struct lvwc_volume *volume = NULL;
 
-	LVWC_TRY(open_to_erase(ctx, path, &volume));
+	LVWC_TRY(lvwc_volume_open_fd(ctx, path, lvwc_open_unused(ctx, path, true), &volume));
 	return lvwc_probe_wipe(ctx, volume);
 }
 
@@ -187,7 +180,7 @@ int lvwc_partition_clear(struct lvwc_ctx *ctx, const char *path, struct lvwc_lab
 	struct lvwc_stray_cache unused = { 0 };
 	struct lvwc_label_mark now;
 
-	LVWC_TRY(open_to_erase(ctx, path, &volume));
+	LVWC_TRY(lvwc_volume_open_fd(ctx, path, lvwc_open_unused(ctx, path, true), &volume));
 	now = lvwc_read_label_mark(ctx, path);
 	if (strcmp(now.pv_id, seen.pv_id) != 0 || now.crc != seen.crc)
 		return lvwc_fail(ctx, -EBUSY, "another command has changed %s; run this one again",

@@ -37,11 +37,9 @@ static bool is_beyond_use(const struct lvwc_lv *origin)
 	if (!lvwc_lv_unseen_pv(origin))
 		return false;
 	for (; set.count < LVWC_MOST_LEGS; set.count++) {
-		char name[2 * LVWC_NAME_SIZE];
-		const struct lvwc_lv *leg;
+		const struct lvwc_lv *leg = lvwc_vg_find_lv(
+			origin->vg, lvwc_words("%s_rimage_%zu", origin->name, set.count).text);
 
-		lvwc_format(name, sizeof(name), "%s_rimage_%zu", origin->name, set.count);
-		leg = lvwc_vg_find_lv(origin->vg, name);
 		if (!leg)
 			break;
 		set.is_whole[set.count] = !lvwc_lv_unseen_pv(leg);

@@ -326,10 +326,9 @@ int lvwc_allocation_settle(struct lvwc_round *round, struct lvwc_allocation *all
 int lvwc_plan_allocation(struct lvwc_round *round, const struct lvwc_allocation *allocation,
 			 const struct lvwc_cachevol *cachevol)
 {
-	struct lvwc_words tag = lvwc_tag_for(round->snapshot, LVWC_TAG_NEW);
+	struct lvwc_words tag = lvwc_tag(LVWC_TAG_NEW, round->snapshot->lv->id);
 	const char *type = allocation->stripes > 1 ? "striped" : "linear";
-	char extents[32];
-	char stripes[16];
+	struct lvwc_words extents = lvwc_words("%" PRIu64, allocation->extents);
 	struct lvwc_step *step;
 
 	if (allocation->sources[0].partition)
@@ -341,14 +340,12 @@ int lvwc_plan_allocation(struct lvwc_round *round, const struct lvwc_allocation 
 			return lvwc_plan_initramfs_first(
 				round, cachevol,
 				lvwc_plan_join(round, allocation->sources[i].device));
-	lvwc_format(extents, sizeof(extents), "%" PRIu64, allocation->extents);
-	lvwc_format(stripes, sizeof(stripes), "-i%u", allocation->stripes);
 	step = lvwc_add_lvm(round, LVWC_DO_CREATE_CACHEVOL,
 			    LVWC_ARGS("lvcreate", "--type", type, "-an", "-Zn", "--readahead",
-				      "none", "-n", cachevol->name, "-l", extents, "--addtag",
+				      "none", "-n", cachevol->name, "-l", extents.text, "--addtag",
 				      tag.text));
 	if (allocation->stripes > 1)
-		lvwc_add_args(round, step, LVWC_ARGS(stripes));
+		lvwc_add_args(round, step, LVWC_ARGS(lvwc_words("-i%u", allocation->stripes).text));
 	if (round->request->options.alloc)
 		lvwc_add_args(round, step, LVWC_ARGS("--alloc", round->request->options.alloc));
 	for (size_t i = 0; allocation->tags[i]; i++)

@@ -9,11 +9,6 @@
 #define TAG_HOME "lvwc_home="
 #define TAG_STRIPES "lvwc_stripes="
 
-bool lvwc_is_interim(const struct lvwc_lv *lv)
-{
-	return lvwc_node_lists(lv->node, "tags", LVWC_TAG_INTERIM);
-}
-
 static struct lvwc_words home_tag(const struct lvwc_pv *pv)
 {
 	return lvwc_tag(TAG_HOME, pv->id);

@@ -7,7 +7,6 @@
 
 #include "plan/cachevol/allocate.h"
 
-bool lvwc_is_interim(const struct lvwc_lv *lv);
 /* Adds the devices and stripes of the present cachevol, or those that an interim one recalls. */
 int lvwc_allocation_add_present_devices(struct lvwc_round *round,
 					struct lvwc_allocation *allocation);

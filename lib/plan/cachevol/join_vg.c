@@ -71,11 +71,9 @@ int lvwc_check_joining(struct lvwc_round *round, const struct lvwc_named_device 
 int lvwc_plan_join(struct lvwc_round *round, const struct lvwc_device *device)
 {
 	/* Without -y, lvm refuses any signature that has appeared since we looked. */
-	struct lvwc_step *step =
-		lvwc_add_lvm(round, LVWC_DO_VGEXTEND,
-			     LVWC_ARGS("vgextend", round->snapshot->vg->name, device->path));
-
-	step->device = device;
+	lvwc_add_lvm(round, LVWC_DO_VGEXTEND,
+		     LVWC_ARGS("vgextend", round->snapshot->vg->name, device->path))
+		->device = device;
 	return LVWC_LOOK_AGAIN;
 }
 

@@ -3,11 +3,6 @@
 
 #include <string.h>
 
-struct lvwc_words lvwc_tag_for(const struct lvwc_snapshot *snapshot, const char *prefix)
-{
-	return lvwc_tag(prefix, snapshot->lv ? snapshot->lv->id : "");
-}
-
 struct lvwc_lv *lvwc_find_tagged(const struct lvwc_snapshot *snapshot, const char *prefix)
 {
 	return snapshot->lv ? lvwc_lv_tagged_for(snapshot->lv, prefix) : NULL;

@@ -5,7 +5,6 @@
 #include "format/segment/transit_tags.h"
 #include "plan/round.h"
 
-struct lvwc_words lvwc_tag_for(const struct lvwc_snapshot *snapshot, const char *prefix);
 /* The visible LV that has this volume's tag, or NULL. */
 struct lvwc_lv *lvwc_find_tagged(const struct lvwc_snapshot *snapshot, const char *prefix);
 /* Sets `lv` to the cachevol that this run or a killed one made, unless there is none to use. */

@@ -4,11 +4,6 @@
 #include "format/metadata/refusals.h"
 #include "plan/drain/guard.h"
 
-static bool is_interim(const struct lvwc_lv *lv)
-{
-	return lv && lvwc_node_lists(lv->node, "tags", LVWC_TAG_INTERIM);
-}
-
 int lvwc_check_kernel(struct lvwc_round *round, const struct lvwc_cachevol *cachevol,
 		      const struct lvwc_settings *settings)
 {
@@ -16,8 +11,8 @@ int lvwc_check_kernel(struct lvwc_round *round, const struct lvwc_cachevol *cach
 	unsigned faults = lvwc_faults_of(cachevol->mode, settings) & ~lvwc_accepted_faults(now);
 
 	/* A resize may pass through the other mode. The guard covers it meanwhile. */
-	if (is_interim(cachevol->lv) ||
-	    (is_interim(now->cachevol) && !round->request->options.force))
+	if (lvwc_is_interim(cachevol->lv) ||
+	    (lvwc_is_interim(now->cachevol) && !round->request->options.force))
 		return 0;
 	if (now->cached)
 		faults &= ~lvwc_faults_of(now->mode, &now->settings);

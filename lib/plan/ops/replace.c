@@ -64,7 +64,7 @@ static int check_all(struct lvwc_round *round, const struct lvwc_cachevol *cache
 	if (now->running)
 		LVWC_TRY(lvwc_check_settings(round, &not_caching, cachevol->mode, true));
 	LVWC_TRY(lvwc_check_cache_media(round, cachevol, settings));
-	if (!cachevol->lv || !lvwc_is_interim(cachevol->lv))
+	if (!lvwc_is_interim(cachevol->lv))
 		lvwc_warn_of_shared_disk(round, cachevol);
 	return lvwc_check_cachevol(round, cachevol, settings);
 }
