@@ -4,7 +4,6 @@
 #include "dm/query.h"
 #include "dm/udev.h"
 #include "format/cache/check.h"
-#include "format/cache/superblock.h"
 #include "system/device/direct_io.h"
 
 #define CHUNK_BYTES LVWC_MIB
@@ -12,13 +11,11 @@
 static int open_cache(struct lvwc_ctx *ctx, dev_t number, struct lvwc_volume **out)
 {
 	struct lvwc_dm_device cache;
-	int fd;
 
 	LVWC_TRY(lvwc_dm_find_number(ctx, number, &cache));
 	if (!cache.live_table || cache.suspended)
 		return lvwc_fail(ctx, -EBUSY, "the cache's device is not running");
-	fd = lvwc_dm_open(ctx, &cache, false);
-	return fd < 0 ? fd : lvwc_volume_open_fd(ctx, cache.name, fd, out);
+	return lvwc_volume_open_fd(ctx, cache.name, lvwc_dm_open(ctx, &cache, false), out);
 }
 
 static int fail_unreadable(struct lvwc_ctx *ctx, const char *volume)
@@ -62,7 +59,7 @@ int lvwc_entries_check_indexed(struct lvwc_ctx *ctx, const char *volume,
 		.start_sector = instance->line.settings.value[LVWC_SETTING_START_SECTOR]
 	};
 	uint64_t indexed = lvwc_used_blocks(&instance->status);
-	enum lvwc_image_state state;
+	struct lvwc_superblock superblock;
 	uint64_t dirty = 0;
 
 	/* Writeback starts only if the whole index was built without an error. */
@@ -74,7 +71,7 @@ int lvwc_entries_check_indexed(struct lvwc_ctx *ctx, const char *volume,
 	if (!indexed || open_cache(ctx, instance->line.cache, &device) < 0)
 		return fail_unreadable(ctx, volume);
 	image.cache = device;
-	if (lvwc_image_count_dirty(ctx, &image, &state, &dirty) < 0 || dirty > indexed)
+	if (lvwc_image_count_dirty(ctx, &image, &superblock, &dirty) < 0 || dirty > indexed)
 		return fail_unreadable(ctx, volume);
 	return 0;
 }

@@ -36,7 +36,7 @@ static void keep_first(void *first, const char *text)
 }
 
 int lvwc_image_count_dirty(struct lvwc_ctx *ctx, const struct lvwc_image *image,
-			   enum lvwc_image_state *state, uint64_t *dirty_blocks)
+			   struct lvwc_superblock *superblock, uint64_t *dirty_blocks)
 {
 	char first_damage[LVWC_MESSAGE_SIZE] = "";
 	struct lvwc_entry_table table = {
@@ -44,8 +44,8 @@ int lvwc_image_count_dirty(struct lvwc_ctx *ctx, const struct lvwc_image *image,
 	};
 
 	LVWC_TRY(lvwc_superblock_read(ctx, image, &table.superblock));
-	*state = table.superblock.state;
-	if (*state == LVWC_IMAGE_FORMATTED)
+	*superblock = table.superblock;
+	if (superblock->state == LVWC_IMAGE_FORMATTED)
 		LVWC_TRY(lvwc_entry_table_count(&table));
 	if (table.counts.unreadable > 0)
 		return lvwc_fail(ctx, -EIO, "%s", first_damage);
@@ -54,35 +54,28 @@ int lvwc_image_count_dirty(struct lvwc_ctx *ctx, const struct lvwc_image *image,
 }
 
 int lvwc_image_count_former(struct lvwc_ctx *ctx, const struct lvwc_image *image,
-			    enum lvwc_image_state *state, uint64_t *dirty_blocks)
+			    struct lvwc_superblock *superblock, uint64_t *dirty_blocks)
 {
 	LVWC_AUTO(lvwc_volume_release) struct lvwc_volume *rest_of_pv = NULL;
 	struct lvwc_image former = *image;
-	struct lvwc_superblock superblock;
 	struct lvwc_stretch start;
 	int fd;
 
 	former.may_be_cut_short = true;
-	LVWC_TRY(lvwc_superblock_read(ctx, &former, &superblock));
+	LVWC_TRY(lvwc_superblock_read(ctx, &former, superblock));
 	/* The table of a much larger cache goes on behind the extents that are left of it. */
 	if (lvwc_volume_locate(image->cache, 0, &fd, &start) && start.pv &&
-	    superblock.data_offset > start.size) {
+	    superblock->data_offset > start.size) {
 		struct lvwc_image on_pv = former;
 
 		LVWC_TRY(lvwc_volume_open_part(ctx, image->name, fd, start.offset, UINT64_MAX,
 					       &rest_of_pv));
 		on_pv.cache = rest_of_pv;
-		if (lvwc_image_count_dirty(ctx, &on_pv, state, dirty_blocks) == 0 && !*dirty_blocks)
+		if (lvwc_image_count_dirty(ctx, &on_pv, superblock, dirty_blocks) == 0 &&
+		    !*dirty_blocks)
 			return 0;
 	}
-	return lvwc_image_count_dirty(ctx, &former, state, dirty_blocks);
-}
-
-bool lvwc_image_is_blank(struct lvwc_ctx *ctx, const struct lvwc_image *image)
-{
-	struct lvwc_superblock superblock;
-
-	return lvwc_superblock_read(ctx, image, &superblock) == 0 && superblock.is_blank;
+	return lvwc_image_count_dirty(ctx, &former, superblock, dirty_blocks);
 }
 
 static void add_problem(void *data, const char *text)

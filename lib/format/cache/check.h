@@ -2,7 +2,7 @@
 /* The verdict on a cache: as a count for the planner, and in full for the user. */
 #pragma once
 
-#include "format/cache/image.h"
+#include "format/cache/superblock.h"
 
 /*
  * Counts the origin blocks that a cache holds. A foreign one is no error here, and has none.
@@ -10,12 +10,10 @@
  * Fails when a superblock with the right magic is damaged or an entry cannot be read.
  */
 int lvwc_image_count_dirty(struct lvwc_ctx *ctx, const struct lvwc_image *image,
-			   enum lvwc_image_state *state, uint64_t *dirty_blocks);
+			   struct lvwc_superblock *superblock, uint64_t *dirty_blocks);
 /* Does the same for a cache that an earlier cachevol, perhaps a larger one, has left there. */
 int lvwc_image_count_former(struct lvwc_ctx *ctx, const struct lvwc_image *image,
-			    enum lvwc_image_state *state, uint64_t *dirty_blocks);
-/* Whether its superblock is zeros that lvwc did not write. */
-bool lvwc_image_is_blank(struct lvwc_ctx *ctx, const struct lvwc_image *image);
+			    struct lvwc_superblock *superblock, uint64_t *dirty_blocks);
 
 /* Validates the whole format, for lvwc_check(). Damage goes in the result, not in the code. */
 int lvwc_image_check(struct lvwc_ctx *ctx, const struct lvwc_image *image, struct lvwc_check **out);

@@ -42,7 +42,7 @@ int lvwc_search_caches(struct lvwc_ctx *ctx, struct lvwc_volume *volume, uint64_
 	     at += at < SEARCHED_BYTES ? LVWC_SECTOR : CHUNK_BYTES) {
 		const uint64_t wanted = at < SEARCHED_BYTES ? CHUNK_BYTES : LVWC_SECTOR;
 		const char *sector = chunk + at % CHUNK_BYTES;
-		enum lvwc_image_state state;
+		struct lvwc_superblock superblock;
 		int rc;
 
 		if (sector == chunk)
@@ -58,7 +58,7 @@ int lvwc_search_caches(struct lvwc_ctx *ctx, struct lvwc_volume *volume, uint64_
 		image.may_be_cut_short = at == 0;
 		rc = kind == LVWC_ERASE_THROUGHOUT
 			     ? lvwc_image_erase(ctx, &image)
-			     : lvwc_image_count_dirty(ctx, &image, &state, &out->dirty_blocks);
+			     : lvwc_image_count_dirty(ctx, &image, &superblock, &out->dirty_blocks);
 		/* A superblock further in may be of a cache that continued on other devices. */
 		if (rc < 0 && (rc != -EBADMSG || at == 0))
 			return rc;

@@ -120,6 +120,8 @@ int lvwc_volume_open_fd(struct lvwc_ctx *ctx, const char *name, int fd, struct l
 {
 	LVWC_AUTO(lvwc_volume_release) struct lvwc_volume *volume = new_volume(ctx, 1);
 
+	if (fd < 0)
+		return fd;
 	if (!volume) {
 		close(fd);
 		return lvwc_fail_memory(ctx);
@@ -136,7 +138,9 @@ int lvwc_volume_open_fd(struct lvwc_ctx *ctx, const char *name, int fd, struct l
 int lvwc_volume_open_part(struct lvwc_ctx *ctx, const char *name, int fd, uint64_t start,
 			  uint64_t size, struct lvwc_volume **out)
 {
-	LVWC_TRY(lvwc_volume_open_fd(ctx, name, fcntl(fd, F_DUPFD_CLOEXEC, 0), out));
+	if ((fd = fcntl(fd, F_DUPFD_CLOEXEC, 0)) < 0)
+		return lvwc_fail_errno(ctx, "cannot open %s", name);
+	LVWC_TRY(lvwc_volume_open_fd(ctx, name, fd, out));
 	lvwc_disk_narrow(&(*out)->legs[0].disk, start, size);
 	(*out)->bytes = (*out)->legs[0].disk.size;
 	return 0;

@@ -11,7 +11,7 @@ struct lvwc_volume;
  * image file cut short it still opens, and I/O fails on the parts that are not there.
  */
 int lvwc_volume_open_lv(const struct lvwc_lv *lv, bool writable, struct lvwc_volume **out);
-/* Opens a whole device. Takes over `fd`, also on failure. `name` is for messages. */
+/* Opens a whole device. Takes over `fd`, also on failure, or passes it on if it is an error. */
 int lvwc_volume_open_fd(struct lvwc_ctx *ctx, const char *name, int fd, struct lvwc_volume **out);
 /* Opens some bytes of a device. The caller keeps `fd`, which is turned to direct I/O. */
 int lvwc_volume_open_part(struct lvwc_ctx *ctx, const char *name, int fd, uint64_t start,

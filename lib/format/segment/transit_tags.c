@@ -32,3 +32,8 @@ bool lvwc_lv_has_leftovers(const struct lvwc_lv *volume)
 	return lvwc_lv_tag(volume, LVWC_TAG_RELEASE, 0) ||
 	       lvwc_lv_tagged_for(volume, LVWC_TAG_REMOVE);
 }
+
+bool lvwc_is_interim(const struct lvwc_lv *cachevol)
+{
+	return cachevol && lvwc_node_lists(cachevol->node, "tags", LVWC_TAG_INTERIM);
+}

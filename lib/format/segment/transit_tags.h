@@ -19,5 +19,7 @@ struct lvwc_words lvwc_tag(const char *prefix, const char *id);
 const char *lvwc_lv_tag(const struct lvwc_lv *lv, const char *prefix, size_t skipped);
 /* The visible LV that has the tag for this volume, or NULL. */
 struct lvwc_lv *lvwc_lv_tagged_for(const struct lvwc_lv *volume, const char *prefix);
+/* `cachevol` may be NULL. */
+bool lvwc_is_interim(const struct lvwc_lv *cachevol);
 /* Whether a detach or a replace has yet to remove the volume's old cachevol or its partition. */
 bool lvwc_lv_has_leftovers(const struct lvwc_lv *volume);

@@ -107,7 +107,7 @@ static const struct lvwc_cache_version *cache_of(struct search *search, const st
 		.bytes = described.sectors * LVWC_SECTOR,
 		.devices = checked(
 			search, dm_pool_zalloc(search->pool, (vg->pv_count + 1) * sizeof(char *))),
-		.is_interim = lvwc_node_lists(cachevol->node, "tags", LVWC_TAG_INTERIM),
+		.is_interim = lvwc_is_interim(cachevol),
 		.settings = settings,
 	};
 	for (const struct lvwc_pv *pv = vg->pvs; cache->devices && pv < vg->pvs + vg->pv_count;

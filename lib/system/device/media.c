@@ -95,16 +95,22 @@ static void examine_pmem(dev_t disk, const char *name, const char *owner, struct
 			    lvwc_starts_with(owner, "btt") ? "sector" : "raw");
 }
 
+bool lvwc_is_in_memory(const char *path)
+{
+	struct statfs filesystem;
+
+	return statfs(path, &filesystem) == 0 &&
+	       (filesystem.f_type == TMPFS_MAGIC || (unsigned)filesystem.f_type == RAMFS_MAGIC);
+}
+
 static bool is_backed_by_memory(dev_t loop)
 {
 	char path[PATH_MAX];
-	struct statfs filesystem;
 
 	/* A device node under /dev is on a tmpfs too, but its data is not. */
 	return lvwc_sysfs_text(loop, "loop/backing_file", path, sizeof(path)) == 0 &&
 	       (!lvwc_starts_with(path, "/dev/") || lvwc_starts_with(path, "/dev/shm/")) &&
-	       statfs(path, &filesystem) == 0 &&
-	       (filesystem.f_type == TMPFS_MAGIC || (unsigned)filesystem.f_type == RAMFS_MAGIC);
+	       lvwc_is_in_memory(path);
 }
 
 static void check_alignment(struct lvwc_extent extent, void *data)

@@ -225,7 +225,7 @@ static void random_caches_give_the_newest_committed_copies(void **state)
 		uint32_t block_size = round % 2 ? 4096 : 512;
 		uint64_t seed = round;
 		uint64_t superseded = 0;
-		enum lvwc_image_state found;
+		struct lvwc_superblock found;
 		uint64_t counted;
 		uint64_t dirty;
 
@@ -283,7 +283,7 @@ static void an_unreadable_block_costs_itself_and_no_older_copy_is_used(void **st
 
 static void an_unreadable_entry_sector_costs_its_entries(void **state)
 {
-	enum lvwc_image_state found;
+	struct lvwc_superblock found;
 	uint64_t dirty;
 
 	(void)state;
@@ -311,7 +311,7 @@ static void damaged_entries_are_named_and_never_written(void **state)
 		{ 1ULL << 55, 1, "past the end of the origin" }, /* 0 once multiplied by 512 */
 		{ 0, COMMITTED + 1, "newer than the superblock" },
 	};
-	enum lvwc_image_state found;
+	struct lvwc_superblock found;
 	uint64_t dirty;
 
 	(void)state;
