@@ -2,12 +2,19 @@
 """Options that every tier of tests shares."""
 
 import hashlib
+from collections import defaultdict
 from pathlib import Path
 
 
 def pytest_addoption(parser):
     parser.addoption("--full", action="store_true", help="also run the tests marked full")
     parser.addoption("--shard", default="1/1", metavar="K/N", help="run the Kth of N even shares")
+    parser.addoption(
+        "--half",
+        type=int,
+        choices=(0, 1),
+        help="of a test with several cases that are marked full, run only this half",
+    )
     parser.addoption(
         "--storage-role",
         type=Path,
@@ -28,12 +35,30 @@ def pytest_addoption(parser):
     )
 
 
+def other_half(items, half):
+    cases = defaultdict(list)
+    for item in items:
+        marks = {mark.name for mark in item.iter_markers()}
+        if "full" in marks and not marks & {"both_debians", "own_system", "every_case"}:
+            cases[item.function].append(item)
+    # Plain turns would give one half the same value of the last parameter every time.
+    return {
+        item
+        for alike in cases.values()
+        for index, item in enumerate(alike)
+        if len(alike) > 1 and index.bit_count() % 2 != half
+    }
+
+
 def pytest_collection_modifyitems(config, items):
     wants_full = config.getoption("--full") or "full" in config.getoption("-m")
     share, shares = map(int, config.getoption("--shard").split("/"))
     wanted = [item for item in items if wants_full or not item.get_closest_marker("full")]
     if not config.getoption("--storage-role"):
         wanted = [item for item in wanted if not item.get_closest_marker("storage_role")]
+    if (half := config.getoption("--half")) is not None:
+        left_out = other_half(items, half)
+        wanted = [item for item in wanted if item not in left_out]
     wanted = wanted[share - 1 :: shares]
     kept = set(wanted)
     config.hook.pytest_deselected(items=[item for item in items if item not in kept])

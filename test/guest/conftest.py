@@ -2,6 +2,7 @@
 """Gives each test a clean guest, booting as seldom as it can."""
 
 import contextlib
+import dataclasses
 import os
 import re
 import time
@@ -12,6 +13,11 @@ from harness import Guest, HarnessError, Machine, make_vg
 
 TURN_SECONDS = int(os.environ.get("LVWC_GUEST_TURN", "180"))
 TEST_SECONDS = 300
+# These save waiting, above all for RCU in each suspend. Benchmarks keep the kernel's defaults.
+USUAL = Machine(
+    kernel_options="rcupdate.rcu_expedited=1 hardened_usercopy=off randomize_kstack_offset=0 "
+    "nowatchdog psi=0 transparent_hugepage=never"
+)
 KERNEL_FAULT = re.compile(r"\] (BUG:|Oops|kernel BUG|general protection fault)")
 
 
@@ -45,7 +51,8 @@ class Pool:
 def machine_of(item):
     marker = item.get_closest_marker("machine")
     options = marker.kwargs if marker else {}
-    return Machine(**{k: tuple(v) if isinstance(v, list) else v for k, v in options.items()})
+    fields = {k: tuple(v) if isinstance(v, list) else v for k, v in options.items()}
+    return dataclasses.replace(USUAL, **fields)
 
 
 def time_limit_of(item):
@@ -56,7 +63,7 @@ def time_limit_of(item):
 @pytest.hookimpl(trylast=True)
 def pytest_collection_modifyitems(items):
     """One machine after another. The usual one's short tests come last, to fill the gaps."""
-    machines = sorted(dict.fromkeys(map(machine_of, items)), key=lambda each: each == Machine())
+    machines = sorted(dict.fromkeys(map(machine_of, items)), key=lambda each: each == USUAL)
     items.sort(key=lambda item: (machines.index(machine_of(item)), -time_limit_of(item)))
 
 

@@ -1,11 +1,12 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
-"""SIGKILL before each device-mapper call, write, sync and rename, under a writer.
+"""SIGKILL before and after each device-mapper change, write and rename, under a writer.
 
 The signal goes to the guardian too, unless it is for the command alone.
 """
 
 import re
 import signal
+from itertools import cycle, pairwise
 
 import pytest
 
@@ -16,7 +17,8 @@ COMMANDS = {
     "tune": ("lvwc", "lvchange", "--cachesettings", "high_watermark=70", "vg/data"),
     "detach": ("lvwc", *DETACH),
 }
-PARTS = 4
+# A kill before one of these leaves what a kill before the next change leaves.
+CHANGE_NOTHING = ("query", "sync")
 traced = {}
 
 
@@ -104,19 +106,23 @@ def test_a_sample_of_kills_then_a_stock_refresh(guest, operation):
 @pytest.mark.parametrize("alone", [True, False], ids=["alone", "both"])
 def test_a_kill_before_every_change(guest, operation, recovery, alone):
     for call in calls_of(guest, operation):
-        if call.kind != "query":
+        if call.kind not in CHANGE_NOTHING:
             kill_and_recover(guest, operation, call, recovery, alone=alone)
 
 
 @pytest.mark.full
 @pytest.mark.time_limit(1200)
-@pytest.mark.parametrize("part", range(PARTS))
 @pytest.mark.parametrize("operation", COMMANDS)
-def test_a_kill_before_every_query(guest, operation, part):
-    queries = [call for call in calls_of(guest, operation) if call.kind == "query"]
-    # A query changes nothing, so the same state comes with and without the guardian in turn.
-    for call in queries[part::PARTS]:
-        kill_and_recover(guest, operation, call, "rerun", alone=call.number % 2 == 0)
+def test_a_kill_straight_after_every_change(guest, operation):
+    """The next call is then a query or a sync, and udev and writeback have had no time."""
+    calls = calls_of(guest, operation)
+    after = [
+        call
+        for last, call in pairwise(calls)
+        if call.kind in CHANGE_NOTHING and last.kind not in CHANGE_NOTHING
+    ]
+    for call, alone in zip(after, cycle((True, False))):
+        kill_and_recover(guest, operation, call, "rerun", alone=alone)
 
 
 def test_a_snapshot_that_ran_the_table_of_a_killed_attach_must_go(guest):

@@ -15,6 +15,7 @@ if "LVWC_WALK" in os.environ:
     WALKS = [tuple(map(int, walk.split("-"))) for walk in os.environ["LVWC_WALK"].split()]
 
 
+@pytest.mark.every_case
 @pytest.mark.time_limit(3600)
 @pytest.mark.parametrize(("seed", "steps"), WALKS)
 def test_random_walk(guest, seed, steps):

@@ -55,6 +55,7 @@ class Machine:
     """They appear as /dev/vda onwards."""
     install: bool = True
     """Whether the build under test is installed."""
+    kernel_options: str = ""
     qemu_args: tuple[str, ...] = ()
     board: str = "pc"
     """QEMU's machine type. Only "pc" has the ledger where a Writer looks for it."""

@@ -60,7 +60,7 @@ def _arguments(machine: Machine, boot: Boot, modules: Path, nbd_fds: dict[int, i
         *("-m", f"{machine.memory // MIB}M,slots=4,maxmem={most}M"),
         *("-nodefaults", "-display", "none", "-no-reboot", "-serial", "file:console.log"),
         *("-kernel", str(boot.kernel), "-initrd", str(boot.initrd)),
-        *("-append", f"{CMDLINE} {boot.cmdline}"),
+        *("-append", f"{CMDLINE} {machine.kernel_options} {boot.cmdline}"),
         *_shared_memory("ledger", LEDGER_SIZE, f"ivshmem-plain,addr={ledger_slot}"),
     ]
     for index, size in enumerate(machine.nvdimms):
@@ -108,7 +108,7 @@ class Qemu:
                 stdout=log,
                 stderr=log,
                 pass_fds=(agent_end.fileno(), monitor_end.fileno(), *nbd_fds.values()),
-                start_new_session=True,
+                process_group=0,
             )
         for spindle in self.spindles.values():
             spindle.client_end.close()

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
-"""With --passed, a second run takes only the tests that failed or were never reached."""
+"""How a long run is divided, and how it goes on after a stop."""
 
+import re
 import shutil
 import sys
 
@@ -32,3 +33,30 @@ def test_a_run_goes_on_where_it_ended(tmp_path, monkeypatch):
     run(command)
     first, second = ["passes", "fails", "stops"], ["fails", "stops", "unreached"]
     assert (tmp_path / "log").read_text().split() == first + second
+
+
+HALVES = """
+import pytest
+
+@pytest.mark.full
+@pytest.mark.parametrize("letter", "ab")
+@pytest.mark.parametrize("digit", "01")
+def test_sweep(digit, letter): ...
+
+@pytest.mark.full
+def test_single(): ...
+
+@pytest.mark.parametrize("letter", "ab")
+def test_quick(letter): ...
+"""
+
+
+def test_two_halves_have_every_case_and_each_has_every_value(tmp_path, monkeypatch):
+    shutil.copy(CHECKOUT / "test/conftest.py", tmp_path)
+    (tmp_path / "test_it.py").write_text(HALVES)
+    monkeypatch.chdir(tmp_path)
+    command = [sys.executable, "-m", "pytest", "-q", "--collect-only", "--full"]
+    whole = ["single", "quick[a]", "quick[b]"]
+    for half, cases in enumerate([["sweep[0-a]", "sweep[1-b]"], ["sweep[0-b]", "sweep[1-a]"]]):
+        listed = run([*command, f"--half={half}"]).stdout
+        assert re.findall(r"::test_(.*)", listed) == cases + whole
