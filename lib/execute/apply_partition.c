@@ -51,7 +51,16 @@ int lvwc_apply_discard_cache(struct lvwc_job *job, const struct lvwc_step *step)
 	return rc;
 }
 
-/* It goes by the UUID, since the name is only settled by the detach. */
+static int fail_changed(struct lvwc_job *job, const char *name)
+{
+	return lvwc_fail(job->ctx, -EBUSY, "another command has changed %s; run this one again",
+			 name);
+}
+
+/*
+ * It goes by the UUID, since the name is only settled by the detach. An attach after the unlocking
+ * renames the cachevol, so lvm then does not find it.
+ */
 int lvwc_apply_remove_cachevol(struct lvwc_job *job, const struct lvwc_step *step)
 {
 	LVWC_AUTO(lvwc_vg_release) struct lvwc_vg *vg = NULL;
@@ -61,6 +70,8 @@ int lvwc_apply_remove_cachevol(struct lvwc_job *job, const struct lvwc_step *ste
 	LVWC_TRY(reopen_vg(job, step, &vg));
 	lvwc_vg_unlock(vg);
 	lv = lvwc_vg_find_lv_by_id(vg, step->surveyed->cachevol_id);
+	if (lv && !lvwc_lv_has_flag(lv, "VISIBLE"))
+		return fail_changed(job, lvwc_full_name(lv));
 	job->pvs_have_changed = true;
 	return lv ? lvwc_stock_run(job->ctx, LVWC_ARGS("lvremove", "-y", lvwc_full_name(lv)), NULL)
 		  : 0;
@@ -79,8 +90,7 @@ int lvwc_apply_check_pv(struct lvwc_job *job, const struct lvwc_step *step)
 	present = lvwc_count_present_pvs(vg);
 	if (!pv || strcmp(pv->id, at->pv_id) != 0 || lvwc_pv_free_extents(vg, pv) < pv->pe_count ||
 	    present != step->staying_pvs + 1 || (present < vg->pv_count) != at->lacks_pv)
-		return lvwc_fail(job->ctx, -EBUSY,
-				 "another command has changed %s; run this one again", path);
+		return fail_changed(job, path);
 	if (step->action != LVWC_DO_CLEAR_PV)
 		return 0;
 	job->pvs_have_changed = true;

@@ -1,9 +1,11 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
 """Partitions that no cache uses are shown, and one command gives them back."""
 
+import signal
+
 import pytest
 
-from harness import PLAIN, PMEM, Writer, server, volumes
+from harness import PLAIN, PMEM, Writer, server, tripwire, volumes
 from harness.pulling import scsi_disks
 from harness.remedies import recommended
 from harness.server import assert_layout, attach, make_server, volume
@@ -121,3 +123,23 @@ def test_the_blocks_of_a_cache_that_stock_dropped_are_kept_until_discarded(guest
     assert recommended(refused(guest, "release", "-y", SECOND)) == [DISCARD]
     assert "cached writes" in agree(guest, DISCARD)
     assert_layout(guest, pmem0=["osd0"])
+
+
+@full
+def test_a_cachevol_that_is_attached_again_meanwhile_is_kept(guest):
+    def prepare():
+        guest.reset()
+        make_server(guest, 2, cached=2)
+        guest.run("for vg in osd0 osd1; do lvwc lvconvert --splitcache $vg/block; done")
+
+    release = ("lvwc", "release", "-y", PMEM[0])
+    prepare()
+    first_write = next(call for call in tripwire.trace(guest, release) if call.kind == "write")
+    prepare()
+    job = tripwire.pause_before(guest, first_write, release)
+    guest.stock("lvconvert", "-y", "--type", "writecache", "--cachevol", "block_cache", volume(1))
+    writer = server.writer(guest, 1)
+    job.signal(signal.SIGCONT)
+    assert "another command has changed osd1/block_cache_cvol" in job.wait(check=5).stderr
+    assert_layout(guest, pmem0=["osd1"])
+    writer.verify()
