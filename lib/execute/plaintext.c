@@ -7,6 +7,7 @@
 #include "core/log.h"
 #include "dm/query.h"
 #include "format/cache/scrub.h"
+#include "format/cache/superblock.h"
 #include "system/device/backing.h"
 #include "system/device/encryption.h"
 
@@ -88,19 +89,50 @@ int lvwc_gather_encryption(struct lvwc_job *job, const struct lvwc_cachevol *cac
 	return 0;
 }
 
-static int scrub_lv(struct lvwc_job *job, const struct lvwc_lv *lv)
+typedef int (*image_action)(struct lvwc_ctx *ctx, const struct lvwc_image *image);
+
+static int act_on_lv(struct lvwc_job *job, const struct lvwc_lv *lv, image_action act)
 {
 	LVWC_AUTO(lvwc_image_release)
 	struct lvwc_image image = lvwc_job_image(job, &job->snapshot.settings);
-	struct lvwc_ctx *ctx = job->ctx;
-	int rc = lvwc_job_open_lv(job, lv, true, &image.cache);
 
-	if (rc == 0)
-		rc = lvwc_image_scrub(ctx, &image);
+	LVWC_TRY(lvwc_job_open_lv(job, lv, true, &image.cache));
+	return act(job->ctx, &image);
+}
+
+/* The legs of a mirror that is not running stay alike only if each has its turn. */
+static int act_on_each_copy(struct lvwc_job *job, const struct lvwc_lv *lv, image_action act)
+{
+	struct lvwc_dm_device device = { 0 };
+	int failure = 0;
+
+	if (!lvwc_lv_is_linear_or_striped(lv) && job->snapshot.has_kernel)
+		LVWC_TRY(lvwc_find_lv_device(lv, &device));
+	if (lvwc_lv_is_linear_or_striped(lv) || device.live_table)
+		return act_on_lv(job, lv, act);
+	for (struct lvwc_descent part = { .lv = lv }; part.lv; lvwc_descend(&part)) {
+		const char *name = part.lv->name;
+		const bool is_leg = strstr(name, "_rimage_") && !strstr(name, "_imeta") &&
+				    !lvwc_ends_with(name, "_iorig");
+		const int rc = is_leg ? act_on_lv(job, part.lv, act) : 0;
+
+		failure = rc < 0 ? rc : failure;
+	}
+	return failure;
+}
+
+int lvwc_scrub(struct lvwc_job *job, const struct lvwc_step *step)
+{
+	struct lvwc_ctx *ctx = job->ctx;
+	/* Under the superblock of one leg, the zeros of another would read as cached data. */
+	int rc = act_on_each_copy(job, step->lv, lvwc_image_erase);
+
+	if (rc == 0 || job->request.options.force)
+		rc = act_on_each_copy(job, step->lv, lvwc_image_scrub);
 	if (rc == 0 || rc == -EINTR)
 		return rc;
 	lvwc_append(ctx->error, sizeof(ctx->error),
-		    "; so %s may still hold data of %s in the clear", lvwc_full_name(lv),
+		    "; so %s may still hold data of %s in the clear", lvwc_full_name(step->lv),
 		    job->snapshot.volume);
 	job->result->risks |= 1U << LVWC_RISK_PLAINTEXT;
 	job->result->needs_force = !job->request.options.force;
@@ -110,21 +142,5 @@ static int scrub_lv(struct lvwc_job *job, const struct lvwc_lv *lv)
 				 "destroy the device yourself, add --force",
 				 ctx->error);
 	lvwc_warn(ctx, "%s", ctx->error);
-	return 0;
-}
-
-int lvwc_scrub(struct lvwc_job *job, const struct lvwc_step *step)
-{
-	struct lvwc_dm_device device = { 0 };
-
-	if (!lvwc_lv_is_linear_or_striped(step->lv) && job->snapshot.has_kernel)
-		LVWC_TRY(lvwc_find_lv_device(step->lv, &device));
-	if (lvwc_lv_is_linear_or_striped(step->lv) || device.live_table)
-		return scrub_lv(job, step->lv);
-	/* The legs of a mirror that is not running stay alike if each is zeroed. */
-	for (struct lvwc_descent part = { .lv = step->lv }; part.lv; lvwc_descend(&part))
-		if (strstr(part.lv->name, "_rimage_") && !strstr(part.lv->name, "_imeta") &&
-		    !lvwc_ends_with(part.lv->name, "_iorig"))
-			LVWC_TRY(scrub_lv(job, part.lv));
 	return 0;
 }

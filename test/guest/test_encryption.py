@@ -128,9 +128,26 @@ def test_a_cachevol_that_cannot_be_zeroed_is_not_let_go(guest, command, way_out)
     assert_intact(guest)
 
 
-def test_what_is_left_of_a_lost_cachevol_is_named(guest):
-    expose(guest, f"-i2 vg {' '.join(PMEM)}")
+@pytest.mark.full
+def test_no_leg_is_zeroed_while_another_keeps_its_superblock(guest):
+    disk = FaultyDisk(guest, PLAIN[2])
+    legs = [PLAIN[1], disk.path]
+    expose(guest, f"--type raid1 --nosync -y vg {' '.join(legs)}", legs)
     guest.run("lvwc flush vg/data; vgchange -q -an vg")
+    disk.fail_writes()
+    discard = ("lvconvert", "-y", "--uncache", "--discard-cached-writes", "vg/data")
+    assert "in the clear" in guest.lvwc(*discard, check=5).stderr
+    assert leaks(guest) == list(PLAIN[1:3])
+    disk.repair()
+    assert_intact(guest)
+    guest.lvwc(*discard)
+    assert leaks(guest) == []
+
+
+@pytest.mark.parametrize("state", ["-ay", pytest.param("-an", marks=pytest.mark.full)])
+def test_what_is_left_of_a_lost_cachevol_is_named(guest, state):
+    expose(guest, f"-i2 vg {' '.join(PMEM)}")
+    guest.run(f"lvwc flush vg/data; vgchange -q {state} vg")
     guest.medium(PMEM[1]).erase()
     discard = ("lvconvert", "-y", "--uncache", "--discard-cached-writes", "vg/data")
     assert f"in the clear on {PMEM[0]}" in volumes.refused(guest, *discard)

@@ -39,34 +39,45 @@ int lvwc_check_encryption(struct lvwc_round *round, const struct lvwc_cachevol *
 	return 0;
 }
 
-int lvwc_plan_scrub(struct lvwc_round *round, bool lacks_a_pv)
+/* *bare is a device on which the present cachevol has encrypted data in the clear, or NULL. */
+static int find_exposure(struct lvwc_round *round, const struct lvwc_device **bare)
 {
-	const struct lvwc_snapshot *now = round->snapshot;
-	const struct lvwc_cachevol *cachevol = &round->before.cachevol;
-	const struct lvwc_device *bare;
-	struct lvwc_step *step;
-
-	if (now->vg->on_images)
+	*bare = NULL;
+	if (round->snapshot->vg->on_images)
 		return 0;
 	/* The fact covers every PV of the VG, whichever cachevol it was asked about. */
-	if (!now->facts.known[LVWC_FACT_ENCRYPTION])
-		return lvwc_need_about(round, LVWC_FACT_ENCRYPTION, cachevol, NULL);
-	bare = find_bare_device(round, cachevol);
-	if (!bare)
-		return 0;
-	/* If the superblock came back with that PV, the zeros would read as cached data. */
-	if (lacks_a_pv) {
+	if (!round->snapshot->facts.known[LVWC_FACT_ENCRYPTION])
+		return lvwc_need_about(round, LVWC_FACT_ENCRYPTION, &round->before.cachevol, NULL);
+	*bare = find_bare_device(round, &round->before.cachevol);
+	return 0;
+}
+
+int lvwc_plan_scrub(struct lvwc_round *round)
+{
+	const struct lvwc_snapshot *now = round->snapshot;
+	const struct lvwc_device *bare;
+
+	LVWC_TRY(find_exposure(round, &bare));
+	if (bare)
+		lvwc_add_step(round, LVWC_DO_SCRUB,
+			      "zero all %s of %s, which may have encrypted data in the clear",
+			      lvwc_format_size(round->before.cachevol.sectors * LVWC_SECTOR).text,
+			      lvwc_full_name(now->cachevol))
+			->lv = now->cachevol;
+	return 0;
+}
+
+int lvwc_check_lost_cache_exposes_nothing(struct lvwc_round *round)
+{
+	const struct lvwc_device *bare;
+
+	LVWC_TRY(find_exposure(round, &bare));
+	if (bare)
 		lvwc_refuse_unless_forced(
 			round, LVWC_RISK_PLAINTEXT,
 			"%s lacks a PV and so cannot be zeroed, which leaves data of %s "
 			"in the clear on %s; bring that PV back, or erase %s afterwards",
-			lvwc_full_name(now->cachevol), round->volume, bare->path, bare->path);
-		return 0;
-	}
-	step = lvwc_add_step(round, LVWC_DO_SCRUB,
-			     "zero all %s of %s, which may have encrypted data in the clear",
-			     lvwc_format_size(cachevol->sectors * LVWC_SECTOR).text,
-			     lvwc_full_name(now->cachevol));
-	step->lv = now->cachevol;
+			lvwc_full_name(round->snapshot->cachevol), round->volume, bare->path,
+			bare->path);
 	return 0;
 }

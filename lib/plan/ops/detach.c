@@ -270,6 +270,8 @@ int lvwc_plan_detach(struct lvwc_round *round)
 	LVWC_TRY(lvwc_vg_check_writable(now->vg, true));
 	LVWC_TRY(lvwc_need(round, LVWC_FACT_UNSEEN_PVS));
 	LVWC_TRY(check_fate(round, fate, lost));
+	if (lost)
+		LVWC_TRY(lvwc_check_lost_cache_exposes_nothing(round));
 	/* Once stopped, a cache holds still. One that no metadata names is then out of reach. */
 	if (fate == GIVEN_UP && (now->running ? !now->cache_is_live : now->cached))
 		lvwc_add_step(round, LVWC_DO_RECORD_LOSS, "record which ranges of %s are lost",
@@ -287,8 +289,8 @@ int lvwc_plan_detach(struct lvwc_round *round)
 		LVWC_TRY(lvwc_expect_reattach_command(round));
 	if (now->running)
 		plan_bypass(round);
-	if (now->cached)
-		LVWC_TRY(lvwc_plan_scrub(round, lost));
+	if (now->cached && !lost)
+		LVWC_TRY(lvwc_plan_scrub(round));
 	if (now->cached)
 		plan_commit(round, lost);
 	else if (lvwc_half_detached_origin(now))

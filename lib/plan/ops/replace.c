@@ -90,7 +90,7 @@ static int plan_swap(struct lvwc_round *round, const struct lvwc_cachevol *cache
 	} else {
 		lvwc_plan_unmap_cachevol(round, table);
 	}
-	LVWC_TRY(lvwc_plan_scrub(round, false));
+	LVWC_TRY(lvwc_plan_scrub(round));
 	step = lvwc_add_step(round, LVWC_DO_STORE_REPLACE, "store %s as the cache of %s",
 			     cachevol->name, now->lv->name);
 	step->cachevol = *cachevol;
