@@ -44,7 +44,9 @@ def test_the_resume_device_is_refused_and_reported(vg):
     assert HOLDS in vg.lvwc(*ATTACH, "--force").stderr
     assert HOLDS in vg.lvwc("health", check=1).stdout
     assert "not hibernating" in vg.run(f"{HIBERNATE_CACHES} empty", check=1).stderr
-    vg.lvwc("evacuate", "--test", *PMEM)
+    # A move makes hibernation no worse. It is refused only because this guest has no initramfs.
+    moved = vg.lvwc("evacuate", "--test", "--json", "--force", *PMEM).json()
+    assert moved["risks"] == ["boot"]
     resume_from(vg, PLAIN[0])
     assert codes(vg) == []
     vg.lvwc(*DETACH)

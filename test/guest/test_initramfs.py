@@ -236,15 +236,17 @@ def test_dracut_after_initramfs_tools_was_removed_and_not_purged(machine, stand_
 def test_the_root_needs_the_guard_and_its_neighbour_nothing_new(machine):
     machine.run(f"lvcreate -q -Zn -n other -L 8M vg {SLOW}")
     beside = ("lvconvert", "-y", "--test", "--type", "writecache", "--cachesize", "8M", "vg/other")
-    machine.lvwc(*beside, "--cachedevice", PMEM[0])
-    machine.lvwc(*beside, "--cachedevice", PMEM[1], check=5)
+    for device in PMEM:
+        assert "neither initramfs-tools" in refusal(machine, *beside, "--cachedevice", device)
 
     install(machine, INITRAMFS_TOOLS)
     hook = "/usr/share/initramfs-tools/hooks/lvwc-guard"
     machine.put(hook, "")
     said = machine.lvwc(*ATTACH, "--test", check=False).output
+    neighbour = machine.lvwc(*beside, "--cachedevice", PMEM[0], check=False)
     machine.run(["rm", hook])
     assert f"{machine.image} lacks bin/lvwc" in said
+    assert "rebuild" not in neighbour.expect(0).output
 
 
 def test_a_guest_s_root_is_not_taken_for_the_machine_s(machine):
