@@ -4,10 +4,12 @@
 #include <inttypes.h>
 
 #include "advise/reasons.h"
+#include "advise/filling.h"
+#include "service/sorter.h"
 
 #define LEAST_CACHED_WRITE_SHARE 0.10 /* of the requests, since a cache shortens the waits */
 #define LOG_HIGH_WATERMARK 10
-#define LEAST_GAIN 2
+#define LONGEST_ADVISED_PASS_MIN 30
 
 static void describe_cache(struct lvwc_advice *advice)
 {
@@ -50,9 +52,103 @@ static bool shows_a_gain(struct lvwc_advice *advice)
 	return f->origin_ms >= LEAST_GAIN * f->write_ms;
 }
 
+static bool is_scattered(const struct lvwc_advice *advice)
+{
+	const struct lvwc_activity *total = &advice->load.total;
+	double request_bytes = advice->load.backlog_request_bytes;
+
+	if (lvwc_load_shows_origin(&advice->load))
+		(void)lvwc_activity_rate(total, LVWC_RATE_ORIGIN_REQUEST_BYTES, &request_bytes);
+	return request_bytes < LVWC_LARGEST_SCATTERED_BYTES;
+}
+
+/* Gives whether the service would raise the pace of a full cache. */
+static bool recommend_sorting(struct lvwc_advice *advice)
+{
+	const struct lvwc_subject *subject = &advice->subject;
+	const struct lvwc_cache_facts *cache = &subject->cache;
+	const char *obstacle =
+		advice->figures.reads > 0 ? "it would slow the reads" : subject->no_deep_queue;
+	/* Two sweeps in order take less time than one in the kernel's order. */
+	const uint64_t minutes = (uint64_t)((double)cache->status.total_blocks /
+					    LVWC_MAX(lvwc_origin_pace(advice), 1) / 60) + 1;
+
+	if (!subject->rotates || cache->mode != LVWC_MODE_PMEM || subject->is_sorted ||
+	    !is_scattered(advice) || (obstacle[0] && subject->snapshots[0]) ||
+	    (obstacle[0] && minutes > LONGEST_ADVISED_PASS_MIN))
+		return false;
+	lvwc_because(advice,
+		     "The origin rotates, and gets scattered writes oldest first. The writeback "
+		     "service saves it most of that seeking; lvwritecache(7) has the costs.");
+	if (!obstacle[0] || minutes == 1) {
+		RECOMMEND(advice, "writeback");
+		return true;
+	}
+	lvwc_because(advice,
+		     "It cannot sort in a deep queue, because %s. So it needs passes, for which "
+		     "LVM's commands may wait %" PRIu64 " minutes.",
+		     obstacle, minutes);
+	RECOMMEND(advice, "writeback --max-pass %" PRIu64 "min", minutes);
+	return true;
+}
+
+static bool advise_on_filling(struct lvwc_advice *advice)
+{
+	char summary[128] = "the cache helped until it became full, during the watch";
+
+	if (!lvwc_foresee_full_cache(advice))
+		return false;
+	if (!advice->load.full_slices)
+		lvwc_format(summary, sizeof(summary),
+			    "the cache helps for now, but will be full in about %s",
+			    lvwc_format_duration((uint64_t)(advice->full_in_seconds + 1) * 1000).text);
+	lvwc_conclude(advice, LVWC_VERDICT_CACHE, "filling", summary);
+	lvwc_because(advice,
+		     "New blocks come faster than they leave. With the cache full, this "
+		     "load gets about %s writes a second, so the cache serves only if it pauses.",
+		     NUMBER(advice->writes_when_full));
+	if (lvwc_flushes_hold_writeback(advice)) {
+		lvwc_because(advice, "In ssd mode each flush reaches the origin and pauses writeback, "
+				     "so this load lets none begin.");
+		RECOMMEND(advice, "lvchange --cachesettings pause_writeback=0");
+	}
+	recommend_sorting(advice);
+	return true;
+}
+
+/* In ssd mode, what a write does not wait for at the cache device, it waits for at the origin. */
+static bool advise_on_flushes(struct lvwc_advice *advice)
+{
+	const struct lvwc_subject *subject = &advice->subject;
+	const struct lvwc_activity *total = &advice->load.total;
+	const uint64_t waited = advice->load.inner_write_ms;
+	const uint64_t at_cache = advice->load.cachevol_write_ms;
+	const uint64_t bytes = subject->cache.status.total_blocks * subject->cache.settings.block_size;
+
+	if (subject->cache.mode != LVWC_MODE_SSD || !total->counters[LVWC_COUNTER_FLUSHES] ||
+	    waited * 4 < total->ms || waited < 4 * at_cache || total->origin.write_ms < waited / 2)
+		return false;
+	lvwc_conclude(advice, shows_a_gain(advice) ? LVWC_VERDICT_CACHE : LVWC_VERDICT_NO_CACHE,
+		      "origin_flushes",
+		      "in ssd mode every flush also waits for the origin, which sets the pace");
+	lvwc_because(advice,
+		     "There are %s flushes a second. Only %s%% of the writers' waiting is for the "
+		     "cache device. In pmem mode no flush reaches the origin.",
+		     NUMBER(lvwc_ratio(total->counters[LVWC_COUNTER_FLUSHES] * 1000, total->ms)),
+		     PERCENT(lvwc_ratio(at_cache, waited)));
+	advice->needs_place = true;
+	if (subject->place.kind <= LVWC_PLACE_SSD || !subject->cachevol_is_linear)
+		return true;
+	advice->cache_bytes = lvwc_choose_size(advice, bytes, subject->cache.settings.block_size);
+	RECOMMEND(advice, "replace %s", lvwc_choose_place(advice, advice->cache_bytes).text);
+	return true;
+}
+
 static void advise_on_room_to_spare(struct lvwc_advice *advice)
 {
 	lvwc_because(advice, "Every write found room in the cache.");
+	if (advise_on_flushes(advice) || advise_on_filling(advice))
+		return;
 	if (shows_a_gain(advice)) {
 		lvwc_conclude(advice, LVWC_VERDICT_CACHE, "absorbed",
 			      "the cache helps; keep it as it is");
@@ -126,17 +222,16 @@ static void advise_on_saturation(struct lvwc_advice *advice)
 			      "the cache helps by merging writes, but the origin cannot keep up");
 		return;
 	}
-	if (small && advice->subject.rotates && advice->subject.cache.mode == LVWC_MODE_PMEM &&
-	    !advice->subject.cache.pass_running) {
+	if (advice->subject.is_sorted) {
+		lvwc_conclude(advice, LVWC_VERDICT_CACHE, "origin_bound",
+			      "the cache helps by sorting writes, but the origin cannot keep up");
+		return;
+	}
+	if (recommend_sorting(advice)) {
 		lvwc_conclude(
 			advice, LVWC_VERDICT_NO_CACHE, "origin_bound",
 			"the cache does not help under this load, unless it is written back in "
 			"order");
-		lvwc_because(
-			advice,
-			"The origin rotates, and gets scattered writes oldest first. Sorted passes "
-			"save it most of that seeking; lvwritecache(7) has their hazards.");
-		RECOMMEND(advice, "writeback --max-pass 5min");
 		return;
 	}
 	lvwc_conclude(advice, LVWC_VERDICT_NO_CACHE, "origin_bound",
@@ -191,6 +286,7 @@ void lvwc_advise_cached(struct lvwc_advice *advice)
 	lvwc_because(advice, "Writes found the cache full %s%% of the time.", PERCENT(full_time));
 	if (full_time >= ALL_THE_TIME)
 		advise_on_saturation(advice);
-	else
+	else if (lvwc_ratio(load->full_slices, load->slices_since_full) < ALL_THE_TIME ||
+		 !advise_on_filling(advice))
 		advise_on_bursts(advice);
 }

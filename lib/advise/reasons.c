@@ -36,7 +36,7 @@ void lvwc_conclude(struct lvwc_advice *advice, enum lvwc_verdict verdict, const 
 		    summary);
 }
 
-uint64_t lvwc_ram_for_cache(uint64_t cache_bytes, uint32_t block_size)
+static uint64_t ram_for_cache(uint64_t cache_bytes, uint32_t block_size)
 {
 	return lvwc_index_bytes(cache_bytes / block_size, LVWC_MODE_PMEM);
 }
@@ -55,8 +55,8 @@ uint64_t lvwc_choose_size(struct lvwc_advice *advice, uint64_t wanted, uint32_t 
 		lvwc_because(advice, "A cache needs no more than the volume's own %s.",
 			     SIZE(bytes));
 	}
-	if (memory && lvwc_ram_for_cache(bytes, block_size) > memory) {
-		while (bytes > SMALLEST_CACHE && lvwc_ram_for_cache(bytes, block_size) > memory)
+	if (memory && ram_for_cache(bytes, block_size) > memory) {
+		while (bytes > SMALLEST_CACHE && ram_for_cache(bytes, block_size) > memory)
 			bytes = bytes / 2 / LVWC_MIB * LVWC_MIB;
 		lvwc_because(advice, "%s keeps the cache's index within a tenth of the %s of RAM.",
 			     SIZE(bytes), SIZE(subject->memory_bytes));

@@ -6,6 +6,8 @@
 #include "core/quantity.h"
 
 #define STREAM_REQUEST_BYTES (256 * LVWC_KIB)
+#define LEAST_WRITE_SHARE 0.25 /* of the time spent waiting */
+#define LEAST_GAIN 2
 #define ALL_THE_TIME 0.8
 #define SECONDS_HELD 60 /* of the peak write rate */
 
@@ -25,7 +27,6 @@ void lvwc_because(struct lvwc_advice *advice, const char *format, ...) LVWC_PRIN
 void lvwc_conclude(struct lvwc_advice *advice, enum lvwc_verdict verdict, const char *pattern,
 		   const char *summary);
 
-uint64_t lvwc_ram_for_cache(uint64_t cache_bytes, uint32_t block_size);
 /* Rounds up to a power of two, within the volume's size, the RAM and the room on the device. */
 uint64_t lvwc_choose_size(struct lvwc_advice *advice, uint64_t wanted, uint32_t block_size);
 

@@ -6,23 +6,13 @@
 #include "advise/cached.h"
 #include "advise/reasons.h"
 #include "advise/uncached.h"
+#include "advise/filling.h"
 
 #define FEWEST_REQUESTS 50
 #define FEWEST_REQUESTS_A_SECOND 5
 #define LEAST_DEPTH 0.05
-#define FEWEST_ORIGIN_WRITES 10
+#define SNAPSHOT_FACTOR 2
 #define SHORTEST_SLICE_MS 50 /* a shorter one holds too few requests to give a rate */
-
-bool lvwc_load_shows_origin(const struct lvwc_load *load)
-{
-	const struct lvwc_activity *total = &load->total;
-	/* A cache in ssd mode passes each flush on, and the origin counts that as a write. */
-	const uint64_t flushes =
-		total->mode == LVWC_MODE_SSD ? total->counters[LVWC_COUNTER_FLUSHES] : 0;
-
-	return total->origin.write_sectors &&
-	       total->origin.writes >= 2 * flushes + FEWEST_ORIGIN_WRITES;
-}
 
 static struct lvwc_figures figures_of(const struct lvwc_load *load)
 {
@@ -92,6 +82,31 @@ static bool is_idle(struct lvwc_advice *advice)
 	return true;
 }
 
+/* No cache changes what a write waits for above it. */
+static bool is_bound_by_snapshots(struct lvwc_advice *advice)
+{
+	const struct lvwc_figures *f = &advice->figures;
+	const double inner = lvwc_ratio(advice->load.inner_write_ms, advice->load.total.volume.write_ms);
+
+	if (!advice->subject.snapshots[0])
+		return false;
+	lvwc_because(advice,
+		     "Before a chunk is first written, it is read and copied to the snapshot %s. A "
+		     "write takes %s ms in all, and %s ms of that on the volume%s.",
+		     advice->subject.snapshots, NUMBER(f->write_ms), NUMBER(f->write_ms * inner),
+		     advice->subject.cached ? " and its cache" : "");
+	if (f->write_depth < LEAST_DEPTH || f->write_share < LEAST_WRITE_SHARE ||
+	    inner * SNAPSHOT_FACTOR > 1)
+		return false;
+	lvwc_conclude(advice, LVWC_VERDICT_NO_CACHE, "snapshot", "");
+	lvwc_format(advice->summary, sizeof(advice->summary),
+		    "%s: the snapshot %s sets the pace, and no cache helps with that.",
+		    advice->subject.volume, advice->subject.snapshots);
+	lvwc_because(advice, "Remove the snapshot as soon as it has served. lvwritecache(7) says "
+			     "where to put the next one.");
+	return true;
+}
+
 void lvwc_advice_decide(struct lvwc_advice *advice)
 {
 	*advice = (struct lvwc_advice){ .subject = advice->subject,
@@ -118,6 +133,8 @@ void lvwc_advice_decide(struct lvwc_advice *advice)
 		RECOMMEND(advice, "lvchange --cachesettings cleaner=0");
 	} else if (!is_idle(advice)) {
 		describe_load(advice);
+		if (is_bound_by_snapshots(advice))
+			return;
 		if (advice->subject.cached)
 			lvwc_advise_cached(advice);
 		else
@@ -134,9 +151,16 @@ void lvwc_load_add_slice(struct lvwc_load *load, const struct lvwc_activity *bef
 	lvwc_activity_add_since(&slice, before, after);
 	if (status)
 		load->peak_used_blocks = LVWC_MAX(load->peak_used_blocks, lvwc_used_blocks(status));
+	load->last = (struct lvwc_mark){ load->total, status ? lvwc_used_blocks(status) : 0 };
 	if (slice.ms < SHORTEST_SLICE_MS)
 		return;
 	load->slices++;
+	if (load->slices == 1)
+		load->first = load->next_middle = load->last;
+	if ((load->slices & (load->slices - 1)) == 0) {
+		load->middle = load->next_middle;
+		load->next_middle = load->last;
+	}
 	load->peak_write_rate = LVWC_MAX(
 		load->peak_write_rate, slice.volume.write_sectors * LVWC_SECTOR * 1000 / slice.ms);
 	/* A request's time is counted when it ends, which for a slow one is slices later. */
@@ -149,4 +173,5 @@ void lvwc_load_add_slice(struct lvwc_load *load, const struct lvwc_activity *bef
 	     (status->free_blocks == 0 || (slice.counters[LVWC_COUNTER_WRITES_AROUND] > 0 &&
 					   status->free_blocks < status->total_blocks / 20))))
 		load->full_slices++;
+	load->slices_since_full += load->full_slices > 0;
 }

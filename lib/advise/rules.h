@@ -7,7 +7,5 @@
 /* Adds one slice, which is a difference of two readings. `status` is NULL without a cache. */
 void lvwc_load_add_slice(struct lvwc_load *load, const struct lvwc_activity *before,
 			 const struct lvwc_activity *after, const struct lvwc_status_line *status);
-/* Whether the origin wrote enough to show its pace. */
-bool lvwc_load_shows_origin(const struct lvwc_load *load);
 /* Fills in the figures and the advice from the subject and the load. */
 void lvwc_advice_decide(struct lvwc_advice *advice);

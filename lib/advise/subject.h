@@ -42,18 +42,37 @@ struct lvwc_subject {
 	char obstacle[640]; /* to any writecache on the volume, or "" */
 	bool cachevol_is_linear;
 	char shared_disk[LVWC_NODE_SIZE]; /* under the cache and all of its origin, or "" */
+	char snapshots[256]; /* the names of its old-style ones, or "" */
+	bool is_sorted;      /* The writeback service is at work on it. */
+	char no_deep_queue[LVWC_MESSAGE_SIZE]; /* why the service would not use one, or "" */
+	/* What the dry run of an attach gave; 0 before it. */
+	uint32_t tried_block_size;
+	uint64_t tried_ram_bytes;
 	struct lvwc_place place;          /* the best one */
 	bool has_unfit_pmem;              /* It is in another mode than fsdax, or disabled. */
 };
 
+/* The load up to some slice. */
+struct lvwc_mark {
+	struct lvwc_activity total;
+	uint64_t used_blocks;
+};
+
 /* The load, watched in slices of about a quarter of a second. */
 struct lvwc_load {
-	struct lvwc_activity total;
+	struct lvwc_activity total; /* Its volume is the device that applications use. */
+	uint64_t inner_write_ms;    /* spent beneath the snapshots */
+	uint64_t cachevol_write_ms;
+	/* The middle lies a quarter to a half of the way in, and is followed by the next. */
+	struct lvwc_mark first, middle, next_middle, last;
 	uint64_t peak_write_rate; /* bytes a second, in the busiest slice */
 	uint64_t peak_used_blocks;
 	unsigned slices;
 	unsigned writing_slices; /* with a write under way most of the time */
 	unsigned full_slices;    /* in which writes found no room in the cache */
+	unsigned slices_since_full;
+	double backlog_request_bytes; /* in which the origin will get it; 0 when not looked at */
+	double origin_read_rate; /* bytes a second, of reads that are like the writeback; or 0 */
 	double origin_read_ms; /* what a read of the origin took afterwards; 0 when not measured */
 };
 
@@ -82,6 +101,9 @@ struct lvwc_advice {
 	char summary[512];
 	char reasons[LVWC_MOST_REASONS][512];
 	size_t reason_count;
+	/* Of a cache that is filling: when it will be full, and how many writes it then takes. */
+	double full_in_seconds;
+	double writes_when_full; /* a second; 0 when it is not filling */
 	bool needs_place;     /* It would name a device, if the subject had one. */
 	uint64_t cache_bytes; /* 0 unless a new size is advised */
 	const char *preset;   /* or NULL */

@@ -5,15 +5,13 @@
 
 #include "advise/reasons.h"
 
-#define LEAST_WRITE_SHARE 0.25 /* of the time spent waiting */
 #define FAST_WRITE_MS 0.1
 #define SLOW_ENOUGH_FOR_SSD_MS 1
 #define LEAST_WRITE_DEPTH 0.05
 #define DEEPEST_SYNCHRONOUS_QUEUE 4
 #define SPEED_UP 10 /* Writers speed up once they no longer wait for the disk. */
-#define LARGE_BLOCK 4096
 
-static void recommend_attach(struct lvwc_advice *advice, bool has_small_sectors)
+static void recommend_attach(struct lvwc_advice *advice, bool grows_sectors)
 {
 	const struct lvwc_subject *subject = &advice->subject;
 
@@ -43,7 +41,7 @@ static void recommend_attach(struct lvwc_advice *advice, bool has_small_sectors)
 	RECOMMEND(advice, "lvconvert --type writecache %s%s%s%s",
 		  lvwc_choose_place(advice, advice->cache_bytes).text,
 		  advice->preset ? " --preset " : "", advice->preset ? advice->preset : "",
-		  has_small_sectors ? " --cachesettings block_size=auto" : "");
+		  grows_sectors ? " --cachesettings block_size=auto" : "");
 }
 
 static void propose_cache(struct lvwc_advice *advice)
@@ -51,7 +49,7 @@ static void propose_cache(struct lvwc_advice *advice)
 	const struct lvwc_subject *subject = &advice->subject;
 	const uint64_t peak = advice->load.peak_write_rate;
 	const uint64_t wanted = peak * SPEED_UP * SECONDS_HELD;
-	const bool has_small_sectors = subject->sector_size < LARGE_BLOCK;
+	const bool grows_sectors = subject->tried_block_size > subject->sector_size;
 
 	if (subject->place.kind == LVWC_PLACE_SSD && !subject->rotates &&
 	    advice->figures.write_ms < SLOW_ENOUGH_FOR_SSD_MS)
@@ -59,17 +57,18 @@ static void propose_cache(struct lvwc_advice *advice)
 	lvwc_because(advice, "Writing peaked at %s/s. A minute at %d times that rate is %s.",
 		     SIZE(peak), SPEED_UP, SIZE(wanted));
 	advice->cache_bytes = lvwc_choose_size(advice, wanted, subject->sector_size);
-	lvwc_because(advice, "A cache of %s with %" PRIu32 "-byte blocks takes %s of RAM.",
-		     SIZE(advice->cache_bytes), subject->sector_size,
-		     SIZE(lvwc_ram_for_cache(advice->cache_bytes, subject->sector_size)));
-	if (has_small_sectors)
-		lvwc_because(
-			advice,
-			"Unless something is seen to need small sectors, block_size=auto takes "
-			"4096-byte ones, which need %s and shorten every pause. Leave it out if a "
-			"program may later do direct I/O in less than 4 KiB.",
-			SIZE(lvwc_ram_for_cache(advice->cache_bytes, LARGE_BLOCK)));
-	recommend_attach(advice, has_small_sectors);
+	if (subject->tried_block_size)
+		lvwc_because(advice, "A cache of %s with %" PRIu32 "-byte blocks takes %s of RAM.",
+			     SIZE(advice->cache_bytes), subject->tried_block_size,
+			     SIZE(subject->tried_ram_bytes));
+	if (grows_sectors)
+		lvwc_because(advice,
+			     "Nothing is seen to need the volume's %" PRIu32 "-byte sectors, so "
+			     "block_size=auto takes larger ones, which save RAM and shorten every "
+			     "pause. Leave it out if a program may later do direct I/O in less than "
+			     "4 KiB.",
+			     subject->sector_size);
+	recommend_attach(advice, grows_sectors);
 }
 
 static bool speaks_against_a_cache(struct lvwc_advice *advice)

@@ -9,8 +9,6 @@
 #include "core/clock.h"
 #include "core/log.h"
 #include "dm/query.h"
-#include "dm/udev.h"
-#include "format/contents/read_timing.h"
 #include "format/metadata/import.h"
 #include "format/metadata/label_scan.h"
 #include "format/metadata/names.h"
@@ -22,12 +20,24 @@
 #include "system/device/ram.h"
 #include "system/device/stack.h"
 #include "system/lvm/config_load.h"
+#include "advise/examine.h"
+#include "dm/mapping.h"
+#include "execute/result.h"
+#include "service/deep_queue.h"
 
 #define DEFAULT_DURATION_MS 10000
 #define SLICE_MS 250
-#define TIMED_READS LVWC_DEEPEST_READ_QUEUE
-#define READ_BYTES 4096
-#define SCATTER 2654435761U
+
+struct devices {
+	struct lvwc_dm_device own;  /* with the volume's own table */
+	struct lvwc_dm_device used; /* by applications; above the other if it has snapshots */
+};
+
+struct reading {
+	struct lvwc_activity activity;
+	struct lvwc_io_counters own;
+	struct lvwc_io_counters cachevol;
+};
 
 static int check_type(const struct lvwc_lv *lv, const char *volume)
 {
@@ -64,10 +74,29 @@ static void find_obstacle(const struct lvwc_lv *lv, dev_t device, struct lvwc_su
 			    "the volume %s, and GRUB cannot read a writecache", grub.evidence);
 }
 
+static int find_snapshots(const struct lvwc_lv *origin, struct lvwc_subject *subject,
+			  struct devices *devices)
+{
+	char uuid[LVWC_UUID_SIZE];
+
+	devices->used = devices->own;
+	lvwc_vg_foreach_lv(lv, origin->vg)
+		if (strcmp(lvwc_lv_type(lv), "snapshot") == 0 &&
+		    lvwc_lv_link(lv, "origin") == origin && lvwc_lv_link(lv, "cow_store"))
+			lvwc_append(subject->snapshots, sizeof(subject->snapshots), "%s%s/%s",
+				    subject->snapshots[0] ? " and " : "", lv->vg->name,
+				    lvwc_lv_link(lv, "cow_store")->name);
+	if (!subject->snapshots[0])
+		return 0;
+	lvwc_role_uuid(uuid, origin->vg, origin->id, LVWC_ROLE_TOP);
+	return lvwc_dm_find_uuid(origin->vg->ctx, uuid, &devices->used);
+}
+
 static int find_subject(struct lvwc_ctx *ctx, const char *volume, struct lvwc_subject *subject,
-			struct lvwc_dm_device *device)
+			struct devices *devices)
 {
 	LVWC_AUTO(lvwc_vg_release) struct lvwc_vg *vg = NULL;
+	struct lvwc_dm_device *device = &devices->own;
 	uint64_t sector_size = LVWC_SECTOR;
 	const struct lvwc_lv *bearer;
 	struct lvwc_volume_name name;
@@ -104,81 +133,35 @@ static int find_subject(struct lvwc_ctx *ctx, const char *volume, struct lvwc_su
 	subject->cachevol_is_linear = subject->cached &&
 				      lvwc_lv_is_linear_or_striped(lvwc_cached_cachevol(bearer)) &&
 				      lvwc_lv_stripe_count(lvwc_cached_cachevol(bearer)) == 1;
-	return 0;
+	return find_snapshots(bearer, subject, devices);
 }
 
-static int take_reading(struct lvwc_ctx *ctx, const struct lvwc_dm_device *device,
-			struct lvwc_subject *subject, struct lvwc_activity *reading)
+static int take_reading(struct lvwc_ctx *ctx, const struct devices *devices,
+			struct lvwc_subject *subject, struct reading *reading)
 {
+	const struct lvwc_dm_device *device = &devices->own;
 	struct lvwc_instance instance;
 	int cached = lvwc_dm_instance(ctx, device, &instance);
 
 	if (cached < 0)
 		return cached;
-	lvwc_activity_read(device->number, cached ? &instance : NULL, reading);
-	if (!reading->has_io || cached != subject->cached)
+	*reading = (struct reading){ 0 };
+	lvwc_activity_read(devices->used.number, cached ? &instance : NULL, &reading->activity);
+	lvwc_sysfs_io_counters(device->number, &reading->own);
+	if (!reading->activity.has_io || cached != subject->cached)
 		return lvwc_fail(ctx, -EAGAIN,
 				 "%s was deactivated, or a cache came or went, during the watch; "
 				 "run this again",
 				 subject->volume);
-	if (cached)
+	if (cached) {
 		lvwc_facts_from_instance(ctx, device, &instance, &subject->cache);
+		lvwc_sysfs_io_counters(instance.line.cache, &reading->cachevol);
+		subject->is_sorted |=
+			subject->cache.pass_running || lvwc_queues_are_deep(instance.line.origin);
+	}
 	subject->rotates = lvwc_sysfs_number(cached ? instance.line.origin : device->number,
 					     "queue/rotational");
 	return 0;
-}
-
-/* A cache with room may leave its origin idle, and then only reads can show how fast that is. */
-static int time_origin(struct lvwc_ctx *ctx, dev_t number, struct lvwc_load *load)
-{
-	LVWC_AUTO(lvwc_volume_release) struct lvwc_volume *origin = NULL;
-	const unsigned depth = (unsigned)LVWC_MIN(
-		LVWC_MAX(load->total.volume.write_ms / LVWC_MAX(load->total.ms, 1), 1),
-		LVWC_DEEPEST_READ_QUEUE);
-	struct lvwc_range ranges[2 * TIMED_READS];
-	struct lvwc_dm_device device;
-	double warm_up_ms = 0;
-	double ms = 0;
-	int fd;
-
-	LVWC_TRY(lvwc_dm_find_number(ctx, number, &device));
-	if ((fd = lvwc_dm_open(ctx, &device, false)) < 0)
-		return fd;
-	LVWC_TRY(lvwc_volume_open_fd(ctx, device.name, fd, &origin));
-	for (size_t i = 0; i < LVWC_COUNT(ranges); i++)
-		ranges[i] = (struct lvwc_range){
-			(lvwc_now_ms() + i) * SCATTER %
-				LVWC_MAX(lvwc_volume_bytes(origin) / READ_BYTES, 1) * READ_BYTES,
-			READ_BYTES
-		};
-	/* A disk that has been idle may be asleep, or be allowed a burst. */
-	LVWC_TRY(lvwc_time_reads(ctx, origin, ranges, TIMED_READS, depth, &warm_up_ms));
-	LVWC_TRY(lvwc_time_reads(ctx, origin, ranges + TIMED_READS, TIMED_READS, depth, &ms));
-	load->origin_read_ms = ms * depth / TIMED_READS;
-	return 0;
-}
-
-static void examine_origin(struct lvwc_ctx *ctx, const struct lvwc_dm_device *device,
-			   struct lvwc_advice *advice)
-{
-	struct lvwc_subject *subject = &advice->subject;
-	struct lvwc_instance instance;
-	const struct lvwc_table_line *line = &instance.line;
-	struct lvwc_exposure exposure;
-
-	if (lvwc_dm_instance(ctx, device, &instance) != 1)
-		return;
-	lvwc_read_exposure(ctx, line, LVWC_PROBE_FULLY, &exposure);
-	lvwc_foreach_fault(fault, exposure.as_stock & ~exposure.accepted)
-		subject->kernel_fault = lvwc_fault_describe(fault, &exposure.verdicts[fault]);
-	if (!lvwc_stack_find_disk(line->origin, line->cache, false))
-		lvwc_stack_node(lvwc_stack_find_disk(line->origin, line->cache, true),
-				subject->shared_disk, sizeof(subject->shared_disk));
-	else if (advice->load.total.volume.write_sectors &&
-		 !lvwc_load_shows_origin(&advice->load) && !instance.status.error &&
-		 !lvwc_stack_is_suspended(line->origin) &&
-		 time_origin(ctx, line->origin, &advice->load) < 0)
-		lvwc_verbose(ctx, "%s", lvwc_ctx_error(ctx));
 }
 
 /* That opens every disk that might do, so it waits until the advice is known to need one. */
@@ -220,6 +203,23 @@ static int check_kernel(struct lvwc_ctx *ctx, const struct lvwc_place *place)
 	return 0;
 }
 
+/* The advice is made again, with the block size that an attach would choose and its cost. */
+static int try_attach(struct lvwc_ctx *ctx, struct lvwc_advice *advice,
+		      const struct lvwc_change_options *options)
+{
+	struct lvwc_subject *subject = &advice->subject;
+	struct lvwc_plan *plan;
+	int rc = lvwc_attach(ctx, subject->volume, options, &plan);
+
+	if (rc == 0) {
+		subject->tried_block_size = plan->block_size;
+		subject->tried_ram_bytes = plan->index_bytes;
+		lvwc_advice_decide(advice);
+	}
+	lvwc_plan_free(plan);
+	return rc;
+}
+
 /* The command must work as it is printed, and a dry run fails wherever it would. */
 static void try_command(struct lvwc_ctx *ctx, struct lvwc_advice *advice)
 {
@@ -230,7 +230,7 @@ static void try_command(struct lvwc_ctx *ctx, struct lvwc_advice *advice)
 		.struct_size = sizeof(options),
 		.test = true,
 		.preset = advice->preset,
-		.settings = strstr(advice->command, automatic[0]) ? automatic : NULL,
+		.settings = subject->cached ? NULL : automatic,
 		.cachedevices = devices,
 		.cachesize = advice->cache_bytes,
 		.partition = subject->place.is_divided,
@@ -244,9 +244,10 @@ static void try_command(struct lvwc_ctx *ctx, struct lvwc_advice *advice)
 	rc = subject->obstacle[0] ? lvwc_fail(ctx, -EOPNOTSUPP, "%s", subject->obstacle)
 				  : check_kernel(ctx, &subject->place);
 	/* A move within its mode is allowed on any kernel, which the dry run knows. */
-	if (subject->cached || (rc == 0 && !subject->has_dm_cache))
-		rc = (subject->cached ? lvwc_replace : lvwc_attach)(ctx, subject->volume, &options,
-								    NULL);
+	if (subject->cached)
+		rc = lvwc_replace(ctx, subject->volume, &options, NULL);
+	else if (rc == 0 && !subject->has_dm_cache)
+		rc = try_attach(ctx, advice, &options);
 	ctx->log = log;
 	if (rc == 0 || rc == -EINTR)
 		return;
@@ -254,21 +255,25 @@ static void try_command(struct lvwc_ctx *ctx, struct lvwc_advice *advice)
 	lvwc_because(advice, "That cache would be refused for now: %s.", lvwc_ctx_error(ctx));
 }
 
-static int watch(struct lvwc_ctx *ctx, const struct lvwc_dm_device *device, uint64_t duration_ms,
+static int watch(struct lvwc_ctx *ctx, const struct devices *devices, uint64_t duration_ms,
 		 struct lvwc_advice *advice)
 {
 	struct lvwc_subject *subject = &advice->subject;
-	struct lvwc_activity before;
-	struct lvwc_activity after;
+	struct reading before;
+	struct reading after;
 
-	LVWC_TRY(take_reading(ctx, device, subject, &before));
+	LVWC_TRY(take_reading(ctx, devices, subject, &before));
 	lvwc_notice(ctx, "watching %s for %s", subject->volume,
 		    lvwc_format_duration(duration_ms).text);
 	while (advice->load.total.ms < duration_ms && !ctx->interrupted) {
 		lvwc_sleep_ms(LVWC_MIN(SLICE_MS, duration_ms - advice->load.total.ms));
-		LVWC_TRY(take_reading(ctx, device, subject, &after));
-		lvwc_load_add_slice(&advice->load, &before, &after,
+		LVWC_TRY(take_reading(ctx, devices, subject, &after));
+		lvwc_load_add_slice(&advice->load, &before.activity, &after.activity,
 				    subject->cached ? &subject->cache.status : NULL);
+		/* The kernel keeps these times in 32 bits. */
+		advice->load.inner_write_ms += (uint32_t)(after.own.write_ms - before.own.write_ms);
+		advice->load.cachevol_write_ms +=
+			(uint32_t)(after.cachevol.write_ms - before.cachevol.write_ms);
 		before = after;
 	}
 	return 0;
@@ -279,21 +284,21 @@ int lvwc_advise(struct lvwc_ctx *ctx, const char *volume, const struct lvwc_advi
 {
 	LVWC_AUTO(lvwc_free_release) struct lvwc_advice *advice = calloc(1, sizeof(*advice));
 	struct lvwc_advise_options ours;
-	struct lvwc_dm_device device = { 0 };
+	struct devices devices = { 0 };
 	sig_atomic_t interrupted;
 	int rc = 0;
 
 	if (!advice)
 		return lvwc_fail_memory(ctx);
 	LVWC_TRY(lvwc_copy_options(ctx, &ours, sizeof(ours), options));
-	LVWC_TRY(find_subject(ctx, volume, &advice->subject, &device));
-	LVWC_TRY(watch(ctx, &device, ours.duration_ms ? ours.duration_ms : DEFAULT_DURATION_MS,
+	LVWC_TRY(find_subject(ctx, volume, &advice->subject, &devices));
+	LVWC_TRY(watch(ctx, &devices, ours.duration_ms ? ours.duration_ms : DEFAULT_DURATION_MS,
 		       advice));
 
 	/* An interrupt has only ended the watch. */
 	interrupted = ctx->interrupted;
 	ctx->interrupted = 0;
-	examine_origin(ctx, &device, advice);
+	lvwc_examine_cache(ctx, &devices.own, advice);
 	lvwc_advice_decide(advice);
 	if (advice->needs_place && (rc = decide_with_place(ctx, advice)) == 0)
 		try_command(ctx, advice);

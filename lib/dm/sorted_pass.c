@@ -3,6 +3,7 @@
 
 #include <inttypes.h>
 #include <poll.h>
+#include <sched.h>
 #include <signal.h>
 #include <string.h>
 #include <sys/file.h>
@@ -114,6 +115,20 @@ static void count_pass(const struct keeper *keeper)
 	lvwc_run_flag_set(keeper->ctx, LVWC_RUN_FLAG_PASSES, keeper->device, count.text);
 }
 
+/*
+ * When a pass ends, the kernel's worker begins a second sweep unless the sender runs first. It does
+ * if the worker is on its CPU, as an idle one will be, and the kernel lets it take that CPU over.
+ */
+static void get_ahead_of_worker(void)
+{
+	cpu_set_t here;
+
+	CPU_ZERO(&here);
+	CPU_SET((size_t)sched_getcpu(), &here);
+	sched_setaffinity(0, sizeof(here), &here);
+	sched_setscheduler(0, SCHED_FIFO, &(struct sched_param){ .sched_priority = 1 });
+}
+
 /* The sender sleeps in the kernel for the whole pass, so its parent keeps watch. */
 static int keep_pass(struct keeper *keeper)
 {
@@ -125,6 +140,7 @@ static int keep_pass(struct keeper *keeper)
 	if (pipe(ends) < 0 || (sender = fork()) < 0)
 		return -errno;
 	if (sender == 0) {
+		get_ahead_of_worker();
 		rc = lvwc_dm_message(keeper->ctx, keeper->device, "flush");
 		_exit(write(ends[1], &rc, sizeof(rc)) < 0);
 	}

@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "core/json.h"
+#include "plan/drain/pause.h"
 #include "report/settings_json.h"
 
 struct lvwc_plan *lvwc_result_new(void)
@@ -100,6 +101,7 @@ static struct json_object *outline_json(const struct lvwc_outline *outline)
 void lvwc_result_add_round(struct lvwc_plan *plan, const struct lvwc_round *round)
 {
 	const struct lvwc_outcome *outcome = &round->outcome;
+	const struct lvwc_outline *after = &outcome->after;
 
 	lvwc_format(plan->volume, sizeof(plan->volume), "%s", round->volume);
 	plan->questions |= round->question_kinds;
@@ -121,7 +123,12 @@ void lvwc_result_add_round(struct lvwc_plan *plan, const struct lvwc_round *roun
 		plan->began_uncached = !round->before.cached;
 	}
 	json_object_put(plan->after);
-	plan->after = outline_json(&outcome->after);
+	plan->after = outline_json(after);
+	plan->block_size = after->cached ? after->settings.block_size : 0;
+	if (plan->block_size)
+		plan->index_bytes =
+			lvwc_index_bytes(lvwc_empty_index(&after->cachevol, &after->settings).blocks,
+					 after->cachevol.mode);
 }
 
 const char *lvwc_plan_failure(const struct lvwc_plan *plan)

@@ -15,8 +15,9 @@ struct lvwc_writeback_options {
 };
 
 /*
- * Runs sorted passes until lvwc_ctx_interrupt(), and then gives 0. A pass that is under way goes on
- * in processes of its own. `options` may be NULL.
+ * Sorts writeback until lvwc_ctx_interrupt(), and then gives 0. A pass that is under way goes on in
+ * processes of its own. A child process keeps each deep queue, and calls the log function there.
+ * `options` may be NULL.
  */
 LVWC_EXPORT int lvwc_writeback(struct lvwc_ctx *ctx, const struct lvwc_writeback_options *options);
 

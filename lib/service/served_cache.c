@@ -2,6 +2,7 @@
 #include "service/served_cache.h"
 
 #include <string.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include "core/clock.h"
@@ -9,17 +10,22 @@
 #include "dm/flush_pass.h"
 #include "dm/query.h"
 #include "dm/sorted_pass.h"
-#include "dm/udev.h"
-#include "format/cache/backlog.h"
+#include "dm/samples.h"
+#include "format/contents/read_timing.h"
 #include "format/metadata/lock.h"
 #include "plan/drain/pass_rules.h"
 #include "system/device/presence.h"
 #include "system/device/stack.h"
 #include "system/device/sysfs.h"
+#include "service/deep_queue.h"
+#include "service/sorter.h"
 
 /* Reading the backlog in vain takes at most one part in this many of the time. */
 #define REST_FACTOR 200
 #define LEAST_REST_MS 3000
+#define MEASURED_PLACES 8192
+#define MOST_WRITEBACK_SHARE 0.75
+#define LEAST_SLOWNESS 0.25
 #define SHORTEST_TELLING_PASS_MS 1000
 /* A pass on a disk that was busy with something else must not rule out passes for good. */
 #define FORGET_PACE_MS 600000
@@ -60,6 +66,12 @@ static uint64_t written_sectors(dev_t origin)
 	return counters.write_sectors;
 }
 
+static void learn(struct lvwc_served_cache *served, double slowness)
+{
+	served->slowness = LVWC_MAX(slowness, LEAST_SLOWNESS);
+	served->learnt_ms = lvwc_now_ms();
+}
+
 static struct lvwc_pass_facts facts_of(struct lvwc_served_cache *served,
 				       const struct lvwc_cache_status *cache, uint64_t max_pass_ms)
 {
@@ -73,7 +85,7 @@ static struct lvwc_pass_facts facts_of(struct lvwc_served_cache *served,
 	    cache->totals.volume.in_flight)
 		served->busy_ms = lvwc_now_ms();
 	if (!served->learnt_ms || lvwc_now_ms() - served->learnt_ms > FORGET_PACE_MS)
-		served->slowness = 1;
+		served->slowness = 0;
 	lvwc_setting_effective(&facts->settings, LVWC_SETTING_HIGH_WATERMARK, facts->mode, &high);
 	lvwc_activity_rate(recent, LVWC_RATE_WRITE_BYTES, &rate);
 	return (struct lvwc_pass_facts){
@@ -91,25 +103,32 @@ static struct lvwc_pass_facts facts_of(struct lvwc_served_cache *served,
 static int read_backlog(struct lvwc_ctx *ctx, struct lvwc_served_cache *served,
 			const struct lvwc_instance *instance)
 {
-	LVWC_AUTO(lvwc_volume_release) struct lvwc_volume *volume = NULL;
 	uint64_t start = lvwc_now_ms();
-	struct lvwc_dm_device cache;
-	int rc;
+	int rc = lvwc_sample_backlog(ctx, served->volume, instance, &served->backlog);
 
-	LVWC_TRY(lvwc_dm_find_number(ctx, instance->line.cache, &cache));
-	rc = cache.exists ? lvwc_dm_open(ctx, &cache, false)
-			  : lvwc_fail(ctx, -ENXIO, "its cache is not an LV");
-	LVWC_TRY(rc < 0 ? rc : lvwc_volume_open_fd(ctx, cache.name, rc, &volume));
-	rc = lvwc_image_backlog(
-		ctx,
-		&(struct lvwc_image){
-			.name = served->volume,
-			.cache = volume,
-			.start_sector = instance->line.settings.value[LVWC_SETTING_START_SECTOR] },
-		&served->backlog);
 	served->rest_until_ms =
 		lvwc_now_ms() + LVWC_MAX(LEAST_REST_MS, REST_FACTOR * (lvwc_now_ms() - start));
 	return rc;
+}
+
+/* Reads in a pass's order stand in for its writes. The kernel's writeback takes a share meanwhile. */
+static int measure_pace(struct lvwc_ctx *ctx, struct lvwc_served_cache *served,
+			const struct lvwc_io_counters *recent)
+{
+	const struct lvwc_reads reads = { 4096, LVWC_DEEPEST_READ_QUEUE, MEASURED_PLACES };
+	const uint64_t sectors = written_sectors(served->origin);
+	const uint64_t start = lvwc_now_ms();
+	double share = 0;
+	double ms;
+
+	LVWC_TRY(lvwc_sample_reads(ctx, served->origin, reads, &ms));
+	if (recent->write_sectors)
+		share = (double)((written_sectors(served->origin) - sectors) * recent->busy_ms) /
+			(double)(recent->write_sectors * (lvwc_now_ms() - start + 1));
+	ms *= 1 - LVWC_MIN(share, MOST_WRITEBACK_SHARE);
+	learn(served, ms / LVWC_TIMED_READS / LVWC_SEEK_MS);
+	served->rest_until_ms = 0;
+	return 0;
 }
 
 static int start_pass(struct lvwc_ctx *ctx, struct lvwc_served_cache *served,
@@ -117,6 +136,7 @@ static int start_pass(struct lvwc_ctx *ctx, struct lvwc_served_cache *served,
 		      int lock)
 {
 	uint64_t expected = lvwc_pass_expected_ms(facts, &served->backlog);
+	uint64_t longest = lvwc_pass_longest_ms(facts, &served->backlog);
 	struct lvwc_text size = lvwc_format_size(served->backlog.bytes);
 	int result;
 
@@ -124,6 +144,11 @@ static int start_pass(struct lvwc_ctx *ctx, struct lvwc_served_cache *served,
 		return HOLD_BACK(ctx, served,
 				 "a pass over its %s would take about %s, which is more than "
 				 "--max-pass allows",
+				 size.text, lvwc_format_duration(expected).text);
+	if (longest > facts->max_pass_ms)
+		return HOLD_BACK(ctx, served,
+				 "a pass over its %s would take about %s, but the kernel may go on "
+				 "with what is written meanwhile, for more than --max-pass allows",
 				 size.text, lvwc_format_duration(expected).text);
 	served->started_ms = lvwc_now_ms();
 	served->started_sectors = written_sectors(served->origin);
@@ -140,8 +165,8 @@ static int start_pass(struct lvwc_ctx *ctx, struct lvwc_served_cache *served,
 }
 
 /* The reading is older than the lock, so everything that matters is looked at again under it. */
-static int try_pass(struct lvwc_ctx *ctx, struct lvwc_served_cache *served, const char *dm_name,
-		    const struct lvwc_pass_facts *facts)
+static int try_pass(struct lvwc_ctx *ctx, struct lvwc_served_cache *served,
+		    const struct lvwc_cache_status *cache, const struct lvwc_pass_facts *facts)
 {
 	LVWC_AUTO(lvwc_fd_release) int lock = lvwc_lock_vg_for_handing_on(ctx, served->name.vg);
 	struct lvwc_instance instance;
@@ -154,7 +179,7 @@ static int try_pass(struct lvwc_ctx *ctx, struct lvwc_served_cache *served, cons
 					  "dmeventd may need the lock of volume group %s to extend "
 					  "a snapshot or a pool",
 					  served->name.vg);
-	LVWC_TRY(lvwc_dm_find_name(ctx, dm_name, &device));
+	LVWC_TRY(lvwc_dm_find_name(ctx, cache->device, &device));
 	rc = device.live_table ? lvwc_dm_instance(ctx, &device, &instance) : 0;
 	if (rc <= 0)
 		return rc;
@@ -177,9 +202,41 @@ static int try_pass(struct lvwc_ctx *ctx, struct lvwc_served_cache *served, cons
 		return HOLD_BACK(ctx, served, "another pass is running");
 	served->origin = instance.line.origin;
 	LVWC_TRY(read_backlog(ctx, served, &instance));
-	return lvwc_pass_would_help(facts, &served->backlog)
-		       ? start_pass(ctx, served, &device, facts, lock)
-		       : 0;
+	if (!lvwc_pass_would_help(facts, &served->backlog))
+		return 0;
+	if (facts->slowness > 0)
+		return start_pass(ctx, served, &device, facts, lock);
+	/* A read of a failing disk can take very long. The next reading goes on from here. */
+	lvwc_fd_release(&lock);
+	return measure_pace(ctx, served, &cache->recent.origin);
+}
+
+void lvwc_served_cache_end_sorter(struct lvwc_ctx *ctx, struct lvwc_served_cache *served,
+				  bool waits)
+{
+	int status = 0;
+
+	if (!served->sorter ||
+	    TEMP_FAILURE_RETRY(waitpid(served->sorter, &status, waits ? 0 : WNOHANG)) == 0)
+		return;
+	served->sorter = 0;
+	served->is_tidy = !WIFSIGNALED(status);
+	lvwc_queues_recover(ctx);
+}
+
+static int start_sorter(struct lvwc_ctx *ctx, struct lvwc_served_cache *served,
+			const struct lvwc_cache_status *cache)
+{
+	const bool waits = lvwc_writers_wait(&cache->recent, &cache->facts.status);
+	const bool may_be_untidy =
+		!served->is_tidy && cache->facts.settings.given[LVWC_SETTING_NOFUA];
+	pid_t sorter;
+
+	if (served->sorter || cache->facts.mode != LVWC_MODE_PMEM || !(waits || may_be_untidy))
+		return 0;
+	sorter = lvwc_sorter_start(ctx, cache, !waits);
+	served->sorter = LVWC_MAX(sorter, 0);
+	return LVWC_MIN(sorter, 0);
 }
 
 void lvwc_served_cache_consider(struct lvwc_ctx *ctx, struct lvwc_served_cache *served,
@@ -189,10 +246,12 @@ void lvwc_served_cache_consider(struct lvwc_ctx *ctx, struct lvwc_served_cache *
 	int rc;
 
 	served->has_failed |= cache->facts.status.error != 0;
-	if (served->result >= 0 || lvwc_now_ms() < served->rest_until_ms ||
-	    !lvwc_pass_is_due(&facts))
-		return;
-	rc = try_pass(ctx, served, cache->device, &facts);
+	lvwc_served_cache_end_sorter(ctx, served, false);
+	rc = start_sorter(ctx, served, cache);
+	/* A deep queue sorts nearly as well as a pass, and has neither of its hazards. */
+	if (rc == 0 && served->result < 0 && lvwc_now_ms() >= served->rest_until_ms &&
+	    lvwc_pass_is_due(&facts) && !lvwc_queues_are_deep(cache->origin_device))
+		rc = try_pass(ctx, served, cache, &facts);
 	/* A command that has the lock, or waits for it, goes first. */
 	if (rc < 0 && rc != -EAGAIN)
 		(void)HOLD_BACK(ctx, served, "%s", lvwc_ctx_error(ctx));
@@ -220,8 +279,6 @@ void lvwc_served_cache_end_pass(struct lvwc_ctx *ctx, struct lvwc_served_cache *
 	}
 	lvwc_verbose(ctx, "%s: the pass wrote %s in %s", served->volume,
 		     lvwc_format_size(bytes).text, lvwc_format_duration(took).text);
-	if (modelled >= SHORTEST_TELLING_PASS_MS) {
-		served->slowness = LVWC_MAX((double)took / modelled, 0.25);
-		served->learnt_ms = lvwc_now_ms();
-	}
+	if (modelled >= SHORTEST_TELLING_PASS_MS)
+		learn(served, (double)took / modelled);
 }

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* One cache under the writeback service: decides on a pass, starts it, and learns from it. */
+/* One cache under the writeback service: starts its sorter and its passes, and learns from those. */
 #pragma once
 
 #include "report/status/reading.h"
@@ -15,6 +15,8 @@ struct lvwc_served_cache {
 	const char *held_back; /* the format of the reason that was said last, or NULL */
 	double slowness;
 	uint64_t learnt_ms;
+	pid_t sorter; /* or 0 */
+	bool is_tidy; /* No killed sorter can have left its table changed. */
 
 	int result; /* The result of the running pass comes here. It is -1 without one. */
 	dev_t origin;
@@ -23,8 +25,11 @@ struct lvwc_served_cache {
 	struct lvwc_backlog backlog;
 };
 
-/* Starts a pass if the reading calls for one. What stands in the way is said, and is no failure. */
+/* Starts what the reading calls for. What stands in the way is said, and is no failure. */
 void lvwc_served_cache_consider(struct lvwc_ctx *ctx, struct lvwc_served_cache *served,
 				const struct lvwc_cache_status *cache, uint64_t max_pass_ms);
 /* Call this when `result` has become readable. */
 void lvwc_served_cache_end_pass(struct lvwc_ctx *ctx, struct lvwc_served_cache *served);
+/* Collects a sorter that has ended, or with `waits` one that has been told to. */
+void lvwc_served_cache_end_sorter(struct lvwc_ctx *ctx, struct lvwc_served_cache *served,
+				  bool waits);

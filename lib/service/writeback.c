@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The writeback service: follows the caches as they come and go, and gives each its turn. */
 #include <poll.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/wait.h>
@@ -14,6 +15,7 @@
 #include "system/device/sysfs.h"
 #include "system/lvm/config.h"
 #include "system/lvm/config_load.h"
+#include "service/deep_queue.h"
 
 #define DEFAULT_MAX_PASS_MS 60000
 #define READING_MS 1000
@@ -35,6 +37,9 @@ static bool has_names(const struct service *service)
 
 static void drop_absent(struct service *service)
 {
+	for (struct lvwc_served_cache *served = service->caches; served; served = served->next)
+		if (!served->is_present && served->sorter)
+			kill(served->sorter, SIGTERM);
 	for (struct lvwc_served_cache **at = &service->caches; *at;) {
 		struct lvwc_served_cache *served = *at;
 
@@ -49,6 +54,7 @@ static void drop_absent(struct service *service)
 				service->ctx,
 				"%s: the kernel ends its pass, and other commands wait for that",
 				served->volume);
+		lvwc_served_cache_end_sorter(service->ctx, served, true);
 		lvwc_fd_release(&served->result);
 		*at = served->next;
 		free(served);
@@ -150,10 +156,14 @@ static void wait_for_next_reading(struct service *service)
 }
 
 /* A pass runs in an orphan, so as to outlive us. As the first process of a container, we get it. */
-static void reap_orphans(void)
+static void reap_orphans(struct service *service)
 {
-	while (getpid() == 1 && waitpid(-1, NULL, WNOHANG) > 0)
-		continue;
+	pid_t ended;
+
+	while (getpid() == 1 && (ended = waitpid(-1, NULL, WNOHANG)) > 0)
+		for (struct lvwc_served_cache *at = service->caches; at; at = at->next)
+			if (at->sorter == ended)
+				lvwc_served_cache_end_sorter(service->ctx, at, false);
 }
 
 int lvwc_writeback(struct lvwc_ctx *ctx, const struct lvwc_writeback_options *options)
@@ -173,6 +183,7 @@ int lvwc_writeback(struct lvwc_ctx *ctx, const struct lvwc_writeback_options *op
 		return lvwc_fail(ctx, -EPERM,
 				 "global/test in lvm.conf forbids writing back; add --config "
 				 "global/test=0");
+	lvwc_queues_recover(ctx);
 	LVWC_TRY(serve_all(&service));
 	rc = lvwc_dm_available(ctx);
 	if (rc <= 0)
@@ -186,7 +197,7 @@ int lvwc_writeback(struct lvwc_ctx *ctx, const struct lvwc_writeback_options *op
 						: "on a rotating origin");
 	while (!ctx->interrupted) {
 		wait_for_next_reading(&service);
-		reap_orphans();
+		reap_orphans(&service);
 		if (!ctx->interrupted)
 			LVWC_TRY(serve_all(&service));
 	}

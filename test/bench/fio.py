@@ -34,9 +34,9 @@ class Figures:
         return cls(side["total_ios"], side["iops"], side["runtime"] / 1e3, *waits)
 
 
-def scattered(extra: str = "") -> str:
+def scattered(extra: str = "", kind: str = RANDOM_WRITE) -> str:
     """With the same seed, a load would only rewrite what is cached."""
-    return f"{RANDOM_WRITE} --randseed={random.getrandbits(31)} {extra}"
+    return f"{kind} --randrepeat=0 --randseed={random.getrandbits(31)} {extra}"
 
 
 def command(device: str, *jobs: str, seconds: int = 0) -> list[str]:

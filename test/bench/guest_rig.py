@@ -18,6 +18,11 @@ LARGE_CACHE_BYTES = 8 * GIB
 MACHINES = {
     "usual": Machine(memory=3 * GIB, disks=(Disk(4 * GIB, DISK_IOPS),)),
     "rotating": Machine(memory=3 * GIB, disks=(Disk(16 * GIB, rotating=True),)),
+    "terabyte": Machine(
+        memory=3 * GIB,
+        nvdimms=(LARGE_CACHE_BYTES + GIB,),
+        disks=(Disk(1024 * GIB, rotating=True), Disk()),
+    ),
     "server": Machine(
         packages=SERVER_PACKAGES,
         memory=3 * GIB,

@@ -10,7 +10,7 @@ TOOLS = {"lvwc": "lvwc", "stock": "lvm"}
 VOLUME = f"{VG}/data"
 DATA = f"/dev/{VOLUME}"
 BLOCK = 4096
-SERVICE = ("lvwc", "writeback", "-v", "--max-pass", "5min", VOLUME)
+SERVICE = ("lvwc", "writeback", "-v")
 
 
 def create_vg(rig: Rig, *options: str) -> None:
@@ -27,10 +27,10 @@ def create_lv(rig: Rig, name: str, size: int, device: str, *, active: bool = Tru
     return f"/dev/{VG}/{name}"
 
 
-def create_pair(rig: Rig, cache_bytes: int = 0, volume_bytes: int = 0) -> None:
-    """An active `data` on the disk, and an inactive `fast` on pmem."""
+def create_pair(rig: Rig, cache_bytes: int = 0, volume_bytes: int = 0, cache: str = "") -> None:
+    """An active `data` on the disk, and an inactive `fast` on pmem or on `cache`."""
     create_vg(rig)
-    create_lv(rig, "fast", cache_bytes or rig.cache_bytes, rig.pmem[0], active=False)
+    create_lv(rig, "fast", cache_bytes or rig.cache_bytes, cache or rig.pmem[0], active=False)
     create_lv(rig, "data", volume_bytes or 16 * rig.cache_bytes, rig.disk)
 
 

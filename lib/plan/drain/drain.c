@@ -56,6 +56,7 @@ static int plan_stop_caching(struct lvwc_round *round)
 {
 	const struct lvwc_snapshot *now = round->snapshot;
 	struct lvwc_cache_table table = lvwc_running_table(now);
+	uint64_t limit;
 	uint64_t jobs;
 
 	LVWC_TRY(choose_pace(round, &jobs));
@@ -70,6 +71,11 @@ static int plan_stop_caching(struct lvwc_round *round)
 	if (jobs)
 		lvwc_setting_set(&table.settings, LVWC_SETTING_WRITEBACK_JOBS, jobs);
 	lift_job_limit(&table);
+	/* The kernel's own limit hangs too. Only in ssd mode is it needed, to bound the RAM. */
+	lvwc_setting_effective(&table.settings, LVWC_SETTING_WRITEBACK_JOBS, table.mode, &limit);
+	if (!jobs && table.mode == LVWC_MODE_PMEM && limit > 1 &&
+	    lvwc_used_blocks(&now->instance.status) >= limit)
+		lvwc_setting_set(&table.settings, LVWC_SETTING_WRITEBACK_JOBS, 0);
 	lvwc_add_reload(round, &table, "stop caching new writes");
 	return 0;
 }

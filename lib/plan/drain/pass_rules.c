@@ -1,14 +1,12 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "plan/drain/pass_rules.h"
 
-#define SEEK_MS 4.0 /* from one place to the next, in order */
 #define BYTES_A_MS 50000.0
 #define SCATTERED_WRITE_BYTES 4096
 #define IDLE_AFTER_MS 5000
 #define LEAST_BATCH_BYTES LVWC_MIB
 
-/* The share of its places that the backlog fills: 1 for a sequential log. */
-static double density(const struct lvwc_backlog *backlog)
+double lvwc_backlog_density(const struct lvwc_backlog *backlog)
 {
 	uint64_t room = backlog->places * LVWC_PLACE_BYTES;
 
@@ -17,7 +15,7 @@ static double density(const struct lvwc_backlog *backlog)
 
 uint64_t lvwc_backlog_ms(const struct lvwc_backlog *backlog)
 {
-	return (uint64_t)(SEEK_MS * (1 + (double)backlog->places * (1 - density(backlog))) +
+	return (uint64_t)(LVWC_SEEK_MS * (1 + (double)backlog->places * (1 - lvwc_backlog_density(backlog))) +
 			  (double)backlog->bytes / BYTES_A_MS);
 }
 
@@ -29,7 +27,10 @@ static bool is_idle(const struct lvwc_pass_facts *facts)
 /* A larger batch sorts better, but must precede the kernel's own writeback and fit the limit. */
 bool lvwc_pass_is_due(const struct lvwc_pass_facts *facts)
 {
-	double seeks = (double)facts->max_pass_ms / 2 / (SEEK_MS * facts->slowness);
+	/* The origin's pace is measured as soon as there is anything to sort. */
+	double seeks = facts->slowness > 0
+			       ? (double)facts->max_pass_ms / 2 / (LVWC_SEEK_MS * facts->slowness)
+			       : 0;
 	uint64_t batch =
 		LVWC_MIN(facts->high_bytes / 5 * 4, (uint64_t)seeks * SCATTERED_WRITE_BYTES);
 
@@ -40,17 +41,23 @@ bool lvwc_pass_is_due(const struct lvwc_pass_facts *facts)
 
 bool lvwc_pass_would_help(const struct lvwc_pass_facts *facts, const struct lvwc_backlog *backlog)
 {
-	return backlog->bytes > 0 && (is_idle(facts) || density(backlog) < 0.75);
+	return backlog->bytes > 0 && (is_idle(facts) || lvwc_backlog_density(backlog) < LVWC_SEQUENTIAL_DENSITY);
+}
+
+uint64_t lvwc_pass_expected_ms(const struct lvwc_pass_facts *facts,
+			       const struct lvwc_backlog *backlog)
+{
+	return (uint64_t)((double)lvwc_backlog_ms(backlog) * facts->slowness);
 }
 
 /*
  * If what arrives during a pass reaches the high watermark, the kernel may go straight on with a
  * second sweep over all of that. Writers whom a full cache holds back would refill it.
  */
-uint64_t lvwc_pass_expected_ms(const struct lvwc_pass_facts *facts,
-			       const struct lvwc_backlog *backlog)
+uint64_t lvwc_pass_longest_ms(const struct lvwc_pass_facts *facts,
+			      const struct lvwc_backlog *backlog)
 {
-	double first_ms = (double)lvwc_backlog_ms(backlog) * facts->slowness;
+	double first_ms = (double)lvwc_pass_expected_ms(facts, backlog);
 	double total = (double)facts->total_bytes;
 	double arriving = LVWC_MIN((double)facts->write_rate * first_ms / 1000, total);
 

@@ -1,14 +1,18 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
-"""What the writeback service costs: a sequential log, and commands that arrive in mid-pass."""
+"""What the writeback service costs: a log, its estimates, and the waits that a pass causes."""
 
+import re
 from collections import defaultdict
+
+from harness import GIB
 
 from .. import fio, volumes
 from ..held_writes import under_writer
 from ..results import Report, Samples, Table
-from ..rig import VG, Rig
+from ..rig import Rig
 from ..schedule import Schedule
 from ..volumes import DATA, VOLUME
+from .rotating import READER
 
 WRITER = "--size=256k --rate_iops=50"
 BACKLOG = 4000
@@ -37,10 +41,37 @@ def _arrive_in_mid_pass(rig: Rig, argv: list[str], *, flooded: bool) -> tuple[fl
         fio.run(rig, DATA, fio.scattered(f"--number_ios={2 * BACKLOG}"))
     outcome = under_writer(rig, WRITER, {"": argv})[""]
     with rig.hurried():
-        rig.run(f"! lvm lvs {VG}/snap || lvm lvremove -y {VG}/snap")
         rig.end_jobs()
         rig.run(volumes.detach())
     return outcome.seconds, outcome.longest_wait
+
+
+def _estimates(rig: Rig) -> Table:
+    """A writer that the kernel's own order could not keep up with, beside a reader."""
+    volumes.create_pair(rig, min(GIB, rig.largest_cache_bytes), rig.largest_volume_bytes)
+    rig.run(volumes.attach())
+    service = rig.start(volumes.SERVICE)
+    load = fio.start(rig, DATA, fio.scattered("--rate_iops=250"))
+    rig.start(fio.command(DATA, fio.scattered(READER, ""), seconds=600))
+    service.wait_for_output("the pass wrote", timeout=300)
+    said = service.poll().stderr
+    writes = fio.stop(load)[0]
+    table = Table(["The first pass", "Expected", "Took", "Longest write, s"])
+    size, expected = re.findall(r"starting a pass over (.*), for about (.*)", said)[0]
+    table.add(size, expected, re.findall(r"wrote .* in (.*)", said)[0], writes.longest_ms / 1000)
+    volumes.drop_cache(rig)
+    return table
+
+
+def _flush_in_ssd_mode(rig: Rig, ssd: str) -> Table:
+    volumes.create_pair(rig, rig.cache_bytes // 2, rig.largest_volume_bytes, ssd)
+    rig.run(volumes.attach())
+    fio.run(rig, DATA, fio.scattered(f"--number_ios={volumes.fill(rig).total}"))
+    job = fio.scattered("--size=64m", "")
+    outcome = under_writer(rig, job, {"": ["lvwc", "flush", VOLUME]})[""]
+    table = Table(["A full cache in ssd mode", "The command, s", "Longest write, s"])
+    table.add("lvwc flush", outcome.seconds, outcome.longest_wait)
+    return table
 
 
 def run(rig: Rig, schedule: Schedule) -> Report:
@@ -54,7 +85,6 @@ def run(rig: Rig, schedule: Schedule) -> Report:
     commands = {
         "Stock lvextend": extend,
         "Stock lvextend, the cache filling meanwhile": extend,
-        "Stock snapshot": ["lvm", "lvcreate", "-s", "-n", "snap", "-L32M", VOLUME, rig.disk],
         "lvwc's detach": volumes.detach(),
     }
     took: dict[str, Samples] = defaultdict(Samples)
@@ -66,4 +96,5 @@ def run(rig: Rig, schedule: Schedule) -> Report:
     table = Table(["In mid-pass", "The command, s", "Longest write, s"])
     for name in commands:
         table.add(name, took[name], waits[name])
-    return Report([log, table])
+    flushes = [_flush_in_ssd_mode(rig, ssd) for ssd in rig.ssds]
+    return Report([log, table, _estimates(rig), *flushes])

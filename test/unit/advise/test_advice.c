@@ -15,6 +15,13 @@ struct pattern {
 	uint64_t origin_writes, waits;
 };
 
+/* What the next call of advise() also sees. */
+static struct more {
+	uint64_t distinct_blocks; /* that the writes choose from; 0 leaves the fill as it is */
+	uint64_t flushes;         /* in each slice */
+	unsigned inner_percent, cachevol_percent; /* of the time of writes */
+} more;
+
 static struct lvwc_subject uncached(void)
 {
 	return (struct lvwc_subject){ .volume = "vg/data",
@@ -43,6 +50,7 @@ static struct lvwc_subject cached(uint64_t high_watermark)
 static struct lvwc_advice *advise(struct lvwc_subject subject, struct pattern pattern)
 {
 	struct lvwc_advice *advice = dm_pool_zalloc(pool, sizeof(*advice));
+	struct lvwc_status_line *status = &subject.cache.status;
 	struct lvwc_activity now = { .has_io = true, .has_counters = subject.cached };
 
 	advice->subject = subject;
@@ -59,11 +67,21 @@ static struct lvwc_advice *advise(struct lvwc_subject subject, struct pattern pa
 			now.origin.writes += pattern.origin_writes;
 			now.origin.write_sectors += pattern.origin_writes * 8;
 			now.origin.busy_ms += pattern.origin_writes * ORIGIN_MS;
+			now.origin.write_ms += more.flushes ? pattern.write_ms : 0;
 			now.counters[LVWC_COUNTER_WRITES_BLOCKED] += pattern.waits;
+			now.counters[LVWC_COUNTER_FLUSHES] += more.flushes;
+			if (more.distinct_blocks)
+				status->free_blocks -=
+					pattern.writes - pattern.origin_writes -
+					pattern.writes * lvwc_used_blocks(status) /
+						more.distinct_blocks;
 		}
 		lvwc_load_add_slice(&advice->load, &before, &now,
-				    subject.cached ? &subject.cache.status : NULL);
+				    subject.cached ? status : NULL);
 	}
+	advice->load.inner_write_ms = now.volume.write_ms * more.inner_percent / 100;
+	advice->load.cachevol_write_ms = now.volume.write_ms * more.cachevol_percent / 100;
+	memset(&more, 0, sizeof(more));
 	lvwc_advice_decide(advice);
 	return advice;
 }
@@ -88,11 +106,18 @@ static void small_sectors_and_rotating_disks_get_their_commands(void **state)
 
 	(void)state;
 	small.sector_size = 512;
+	small.tried_block_size = 4096;
 	assert_has(lvwc_advice_command(advise(small, slow_log)), "--cachesettings block_size=auto");
+	small.tried_block_size = 512;
+	small.tried_ram_bytes = 137 * LVWC_MIB;
+	assert_null(strstr(lvwc_advice_json(advise(small, slow_log)), "block_size=auto"));
+	assert_has(lvwc_advice_json(advise(small, slow_log)), "512-byte blocks takes 137 MiB");
 	assert_null(lvwc_advice_command(advise(full, scattered)));
 	full.rotates = true;
-	assert_has(lvwc_advice_command(advise(full, scattered)), "lvwc writeback --max-pass 5min ");
-	full.cache.pass_running = true;
+	assert_string_equal(advise(full, scattered)->command, "lvwc writeback vg/data");
+	lvwc_format(full.no_deep_queue, sizeof(full.no_deep_queue), "it is shared");
+	assert_has(lvwc_advice_command(advise(full, scattered)), "writeback --max-pass 22min ");
+	full.is_sorted = true;
 	assert_null(lvwc_advice_command(advise(full, scattered)));
 }
 
@@ -130,6 +155,51 @@ static void each_load_gets_its_verdict(void **state)
 							     : uncached(),
 				     cases[i].load),
 			      cases[i].recommend, cases[i].pattern);
+}
+
+static void a_cache_that_is_filling_is_told_when_and_what_then(void **state)
+{
+	/* 8,000 blocks a second come in, and 200 leave. */
+	const struct pattern flood = { SLICES, 2000, 4096, 10, 0, 0, 50, 0 };
+	struct lvwc_subject subject = cached(10);
+	struct lvwc_advice *advice;
+
+	(void)state;
+	subject.cache.status.free_blocks = subject.cache.status.total_blocks;
+	more.distinct_blocks = UINT64_MAX;
+	advice = advise(subject, flood);
+	assert_int_equal((int)advice->full_in_seconds, 23);
+	assert_int_equal((int)advice->writes_when_full, 200);
+	assert_advice(advice, "true", "filling");
+
+	more.distinct_blocks = 100000;
+	assert_advice(advise(subject, flood), "true", "absorbed");
+}
+
+static void what_writers_wait_for_beside_the_cache_is_named(void **state)
+{
+	const struct pattern slow = { SLICES, 10, 4096, 245, 0, 0, 0, 0 };
+	struct lvwc_subject copied = cached(50);
+	struct lvwc_subject on_ssd = cached(50);
+	struct lvwc_advice *advice;
+
+	(void)state;
+	lvwc_format(copied.snapshots, sizeof(copied.snapshots), "vg/snap");
+	more.inner_percent = 1;
+	advice = advise(copied, slow);
+	assert_has(advice->summary, "vg/snap");
+	assert_advice(advice, "false", "snapshot");
+	more.inner_percent = 90;
+	assert_advice(advise(copied, slow), "null", "unmeasured");
+
+	on_ssd.cache.mode = LVWC_MODE_SSD;
+	more = (struct more){ .flushes = 5, .inner_percent = 100, .cachevol_percent = 5 };
+	advice = advise(on_ssd, slow);
+	assert_string_equal(advice->command,
+			    "lvwc replace --cachedevice /dev/pmem0 --cachesize 1g vg/data");
+	assert_advice(advice, "false", "origin_flushes");
+	more = (struct more){ .flushes = 5, .inner_percent = 100, .cachevol_percent = 90 };
+	assert_advice(advise(on_ssd, slow), "null", "unmeasured");
 }
 
 static void a_log_gets_its_preset_and_a_size(void **state)
@@ -279,6 +349,8 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(each_load_gets_its_verdict),
 		cmocka_unit_test(small_sectors_and_rotating_disks_get_their_commands),
+		cmocka_unit_test(a_cache_that_is_filling_is_told_when_and_what_then),
+		cmocka_unit_test(what_writers_wait_for_beside_the_cache_is_named),
 		cmocka_unit_test(a_log_gets_its_preset_and_a_size),
 		cmocka_unit_test(the_size_stays_within_volume_ram_and_free_room),
 		cmocka_unit_test(overflow_gets_earlier_writeback_before_a_larger_cache),

@@ -65,10 +65,12 @@ enum trait {
 	OLDER_LVM,
 	NEWER_LVM,
 	DIRTY, /* The cache of 4000 blocks holds 2000. */
+	FULL,
 	WRITING_BACK,
 	DRAINING,       /* The cache was sent the message "cleaner". */
 	CLEANER_LOADED, /* Its table has cleaner, as after the switch of a replace. */
 	OTHER_SETTINGS, /* Its table has a max_age that the metadata lacks. */
+	NOFUA_LOADED,   /* Likewise. */
 	FLUSH_PASS,
 	FAILED,
 	ORIGIN_MAPPED, /* These two have a device, whether or not the volume uses it. */

@@ -5,6 +5,7 @@
 #include "plan/ops/check.h"
 #include "plan/ops/flush.h"
 #include "plan/ops/rescue.h"
+#include "plan/ops/fua.h"
 
 static const struct row flush[] = {
 	{ "cached blocks", { ACTIVE, DIRTY }, .steps = "flush", .says = "is now written back" },
@@ -37,6 +38,21 @@ static const struct row cache_again[] = {
 	  .steps = "stop_caching, store_again, switch lv" },
 	{ "a detach has begun", { ACTIVE, DRAINING, CLEANER_STORED }, .steps = "" },
 	{ "deactivated meanwhile", { DIRTY }, .steps = "" },
+};
+
+static const struct row drop_fua[] = {
+	{ "caching", { ACTIVE, DIRTY }, .steps = "switch lv (nofua=1)" },
+	{ "done already", { ACTIVE, NOFUA_LOADED }, .steps = "" },
+	{ "draining", { ACTIVE, DIRTY, DRAINING }, .error = -EBUSY, .says = "not simply caching" },
+	{ "failed", { ACTIVE, DIRTY, FAILED }, .error = -EBUSY, .says = "not simply caching" },
+	{ "a loaded table", { ACTIVE, LOADED }, .error = -EBUSY, .says = "not simply caching" },
+};
+
+static const struct row restore_fua[] = {
+	{ "running with nofua", { ACTIVE, DIRTY, NOFUA_LOADED }, .steps = "switch lv" },
+	{ "refreshed meanwhile", { ACTIVE, DIRTY }, .steps = "" },
+	{ "draining", { ACTIVE, DIRTY, NOFUA_LOADED, DRAINING }, .steps = "" },
+	{ "inactive", { DIRTY }, .steps = "" },
 };
 
 static const struct row check[] = {
@@ -120,6 +136,8 @@ int main(void)
 	static const struct table tables[] = {
 		TABLE(flush, flush, .traits = { CACHED }),
 		TABLE(cache_again, cache_again, .traits = { CACHED }),
+		TABLE(drop_fua, drop_fua, .traits = { CACHED }),
+		TABLE(restore_fua, restore_fua, .traits = { CACHED }),
 		TABLE(check, check, .traits = { 0 }),
 		TABLE(rescue, rescue, .traits = { CACHED }),
 	};

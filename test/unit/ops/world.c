@@ -240,6 +240,10 @@ static void run_cache(struct world *world)
 	lvwc_setting_set(settings, LVWC_SETTING_CLEANER, HAS(CLEANER_LOADED) || HAS(RUNS_ON_SPARE));
 	now->draining =
 		HAS(DRAINING) || HAS(CLEANER_STORED) || settings->given[LVWC_SETTING_CLEANER];
+	if (HAS(FULL))
+		now->instance.status.free_blocks = 0;
+	if (HAS(NOFUA_LOADED))
+		lvwc_setting_set(settings, LVWC_SETTING_NOFUA, 1);
 	if (HAS(OTHER_SETTINGS))
 		lvwc_setting_set(settings, LVWC_SETTING_MAX_AGE, 5000);
 	if (HAS(TEMPORARY)) {

@@ -26,7 +26,7 @@ static void a_pass_comes_before_the_watermark_and_within_the_limit(void **state)
 		uint64_t used_mib;
 		bool is_due;
 	} cases[] = {
-		{ 32, 12, false }, { 32, 13, true }, { 8192, 29, false }, { 8192, 30, true }
+		{ 32, 12, false }, { 32, 13, true }, { 8192, 46, false }, { 8192, 47, true }
 	};
 
 	(void)state;
@@ -35,6 +35,16 @@ static void a_pass_comes_before_the_watermark_and_within_the_limit(void **state)
 
 		assert_int_equal(lvwc_pass_is_due(&facts), cases[i].is_due);
 	}
+}
+
+static void an_unknown_pace_is_measured_while_the_backlog_is_small(void **state)
+{
+	struct lvwc_pass_facts facts = busy(8192, 1);
+
+	(void)state;
+	assert_false(lvwc_pass_is_due(&facts));
+	facts.slowness = 0;
+	assert_true(lvwc_pass_is_due(&facts));
 }
 
 static void an_idle_cache_is_emptied_whatever_it_holds(void **state)
@@ -60,9 +70,9 @@ static void seeks_make_a_pass_long(void **state)
 
 	(void)state;
 	assert_in_range(lvwc_pass_expected_ms(&facts, &sequential), 800, 900);
-	assert_in_range(lvwc_pass_expected_ms(&facts, &scattered), 40000, 41000);
+	assert_in_range(lvwc_pass_expected_ms(&facts, &scattered), 25000, 26000);
 	facts.slowness = 0.5;
-	assert_in_range(lvwc_pass_expected_ms(&facts, &scattered), 20000, 20500);
+	assert_in_range(lvwc_pass_expected_ms(&facts, &scattered), 12500, 13000);
 }
 
 static void a_second_sweep_counts(void **state)
@@ -74,15 +84,17 @@ static void a_second_sweep_counts(void **state)
 	(void)state;
 	flooded.write_rate = 100 * MIB;
 	aging.has_max_age = true;
-	assert_in_range(lvwc_pass_expected_ms(&flooded, &scattered), 160000, 164000);
-	assert_in_range(lvwc_pass_expected_ms(&full, &scattered), 80000, 82000);
-	assert_in_range(lvwc_pass_expected_ms(&aging, &scattered), 44000, 45000);
+	assert_in_range(lvwc_pass_longest_ms(&flooded, &scattered), 102000, 104000);
+	assert_in_range(lvwc_pass_longest_ms(&full, &scattered), 51000, 52000);
+	assert_in_range(lvwc_pass_longest_ms(&aging, &scattered), 27000, 28000);
+	assert_in_range(lvwc_pass_expected_ms(&flooded, &scattered), 25000, 26000);
 }
 
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(a_pass_comes_before_the_watermark_and_within_the_limit),
+		cmocka_unit_test(an_unknown_pace_is_measured_while_the_backlog_is_small),
 		cmocka_unit_test(an_idle_cache_is_emptied_whatever_it_holds),
 		cmocka_unit_test(seeks_make_a_pass_long),
 		cmocka_unit_test(a_second_sweep_counts),
