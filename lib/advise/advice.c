@@ -81,10 +81,12 @@ static bool add_advice(struct json_object *root, const struct lvwc_advice *advic
 			   advice->writes_when_full > 0 ? advice->full_in_seconds : -1);
 	lvwc_json_add_real(root, "writes_per_second_when_full",
 			   advice->writes_when_full > 0 ? advice->writes_when_full : -1);
-	lvwc_json_add_number(root, "block_size",
-			     advice->subject.tried_block_size ? (int64_t)advice->subject.tried_block_size : -1);
-	lvwc_json_add_number(root, "ram",
-			     advice->subject.tried_ram_bytes ? (int64_t)advice->subject.tried_ram_bytes : -1);
+	lvwc_json_add_number(
+		root, "block_size",
+		advice->subject.tried_block_size ? (int64_t)advice->subject.tried_block_size : -1);
+	lvwc_json_add_number(
+		root, "ram",
+		advice->subject.tried_ram_bytes ? (int64_t)advice->subject.tried_ram_bytes : -1);
 	lvwc_json_add_text(root, "preset", advice->preset);
 	lvwc_json_add_text(root, "command", lvwc_advice_command(advice));
 	reasons = lvwc_json_nest(root, "reasons", json_object_new_array());

@@ -3,8 +3,8 @@
 
 #include <inttypes.h>
 
-#include "advise/reasons.h"
 #include "advise/filling.h"
+#include "advise/reasons.h"
 #include "service/sorter.h"
 
 #define LEAST_CACHED_WRITE_SHARE 0.10 /* of the requests, since a cache shortens the waits */
@@ -71,7 +71,8 @@ static bool recommend_sorting(struct lvwc_advice *advice)
 		advice->figures.reads > 0 ? "it would slow the reads" : subject->no_deep_queue;
 	/* Two sweeps in order take less time than one in the kernel's order. */
 	const uint64_t minutes = (uint64_t)((double)cache->status.total_blocks /
-					    LVWC_MAX(lvwc_origin_pace(advice), 1) / 60) + 1;
+					    LVWC_MAX(lvwc_origin_pace(advice), 1) / 60) +
+				 1;
 
 	if (!subject->rotates || cache->mode != LVWC_MODE_PMEM || subject->is_sorted ||
 	    !is_scattered(advice) || (obstacle[0] && subject->snapshots[0]) ||
@@ -99,17 +100,19 @@ static bool advise_on_filling(struct lvwc_advice *advice)
 	if (!lvwc_foresee_full_cache(advice))
 		return false;
 	if (!advice->load.full_slices)
-		lvwc_format(summary, sizeof(summary),
-			    "the cache helps for now, but will be full in about %s",
-			    lvwc_format_duration((uint64_t)(advice->full_in_seconds + 1) * 1000).text);
+		lvwc_format(
+			summary, sizeof(summary),
+			"the cache helps for now, but will be full in about %s",
+			lvwc_format_duration((uint64_t)(advice->full_in_seconds + 1) * 1000).text);
 	lvwc_conclude(advice, LVWC_VERDICT_CACHE, "filling", summary);
 	lvwc_because(advice,
 		     "New blocks come faster than they leave. With the cache full, this "
 		     "load gets about %s writes a second, so the cache serves only if it pauses.",
 		     NUMBER(advice->writes_when_full));
 	if (lvwc_flushes_hold_writeback(advice)) {
-		lvwc_because(advice, "In ssd mode each flush reaches the origin and pauses writeback, "
-				     "so this load lets none begin.");
+		lvwc_because(advice,
+			     "In ssd mode each flush reaches the origin and pauses writeback, "
+			     "so this load lets none begin.");
 		RECOMMEND(advice, "lvchange --cachesettings pause_writeback=0");
 	}
 	recommend_sorting(advice);
@@ -123,7 +126,8 @@ static bool advise_on_flushes(struct lvwc_advice *advice)
 	const struct lvwc_activity *total = &advice->load.total;
 	const uint64_t waited = advice->load.inner_write_ms;
 	const uint64_t at_cache = advice->load.cachevol_write_ms;
-	const uint64_t bytes = subject->cache.status.total_blocks * subject->cache.settings.block_size;
+	const uint64_t bytes =
+		subject->cache.status.total_blocks * subject->cache.settings.block_size;
 
 	if (subject->cache.mode != LVWC_MODE_SSD || !total->counters[LVWC_COUNTER_FLUSHES] ||
 	    waited * 4 < total->ms || waited < 4 * at_cache || total->origin.write_ms < waited / 2)

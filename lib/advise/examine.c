@@ -21,7 +21,8 @@ static int time_writeback(struct lvwc_ctx *ctx, const struct lvwc_instance *inst
 			  struct lvwc_advice *advice)
 {
 	struct lvwc_load *load = &advice->load;
-	const uint64_t largest = (uint64_t)LARGEST_WRITEBACK_BLOCKS * instance->line.settings.block_size;
+	const uint64_t largest =
+		(uint64_t)LARGEST_WRITEBACK_BLOCKS * instance->line.settings.block_size;
 	uint64_t bytes = load->total.volume.write_sectors * LVWC_SECTOR /
 			 LVWC_MAX(lvwc_activity_data_writes(&load->total), 1);
 	struct lvwc_reads reads = { .depth = WRITEBACK_DEPTH };

@@ -102,7 +102,8 @@ bool lvwc_foresee_full_cache(struct lvwc_advice *advice)
 	const double used = (double)load->last.used_blocks;
 	const double intake = lvwc_load_intake(advice);
 	const double pace = lvwc_origin_pace(advice);
-	/* Writes go round a full cache in ssd mode, which costs nothing if the origin is as fast. */
+	/* Writes go round a full cache in ssd mode, which costs nothing if the origin is as fast.
+	 */
 	const bool is_held = lvwc_flushes_hold_writeback(advice) &&
 			     advice->figures.origin_ms >= LEAST_GAIN * advice->figures.write_ms;
 	const double outflow = is_held ? 0 : pace;
@@ -121,6 +122,7 @@ bool lvwc_foresee_full_cache(struct lvwc_advice *advice)
 	(void)lvwc_setting_effective(&cache->settings, LVWC_SETTING_HIGH_WATERMARK, cache->mode,
 				     &high);
 	unopposed = LVWC_MAX(total * (double)high / 100 - used, 0);
-	advice->full_in_seconds = unopposed / intake + (total - used - unopposed) / (intake - outflow);
+	advice->full_in_seconds =
+		unopposed / intake + (total - used - unopposed) / (intake - outflow);
 	return true;
 }

@@ -4,9 +4,9 @@
 #include <inttypes.h>
 
 #include "advise/cached.h"
+#include "advise/filling.h"
 #include "advise/reasons.h"
 #include "advise/uncached.h"
-#include "advise/filling.h"
 
 #define FEWEST_REQUESTS 50
 #define FEWEST_REQUESTS_A_SECOND 5
@@ -86,7 +86,8 @@ static bool is_idle(struct lvwc_advice *advice)
 static bool is_bound_by_snapshots(struct lvwc_advice *advice)
 {
 	const struct lvwc_figures *f = &advice->figures;
-	const double inner = lvwc_ratio(advice->load.inner_write_ms, advice->load.total.volume.write_ms);
+	const double inner =
+		lvwc_ratio(advice->load.inner_write_ms, advice->load.total.volume.write_ms);
 
 	if (!advice->subject.snapshots[0])
 		return false;

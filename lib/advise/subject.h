@@ -41,15 +41,15 @@ struct lvwc_subject {
 	bool is_encrypted;  /* beneath the volume, so that its cache must be too */
 	char obstacle[640]; /* to any writecache on the volume, or "" */
 	bool cachevol_is_linear;
-	char shared_disk[LVWC_NODE_SIZE]; /* under the cache and all of its origin, or "" */
-	char snapshots[256]; /* the names of its old-style ones, or "" */
-	bool is_sorted;      /* The writeback service is at work on it. */
+	char shared_disk[LVWC_NODE_SIZE];      /* under the cache and all of its origin, or "" */
+	char snapshots[256];                   /* the names of its old-style ones, or "" */
+	bool is_sorted;                        /* The writeback service is at work on it. */
 	char no_deep_queue[LVWC_MESSAGE_SIZE]; /* why the service would not use one, or "" */
 	/* What the dry run of an attach gave; 0 before it. */
 	uint32_t tried_block_size;
 	uint64_t tried_ram_bytes;
-	struct lvwc_place place;          /* the best one */
-	bool has_unfit_pmem;              /* It is in another mode than fsdax, or disabled. */
+	struct lvwc_place place; /* the best one */
+	bool has_unfit_pmem;     /* It is in another mode than fsdax, or disabled. */
 };
 
 /* The load up to some slice. */
@@ -104,9 +104,9 @@ struct lvwc_advice {
 	/* Of a cache that is filling: when it will be full, and how many writes it then takes. */
 	double full_in_seconds;
 	double writes_when_full; /* a second; 0 when it is not filling */
-	bool needs_place;     /* It would name a device, if the subject had one. */
-	uint64_t cache_bytes; /* 0 unless a new size is advised */
-	const char *preset;   /* or NULL */
-	char command[1024];   /* or "" */
+	bool needs_place;        /* It would name a device, if the subject had one. */
+	uint64_t cache_bytes;    /* 0 unless a new size is advised */
+	const char *preset;      /* or NULL */
+	char command[1024];      /* or "" */
 	struct json_object *json;
 };

@@ -62,12 +62,13 @@ static void propose_cache(struct lvwc_advice *advice)
 			     SIZE(advice->cache_bytes), subject->tried_block_size,
 			     SIZE(subject->tried_ram_bytes));
 	if (grows_sectors)
-		lvwc_because(advice,
-			     "Nothing is seen to need the volume's %" PRIu32 "-byte sectors, so "
-			     "block_size=auto takes larger ones, which save RAM and shorten every "
-			     "pause. Leave it out if a program may later do direct I/O in less than "
-			     "4 KiB.",
-			     subject->sector_size);
+		lvwc_because(
+			advice,
+			"Nothing is seen to need the volume's %" PRIu32 "-byte sectors, so "
+			"block_size=auto takes larger ones, which save RAM and shorten every "
+			"pause. Leave it out if a program may later do direct I/O in less than "
+			"4 KiB.",
+			subject->sector_size);
 	recommend_attach(advice, grows_sectors);
 }
 

@@ -2,13 +2,16 @@
 /* Finds the volume, watches its counters, and tries the command that is advised. */
 #include <string.h>
 
+#include "advise/examine.h"
 #include "advise/places.h"
 #include "advise/reasons.h"
 #include "advise/rules.h"
 #include "advise/volume_at.h"
 #include "core/clock.h"
 #include "core/log.h"
+#include "dm/mapping.h"
 #include "dm/query.h"
+#include "execute/result.h"
 #include "format/metadata/import.h"
 #include "format/metadata/label_scan.h"
 #include "format/metadata/names.h"
@@ -17,13 +20,10 @@
 #include "probe/boot/grub.h"
 #include "probe/boot/resume.h"
 #include "probe/kernel/exposure.h"
+#include "service/deep_queue.h"
 #include "system/device/ram.h"
 #include "system/device/stack.h"
 #include "system/lvm/config_load.h"
-#include "advise/examine.h"
-#include "dm/mapping.h"
-#include "execute/result.h"
-#include "service/deep_queue.h"
 
 #define DEFAULT_DURATION_MS 10000
 #define SLICE_MS 250

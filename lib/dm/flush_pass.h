@@ -7,11 +7,10 @@
 
 #include "core/context.h"
 #include "dm/sleepers.h"
+#include "format/segment/status_line.h"
 
 /* How long after its last write a failed pass may take to end before we call it stuck. */
 #define LVWC_STUCK_AFTER_MS 3000
-/* About this many blocks are in flight during the kernel's ordinary writeback. */
-#define LVWC_ORDINARY_BLOCKS 256
 
 /*
  * Starts a pass in a process of its own. Gives a descriptor from which its result can be read as

@@ -59,6 +59,8 @@ bool lvwc_pass_must_stop_caching(const struct lvwc_instance *instance)
 int lvwc_stop_caching(struct lvwc_ctx *ctx, const struct lvwc_dm_device *device,
 		      const struct lvwc_instance *instance)
 {
+	if (instance->line.settings.given[LVWC_SETTING_CLEANER])
+		return 0;
 	LVWC_TRY(lvwc_instance_flag_draining(ctx, instance));
 	return lvwc_dm_message(ctx, device, "cleaner");
 }
@@ -148,9 +150,8 @@ static int keep_pass(struct keeper *keeper)
 	while (poll(&(struct pollfd){ .fd = ends[0], .events = POLLIN }, 1,
 		    keeper->is_sorted ? 10 * POLL_MS : POLL_MS) <= 0)
 		look(keeper);
-	/* A sender that was killed leaves no result, but its pass has run all the same. */
 	if (read(ends[0], &rc, sizeof(rc)) != sizeof(rc))
-		rc = 0;
+		rc = -ECHILD;
 	TEMP_FAILURE_RETRY(waitpid(sender, NULL, 0));
 	outlast_second_sweep(keeper);
 	return rc;

@@ -50,7 +50,7 @@ static int flush(struct lvwc_job *job, const struct lvwc_step *step)
 	struct lvwc_wait wait = unlock_to_wait(job);
 	const time_t start = time(NULL);
 
-	(void)step;
+	wait.may_stop_caching = step->may_stop_caching;
 	LVWC_TRY(lvwc_wait_for_flush(&wait));
 	lvwc_job_note_flushed(job, start);
 	job->must_cache_again = wait.has_stopped_caching;

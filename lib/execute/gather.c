@@ -329,6 +329,20 @@ static int gather_kernel_fault(struct lvwc_job *job, enum lvwc_fault fault)
 	return 0;
 }
 
+static int gather_reload(struct lvwc_job *job)
+{
+	struct lvwc_ctx *ctx = job->ctx;
+	struct lvwc_change_options dry = job->request.options;
+	const lvwc_log_fn log = ctx->log;
+
+	dry.test = true;
+	ctx->log = NULL;
+	if (job->operation->refresh(ctx, job->snapshot.volume, &dry, NULL) < 0)
+		lvwc_format(job->snapshot.facts.reload.text, LVWC_MESSAGE_SIZE, "%s", ctx->error);
+	ctx->log = log;
+	return lvwc_check_interrupt(ctx) < 0 ? -EINTR : LVWC_LOOK_AGAIN;
+}
+
 int lvwc_gather(struct lvwc_job *job, const struct lvwc_wanted_fact *wanted)
 {
 	const struct lvwc_snapshot *now = &job->snapshot;
@@ -413,6 +427,8 @@ int lvwc_gather(struct lvwc_job *job, const struct lvwc_wanted_fact *wanted)
 		facts->offer_accepted =
 			lvwc_confirm(job->ctx, LVWC_QUESTION_SECTOR_SIZE, wanted->offer) == 0;
 		return lvwc_check_interrupt(job->ctx) < 0 ? -EINTR : LVWC_LOOK_AGAIN;
+	case LVWC_FACT_RELOAD:
+		return gather_reload(job);
 	default:
 		return 0;
 	}

@@ -264,7 +264,8 @@ void lvwc_forget_snapshot(struct lvwc_job *job)
 			   .lvm = now->facts.lvm,
 			   .initramfs = now->facts.initramfs,
 			   .origin_rate = now->facts.origin_rate,
-			   .offer_accepted = now->facts.offer_accepted },
+			   .offer_accepted = now->facts.offer_accepted,
+			   .reload = now->facts.reload },
 	};
 
 	lvwc_job_unlock(job);

@@ -69,9 +69,18 @@ static int parse_request(struct lvwc_job *job, const char *volume,
 	return 0;
 }
 
-static void store_proof(struct lvwc_job *job, const struct lvwc_change_options *options);
+/* A flush takes no lock, so what follows it is an operation of its own. Its steps join the job's.
+ */
+static int follow_up(struct lvwc_job *job, lvwc_planner planner,
+		     const struct lvwc_change_options *options)
+{
+	const struct lvwc_operation next = { .name = job->operation->name, .plan = planner };
+	struct lvwc_plan *plan;
+	int rc = lvwc_perform(job->ctx, &next, job->result->volume, options, &plan);
 
-static const struct lvwc_operation cache_again = { .name = "flush", .plan = lvwc_plan_cache_again };
+	lvwc_result_absorb(job->result, plan);
+	return rc;
+}
 
 int lvwc_perform(struct lvwc_ctx *ctx, const struct lvwc_operation *operation, const char *name,
 		 const struct lvwc_change_options *options, struct lvwc_plan **plan)
@@ -94,32 +103,20 @@ int lvwc_perform(struct lvwc_ctx *ctx, const struct lvwc_operation *operation, c
 	job->estimates = plan && job->request.options.test && !ctx->in_trial;
 	if (rc == 0)
 		rc = lvwc_execute(job);
-	if (rc == 0 && job->must_cache_again)
-		rc = lvwc_perform(ctx, &cache_again, job->result->volume, options, NULL);
+	if (rc == 0 && job->must_cache_again &&
+	    (rc = follow_up(job, lvwc_plan_cache_again, options)) < 0)
+		lvwc_set_error(ctx, "%s is written back, but caches no new data: %s",
+			       job->result->volume, ctx->error);
 	if (job->result)
 		job->result->error = -rc;
 	if (rc == 0 && operation->empties && (job->journal.count || !operation->only_activates) &&
-	    job->round.outcome.after.settings.given[LVWC_SETTING_CLEANER])
-		store_proof(job, options);
+	    job->round.outcome.after.settings.given[LVWC_SETTING_CLEANER] &&
+	    follow_up(job, lvwc_plan_proof, options) < 0)
+		lvwc_warn(ctx, "cannot store that the cache of %s is empty: %s",
+			  job->result->volume, ctx->error);
 	if (job->said)
 		dm_hash_destroy(job->said);
 	return lvwc_result_hand_over(job->result, plan, rc);
-}
-
-/* This is an operation of its own, because a flush takes no lock. Its steps join the job's. */
-static void store_proof(struct lvwc_job *job, const struct lvwc_change_options *options)
-{
-	const struct lvwc_operation proof = { .name = job->operation->name,
-					      .plan = lvwc_plan_proof };
-	struct lvwc_plan *plan;
-
-	if (lvwc_perform(job->ctx, &proof, job->result->volume, options, &plan) == 0) {
-		lvwc_result_absorb(job->result, plan);
-		return;
-	}
-	lvwc_warn(job->ctx, "cannot store that the cache of %s is empty: %s", job->result->volume,
-		  job->ctx->error);
-	lvwc_plan_free(plan);
 }
 
 #define OPERATION(verb, planner, ...)                                                              \
@@ -140,7 +137,7 @@ OPERATION(activate, lvwc_plan_activate, .only_activates = true)
 OPERATION(deactivate, lvwc_plan_deactivate, .only_activates = true, .empties = true)
 OPERATION(refresh, lvwc_plan_refresh, )
 OPERATION(guard, lvwc_plan_guard, .only_activates = true)
-OPERATION(flush, lvwc_plan_flush, .kernel_only = true, .empties = true)
+OPERATION(flush, lvwc_plan_flush, .kernel_only = true, .empties = true, .refresh = lvwc_refresh)
 OPERATION(rescue, lvwc_plan_rescue, .empties = true)
 
 static const struct lvwc_operation replace = {

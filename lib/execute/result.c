@@ -126,9 +126,9 @@ void lvwc_result_add_round(struct lvwc_plan *plan, const struct lvwc_round *roun
 	plan->after = outline_json(after);
 	plan->block_size = after->cached ? after->settings.block_size : 0;
 	if (plan->block_size)
-		plan->index_bytes =
-			lvwc_index_bytes(lvwc_empty_index(&after->cachevol, &after->settings).blocks,
-					 after->cachevol.mode);
+		plan->index_bytes = lvwc_index_bytes(
+			lvwc_empty_index(&after->cachevol, &after->settings).blocks,
+			after->cachevol.mode);
 }
 
 const char *lvwc_plan_failure(const struct lvwc_plan *plan)

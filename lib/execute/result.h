@@ -19,8 +19,8 @@ struct lvwc_plan {
 	char summary_unchanged[LVWC_MESSAGE_SIZE];
 	char table[LVWC_TABLE_LINE_SIZE + 64];
 	char reattach_command[LVWC_MESSAGE_SIZE];
-	uint32_t block_size;  /* of the cache afterwards, or 0 */
-	uint64_t index_bytes; /* the RAM that the kernel takes for it */
+	uint32_t block_size;   /* of the cache afterwards, or 0 */
+	uint64_t index_bytes;  /* the RAM that the kernel takes for it */
 	uint64_t estimated_ms; /* UINT64_MAX when unknown, as is the next */
 	uint64_t estimated_pause_ms;
 	struct json_object *erasures;

@@ -40,6 +40,7 @@ struct watch {
 
 	uint64_t chosen_blocks; /* for writeback, at the last look */
 	uint64_t pass_end;      /* what blocks_written_back() gives when the pass is over */
+	bool has_sent_cleaner;
 };
 
 static struct watch start_watch(const struct lvwc_wait *wait)
@@ -185,19 +186,26 @@ static int start_sorted_pass(struct watch *watch)
 static int make_room_for_pass(struct watch *watch)
 {
 	const struct lvwc_wait *wait = watch->wait;
+	const struct lvwc_instance *now = &watch->now;
 	LVWC_AUTO(lvwc_fd_release) int excluded = -1;
 
-	if (!lvwc_pass_must_stop_caching(&watch->now) || watch->now.status.error)
+	if (!(wait->sorted || wait->may_stop_caching) || !lvwc_pass_must_stop_caching(now) ||
+	    now->status.error)
 		return 0;
-	if (lvwc_instance_is_draining(wait->ctx, &watch->now))
-		return lvwc_pass_may_hold_writes(&watch->now) ? -EAGAIN : 0;
-	if (wait->sorted)
+	if (wait->sorted && !lvwc_instance_is_draining(wait->ctx, now))
 		return -ESTALE;
-	if ((excluded = lvwc_flush_pass_exclude(wait->ctx, wait->device)) < 0)
-		return excluded;
-	if (look(watch) == 1)
-		LVWC_TRY(lvwc_stop_caching(wait->ctx, wait->device, &watch->now));
-	return -EAGAIN;
+	/* The run flag is no proof, as a kill may have come between it and the message. */
+	if (!wait->sorted && !watch->has_sent_cleaner) {
+		if ((excluded = lvwc_flush_pass_exclude(wait->ctx, wait->device)) < 0)
+			return excluded;
+		if (look(watch) == 1)
+			LVWC_TRY(lvwc_stop_caching(wait->ctx, wait->device, now));
+		watch->has_sent_cleaner = true;
+	}
+	/* Blocks that are rewritten faster than they leave would keep the pass out for ever. */
+	if (settled_rate(watch, lvwc_used_blocks(&now->status)))
+		return 0;
+	return lvwc_pass_may_hold_writes(now) ? -EAGAIN : 0;
 }
 
 static int start_pass(struct watch *watch)
@@ -208,9 +216,8 @@ static int start_pass(struct watch *watch)
 		LVWC_TRY(make_room_for_pass(watch));
 	if (wait->sorted)
 		return start_sorted_pass(watch);
-	return watch->now.line.mode == LVWC_MODE_SSD
-		       ? lvwc_ssd_pass_start(wait->ctx, wait->device)
-		       : lvwc_flush_pass_start(wait->ctx, wait->device);
+	return wait->may_stop_caching ? lvwc_ssd_pass_start(wait->ctx, wait->device)
+				      : lvwc_flush_pass_start(wait->ctx, wait->device);
 }
 
 /* A running total, which leaves out the writes that went round the cache. */
@@ -238,8 +245,7 @@ static void show_pass(struct watch *watch)
 	}
 	watch->chosen_blocks = chosen;
 	/* This keeps track of when the origin last moved. */
-	if (watch->wait->sorted)
-		settled_rate(watch, used);
+	settled_rate(watch, used);
 	if (used)
 		show(watch, LVWC_MIN((uint64_t)LVWC_MAX(left, 1), used));
 }
@@ -272,15 +278,14 @@ static int run_pass(struct watch *watch)
 			return fail_flush(watch, -EIO);
 		rc = check_patience(watch);
 		if (rc < 0)
-			return lvwc_fail(
-				wait->ctx, rc,
-				wait->sorted || lvwc_instance_is_draining(wait->ctx, &watch->now)
-					? "%s. The kernel goes on with its pass over %s"
-					: "%s. The kernel goes on with that, and %s is "
-					  "still caching",
-				wait->ctx->error, wait->volume);
+			return lvwc_fail(wait->ctx, rc,
+					 wait->sorted || wait->may_stop_caching
+						 ? "%s. The kernel goes on with its pass over %s"
+						 : "%s. The kernel goes on with that, and %s is "
+						   "still caching",
+					 wait->ctx->error, wait->volume);
 	}
-	if (read(result, &rc, sizeof(rc)) != sizeof(rc))
+	if (read(result, &rc, sizeof(rc)) != sizeof(rc) || rc == -ECHILD)
 		return lvwc_fail(wait->ctx, -EIO, "the process that flushes %s ended early",
 				 wait->volume);
 	return rc < 0 ? fail_flush(watch, rc) : 0;
@@ -344,13 +349,15 @@ int lvwc_wait_for_flush(struct lvwc_wait *wait)
 	struct lvwc_dm_device origin;
 	int rc = run_passes(&watch);
 
-	wait->has_stopped_caching = line->mode == LVWC_MODE_SSD &&
+	wait->has_stopped_caching = wait->may_stop_caching &&
 				    !line->settings.given[LVWC_SETTING_CLEANER] &&
 				    lvwc_instance_is_draining(wait->ctx, &watch.now);
-	if (rc < 0 && wait->has_stopped_caching && !watch.now.status.error)
-		return lvwc_fail(wait->ctx, rc,
-				 "%s. It takes no new data until \"lvwc flush %s\" has finished",
-				 wait->ctx->error, wait->volume);
+	if (rc < 0 && wait->may_stop_caching && !watch.now.status.error)
+		return lvwc_fail(
+			wait->ctx, rc, "%s. %s no new data until \"lvwc flush %s\" has finished",
+			wait->ctx->error,
+			wait->has_stopped_caching ? "It caches" : "If room runs short, it caches",
+			wait->volume);
 	LVWC_TRY(rc);
 	watch.meter.progress.left_bytes = 0;
 	LVWC_TRY(lvwc_dm_find_number(wait->ctx, watch.now.line.origin, &origin));

@@ -14,6 +14,7 @@ struct lvwc_wait {
 	const char *vg;
 	bool sorted;   /* The drain begins with a sorted pass. */
 	bool may_sort; /* The command has --sorted, so a slow drain mentions it. */
+	bool may_stop_caching;
 
 	/* A drain that stops shrinking ends early, and leaves the rest to a suspend. */
 	uint64_t settled_blocks;

@@ -45,6 +45,7 @@ enum lvwc_fact {
 	LVWC_FACT_INITRAMFS,
 	LVWC_FACT_ORIGIN_RATE,
 	LVWC_FACT_OFFER_ANSWER,
+	LVWC_FACT_RELOAD,
 
 	LVWC_FACT_COUNT,
 };
@@ -143,6 +144,9 @@ struct lvwc_facts {
 	struct lvwc_initramfs initramfs;
 	uint64_t origin_rate; /* as from lvwc_sample_origin_rate() */
 	bool offer_accepted;
+	struct {
+		char text[LVWC_MESSAGE_SIZE]; /* why it would be refused, or "" */
+	} reload;
 };
 
 struct lvwc_mapped;

@@ -64,6 +64,7 @@ struct lvwc_step {
 	bool outlives_error;      /* If writeback fails, the next round has another way. */
 	bool despite_missing_pvs; /* The commit counts once it has reached one PV. */
 	bool sorted;              /* The drain begins with a sorted pass. */
+	bool may_stop_caching;    /* The flush does, if room could run out in ssd mode. */
 	bool discards_unreadable; /* The write back goes on without blocks that it cannot read. */
 	bool offers_lv; /* The commit tags `lv` as a new cachevol, for the attach to find. */
 	bool leaves_unfinished; /* The commit tags the volume, for lvcreate to go on with it. */

@@ -119,7 +119,8 @@ static int check_untuned(struct lvwc_ctx *ctx, struct lvwc_queue *queue)
 	} defaults[] = {
 		{ "queue/rotational", 1 },
 		{ settings[THROTTLING].name, 75000 },
-		{ settings[REQUESTS].name, 2 * LVWC_MIN(lvwc_sysfs_number(disk, "mq/0/nr_tags"), 128) },
+		{ settings[REQUESTS].name,
+		  2 * LVWC_MIN(lvwc_sysfs_number(disk, "mq/0/nr_tags"), 128) },
 		{ settings[BATCH].name, 16 },
 		{ "queue/iosched/read_expire", 500 },
 		{ "queue/iosched/write_expire", 5000 },
@@ -222,9 +223,9 @@ void lvwc_queues_limit(const struct lvwc_queues *queues, uint64_t writes)
 static void put_back(struct lvwc_ctx *ctx, const struct lvwc_queue *queue, size_t setting)
 {
 	if (is_ours(queue, setting) && !set(queue, setting, queue->usual[setting]))
-		lvwc_warn(ctx, "cannot set %s of %s back to %" PRIu64 ": %s", settings[setting].name,
-			  lvwc_stack_name(queue->disk).text, queue->usual[setting],
-			  strerror(errno));
+		lvwc_warn(ctx, "cannot set %s of %s back to %" PRIu64 ": %s",
+			  settings[setting].name, lvwc_stack_name(queue->disk).text,
+			  queue->usual[setting], strerror(errno));
 }
 
 void lvwc_queues_put_back(struct lvwc_ctx *ctx, const struct lvwc_queues *queues, int *record)
@@ -255,7 +256,8 @@ void lvwc_queues_recover(struct lvwc_ctx *ctx)
 	LVWC_AUTO(globfree) glob_t found = lvwc_glob(RECORDS "*");
 
 	for (size_t i = 0; i < found.gl_pathc; i++) {
-		LVWC_AUTO(lvwc_fd_release) int record = open(found.gl_pathv[i], O_RDONLY | O_CLOEXEC);
+		LVWC_AUTO(lvwc_fd_release)
+		int record = open(found.gl_pathv[i], O_RDONLY | O_CLOEXEC);
 		struct lvwc_queues queues;
 		struct stat file;
 

@@ -30,7 +30,8 @@ int lvwc_queues_check_unshared(struct lvwc_ctx *ctx, const struct lvwc_queues *q
 /* Notes their settings, and fails unless those are the kernel's defaults for a rotating disk. */
 int lvwc_queues_check_untuned(struct lvwc_ctx *ctx, struct lvwc_queues *queues);
 
-/* Takes queues that have passed that check. Gives the descriptor of their record, which it locks. */
+/* Takes queues that have passed that check. Gives the descriptor of their record, which it locks.
+ */
 int lvwc_queues_deepen(struct lvwc_ctx *ctx, const struct lvwc_queues *queues);
 /* Lets only so many writes into each deep queue. */
 void lvwc_queues_limit(const struct lvwc_queues *queues, uint64_t writes);

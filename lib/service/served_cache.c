@@ -9,16 +9,16 @@
 #include "core/log.h"
 #include "dm/flush_pass.h"
 #include "dm/query.h"
-#include "dm/sorted_pass.h"
 #include "dm/samples.h"
+#include "dm/sorted_pass.h"
 #include "format/contents/read_timing.h"
 #include "format/metadata/lock.h"
 #include "plan/drain/pass_rules.h"
+#include "service/deep_queue.h"
+#include "service/sorter.h"
 #include "system/device/presence.h"
 #include "system/device/stack.h"
 #include "system/device/sysfs.h"
-#include "service/deep_queue.h"
-#include "service/sorter.h"
 
 /* Reading the backlog in vain takes at most one part in this many of the time. */
 #define REST_FACTOR 200
@@ -111,7 +111,8 @@ static int read_backlog(struct lvwc_ctx *ctx, struct lvwc_served_cache *served,
 	return rc;
 }
 
-/* Reads in a pass's order stand in for its writes. The kernel's writeback takes a share meanwhile. */
+/* Reads in a pass's order stand in for its writes. The kernel's writeback takes a share meanwhile.
+ */
 static int measure_pace(struct lvwc_ctx *ctx, struct lvwc_served_cache *served,
 			const struct lvwc_io_counters *recent)
 {

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* One cache under the writeback service: starts its sorter and its passes, and learns from those. */
+/* One cache under the writeback service: starts its sorter and its passes, and learns from those.
+ */
 #pragma once
 
 #include "report/status/reading.h"

@@ -10,8 +10,8 @@
 #include "core/log.h"
 #include "dm/query.h"
 #include "execute/operations.h"
-#include "plan/ops/fua.h"
 #include "format/metadata/lock.h"
+#include "plan/ops/fua.h"
 
 /* Whoever kills every lvwc by name must miss it. */
 #define PROCESS_NAME "queue-sorter"
@@ -68,12 +68,14 @@ static uint64_t since(uint64_t time_ms)
 static uint64_t writes_to_queue(const struct lvwc_table_line *line,
 				const struct lvwc_activity *recent)
 {
-	const uint64_t blocks = recent->origin.write_sectors * LVWC_SECTOR / line->settings.block_size;
+	const uint64_t blocks =
+		recent->origin.write_sectors * LVWC_SECTOR / line->settings.block_size;
 	const uint64_t writes = recent->origin.writes * QUEUED_MS / recent->ms;
 	uint64_t jobs = 0;
 
 	lvwc_setting_effective(&line->settings, LVWC_SETTING_WRITEBACK_JOBS, line->mode, &jobs);
-	return jobs && blocks ? LVWC_MIN(writes, jobs / 3 * recent->origin.writes / blocks) : writes;
+	return jobs && blocks ? LVWC_MIN(writes, jobs / 3 * recent->origin.writes / blocks)
+			      : writes;
 }
 
 /* Gives whether the cache is still there, in pmem mode and on the same origin. */
@@ -98,8 +100,8 @@ static bool look(struct sorter *sorter)
 	if (lvwc_writers_wait(&recent, &sorter->now.status))
 		sorter->waited_ms = lvwc_now_ms();
 	if (sorter->record >= 0)
-		lvwc_queues_limit(&sorter->queues,
-				  writes_to_queue(&sorter->now.line, &recent) / sorter->queues.count);
+		lvwc_queues_limit(&sorter->queues, writes_to_queue(&sorter->now.line, &recent) /
+							   sorter->queues.count);
 	return true;
 }
 
@@ -247,7 +249,8 @@ pid_t lvwc_sorter_start(struct lvwc_ctx *ctx, const struct lvwc_cache_status *ca
 				 cache,
 				 .totals = cache->totals,
 				 .record = -1,
-				 .may_have_reloaded = cache->facts.settings.given[LVWC_SETTING_NOFUA],
+				 .may_have_reloaded =
+					 cache->facts.settings.given[LVWC_SETTING_NOFUA],
 				 .quiet_ms = LEAST_QUIET_MS,
 				 .waited_ms = lvwc_now_ms() };
 	const pid_t parent = getpid();

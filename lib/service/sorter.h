@@ -10,7 +10,8 @@
 
 #define LVWC_LARGEST_SCATTERED_BYTES (32 * LVWC_KIB)
 
-/* Whether writers had to wait for room in a cache in pmem mode, behind small writes to its origin. */
+/* Whether writers had to wait for room in a cache in pmem mode, behind small writes to its origin.
+ */
 bool lvwc_writers_wait(const struct lvwc_activity *recent, const struct lvwc_status_line *status);
 
 /* Fails with the reason unless the cache is one whose queues may be deep. */

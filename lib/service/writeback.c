@@ -11,11 +11,11 @@
 #include "core/files.h"
 #include "core/log.h"
 #include "dm/query.h"
+#include "service/deep_queue.h"
 #include "service/served_cache.h"
 #include "system/device/sysfs.h"
 #include "system/lvm/config.h"
 #include "system/lvm/config_load.h"
-#include "service/deep_queue.h"
 
 #define DEFAULT_MAX_PASS_MS 60000
 #define READING_MS 1000

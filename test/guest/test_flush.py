@@ -18,6 +18,7 @@ from harness import (
     Writer,
     dm,
     make_vg,
+    tripwire,
     volumes,
     wait_until,
 )
@@ -119,6 +120,17 @@ def test_a_flush_that_timed_out_in_ssd_mode_is_finished_by_the_next(guest):
     writer.verify(ORIGIN)
     writer.fill(50)
     assert dm.cache_status(guest, "vg/data").used == 50
+
+
+@pytest.mark.full
+def test_a_flush_that_was_killed_before_it_stopped_the_caching(guest):
+    writer = in_ssd_mode(guest, 3000)
+    tripwire.signal_before(guest, tripwire.Call("message", 1), ["lvwc", *FLUSH])
+    assert "draining" in guest.lvwc("health", check=1).stdout
+    hurry(guest)
+    guest.lvwc(*FLUSH, "--timeout", "30s")
+    writer.verify(ORIGIN)
+    guest.lvwc("health")
 
 
 def test_a_timeout_ends_only_the_wait(cached):

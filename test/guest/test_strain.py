@@ -44,6 +44,19 @@ def test_no_suspend_of_an_open_volume_by_a_process_that_could_be_paged_out(cache
     assert not dm.cache_table(cached, "vg/data").options
 
 
+def test_a_flush_stops_no_caching_that_it_could_not_start_again(guest):
+    make_vg(guest, PLAIN[0], PLAIN[1], cache_size="16M", cached="high_watermark=100")
+    writer = Writer(guest, DATA, 3000, stride=2).fill()
+    guest.start(f"exec <{DATA}; echo open; exec sleep 999").wait_for_output("open")
+    flush = "prlimit --memlock=65536 setpriv --bounding-set=-ipc_lock lvwc flush vg/data"
+    for more in ("", "--test"):
+        assert "CAP_IPC_LOCK" in guest.run(f"{flush} {more}", check=5).stderr
+    guest.lvwc("health")
+    guest.run(f"{flush} --force")
+    writer.fill(50).verify()
+    assert dm.cache_status(guest, "vg/data").used == 50
+
+
 def test_a_question_does_not_keep_the_volume_group_locked(cached):
     detach = cached.start(["lvwc", *DETACH, "--discard-cached-writes"], pty=True)
     detach.wait_for_output("lose those writes?")

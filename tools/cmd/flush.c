@@ -4,6 +4,11 @@
 #include "cli/complete.h"
 #include "cli/side_by_side.h"
 
+static const struct cli_option own_options[] = {
+	{ "force", 'f', .help = "flush even if writes could wait until the end" },
+	{ 0 },
+};
+
 static int find_running(struct cli_caches *caches, const char *argument)
 {
 	const struct lvwc_status_options reading = { .struct_size = sizeof(reading),
@@ -38,7 +43,7 @@ const struct cli_command cli_command_flush = {
 	.name = "flush",
 	.summary = "write back what is cached, and go on caching",
 	.usage = CLI_WORDS("[--timeout TIME] VOLUMES..."),
-	.options = CLI_GROUPS(cli_timeout_options, cli_plan_options, cli_lvm_options),
+	.options = CLI_GROUPS(own_options, cli_timeout_options, cli_plan_options, cli_lvm_options),
 	.arg_count = CLI_ANY_NUMBER,
 	.complete = cli_complete_cached_volumes,
 	.changes_state = true,

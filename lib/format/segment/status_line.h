@@ -4,6 +4,9 @@
 
 #include "format/segment/table_line.h"
 
+/* About this many blocks are in flight during the kernel's ordinary writeback. */
+#define LVWC_ORDINARY_BLOCKS 256
+
 /* The kernel's counters, in the order of its status line. */
 enum lvwc_counter {
 	LVWC_COUNTER_READS,

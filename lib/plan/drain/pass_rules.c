@@ -15,7 +15,8 @@ double lvwc_backlog_density(const struct lvwc_backlog *backlog)
 
 uint64_t lvwc_backlog_ms(const struct lvwc_backlog *backlog)
 {
-	return (uint64_t)(LVWC_SEEK_MS * (1 + (double)backlog->places * (1 - lvwc_backlog_density(backlog))) +
+	return (uint64_t)(LVWC_SEEK_MS * (1 + (double)backlog->places *
+						      (1 - lvwc_backlog_density(backlog))) +
 			  (double)backlog->bytes / BYTES_A_MS);
 }
 
@@ -41,7 +42,8 @@ bool lvwc_pass_is_due(const struct lvwc_pass_facts *facts)
 
 bool lvwc_pass_would_help(const struct lvwc_pass_facts *facts, const struct lvwc_backlog *backlog)
 {
-	return backlog->bytes > 0 && (is_idle(facts) || lvwc_backlog_density(backlog) < LVWC_SEQUENTIAL_DENSITY);
+	return backlog->bytes > 0 &&
+	       (is_idle(facts) || lvwc_backlog_density(backlog) < LVWC_SEQUENTIAL_DENSITY);
 }
 
 uint64_t lvwc_pass_expected_ms(const struct lvwc_pass_facts *facts,

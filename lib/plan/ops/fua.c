@@ -23,7 +23,8 @@ static int plan_reload(struct lvwc_round *round, bool nofua)
 		lvwc_setting_set(&table.settings, LVWC_SETTING_NOFUA, 1);
 	else
 		lvwc_setting_unset(&table.settings, LVWC_SETTING_NOFUA);
-	LVWC_TRY(lvwc_check_pause(round, lvwc_blocks_to_suspend(&round->snapshot->instance), &index));
+	LVWC_TRY(lvwc_check_pause(round, lvwc_blocks_to_suspend(&round->snapshot->instance),
+				  &index));
 	lvwc_expect_table(round, &table);
 	lvwc_add_reload(round, &table, "switch to that table");
 	return 0;
@@ -44,6 +45,7 @@ int lvwc_plan_restore_fua(struct lvwc_round *round)
 {
 	const struct lvwc_snapshot *now = round->snapshot;
 
-	return is_caching(now) && !now->settings.given[LVWC_SETTING_NOFUA] ? plan_reload(round, false)
-									   : 0;
+	return is_caching(now) && !now->settings.given[LVWC_SETTING_NOFUA]
+		       ? plan_reload(round, false)
+		       : 0;
 }

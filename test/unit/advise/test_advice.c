@@ -71,13 +71,11 @@ static struct lvwc_advice *advise(struct lvwc_subject subject, struct pattern pa
 			now.counters[LVWC_COUNTER_WRITES_BLOCKED] += pattern.waits;
 			now.counters[LVWC_COUNTER_FLUSHES] += more.flushes;
 			if (more.distinct_blocks)
-				status->free_blocks -=
-					pattern.writes - pattern.origin_writes -
-					pattern.writes * lvwc_used_blocks(status) /
-						more.distinct_blocks;
+				status->free_blocks -= pattern.writes - pattern.origin_writes -
+						       pattern.writes * lvwc_used_blocks(status) /
+							       more.distinct_blocks;
 		}
-		lvwc_load_add_slice(&advice->load, &before, &now,
-				    subject.cached ? status : NULL);
+		lvwc_load_add_slice(&advice->load, &before, &now, subject.cached ? status : NULL);
 	}
 	advice->load.inner_write_ms = now.volume.write_ms * more.inner_percent / 100;
 	advice->load.cachevol_write_ms = now.volume.write_ms * more.cachevol_percent / 100;

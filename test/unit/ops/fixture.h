@@ -87,6 +87,7 @@ enum trait {
 	NO_TARGET,
 	OLD_TARGET, /* It lacks cleaner. */
 	LITTLE_RAM,
+	RELOAD_REFUSED,
 	MONITORED,
 	UNREADABLE, /* The blocks in the cache cannot be counted. */
 	HOLDS_XFS_512,

@@ -102,7 +102,8 @@ static const struct row running[] = {
 	{ "a failed instance", { DIRTY, FAILED }, .steps = NEW_INSTANCE ", again" },
 	{ "a failed instance that could reach the kernel's job limit",
 	  { DIRTY, FULL, LARGE_CACHE, FAILED },
-	  .steps = "store_cleaner (cleaner=1), switch lv (writeback_jobs=0 cleaner=1), drain, again" },
+	  .steps = "store_cleaner (cleaner=1), switch lv (writeback_jobs=0 cleaner=1), drain, "
+		   "again" },
 	{ "an error is no proof of empty", { FAILED }, .steps = NEW_INSTANCE ", again" },
 	{ "failed, forced and open",
 	  { DIRTY, FAILED, FORCE, OPEN },

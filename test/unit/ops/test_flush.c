@@ -4,13 +4,21 @@
 
 #include "plan/ops/check.h"
 #include "plan/ops/flush.h"
-#include "plan/ops/rescue.h"
 #include "plan/ops/fua.h"
+#include "plan/ops/rescue.h"
 
 static const struct row flush[] = {
 	{ "cached blocks", { ACTIVE, DIRTY }, .steps = "flush", .says = "is now written back" },
 	{ "an empty cache", { ACTIVE }, .steps = "flush", .says = "already has nothing" },
 	{ "a loaded table", { ACTIVE, DIRTY, LOADED }, .steps = "flush" },
+	{ "pmem mode needs no reload", { ACTIVE, DIRTY, OPEN, RELOAD_REFUSED }, .steps = "flush" },
+	{ "ssd mode without a reload, closed",
+	  { ACTIVE, DIRTY, RAID_CACHEVOL, RELOAD_REFUSED },
+	  .steps = "flush" },
+	{ "ssd mode without a reload, open",
+	  { ACTIVE, DIRTY, RAID_CACHEVOL, RELOAD_REFUSED, OPEN },
+	  .error = -EPERM,
+	  .says = "takes a reload, but it lacks RAM" },
 	{ "inactive", { DIRTY }, .error = -ENODATA, .says = "lvwc rescue vg/lv" },
 	{ "a bypassed cache", { ACTIVE, BYPASSED }, .error = -ENODATA, .says = "nothing to flush" },
 	{ "suspended",

@@ -544,6 +544,10 @@ void world_gather(struct world *world, const struct lvwc_request *request,
 	case LVWC_FACT_LEFTOVER_USE:
 		facts->leftover_holds_data = HAS(SIGNATURE);
 		break;
+	case LVWC_FACT_RELOAD:
+		if (HAS(RELOAD_REFUSED))
+			lvwc_format(facts->reload.text, sizeof(facts->reload.text), "it lacks RAM");
+		break;
 	case LVWC_FACT_ORIGIN_RATE:
 		if (!HAS(STALLED_ORIGIN))
 			facts->origin_rate = HAS(SLOW_ORIGIN) ? 200 * LVWC_SECTOR : 100 * LVWC_MIB;
