@@ -184,7 +184,7 @@ static const struct row inactive[] = {
 	{ "sorted needs no pass",
 	  { DIRTY, SORTED },
 	  .steps = "write_back, erase fast_cvol, store_detach fast_cvol",
-	  .says = "which takes a rotating disk about 7.9 s" },
+	  .says = "which takes a rotating disk about 5 s" },
 	{ "a stored start_sector",
 	  { START_STORED },
 	  .steps = "erase fast_cvol (at 2048) (may fail), store_detach fast_cvol" },

@@ -17,7 +17,7 @@ static const struct row flush[] = {
 	  .steps = "flush" },
 	{ "ssd mode without a reload, open",
 	  { ACTIVE, DIRTY, RAID_CACHEVOL, RELOAD_REFUSED, OPEN },
-	  .error = -EPERM,
+	  .error = -EOPNOTSUPP,
 	  .says = "takes a reload, but it lacks RAM" },
 	{ "inactive", { DIRTY }, .error = -ENODATA, .says = "lvwc rescue vg/lv" },
 	{ "a bypassed cache", { ACTIVE, BYPASSED }, .error = -ENODATA, .says = "nothing to flush" },
