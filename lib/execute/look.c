@@ -72,6 +72,7 @@ static int read_volume_device(struct lvwc_snapshot *now, const struct lvwc_dm_de
 	if (status->error)
 		lvwc_instance_failed_device(&now->instance, now->failed_device);
 	now->origin_rotates = lvwc_sysfs_number(now->instance.line.origin, "queue/rotational");
+	now->draining = now->running && lvwc_instance_is_draining(now->ctx, &now->instance);
 	now->flush_pass = lvwc_suspend_must_wait(now->ctx, device, &now->instance);
 	LVWC_TRY(lvwc_snapshot_add_device(now, device));
 	now->device = lvwc_device_by_uuid(now, device->uuid);
@@ -104,8 +105,7 @@ static int read_activation(struct lvwc_job *job)
 				    lvwc_permission_name(now->device->read_only)) ||
 		(now->active && lvwc_journal_find(&job->journal, LVWC_DO_ACTIVATE_TO_LOOK, NULL));
 	/* Stock LVM stores cleaner and sends the message, of which there is no other trace. */
-	now->draining = now->running && (now->settings.given[LVWC_SETTING_CLEANER] ||
-					 lvwc_instance_is_draining(now->ctx, &now->instance));
+	now->draining |= now->running && now->settings.given[LVWC_SETTING_CLEANER];
 	if (now->active) {
 		lvwc_sysfs_u64(now->device->number, "queue/logical_block_size", &sector_size);
 		now->sector_size = (unsigned)sector_size;
