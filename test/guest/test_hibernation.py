@@ -46,7 +46,7 @@ def test_the_resume_device_is_refused_and_reported(vg):
     assert "not hibernating" in vg.run(f"{HIBERNATE_CACHES} empty", check=1).stderr
     # A move makes hibernation no worse. It is refused only because this guest has no initramfs.
     moved = vg.lvwc("evacuate", "--test", "--json", "--force", *PMEM).json()
-    assert moved["risks"] == ["boot"]
+    assert moved["plans"][0]["risks"] == ["boot"]
     resume_from(vg, PLAIN[0])
     assert codes(vg) == []
     vg.lvwc(*DETACH)
