@@ -62,6 +62,7 @@ def test_a_detach_succeeds_after_the_repair(guest, mode):
 
 
 @pytest.mark.spoils_guest
+@pytest.mark.full
 def test_a_worker_that_is_stuck_at_the_users_job_limit_is_never_suspended(guest):
     disk, writer = scattered(guest, "ssd", 40, "writeback_jobs=8")
     # The ninth request from the end fails. The last eight then fill the limit, and succeed.
@@ -78,6 +79,7 @@ def test_a_worker_that_is_stuck_at_the_users_job_limit_is_never_suspended(guest)
 
 
 @pytest.mark.parametrize("mode", CACHES)
+@pytest.mark.full
 def test_a_suspend_lets_writeback_end_first(guest, mode):
     _, writer = scattered(guest, mode, 700, "high_watermark=8 low_watermark=0")
     wait_until(lambda: dm.cache_status(guest, "vg/data").writeback, "writeback to start")

@@ -55,6 +55,7 @@ def test_ends_under_a_writer_on_64_hot_blocks(cached):
     volumes.assert_detached(cached)
 
 
+@pytest.mark.full
 def test_ends_under_a_writer_on_65536_blocks_while_stock_answers(cached):
     writer = Writer(cached, DATA, 65536).fill(3500).start()
     detach = start_drain(cached)
@@ -87,6 +88,7 @@ def test_timeout_then_the_same_command(guest):
     finish(guest, writer)
 
 
+@pytest.mark.full
 def test_ctrl_c_then_back_to_caching(guest):
     writer = backlog(guest).start()
     detach = start_drain(guest, pty=True)

@@ -34,7 +34,8 @@ def assert_saved(guest, writer):
 
 @pytest.mark.spoils_guest
 @pytest.mark.machine(nvdimms=[2048 * MIB])
-@pytest.mark.parametrize("shared", [False, pytest.param(True, marks=pytest.mark.full)])
+@pytest.mark.full
+@pytest.mark.parametrize("shared", [False, True])
 def test_a_namespace_that_comes_back_raw(guest, shared):
     guest.run(f"""
         vgcreate -q vg {DISK}; lvcreate -q -Zn -n data -L 64M vg

@@ -43,6 +43,7 @@ def test_a_change_waits_for_a_pass_to_end_before_it_suspends(cached, sender):
 
 
 @pytest.mark.spoils_guest
+@pytest.mark.full
 def test_a_pass_that_is_stuck_after_a_write_error(guest):
     disk = FaultyDisk(guest, PLAIN[0])
     make_vg(guest, disk.path, cached="")

@@ -60,7 +60,7 @@ def in_ssd_mode(guest, blocks):
 @pytest.mark.parametrize(
     ("command", "blocks"),
     [
-        (FLUSH, 4000),
+        pytest.param(FLUSH, 4000, marks=pytest.mark.full),
         (FLUSH, 1900),
         pytest.param((*DETACH, "--sorted"), 4000, marks=pytest.mark.full),
     ],
