@@ -113,7 +113,9 @@ static int choose_layout(struct evacuation *evacuation)
 	for (size_t i = 0; may_divide && !pv && i < 2; i++) {
 		LVWC_TRY(lvwc_gpt_read(evacuation->ctx, i ? evacuation->new : evacuation->old,
 				       &gpt));
-		evacuation->options.partition |= lvwc_gpt_is_ours(&gpt);
+		evacuation->options.partition |= i && gpt.is_whole;
+		for (size_t n = 0; n < gpt.count; n++)
+			evacuation->options.partition |= gpt.partitions[n].is_ours;
 	}
 	return 0;
 }

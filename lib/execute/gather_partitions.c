@@ -45,22 +45,37 @@ static int find_use(struct lvwc_job *job, const struct lvwc_gpt *gpt,
 	return 0;
 }
 
+static void mark_pvs(const struct lvwc_snapshot *now, const struct lvwc_gpt *gpt, bool *is_pv)
+{
+	for (const struct lvwc_pv *pv = now->vg->pvs; pv < now->vg->pvs + now->vg->pv_count; pv++) {
+		const struct lvwc_partition *entry =
+			pv->device ? lvwc_gpt_entry_of(gpt, pv->device->number) : NULL;
+
+		if (entry)
+			is_pv[entry - gpt->partitions] = true;
+	}
+}
+
 static int add_partition(struct lvwc_job *job, const struct lvwc_gpt *gpt,
-			 const struct lvwc_partition *entry)
+			 const struct lvwc_partition *entry, bool is_pv)
 {
 	struct lvwc_snapshot *now = &job->snapshot;
-	struct lvwc_found_partition *found = dm_pool_alloc(now->pool, sizeof(*found));
+	struct lvwc_found_partition *found = dm_pool_zalloc(now->pool, sizeof(*found));
+	bool is_wanted;
 
 	if (!found)
 		return lvwc_fail_memory(job->ctx);
-	lvwc_partition_describe(gpt, entry, found);
+	found->entry = *entry;
+	is_wanted =
+		is_pv || lvwc_partition_is_own(now, found) || lvwc_partition_is_noted(now, found);
+	/* Of those of other volume groups, the entry is all that matters. */
+	if (is_wanted)
+		lvwc_partition_describe(gpt, entry, found);
 	found->use = LVWC_PARTITION_TAKEN;
-	found->is_in_devices_file = lvwc_devices_file_lists(job->ctx, found->path);
+	found->is_in_devices_file = is_wanted && lvwc_devices_file_lists(job->ctx, found->path);
 	found->next = now->facts.partitions;
 	now->facts.partitions = found;
-	/* Those of other volumes are not read. */
-	if (!lvwc_partition_pv(now, found) &&
-	    (lvwc_partition_is_own(now, found) || lvwc_partition_is_noted(now, found)))
+	if (is_wanted && !is_pv)
 		LVWC_TRY(find_use(job, gpt, found));
 	if (found->use == LVWC_PARTITION_BLANK)
 		borrow_disk(found);
@@ -70,6 +85,7 @@ static int add_partition(struct lvwc_job *job, const struct lvwc_gpt *gpt,
 /* A disk that cannot be read has no partition that could be given back. */
 static int read_disk(struct lvwc_job *job, struct dm_hash_table *seen, dev_t disk)
 {
+	bool is_pv[LVWC_MAX_PARTITIONS] = { 0 };
 	struct lvwc_gpt gpt;
 
 	if (!disk || !lvwc_takes_partitions(disk) ||
@@ -79,9 +95,10 @@ static int read_disk(struct lvwc_job *job, struct dm_hash_table *seen, dev_t dis
 		return lvwc_fail_memory(job->ctx);
 	if (lvwc_gpt_read(job->ctx, disk, &gpt) < 0)
 		lvwc_verbose(job->ctx, "%s", lvwc_ctx_error(job->ctx));
+	mark_pvs(&job->snapshot, &gpt, is_pv);
 	for (size_t i = 0; i < gpt.count; i++)
 		if (gpt.partitions[i].is_ours)
-			LVWC_TRY(add_partition(job, &gpt, &gpt.partitions[i]));
+			LVWC_TRY(add_partition(job, &gpt, &gpt.partitions[i], is_pv[i]));
 	return 0;
 }
 
@@ -129,12 +146,15 @@ static void foresee_table(const struct lvwc_job *job, struct lvwc_gpt *gpt)
 	const struct lvwc_foreseen_use *foreseen = job->operation->foreseen;
 	size_t kept = 0;
 
-	for (size_t i = 0; i < gpt->count; i++)
-		for (const struct lvwc_found_partition *at = job->snapshot.facts.partitions; at;
-		     at = at->next)
-			if (at->entry.disk == gpt->disk &&
-			    at->entry.number == gpt->partitions[i].number)
-				gpt->partitions[kept++] = at->entry;
+	for (size_t i = 0; i < gpt->count; i++) {
+		const struct lvwc_found_partition *at = job->snapshot.facts.partitions;
+
+		while (at && (at->entry.disk != gpt->disk ||
+			      at->entry.number != gpt->partitions[i].number))
+			at = at->next;
+		if (at || !gpt->partitions[i].is_ours)
+			gpt->partitions[kept++] = at ? at->entry : gpt->partitions[i];
+	}
 	gpt->count = kept;
 	for (size_t i = 0; foreseen && i < foreseen->cut_count && gpt->count < LVWC_MAX_PARTITIONS;
 	     i++)

@@ -104,8 +104,8 @@ def test_a_device_that_may_not_be_divided_is_left_as_it_is(guest):
     assert "--partition" in refused(guest, *whole, PMEM[0])
     assert "--partition" in refused(guest, *whole, PLAIN[0])
 
-    guest.run(f"echo ,8M | sfdisk -q --label gpt {PMEM[1]}; udevadm settle")
-    assert "lvwc did not make" in refused(guest, *attach(1, PMEM[1]))
+    guest.run(f"echo ,8M | sfdisk -q --label dos {PMEM[1]}; udevadm settle")
+    assert "holds dos" in refused(guest, *attach(1, PMEM[1]))
     guest.run(f"mkfs.ext4 -q -E lazy_itable_init=0 {PLAIN[2]} 16M")
     assert "holds ext4" in refused(guest, *attach(1, PLAIN[2]))
     guest.run(f"mount -o ro,X-mount.mkdir {PLAIN[2]} /mnt/logs")

@@ -3,7 +3,9 @@
 
 import re
 
-PROGRAM = r"(?:lvwc|lvm|[lp]v[a-z]+|vg[a-z]+|dmsetup|mdadm|ndctl|wipefs|cxl|modprobe|losetup)"
+PROGRAM = (
+    r"(?:lvwc|lvm|[lp]v[a-z]+|vg[a-z]+|dmsetup|mdadm|ndctl|wipefs|sfdisk|cxl|modprobe|losetup)"
+)
 COMMAND = re.compile(
     rf"""\"({PROGRAM}(?:\ [^"\n]+|(?<=pvmove)))"
     | ^(?:\ \ |To\ [a-z\ ]+:\ +|\ \ fix\ +)({PROGRAM}\ .*)""",

@@ -5,6 +5,7 @@
 #include <linux/blkpg.h>
 #include <string.h>
 #include <sys/ioctl.h>
+#include <sys/sysmacros.h>
 #include <unistd.h>
 
 #include "core/clock.h"
@@ -18,6 +19,7 @@
 #include "format/metadata/pv_read.h"
 #include "system/device/holder.h"
 #include "system/device/stack.h"
+#include "system/device/sysfs.h"
 
 #define POLL_MS 20
 #define UDEV_NOTICES_MS 100
@@ -29,6 +31,8 @@ struct edit {
 	struct lvwc_lock *lock;
 	struct lvwc_disk disk;
 	struct lvwc_gpt gpt;
+	bool is_watched; /* udev will see that the device was written. */
+	dev_t new_partition;
 };
 
 static int begin(struct edit *edit, dev_t disk)
@@ -40,8 +44,22 @@ static int begin(struct edit *edit, dev_t disk)
 	return lvwc_gpt_read(edit->ctx, disk, &edit->gpt);
 }
 
+/*
+ * When the node that udev watches is closed after writing, udev has the kernel drop the device's
+ * partitions and read them again, or else probes each of them. A node of our own spares them that.
+ */
 static int open_for_writing(struct edit *edit)
 {
+	const dev_t disk = edit->gpt.disk;
+	const struct lvwc_path node = lvwc_path("/dev/.lvwc-%u:%u", major(disk), minor(disk));
+
+	unlink(node.text);
+	edit->is_watched = mknod(node.text, S_IFBLK | S_IRUSR | S_IWUSR, disk) < 0 ||
+			   lvwc_disk_open(&edit->disk, node.text, true) < 0;
+	unlink(node.text);
+	if (!edit->is_watched)
+		return 0;
+	lvwc_disk_release(&edit->disk);
 	errno = -lvwc_disk_open(&edit->disk, edit->gpt.path, true);
 	return errno ? lvwc_fail_errno(edit->ctx, "cannot write to %s", edit->gpt.path) : 0;
 }
@@ -58,21 +76,34 @@ static int open_any_partition(dev_t disk)
 	return -1;
 }
 
-/*
- * When a device that was written is closed, udev has the kernel drop its partitions and read them
- * again, so that lvm might miss one. The kernel refuses that while a partition is open.
- */
+/* An older udev drops the events that come while the disk is locked. */
+static void tell_udev(dev_t device)
+{
+	LVWC_AUTO(lvwc_fd_release)
+	int fd = open(lvwc_sysfs_path(device, "uevent").text, O_WRONLY | O_CLOEXEC);
+
+	if (fd >= 0)
+		(void)!write(fd, "change", strlen("change"));
+}
+
+/* An open partition keeps the kernel from dropping them all, so that lvm might miss one. */
 static void edit_release(struct edit *edit)
 {
 	uint64_t deadline = lvwc_now_ms() + UDEV_VISIT_MS;
-	int partition = edit->disk.fd >= 0 ? open_any_partition(edit->gpt.disk) : -1;
+	const bool was_opened = edit->disk.fd >= 0;
+	int partition = edit->is_watched ? open_any_partition(edit->gpt.disk) : -1;
 
 	lvwc_lock_release(&edit->lock);
 	lvwc_disk_release(&edit->disk);
-	if (partition < 0)
+	if (partition >= 0) {
+		lvwc_sleep_ms(UDEV_NOTICES_MS);
+		close(partition);
+	}
+	if (!was_opened)
 		return;
-	lvwc_sleep_ms(UDEV_NOTICES_MS);
-	close(partition);
+	tell_udev(edit->gpt.disk);
+	if (edit->new_partition)
+		tell_udev(edit->new_partition);
 	while (access("/run/udev/queue", F_OK) == 0 && lvwc_now_ms() < deadline)
 		lvwc_sleep_ms(POLL_MS);
 }
@@ -91,11 +122,12 @@ static int tell_kernel(struct edit *edit, int operation, const struct lvwc_parti
 
 static int add_to_kernel(struct edit *edit, const struct lvwc_partition *partition)
 {
-	if (lvwc_partition_device(partition) ||
-	    tell_kernel(edit, BLKPG_ADD_PARTITION, partition) == 0)
-		return 0;
-	return lvwc_fail_errno(edit->ctx, "the kernel does not take partition %u of %s",
-			       partition->number, edit->gpt.path);
+	if (!lvwc_partition_device(partition) &&
+	    tell_kernel(edit, BLKPG_ADD_PARTITION, partition) < 0)
+		return lvwc_fail_errno(edit->ctx, "the kernel does not take partition %u of %s",
+				       partition->number, edit->gpt.path);
+	edit->new_partition = lvwc_partition_device(partition);
+	return 0;
 }
 
 /* After a kill, old bytes at its start would pass for someone's data, and it would be kept. */
@@ -115,7 +147,7 @@ static int clear_cachevol(struct edit *edit, const struct lvwc_partition *partit
 static int clear_room(struct edit *edit, const struct lvwc_partition *partition)
 {
 	LVWC_AUTO(lvwc_volume_release) struct lvwc_volume *room = NULL;
-	uint64_t start = edit->gpt.count ? partition->start_bytes : 0;
+	uint64_t start = edit->gpt.is_whole || edit->gpt.count ? partition->start_bytes : 0;
 	uint64_t end = partition->start_bytes + partition->size_bytes;
 	struct lvwc_stray_cache unused = { 0 };
 
@@ -242,6 +274,7 @@ int lvwc_partition_delete(struct lvwc_ctx *ctx, const struct lvwc_partition *par
 		(void)tell_kernel(&edit, BLKPG_ADD_PARTITION, partition);
 		return rc;
 	}
-	return edit.gpt.count == 1 ? lvwc_gpt_erase(ctx, &edit.disk, &edit.gpt)
-				   : lvwc_gpt_store(ctx, &edit.disk, &edit.gpt, NULL, partition);
+	return edit.gpt.count == 1 && !edit.gpt.is_foreign
+		       ? lvwc_gpt_erase(ctx, &edit.disk, &edit.gpt)
+		       : lvwc_gpt_store(ctx, &edit.disk, &edit.gpt, NULL, partition);
 }

@@ -17,5 +17,5 @@ int lvwc_partition_unlabel(struct lvwc_ctx *ctx, const char *path);
 struct lvwc_label_mark lvwc_read_label_mark(struct lvwc_ctx *ctx, const char *path);
 /* Erases its label and the superblock of each cache in it, unless it has changed since `seen`. */
 int lvwc_partition_clear(struct lvwc_ctx *ctx, const char *path, struct lvwc_label_mark seen);
-/* Refuses one that is open or holds anything. The table goes with its last partition. */
+/* Refuses one that is open or holds anything. Our own table goes with its last partition. */
 int lvwc_partition_delete(struct lvwc_ctx *ctx, const struct lvwc_partition *partition);

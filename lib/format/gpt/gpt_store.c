@@ -1,8 +1,9 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /*
- * libfdisk overwrites the primary entries before their header. If the power failed in between, the
- * kernel would find no partition at boot, since it does not read the backup. So libfdisk edits a
- * draft in memory, and the entries then go to a place that the header on the device does not name.
+ * A header holds the checksum of the entries, and lies in another sector. If the power failed
+ * between the two writes, the kernel would find no partition at boot, since it does not read the
+ * backup. So a changed entry gets a GUID that keeps the checksum as it is, and one sector of each
+ * copy is all that is written. libfdisk drafts the entry, and the rest of a new table, in memory.
  */
 #include "format/gpt/gpt_store.h"
 
@@ -16,114 +17,100 @@
 #include "format/gpt/gpt.h"
 #include "format/metadata/checksum.h"
 
-#define END_BYTES LVWC_MIB /* at each end of the device, where the table is */
-#define SPARE_OFFSET (512 * LVWC_KIB)
-#define ENTRIES_BYTES (LVWC_MAX_PARTITIONS * 128ULL)
-#define USUAL_ENTRIES_LBA 2
-
-struct header {
-	char signature[8];
-	uint32_t revision;
-	uint32_t size;
-	uint32_t crc;
-	uint32_t reserved;
-	uint64_t own_lba;
-	uint64_t other_lba;
-	uint64_t first_usable_lba;
-	uint64_t last_usable_lba;
-	uint8_t disk_guid[16];
-	uint64_t entries_lba;
-	uint32_t entry_count;
-	uint32_t entry_size;
-	uint32_t entries_crc;
-} __attribute__((packed));
-
-struct draft {
+struct store {
 	const struct lvwc_gpt *gpt;
 	struct lvwc_disk *disk;
-	struct lvwc_disk copy;
+	struct lvwc_gpt_copies found;
+	struct lvwc_disk draft_file;
+	struct lvwc_gpt_copies draft; /* a new table, with the added partition as its first */
 	struct fdisk_context *fdisk;
-	char *buffer;
+	struct lvwc_gpt_entry *entries; /* as they are to be */
+	size_t count;
+	char *sector;
 };
 
-static void draft_release(struct draft *draft)
+static void store_release(struct store *store)
 {
-	fdisk_unref_context(draft->fdisk);
-	lvwc_disk_release(&draft->copy);
-	free(draft->buffer);
+	fdisk_unref_context(store->fdisk);
+	lvwc_disk_release(&store->draft_file);
+	lvwc_gpt_copies_release(&store->found);
+	lvwc_gpt_copies_release(&store->draft);
+	free(store->entries);
+	free(store->sector);
 }
 
-/* Makes libfdisk read the draft afresh. */
-static int start_fdisk(struct draft *draft)
-{
-	unsigned sector_size = draft->gpt->sector_size;
-
-	fdisk_unref_context(draft->fdisk);
-	draft->fdisk = fdisk_new_context();
-	if (!draft->fdisk)
-		return -ENOMEM;
-	fdisk_disable_dialogs(draft->fdisk, 1);
-	LVWC_TRY(fdisk_save_user_sector_size(draft->fdisk, sector_size, sector_size));
-	return fdisk_assign_device_by_fd(draft->fdisk, draft->copy.fd, draft->gpt->path, 0);
-}
-
-static int copy(struct draft *draft, struct lvwc_disk *from, struct lvwc_disk *to, uint64_t offset,
-		size_t size)
-{
-	LVWC_TRY(lvwc_disk_read(from, offset, draft->buffer, size));
-	return lvwc_disk_write(to, offset, draft->buffer, size);
-}
-
-/* The device's table is laid over an empty one, which supplies an MBR where that is missing. */
-static int start_draft(struct draft *draft)
-{
-	const struct lvwc_gpt *gpt = draft->gpt;
-	int fd = memfd_create("lvwc-gpt", MFD_CLOEXEC);
-
-	draft->copy.fd = fd;
-	if (fd < 0 || ftruncate(fd, (off_t)gpt->size_bytes) < 0)
-		return -errno;
-	LVWC_TRY(lvwc_disk_adopt(&draft->copy, fd));
-	LVWC_TRY(start_fdisk(draft));
-	LVWC_TRY(fdisk_create_disklabel(draft->fdisk, "gpt"));
-	if (gpt->count == 0)
-		return 0;
-	LVWC_TRY(fdisk_write_disklabel(draft->fdisk));
-	LVWC_TRY(copy(draft, draft->disk, &draft->copy, gpt->sector_size,
-		      END_BYTES - gpt->sector_size));
-	LVWC_TRY(copy(draft, draft->disk, &draft->copy, gpt->size_bytes - END_BYTES, END_BYTES));
-	LVWC_TRY(start_fdisk(draft));
-	if (!fdisk_is_label(draft->fdisk, GPT))
-		return -EBADMSG;
-	/* Both libraries must have read the same table. */
-	for (const struct lvwc_partition *at = gpt->partitions; at < gpt->partitions + gpt->count;
-	     at++)
-		if (!fdisk_is_partition_used(draft->fdisk, at->number - 1))
-			return -EBADMSG;
-	return 0;
-}
-
-static int add(struct draft *draft, const struct lvwc_partition *wanted)
+static int draft_partition(struct store *store, const struct lvwc_partition *wanted)
 {
 	struct fdisk_parttype *type = fdisk_label_parse_parttype(
-		fdisk_get_label(draft->fdisk, NULL), LVWC_PARTITION_TYPE);
+		fdisk_get_label(store->fdisk, NULL), LVWC_PARTITION_TYPE);
 	struct fdisk_partition *partition = fdisk_new_partition();
-	unsigned sector_size = draft->gpt->sector_size;
+	unsigned sector_size = store->gpt->sector_size;
 	char name[LVWC_GUID_SIZE];
 	int rc = -ENOMEM;
 
 	lvwc_format(name, sizeof(name), LVWC_PARTITION_PREFIX "%s", wanted->owner);
 	if (type && partition && fdisk_partition_set_name(partition, name) == 0) {
-		fdisk_partition_set_partno(partition, wanted->number - 1);
+		fdisk_partition_set_partno(partition, 0);
 		fdisk_partition_set_start(partition, wanted->start_bytes / sector_size);
 		fdisk_partition_set_size(partition, wanted->size_bytes / sector_size);
 		fdisk_partition_size_explicit(partition, 1);
 		fdisk_partition_set_type(partition, type);
-		rc = fdisk_add_partition(draft->fdisk, partition, NULL);
+		rc = fdisk_add_partition(store->fdisk, partition, NULL);
 	}
 	fdisk_unref_partition(partition);
 	fdisk_unref_parttype(type);
+	if (rc == 0 && store->gpt->is_foreign)
+		rc = fdisk_gpt_set_partition_attrs(store->fdisk, 0, LVWC_IN_FOREIGN_TABLE);
 	return rc;
+}
+
+static int make_draft(struct store *store, const struct lvwc_partition *added)
+{
+	const struct lvwc_gpt *gpt = store->gpt;
+	int fd = store->draft_file.fd = memfd_create("lvwc-gpt", MFD_CLOEXEC);
+
+	if (fd < 0 || ftruncate(fd, (off_t)gpt->size_bytes) < 0)
+		return -errno;
+	LVWC_TRY(lvwc_disk_adopt(&store->draft_file, fd));
+	store->fdisk = fdisk_new_context();
+	if (!store->fdisk)
+		return -ENOMEM;
+	fdisk_disable_dialogs(store->fdisk, 1);
+	LVWC_TRY(fdisk_save_user_sector_size(store->fdisk, gpt->sector_size, gpt->sector_size));
+	LVWC_TRY(fdisk_assign_device_by_fd(store->fdisk, fd, gpt->path, 0));
+	LVWC_TRY(fdisk_create_disklabel(store->fdisk, "gpt"));
+	if (added)
+		LVWC_TRY(draft_partition(store, added));
+	LVWC_TRY(fdisk_write_disklabel(store->fdisk));
+	LVWC_TRY(lvwc_gpt_copies_read(&store->draft_file, gpt->sector_size, &store->draft));
+	return lvwc_gpt_copies_agree(&store->draft) ? 0 : -EBADMSG;
+}
+
+static void set_entry(struct lvwc_gpt_entry *slot, struct lvwc_gpt_entry entry)
+{
+	lvwc_gpt_crc_force(&entry, sizeof(entry), entry.guid, lvwc_gpt_crc(slot, sizeof(*slot)));
+	*slot = entry;
+}
+
+static int edit_entries(struct store *store, const struct lvwc_gpt_copy *base,
+			const struct lvwc_partition *added, const struct lvwc_partition *deleted)
+{
+	store->count = base ? base->count : store->draft.primary.count;
+	if (!store->count || (deleted && deleted->number > store->count) ||
+	    (added && added->number > store->count))
+		return -EBADMSG;
+	store->entries = calloc(store->count, sizeof(*store->entries));
+	if (!store->entries)
+		return -ENOMEM;
+	if (base)
+		memcpy(store->entries, base->entries, store->count * sizeof(*store->entries));
+	if (deleted)
+		set_entry(&store->entries[deleted->number - 1], (struct lvwc_gpt_entry){ 0 });
+	if (added && lvwc_gpt_entry_is_used(&store->entries[added->number - 1]))
+		return -EBADMSG;
+	if (added)
+		set_entry(&store->entries[added->number - 1], store->draft.primary.entries[0]);
+	return 0;
 }
 
 static int write_durably(struct lvwc_disk *disk, uint64_t offset, const void *data, size_t size)
@@ -132,48 +119,66 @@ static int write_durably(struct lvwc_disk *disk, uint64_t offset, const void *da
 	return lvwc_disk_flush(disk);
 }
 
-/* Writes the entries at `lba`, and then the header that names them. */
-static int write_copy(struct draft *draft, struct header header, const void *entries, uint64_t lba)
+/* A kill between the two copies leaves a further entry of the backup to be put right. */
+static int update_copy(struct store *store, const struct lvwc_gpt_copy *copy)
 {
-	uint64_t sector_size = draft->gpt->sector_size;
+	const uint64_t start = le64toh(copy->header.entries_lba) * store->gpt->sector_size;
+	const size_t size = sizeof(*store->entries);
 
-	header.entries_lba = htole64(lba);
-	header.crc = 0;
+	for (size_t i = 0; i < store->count; i++)
+		if (memcmp(&copy->entries[i], &store->entries[i], size) != 0)
+			LVWC_TRY(write_durably(store->disk, start + i * size, &store->entries[i],
+					       size));
+	return 0;
+}
+
+static int write_copy(struct store *store, struct lvwc_gpt_header header)
+{
+	const size_t bytes = store->count * sizeof(*store->entries);
+	const uint64_t sector_size = store->gpt->sector_size;
+
+	header.entries_crc = htole32(lvwc_gpt_crc(store->entries, bytes));
 	header.crc = htole32(lvwc_gpt_crc(&header, sizeof(header)));
-	memset(draft->buffer, 0, sector_size);
-	memcpy(draft->buffer, &header, sizeof(header));
-	LVWC_TRY(write_durably(draft->disk, lba * sector_size, entries, ENTRIES_BYTES));
-	return write_durably(draft->disk, le64toh(header.own_lba) * sector_size, draft->buffer,
+	memcpy(store->sector, &header, sizeof(header));
+	LVWC_TRY(write_durably(store->disk, le64toh(header.entries_lba) * sector_size,
+			       store->entries, bytes));
+	return write_durably(store->disk, le64toh(header.own_lba) * sector_size, store->sector,
 			     sector_size);
 }
 
-static int publish(struct draft *draft)
+/* Makes a table of our own, or completes or mends one. */
+static int write_table(struct store *store)
 {
-	uint64_t sector_size = draft->gpt->sector_size;
-	uint64_t spare = SPARE_OFFSET / sector_size;
-	char entries[ENTRIES_BYTES];
-	struct header primary;
-	struct header backup;
+	const unsigned sector_size = store->gpt->sector_size;
 
-	LVWC_TRY(lvwc_disk_read(&draft->copy, sector_size, &primary, sizeof(primary)));
-	LVWC_TRY(lvwc_disk_read(&draft->copy, le64toh(primary.other_lba) * sector_size, &backup,
-				sizeof(backup)));
-	if (le32toh(primary.size) != sizeof(primary) ||
-	    (uint64_t)le32toh(primary.entry_count) * le32toh(primary.entry_size) != ENTRIES_BYTES)
-		return -EOPNOTSUPP;
-	LVWC_TRY(lvwc_disk_read(&draft->copy, le64toh(primary.entries_lba) * sector_size, entries,
-				sizeof(entries)));
-
-	LVWC_TRY(write_copy(draft, backup, entries, le64toh(backup.entries_lba)));
-	/* A table that another tool has rewritten may leave no spare place. */
-	if (draft->gpt->is_whole && le64toh(primary.entries_lba) != spare &&
-	    le64toh(primary.first_usable_lba) * sector_size >= SPARE_OFFSET + ENTRIES_BYTES)
-		LVWC_TRY(write_copy(draft, primary, entries, spare));
-	LVWC_TRY(write_copy(draft, primary, entries, USUAL_ENTRIES_LBA));
-	if (draft->gpt->is_whole)
+	LVWC_TRY(write_copy(store, store->draft.backup.header));
+	LVWC_TRY(write_copy(store, store->draft.primary.header));
+	if (store->gpt->is_whole)
 		return 0;
-	LVWC_TRY(copy(draft, &draft->copy, draft->disk, 0, sector_size));
-	return lvwc_disk_flush(draft->disk);
+	LVWC_TRY(lvwc_disk_read(&store->draft_file, 0, store->sector, sector_size));
+	return write_durably(store->disk, 0, store->sector, sector_size);
+}
+
+static int change(struct store *store, const struct lvwc_partition *added,
+		  const struct lvwc_partition *deleted)
+{
+	const struct lvwc_gpt_copies *found = &store->found;
+	const struct lvwc_gpt *gpt = store->gpt;
+	const struct lvwc_gpt_copy *base = NULL;
+
+	LVWC_TRY(make_draft(store, added));
+	if (gpt->is_whole || gpt->count) {
+		LVWC_TRY(lvwc_gpt_copies_read(store->disk, gpt->sector_size, &store->found));
+		base = found->primary.entries ? &found->primary : &found->backup;
+		if (!base->entries)
+			return -EBADMSG;
+	}
+	LVWC_TRY(edit_entries(store, base, added, deleted));
+	if (gpt->is_whole && lvwc_gpt_copies_agree(found))
+		LVWC_TRY(update_copy(store, &found->backup));
+	else if (!gpt->is_foreign && store->count == store->draft.primary.count)
+		return write_table(store);
+	return base ? update_copy(store, base) : -EBADMSG;
 }
 
 static int fail_writing(struct lvwc_ctx *ctx, const struct lvwc_gpt *gpt, int rc)
@@ -185,20 +190,12 @@ static int fail_writing(struct lvwc_ctx *ctx, const struct lvwc_gpt *gpt, int rc
 int lvwc_gpt_store(struct lvwc_ctx *ctx, struct lvwc_disk *disk, const struct lvwc_gpt *gpt,
 		   const struct lvwc_partition *added, const struct lvwc_partition *deleted)
 {
-	LVWC_AUTO(draft_release)
-	struct draft draft = {
-		.gpt = gpt, .disk = disk, .copy.fd = -1, .buffer = lvwc_aligned_buffer(END_BYTES)
+	LVWC_AUTO(store_release)
+	struct store store = {
+		.gpt = gpt, .disk = disk, .draft_file.fd = -1, .sector = calloc(1, gpt->sector_size)
 	};
-	int rc = draft.buffer ? start_draft(&draft) : -ENOMEM;
+	int rc = store.sector ? change(&store, added, deleted) : -ENOMEM;
 
-	if (rc == 0 && added)
-		rc = add(&draft, added);
-	if (rc == 0 && deleted)
-		rc = fdisk_delete_partition(draft.fdisk, deleted->number - 1);
-	if (rc == 0)
-		rc = fdisk_write_disklabel(draft.fdisk);
-	if (rc == 0)
-		rc = publish(&draft);
 	return rc == 0 ? 0 : fail_writing(ctx, gpt, rc);
 }
 

@@ -6,7 +6,10 @@
 #include "system/device/direct_io.h"
 #include "system/device/partition.h"
 
-/* Stores the table that was read as `gpt` with one partition more or less. Either may be NULL. */
+/*
+ * Stores the table that was read as `gpt` with one partition more or less. Either may be NULL, and
+ * if both have one number, the one takes the place of the other in a single write.
+ */
 int lvwc_gpt_store(struct lvwc_ctx *ctx, struct lvwc_disk *disk, const struct lvwc_gpt *gpt,
 		   const struct lvwc_partition *added, const struct lvwc_partition *deleted);
 /* Until its last write, lvwc_gpt_read() still finds the partitions. */

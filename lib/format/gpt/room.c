@@ -15,27 +15,48 @@
 
 /* DAX needs whole pages. The table lies in the first of these units, and in the last. */
 #define ALIGNMENT LVWC_MIB
+/* Many boards keep a boot loader this near the start, with no partition and no signature. */
+#define BOOT_LOADER_BYTES (32 * LVWC_MIB)
 
 static uint64_t round_down(uint64_t bytes)
 {
 	return bytes - bytes % ALIGNMENT;
 }
 
+/* What is not free: each partition of the GPT and then of the MBR, and the start of the device. */
+static bool find_taken(const struct lvwc_gpt *gpt, size_t index, struct lvwc_byte_range *out)
+{
+	const size_t mbr_end = gpt->count + LVWC_COUNT(gpt->in_mbr);
+
+	if (index < gpt->count)
+		*out = (struct lvwc_byte_range){ gpt->partitions[index].start_bytes,
+						 gpt->partitions[index].size_bytes };
+	else if (index < mbr_end)
+		*out = gpt->in_mbr[index - gpt->count];
+	else
+		*out = (struct lvwc_byte_range){ 0, LVWC_MAX(gpt->usable.start_bytes,
+							     gpt->is_foreign ? BOOT_LOADER_BYTES
+									     : ALIGNMENT) };
+	return index <= mbr_end;
+}
+
 /* The free bytes from `start` on, which are none within a partition. */
 static uint64_t gap_at(const struct lvwc_gpt *gpt, uint64_t start)
 {
-	uint64_t end = round_down(gpt->size_bytes - LVWC_MIN(gpt->size_bytes, ALIGNMENT));
+	uint64_t end = LVWC_MIN(gpt->size_bytes - LVWC_MIN(gpt->size_bytes, ALIGNMENT),
+				gpt->usable.start_bytes + gpt->usable.size_bytes);
+	struct lvwc_byte_range taken;
 
-	for (const struct lvwc_partition *at = gpt->partitions; at < gpt->partitions + gpt->count;
-	     at++)
-		if (at->start_bytes + at->size_bytes > start)
-			end = LVWC_MIN(end, round_down(at->start_bytes));
-	return end > start ? end - start : 0;
+	for (size_t i = 0; find_taken(gpt, i, &taken); i++)
+		if (taken.start_bytes + taken.size_bytes > start)
+			end = LVWC_MIN(end, taken.start_bytes);
+	return round_down(end) > start ? round_down(end) - start : 0;
 }
 
 static unsigned free_number(const struct lvwc_gpt *gpt)
 {
-	for (unsigned number = 1; number <= LVWC_MAX_PARTITIONS; number++) {
+	for (unsigned number = 1; number <= gpt->slots && gpt->count < LVWC_MAX_PARTITIONS;
+	     number++) {
 		bool is_taken = false;
 
 		for (size_t i = 0; i < gpt->count; i++)
@@ -49,14 +70,16 @@ static unsigned free_number(const struct lvwc_gpt *gpt)
 void lvwc_gpt_place(const struct lvwc_gpt *gpt, uint64_t size_bytes, struct lvwc_room *out)
 {
 	unsigned number = free_number(gpt);
+	struct lvwc_byte_range before;
 
 	*out = (struct lvwc_room){
-		.entry = { .disk = gpt->disk, .size_bytes = size_bytes, .is_ours = true }
+		.entry = { .disk = gpt->disk, .size_bytes = size_bytes, .is_ours = true },
+		.reached_limit = number ? 0 : gpt->slots,
+		.is_foreign = gpt->is_foreign,
+		.ends_early = gpt->ends_early,
 	};
-	for (size_t i = 0; number && i <= gpt->count; i++) {
-		const struct lvwc_partition *before = i ? &gpt->partitions[i - 1] : NULL;
-		uint64_t end = before ? before->start_bytes + before->size_bytes : ALIGNMENT;
-		uint64_t start = round_down(end + ALIGNMENT - 1);
+	for (size_t i = 0; number && find_taken(gpt, i, &before); i++) {
+		uint64_t start = round_down(before.start_bytes + before.size_bytes + ALIGNMENT - 1);
 		uint64_t gap = gap_at(gpt, start);
 
 		out->largest_bytes = LVWC_MAX(out->largest_bytes, gap);
@@ -95,19 +118,21 @@ static int check_contents(struct lvwc_ctx *ctx, const struct lvwc_gpt *gpt)
 
 	LVWC_TRY(open_part(ctx, gpt, 0, gpt->size_bytes, &whole));
 	LVWC_TRY(lvwc_probe_contents(ctx, whole, gpt->sector_size, &contents));
-	if (lvwc_gpt_is_ours(gpt) ? has_only_gpt(&contents) : !contents.signatures[0])
+	if (gpt->is_whole || lvwc_gpt_is_ours(gpt) ? has_only_gpt(&contents)
+						   : !contents.signatures[0])
 		return 0;
 	if (strstr(contents.signatures, "LVM2_member") && lvwc_describe_pv_on(ctx, gpt->disk, pv))
 		return lvwc_fail(ctx, -EEXIST,
 				 "all of %s %s, so it cannot be divided; once it is unused, "
 				 "vgreduce and pvremove free it",
 				 gpt->path, pv);
-	if (has_only_gpt(&contents) || contents.partition_table[0])
+	if (gpt->is_whole || has_only_gpt(&contents) || contents.partition_table[0])
 		return lvwc_fail(
 			ctx, -EEXIST,
-			"%s has a partition table, or a partition, that lvwc did not make; "
-			"make a partition yourself, and name it without --partition",
-			gpt->path);
+			"%s holds %s, and lvwc cuts partitions only in a whole GPT with "
+			"nothing beside it; make a partition yourself, and name it without "
+			"--partition",
+			gpt->path, contents.signatures);
 	return lvwc_fail(ctx, -EEXIST,
 			 "%s holds %s; if that may go, erase it with \"wipefs -a %s\"", gpt->path,
 			 contents.signatures, gpt->path);
@@ -135,6 +160,11 @@ int lvwc_check_divisible(struct lvwc_ctx *ctx, const struct lvwc_gpt *gpt)
 	}
 	LVWC_TRY(lvwc_check_no_displaced_pv(ctx, gpt->disk, gpt->path));
 	LVWC_TRY(check_contents(ctx, gpt));
+	if (gpt->is_foreign && gpt->is_damaged)
+		return lvwc_fail(ctx, -EUCLEAN,
+				 "the GPT of %s is damaged, or its two copies differ; see what "
+				 "\"sfdisk --verify %s\" says, and mend it first",
+				 gpt->path, gpt->path);
 	lvwc_foreach_device(at, LVWC_PARTITIONS_OF, gpt->disk)
 		if (!lvwc_gpt_entry_of(gpt, at.device))
 			return lvwc_fail(

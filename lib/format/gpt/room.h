@@ -8,7 +8,7 @@
 /* Takes the first gap that is large enough, and the lowest free number. It does no I/O. */
 void lvwc_gpt_place(const struct lvwc_gpt *gpt, uint64_t size_bytes, struct lvwc_room *out);
 
-/* Refuses a device that is neither blank nor divided by us alone. Lock the device first. */
+/* Refuses a device that is not blank and has no sound GPT. Lock the device first. */
 int lvwc_check_divisible(struct lvwc_ctx *ctx, const struct lvwc_gpt *gpt);
 /* Places a partition, and looks for signatures and dirty caches in its room. */
 int lvwc_find_room(struct lvwc_ctx *ctx, const struct lvwc_gpt *gpt, uint64_t size_bytes,

@@ -47,3 +47,14 @@ uint32_t lvwc_gpt_crc(const void *data, size_t size)
 {
 	return ~continue_crc(UINT32_MAX, data, size);
 }
+
+/* A CRC is linear, so running it backwards from the difference gives the change that causes it. */
+void lvwc_gpt_crc_force(const void *data, size_t size, uint8_t *spare, uint32_t crc)
+{
+	uint32_t change = lvwc_gpt_crc(data, size) ^ crc;
+
+	for (size_t bits = 8 * (size - (size_t)(spare - (const uint8_t *)data)); bits > 0; bits--)
+		change = change >> 31 ? (change ^ POLYNOMIAL) << 1 | 1 : change << 1;
+	for (size_t i = 0; i < sizeof(change); i++)
+		spare[i] ^= (uint8_t)(change >> 8 * i);
+}

@@ -43,9 +43,11 @@ int lvwc_check_joining(struct lvwc_round *round, const struct lvwc_named_device 
 			device->path, device->vg_name, round->volume);
 	if (named->is_divided)
 		return lvwc_fail(round->ctx, -EEXIST,
-				 "%s is divided among caches; to cut a partition for %s too, add "
-				 "--partition and --cachesize",
-				 device->path, round->volume);
+				 "%s %s; to cut one for %s in its free space, add --partition and "
+				 "--cachesize",
+				 device->path,
+				 named->pv_words[0] ? named->pv_words : "has partitions",
+				 round->volume);
 	if (named->pv_words[0])
 		return lvwc_fail(round->ctx, -EXDEV, "%s %s%s", device->path, named->pv_words,
 				 strstr(named->contents.signatures, "LVM2_member")

@@ -61,6 +61,22 @@ static int fail_no_room(struct lvwc_round *round, uint64_t extents)
 	const struct lvwc_device largest = { .size_bytes = now->facts.room.largest_bytes };
 	uint64_t extent_bytes = now->vg->extent_sectors * LVWC_SECTOR;
 
+	if (now->facts.room.reached_limit)
+		return lvwc_fail(
+			round->ctx, -ENOSPC,
+			"%s has reached the limit of %u partitions; uncache a volume there, "
+			"or name another device%s",
+			now->facts.new_partition->disk_path, now->facts.room.reached_limit,
+			now->facts.room.unused);
+	if (now->facts.room.ends_early)
+		return lvwc_fail(
+			round->ctx, -ENOSPC,
+			"the partition table of %s has no room for a cache of %s, but ends "
+			"before the device does.\nThis extends it, and moves no partition:\n"
+			"  sfdisk --relocate gpt-bak-std %s",
+			now->facts.new_partition->disk_path,
+			lvwc_format_size(extents * extent_bytes).text,
+			now->facts.new_partition->disk_path);
 	return lvwc_fail(
 		round->ctx, -ENOSPC,
 		"%s has room for a new cache of %s, not of %s; give a smaller --cachesize or "
@@ -74,6 +90,12 @@ static int fail_no_room(struct lvwc_round *round, uint64_t extents)
 
 static int check_room(struct lvwc_round *round, const struct lvwc_room *room, const char *disk)
 {
+	if (room->is_foreign)
+		lvwc_ask(
+			round, LVWC_QUESTION_PARTITION,
+			"The partition table of %s is not lvwc's own. Cut a partition of %s in its "
+			"free space, overwriting whatever lies there?",
+			disk, lvwc_format_size(room->entry.size_bytes).text);
 	if (room->cache.dirty_blocks && !round->request->options.discard_cached_writes)
 		return lvwc_fail(
 			round->ctx, -ENOTEMPTY,

@@ -28,6 +28,15 @@ struct lvwc_gpt {
 	unsigned sector_size;
 	/* Only a table that was being made or erased lacks the MBR that shows it to the kernel. */
 	bool is_whole;
+	/* We did not make it, or it has another's partition or boot code. It is never erased. */
+	bool is_foreign;
+	bool is_damaged; /* Its copies differ, one is missing, or an entry is out of its bounds. */
+	bool ends_early; /* The device has grown since the table was written. */
+	unsigned slots;  /* the highest number that a new partition may have */
+	struct lvwc_byte_range {
+		uint64_t start_bytes;
+		uint64_t size_bytes;
+	} usable, in_mbr[4]; /* A hybrid MBR has partitions of its own. */
 	size_t count;
 	struct lvwc_partition partitions[LVWC_MAX_PARTITIONS];
 };
@@ -54,6 +63,9 @@ struct lvwc_found_partition {
 struct lvwc_room {
 	struct lvwc_partition entry; /* Its number is 0 when it does not fit. */
 	uint64_t largest_bytes;      /* that would fit */
+	unsigned reached_limit;      /* the number of partitions, if the table takes no more */
+	bool is_foreign;             /* These two are as in the table. */
+	bool ends_early;
 	struct lvwc_contents contents;
 	struct lvwc_stray_cache cache;
 	char unused[1536]; /* if it does not fit: lines on the partitions that no cache uses */
