@@ -22,7 +22,8 @@ struct lvwc_listed_volume {
 
 /*
  * Visits each volume once, until a visit gives other than 0, and gives that. `targets` are
- * volumes, volume groups and @tags, ending with NULL; without any, every volume is meant.
+ * volumes, volume groups, @tags and cache devices, ending with NULL; without any, every volume is
+ * meant. A device stands for the volumes whose writecache is on it.
  * `selection`, unless NULL, narrows them as in lvwc-lvs(8). No lock is held during a visit,
  * so it may change the volume. Nothing is visited if a target does not exist.
  */

@@ -76,15 +76,17 @@ int lvwc_targets_each_vg(struct lvwc_ctx *ctx, const struct lvwc_targets *target
 {
 	struct lvwc_targets earlier = { .items = targets->items };
 	const char *const *names = NULL;
+	bool has_device = false;
 	size_t count = 0;
 
 	for (; earlier.count < targets->count; earlier.count++) {
 		const char *vg = targets->items[earlier.count].name.vg;
 
+		has_device |= targets->items[earlier.count].device != 0;
 		if (vg[0] && !lvwc_targets_name_vg(&earlier, vg))
 			LVWC_TRY(visit(vg, data));
 	}
-	if (targets->count == 0 || targets->tag || targets->items[0].device)
+	if (targets->count == 0 || targets->tag || has_device)
 		LVWC_TRY(lvwc_scan_vg_names(ctx, &names, &count));
 	for (size_t i = 0; i < count; i++)
 		if (!lvwc_targets_name_vg(targets, names[i]))

@@ -2,6 +2,7 @@
 #include "cli/change_many.h"
 
 #include <string.h>
+#include <sys/stat.h>
 
 #include "cli/messages.h"
 
@@ -28,6 +29,22 @@ static bool is_one_action(const struct batch *batch)
 {
 	return batch->cli->arg_count == 1 && !cli_has(batch->cli, "select") &&
 	       !(batch->tunes && batch->activation);
+}
+
+static bool is_cache_device(struct cli *cli, const char *name)
+{
+	struct stat node;
+
+	return name[0] == '/' && stat(name, &node) == 0 && S_ISBLK(node.st_mode) &&
+	       lvwc_names_group(cli->ctx, name);
+}
+
+static const char *find_cache_device(struct cli *cli)
+{
+	for (size_t i = 0; i < cli->arg_count; i++)
+		if (is_cache_device(cli, cli->args[i]))
+			return cli->args[i];
+	return NULL;
 }
 
 /* A path outside /dev could also be a VG under devices/dir, which only the library can tell. */
@@ -105,7 +122,9 @@ static void change_others(struct batch *batch)
 	if (batch->activation != lvwc_refresh)
 		cli_add_word(cli, &args, batch->activation == lvwc_activate ? "-ay" : "-an");
 	cli_add_words(cli, &args, CLI_WORDS("--select", select_others(batch)));
-	cli_add_words(cli, &args, cli->args);
+	for (size_t i = 0; i < cli->arg_count; i++)
+		if (!is_cache_device(cli, cli->args[i]))
+			cli_add_word(cli, &args, cli->args[i]);
 	rc = lvwc_run_lvm(cli->ctx, args.items);
 	cli_report(&batch->outcome, NULL, rc);
 	record(batch, rc);
@@ -157,16 +176,22 @@ int cli_change_many(struct cli *cli, bool tunes, lvwc_change_fn activation)
 	struct batch batch = {
 		.cli = cli, .tunes = tunes, .activation = activation, .outcome.cli = cli
 	};
+	const char *device = find_cache_device(cli);
 	const char *settings;
 	int rc;
 
 	LVWC_TRY(cli_read_change_options(cli, &batch.options));
-	if (tunes && is_one_action(&batch) && is_surely_a_volume(cli->args[0]) &&
+	if (tunes && !device && is_one_action(&batch) && is_surely_a_volume(cli->args[0]) &&
 	    cli_normal_settings(cli, &settings) == 0)
 		return cli_run_change(cli, lvwc_tune, cli->args[0], &batch.options);
 
 	rc = lvwc_volumes_walk(cli->ctx, cli->args, cli_selection(cli), add_volume, &batch);
-	if (rc == 0 && !batch.cached.count && (!tunes || batch.has_dm_cache) &&
+	if (rc == 0 && device && !batch.cached.count && !batch.others.count)
+		return cli_fail(cli, -ENODATA,
+				"no volume%s has its cache on %s; \"lvwc devices\" shows where the "
+				"caches are",
+				cli_has(cli, "select") ? " that matches" : "", device);
+	if (rc == 0 && !device && !batch.cached.count && (!tunes || batch.has_dm_cache) &&
 	    !cli_has_own_option(cli))
 		return CLI_RUN_STOCK;
 	LVWC_TRY(tunes ? check_tuning(&batch, rc) : rc);

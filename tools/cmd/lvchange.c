@@ -76,7 +76,8 @@ static int check_request(struct cli *cli)
 	if (cli_has(cli, "refresh") && (tunes(cli) || cli_has(cli, "activate")))
 		return cli_fail(cli, -EINVAL, "--refresh does not go with other changes");
 	if (!cli->arg_count && !cli_has(cli, "select"))
-		return cli_fail(cli, -EINVAL, "name a volume, a volume group or a @tag");
+		return cli_fail(cli, -EINVAL,
+				"name a volume, a volume group, a @tag or a cache device");
 	for (size_t i = 0; tunes(cli) && i < cli->arg_count; i++)
 		if (cli->args[i][0] != '@' && strchr(cli->args[i], '='))
 			return cli_fail(cli, -EINVAL,
@@ -147,8 +148,8 @@ static void complete(struct cli *cli)
 const struct cli_command cli_command_lvchange = {
 	.name = "lvchange",
 	.summary = "tune, activate or refresh cached volumes",
-	.usage = CLI_WORDS("--cachesettings 'KEY=VALUE ...' VG/LV|VG|@TAG...",
-			   "--preset NAME VG/LV|VG|@TAG...", "-ay|-an|--refresh VG/LV|VG|@TAG..."),
+	.usage = CLI_WORDS("--cachesettings 'KEY=VALUE ...' VOLUMES...", "--preset NAME VOLUMES...",
+			   "-ay|-an|--refresh VOLUMES..."),
 	.options =
 		CLI_GROUPS(cli_settings_options, own_options, cli_timeout_options,
 			   cli_commit_options, cli_plan_options, refused_options, cli_lvm_options),

@@ -25,7 +25,6 @@ struct listing {
 	struct dm_pool *pool;
 	struct lvwc_targets targets;
 	bool only_caches;
-	dev_t device;                   /* the one target, if that is a cache device */
 	struct dm_hash_table *selected; /* NULL without a selection */
 	struct dm_list entries;
 };
@@ -84,29 +83,44 @@ static bool is_half_detached(const struct lvwc_lv *lv)
 		lvwc_dm_find_name(vg->ctx, name, &origin) == 0 && origin.exists);
 }
 
-static bool has_wanted_cache(const struct listing *listing, const struct lvwc_lv *bearer)
+/* `device` is the cache device that a target names, or 0. */
+static bool has_wanted_cache(const struct listing *listing, const struct lvwc_lv *bearer,
+			     dev_t device)
 {
-	dev_t device = listing->device;
-
 	if (lvwc_lv_is_cached(bearer))
 		return !device || lvwc_has_pv_on(bearer->vg, lvwc_cached_cachevol(bearer), device);
+	if (!listing->only_caches)
+		return false;
 	/* A partition that is being given back may have left the VG. */
 	return lvwc_lv_tag(bearer, LVWC_TAG_RELEASE, 0) ||
 	       ((!device || lvwc_has_pv_on(bearer->vg, NULL, device)) && is_half_detached(bearer));
 }
 
+static bool is_cached_on_target(const struct listing *listing, const struct lvwc_lv *bearer)
+{
+	const struct lvwc_targets *targets = &listing->targets;
+
+	for (const struct lvwc_target *at = targets->items; at < targets->items + targets->count;
+	     at++)
+		if (at->device && has_wanted_cache(listing, bearer, at->device))
+			return true;
+	return false;
+}
+
 static int add_if_wanted(struct listing *listing, struct lvwc_lv *lv)
 {
-	const enum lvwc_match match =
-		listing->device ? LVWC_MATCH_INCLUDED : lvwc_targets_match(&listing->targets, lv);
+	const enum lvwc_match match = lvwc_targets_match(&listing->targets, lv);
 	const struct lvwc_lv *bearer = lvwc_lv_cache_bearer(lv);
 	const bool named = match == LVWC_MATCH_LV;
 	const char *name = lvwc_full_name(lv);
 	struct entry *entry;
 
-	if (match == LVWC_MATCH_NONE || (!named && !lvwc_lv_has_flag(lv, "VISIBLE")) ||
-	    (listing->selected && !dm_hash_lookup(listing->selected, name)) ||
-	    (listing->only_caches && !named && !has_wanted_cache(listing, bearer)))
+	if ((!named && !lvwc_lv_has_flag(lv, "VISIBLE")) ||
+	    (listing->selected && !dm_hash_lookup(listing->selected, name)))
+		return 0;
+	if (match == LVWC_MATCH_NONE
+		    ? !is_cached_on_target(listing, bearer)
+		    : listing->only_caches && !named && !has_wanted_cache(listing, bearer, 0))
 		return 0;
 
 	entry = dm_pool_zalloc(listing->pool, sizeof(*entry));
@@ -152,9 +166,7 @@ static int walk(struct listing *listing, const char *const *targets, const char 
 	if (!listing->pool)
 		return lvwc_fail_memory(ctx);
 
-	LVWC_TRY(lvwc_targets_parse(ctx, listing->pool, targets, listing->only_caches,
-				    &listing->targets));
-	listing->device = listing->targets.items[0].device;
+	LVWC_TRY(lvwc_targets_parse(ctx, listing->pool, targets, true, &listing->targets));
 	if (selection)
 		LVWC_TRY(read_selection(listing, selection));
 	LVWC_TRY(lvwc_targets_each_vg(ctx, &listing->targets, add_vg, listing));
