@@ -66,6 +66,8 @@ static bool take_version(struct lvwc_versions *at, const struct lvwc_vg *vg)
 	at->last_seqno = vg->seqno;
 	memcpy(at->last_id, vg->id, LVWC_ID_SIZE);
 	at->vg = vg;
+	if (at->excerpts)
+		lvwc_excerpts_settle(at->excerpts);
 	at->description = dm_config_find_str_allow_empty(vg->store->tree->root, "description", "");
 	at->time = dm_config_find_int64(vg->store->tree->root, "creation_time", -1);
 	return true;
@@ -83,10 +85,22 @@ static bool next_path(struct lvwc_versions *at)
 	    (!lvwc_config_folder(vg->ctx, "backup/archive_dir", "archive", at->folder, PATH_MAX) ||
 	     lvwc_archive_list(vg, at->folder, &at->files, &at->file_count) < 0))
 		return false;
-	if (at->files_read++ == LVWC_MIN(at->file_count, MOST_FILES))
+	if (at->files_read == at->file_count || (at->has_met_limit = at->files_read == MOST_FILES))
 		return false;
+	at->files_read++;
 	at->path = lvwc_path("%s/%s", at->folder, at->files[at->file_count - at->files_read].name);
 	return true;
+}
+
+static int parse(struct lvwc_versions *at, const char *text)
+{
+	LVWC_AUTO(lvwc_free_release)
+	char *excerpt = at->excerpts ? lvwc_excerpt(at->excerpts, text) : NULL;
+	struct lvwc_ctx *ctx = at->current->ctx;
+
+	at->is_excerpt =
+		excerpt && lvwc_vg_from_text(ctx, excerpt, at->path.text, &at->parsed) == 0;
+	return at->is_excerpt ? 0 : lvwc_vg_from_text(ctx, text, at->path.text, &at->parsed);
 }
 
 bool lvwc_versions_next(struct lvwc_versions *at)
@@ -99,7 +113,9 @@ bool lvwc_versions_next(struct lvwc_versions *at)
 
 		if (stat(at->path.text, &status) < 0 || !S_ISREG(status.st_mode))
 			continue;
-		if ((at->bytes_read += (uint64_t)status.st_size) > MOST_BYTES)
+		at->bytes_read += (uint64_t)status.st_size;
+		at->has_met_limit = at->bytes_read > MOST_BYTES;
+		if (at->has_met_limit)
 			return false;
 		lvwc_versions_release(at);
 		at->vg = NULL;
@@ -107,8 +123,7 @@ bool lvwc_versions_next(struct lvwc_versions *at)
 		at->time = -1;
 		text = malloc((size_t)status.st_size + 1);
 		if (!text || lvwc_read_text(at->path.text, text, (size_t)status.st_size + 1) < 0 ||
-		    lvwc_vg_from_text(at->current->ctx, text, at->path.text, &at->parsed) < 0 ||
-		    take_version(at, at->parsed))
+		    parse(at, text) < 0 || take_version(at, at->parsed))
 			return true;
 	}
 	return false;

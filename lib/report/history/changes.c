@@ -6,6 +6,7 @@
 #include "core/log.h"
 #include "core/text.h"
 #include "format/metadata/archive.h"
+#include "format/metadata/import.h"
 #include "format/segment/cachevol.h"
 #include "format/segment/layers.h"
 #include "format/segment/settings_store.h"
@@ -18,8 +19,10 @@
 /* What the next newer version says of an LV. */
 struct newer_lv {
 	const char *id;
+	const char *name;
 	const char *volume;
 	const struct lvwc_cache_version *cache;
+	struct lvwc_cache_change *later; /* the earliest that is listed so far */
 	bool is_in_older;
 	struct newer_lv *next;
 };
@@ -29,7 +32,7 @@ struct search {
 	struct lvwc_ctx *ctx;
 	struct dm_pool *pool;
 	struct dm_hash_table *by_id; /* of all LVs that were seen; one that is gone has no volume */
-	struct newer_lv *lvs;
+	struct newer_lv *lvs;        /* those that have a volume */
 	struct lvwc_event cause; /* the time and the command of the change to the newer version */
 	bool has_newer;
 	bool has_gap;
@@ -143,7 +146,7 @@ static bool leads_up_to(const struct lvwc_cache_change *change,
 }
 
 /* Puts the change from `before` to what the newer version has at the head of the list. */
-static void add_change(struct search *search, const struct newer_lv *lv, const char *volume,
+static void add_change(struct search *search, struct newer_lv *lv, const char *volume,
 		       const struct lvwc_cache_version *before, bool exists)
 {
 	struct lvwc_cache_change change = { .event = search->cause,
@@ -151,7 +154,7 @@ static void add_change(struct search *search, const struct newer_lv *lv, const c
 					    .before = before,
 					    .after = lv->cache,
 					    .next = search->first };
-	struct lvwc_cache_change *later = search->first;
+	struct lvwc_cache_change *later = lv->later;
 
 	change.event.volume = volume;
 	change.event.kind = !exists                                               ? "removed"
@@ -159,13 +162,11 @@ static void add_change(struct search *search, const struct newer_lv *lv, const c
 			    : !lv->cache                                          ? "detached"
 			    : strcmp(before->cachevol_id, lv->cache->cachevol_id) ? "replaced"
 										  : "tuned";
-	while (later && later->lv_id != lv->id)
-		later = later->next;
 	if (leads_up_to(&change, later)) {
 		later->before = before;
 	} else if ((later = checked(search, dm_pool_alloc(search->pool, sizeof(*later))))) {
 		*later = change;
-		search->first = later;
+		search->first = lv->later = later;
 	}
 }
 
@@ -177,9 +178,14 @@ static struct newer_lv *find_lv(struct search *search, const struct lvwc_lv *lv)
 		return known;
 	if (!(known = checked(search, dm_pool_alloc(search->pool, sizeof(*known)))))
 		return NULL;
-	*known = (struct newer_lv){ .id = TEXT(search, "%s", lv->id), .next = search->lvs };
+	*known = (struct newer_lv){ .id = TEXT(search, "%s", lv->id) };
 	search->out_of_memory |= !dm_hash_insert(search->by_id, lv->id, known);
-	return search->lvs = known;
+	return known;
+}
+
+static const char *kept(struct search *search, const char *copy, const char *text)
+{
+	return copy && strcmp(copy, text) == 0 ? copy : TEXT(search, "%s", text);
 }
 
 static void compare_lv(struct search *search, const struct lvwc_lv *lv)
@@ -192,24 +198,34 @@ static void compare_lv(struct search *search, const struct lvwc_lv *lv)
 	if (!newer || search->out_of_memory)
 		return;
 	cache = cache_of(search, lv, newer->cache);
-	volume = newer->volume && strcmp(newer->volume, name) == 0 ? newer->volume
-								   : TEXT(search, "%s", name);
+	volume = kept(search, newer->volume, name);
 	if (search->has_newer && cache != newer->cache && !search->out_of_memory)
 		add_change(search, newer, volume, cache, newer->volume != NULL);
+	if (!newer->volume) {
+		newer->next = search->lvs;
+		search->lvs = newer;
+	}
+	newer->name = kept(search, newer->name, lv->name);
 	newer->volume = volume;
 	newer->cache = cache;
 	newer->is_in_older = true;
 }
 
 /* An LV that the older version lacks was made in between, with any cache that it has. */
-static void compare_new_lvs(struct search *search)
+static void compare_new_lvs(struct search *search, const struct lvwc_excerpts *excerpts)
 {
-	for (struct newer_lv *lv = search->lvs; lv; lv = lv->next) {
-		if (!lv->is_in_older && lv->cache)
+	for (struct newer_lv **link = &search->lvs; *link && !search->out_of_memory;) {
+		struct newer_lv *lv = *link;
+
+		if (lv->is_in_older || (excerpts && lvwc_excerpt_leaves_out(excerpts, lv->name))) {
+			lv->is_in_older = false;
+			link = &lv->next;
+			continue;
+		}
+		if (lv->cache)
 			add_change(search, lv, lv->volume, NULL, true);
-		if (!lv->is_in_older)
-			*lv = (struct newer_lv){ .id = lv->id, .next = lv->next };
-		lv->is_in_older = false;
+		*link = lv->next;
+		*lv = (struct newer_lv){ .id = lv->id, .later = lv->later };
 	}
 }
 
@@ -237,29 +253,36 @@ static bool visit(struct search *search, const struct lvwc_versions *entry)
 		search->cause = (struct lvwc_event){ .time = -1 };
 	lvwc_vg_foreach_lv(lv, entry->vg)
 		compare_lv(search, lv);
-	compare_new_lvs(search);
+	compare_new_lvs(search, entry->is_excerpt ? entry->excerpts : NULL);
 	search->cause = is_archived ? (struct lvwc_event){ .time = -1 } : own;
 	search->has_newer = true;
 	search->has_gap = false;
 	return search->out_of_memory;
 }
 
-int lvwc_find_cache_changes(struct dm_pool *pool, const struct lvwc_vg *vg,
+int lvwc_find_cache_changes(struct dm_pool *pool, struct lvwc_vg *vg,
 			    struct lvwc_cache_change **first)
 {
-	LVWC_AUTO(lvwc_versions_release) struct lvwc_versions at = { .current = vg };
+	LVWC_AUTO(lvwc_excerpts_release) struct lvwc_excerpts *excerpts = lvwc_excerpts_new();
+	LVWC_AUTO(lvwc_versions_release)
+	struct lvwc_versions at = { .current = vg, .excerpts = excerpts };
 	struct search search = { .ctx = vg->ctx, .pool = pool, .by_id = dm_hash_create(64) };
 
 	if (!search.by_id)
 		return lvwc_fail_memory(vg->ctx);
 	while (lvwc_versions_next(&at) && !visit(&search, &at))
-		continue;
+		/* No command changes a file of the archive, so none need wait once it is listed. */
+		if (at.files)
+			lvwc_vg_unlock(vg);
 	dm_hash_destroy(search.by_id);
+	if (at.has_met_limit)
+		lvwc_notice(vg->ctx,
+			    "the history of %s leaves out the oldest of its %zu archive files",
+			    vg->name, at.file_count);
 
 	/* A cache that the oldest version has was attached before the archive begins. */
 	search.cause = (struct lvwc_event){ .time = -1 };
-	if (!search.out_of_memory)
-		compare_new_lvs(&search);
+	compare_new_lvs(&search, NULL);
 	*first = search.first;
 	return search.out_of_memory ? lvwc_fail_memory(vg->ctx) : 0;
 }

@@ -23,6 +23,6 @@ struct lvwc_cache_change {
 	struct lvwc_cache_change *next;
 };
 
-/* Lists the changes, oldest first. They live in `pool`, and outlast the VG. */
-int lvwc_find_cache_changes(struct dm_pool *pool, const struct lvwc_vg *vg,
+/* Lists the changes, oldest first. They live in `pool`, and outlast the VG, which this unlocks. */
+int lvwc_find_cache_changes(struct dm_pool *pool, struct lvwc_vg *vg,
 			    struct lvwc_cache_change **first);

@@ -8,18 +8,22 @@
 
 #include "core/files.h"
 #include "core/text.h"
+#include "format/metadata/excerpt.h"
 #include "format/metadata/import.h"
 #include "report/history/changes.h"
 #include "system/lvm/config_load.h"
 
 #define MOST_VERSIONS 5
+#define MANY_VERSIONS 300
+#define VOLUMES 4
 
 /* One version of a VG, and the command that ended it. The last in a list is the current one. */
 struct version {
-	const char *lv;    /* its name, or "" when it does not exist */
-	unsigned cachevol; /* the digit in its UUID, or 0 without a cache */
+	const char *lv; /* its name, or "" when it does not exist */
 	const char *command;
 	const char *settings;
+	const char *lvs;   /* the text of all its LVs, in place of those that `lv` stands for */
+	unsigned cachevol; /* the digit in its UUID, or 0 without a cache */
 	bool is_interim;
 	bool is_of_earlier_vg;
 	bool is_unreadable;
@@ -37,7 +41,9 @@ static const char *linear(const char *name, unsigned id, unsigned extent, const 
 
 static const char *text_of(const struct version *version, unsigned seqno, const char *description)
 {
-	const char *lvs = version->lv[0] ? linear(version->lv, 0, 0, "") : "";
+	const char *lvs = version->lvs     ? version->lvs
+			  : version->lv[0] ? linear(version->lv, 0, 0, "")
+					   : "";
 
 	if (version->cachevol)
 		lvs = lvwc_pool_printf(
@@ -55,7 +61,7 @@ static const char *text_of(const struct version *version, unsigned seqno, const 
 		"description = \"%s\" creation_time = %u vg { id = \"V%031u\" seqno = %u format = "
 		"\"lvm2\" extent_size = 8192 status = [\"READ\", \"WRITE\"] "
 		"physical_volumes { pv0 { id = \"P%031u\" device = \"/dev/a\" status = "
-		"[\"ALLOCATABLE\"] pe_start = 2048 pe_count = 8 } } logical_volumes { %s } }",
+		"[\"ALLOCATABLE\"] pe_start = 2048 pe_count = 99 } } logical_volumes { %s } }",
 		description, seqno, version->is_of_earlier_vg, seqno, 0U, lvs);
 }
 
@@ -148,10 +154,132 @@ static void each_change_has_its_time_and_command(void **state)
 		assert_string_equal(changes_in(cases[i].versions), cases[i].changes);
 }
 
+/* One volume of several. With `is_pool`, it is the data of a thin pool. */
+struct volume {
+	bool exists, is_pool;
+	unsigned name, cachevol, max_age;
+};
+
+/* `more` goes into every LV. A cachevol keeps its name when another takes its place. */
+static const char *lvs_of(const struct volume *volume, unsigned index, const char *more)
+{
+	const char *stem = lvwc_pool_printf(pool, "v%u_%u", index, volume->name);
+	const char *name = lvwc_pool_printf(pool, "%s%s", stem, volume->is_pool ? "_tdata" : "");
+	const char *text = "";
+	const unsigned id = 10 * index;
+
+	if (!volume->exists)
+		return text;
+	if (volume->is_pool)
+		text = lvwc_pool_printf(
+			pool,
+			"%s%s { id = \"L%031u\" status = [\"READ\"] %s segment_count = 1 segment1 "
+			"{ "
+			"start_extent = 0 extent_count = 1 type = \"thin-pool\" metadata = \"m%u\" "
+			"pool = \"%s\" transaction_id = 0 chunk_size = 128 } }\n",
+			linear(lvwc_words("m%u", index).text, id + 7, id + 2, more), stem, id + 8,
+			more, index, name);
+	if (!volume->cachevol)
+		return lvwc_pool_printf(pool, "%s%s", text, linear(name, id, id, more));
+	return lvwc_pool_printf(
+		pool,
+		"%s%s%s%s { id = \"L%031u\" status = [\"READ\"] %s segment_count = 1 segment1 { "
+		"start_extent = 0 extent_count = 1 type = \"writecache\" origin = \"o%u\" "
+		"writecache = \"c%u\" writecache_block_size = 512 max_age = %u } }\n",
+		text, linear(lvwc_words("o%u", index).text, id + 9, id, more),
+		linear(lvwc_words("c%u", index).text, id + volume->cachevol, id + 1, more), name,
+		id, more, index, index, 1 + volume->max_age);
+}
+
+static void change_at_random(struct volume *volume, unsigned *seed)
+{
+	const unsigned value = (unsigned)rand_r(seed) % 3;
+
+	switch (rand_r(seed) % 5) {
+	case 0:
+		volume->exists = value;
+		break;
+	case 1:
+		volume->is_pool = !value;
+		break;
+	case 2:
+		volume->name = value;
+		break;
+	case 3:
+		volume->cachevol = value;
+		break;
+	default:
+		volume->max_age = value;
+	}
+}
+
+/* With `is_restless`, every LV differs from one version to the next, so no excerpt lacks any. */
+static const char *random_changes(bool is_restless)
+{
+	struct version versions[MANY_VERSIONS] = { 0 };
+	struct volume volumes[VOLUMES] = { 0 };
+	unsigned seed = 1;
+
+	for (unsigned at = 0; at < MANY_VERSIONS; at++) {
+		const char *more = rand_r(&seed) % 2 ? "# another spelling\n" : "";
+
+		change_at_random(&volumes[rand_r(&seed) % VOLUMES], &seed);
+		versions[at] = (struct version){ .lvs = "", .is_unreadable = at % 40 == 20 };
+		if (at + 1 < MANY_VERSIONS)
+			versions[at].command = lvwc_pool_printf(pool, "lvwc %u", at);
+		if (is_restless)
+			more = lvwc_pool_printf(pool, "version = %u", at);
+		for (unsigned i = 0; i < VOLUMES; i++)
+			versions[at].lvs = lvwc_pool_printf(pool, "%s%s", versions[at].lvs,
+							    lvs_of(&volumes[i], i, more));
+	}
+	return changes_in(versions);
+}
+
+static void excerpts_show_the_same_changes_as_whole_texts(void **state)
+{
+	static const char *const kinds[] = { "attached", "detached", "replaced", "tuned",
+					     "removed" };
+	const char *whole = random_changes(true);
+
+	(void)state;
+	for (size_t i = 0; i < LVWC_COUNT(kinds); i++)
+		assert_non_null(strstr(whole, kinds[i]));
+	assert_string_equal(random_changes(false), whole);
+}
+
+static void an_excerpt_has_only_what_a_change_concerns(void **state)
+{
+	LVWC_AUTO(lvwc_excerpts_release) struct lvwc_excerpts *excerpts = lvwc_excerpts_new();
+	static const char *const steps[][2] = {
+		{ "a {writecache=\"c\"} c {id=1} x {id=2}",
+		  "a {writecache=\"c\"}c {id=1}x {id=2}" },
+		{ "x { id = 2 } a {writecache=\"c\"} c {id=1}", "" },
+		{ "a {writecache=\"c\"} c {id=3} x {id=2}", "a {writecache=\"c\"}c {id=3}" },
+		{ "a {writecache=\"c\"} c {id=3}", "" },
+		{ "a {writecache=\"c\"} c {id=3} x {id=2}", "x {id=2}" },
+	};
+
+	(void)state;
+	for (size_t i = 0; i < LVWC_COUNT(steps); i++) {
+		LVWC_AUTO(lvwc_free_release)
+		char *excerpt = lvwc_excerpt(
+			excerpts, lvwc_words("vg {logical_volumes {%s}}", steps[i][0]).text);
+
+		assert_string_equal(excerpt,
+				    lvwc_words("vg {logical_volumes {%s}}", steps[i][1]).text);
+		lvwc_excerpts_settle(excerpts);
+	}
+	assert_null(lvwc_excerpt(excerpts, "vg {logical_volumes {a {writecache=\"c\""));
+}
+
 int main(void)
 {
-	const struct CMUnitTest tests[] = { cmocka_unit_test(
-		each_change_has_its_time_and_command) };
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(each_change_has_its_time_and_command),
+		cmocka_unit_test(excerpts_show_the_same_changes_as_whole_texts),
+		cmocka_unit_test(an_excerpt_has_only_what_a_change_concerns),
+	};
 
 	return cmocka_run_group_tests(tests, set_up, tear_down);
 }
