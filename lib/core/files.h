@@ -7,6 +7,8 @@
 
 #include "core/util.h"
 
+#define LVWC_RUN_DIR "/run/lvwc"
+
 struct lvwc_path {
 	char text[PATH_MAX];
 };

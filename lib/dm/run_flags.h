@@ -3,9 +3,8 @@
 #pragma once
 
 #include "core/context.h"
+#include "core/files.h"
 #include "system/device/device.h"
-
-#define LVWC_RUN_DIR "/run/lvwc"
 
 enum lvwc_run_flag {
 	LVWC_RUN_FLAG_DRAINING,  /* on an origin: its cache was sent "cleaner" */

@@ -100,6 +100,21 @@ static int ask(struct lvwc_job *job)
 	return rc > 0 ? LVWC_LOOK_AGAIN : rc;
 }
 
+/* If a round changes no PV but one partition, the rest of the scan still holds. */
+static int apply(struct lvwc_job *job, const struct lvwc_step *step)
+{
+	const bool is_first = !job->pvs_have_changed && !job->changed_partition.path[0];
+
+	LVWC_TRY(lvwc_apply(job, step));
+	if (!is_first || !job->pvs_have_changed || !step->partition || job->operation->look)
+		return 0;
+	job->pvs_have_changed = false;
+	memcpy(job->changed_partition.path, step->partition->path, LVWC_NODE_SIZE);
+	job->changed_partition.lvm_sees_it =
+		step->action == LVWC_DO_VGEXTEND || step->action == LVWC_DO_VGREDUCE;
+	return 0;
+}
+
 static int take_step(struct lvwc_job *job, const struct lvwc_step *step)
 {
 	int rc;
@@ -112,7 +127,7 @@ static int take_step(struct lvwc_job *job, const struct lvwc_step *step)
 		lvwc_verbose(job->ctx, "%s: %s", job->snapshot.volume, step->text);
 	lvwc_result_add_step(job->result, step);
 	job->snapshot.facts.known[LVWC_FACT_ORIGIN_RATE] = false;
-	rc = lvwc_apply(job, step);
+	rc = apply(job, step);
 	lvwc_journal_add(&job->journal, step, rc != 0);
 	if (rc < 0 && step->may_fail) {
 		lvwc_warn(job->ctx, "%s; going on without that", job->ctx->error);

@@ -64,6 +64,10 @@ struct lvwc_job {
 	uint64_t look_ms;      /* how long the last look took; a dry run has only one */
 	bool estimates;        /* It is a dry run whose caller takes the plan. */
 	bool pvs_have_changed; /* The next look must scan for them again. */
+	struct {
+		char path[LVWC_NODE_SIZE]; /* or "" */
+		bool lvm_sees_it;
+	} changed_partition; /* The next look must read it again, and need read no other. */
 	bool undoing;
 	bool must_cache_again; /* A flush has stopped the caching. */
 

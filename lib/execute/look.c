@@ -12,6 +12,7 @@
 #include "execute/verify.h"
 #include "format/metadata/edit.h"
 #include "format/metadata/import.h"
+#include "format/metadata/label_scan.h"
 #include "format/metadata/open.h"
 #include "format/metadata/refusals.h"
 #include "format/segment/layers.h"
@@ -279,5 +280,9 @@ void lvwc_forget_snapshot(struct lvwc_job *job)
 	lvwc_snapshot_link_devices(now);
 	if (job->pvs_have_changed)
 		lvwc_ctx_rescan(job->ctx);
+	else if (job->changed_partition.path[0])
+		lvwc_label_scan_update(job->ctx, job->changed_partition.path,
+				       job->changed_partition.lvm_sees_it);
 	job->pvs_have_changed = false;
+	job->changed_partition.path[0] = '\0';
 }

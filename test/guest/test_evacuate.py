@@ -26,6 +26,18 @@ def test_nothing_moves_unless_all_will_fit(guest):
     assert "lacks the room" in refused(guest, *EVACUATE)
 
 
+def test_a_move_does_not_scan_every_device_again(guest):
+    make_server(guest, 3, cached=2)
+    result = guest.lvwc(*EVACUATE, "-v")
+    moves = result.stderr[
+        result.stderr.index("cut the partition") : result.stderr.rindex("delete the partition")
+    ]
+    assert moves.count("running lvm vgextend") == 2
+    # A scan is trusted for half a minute.
+    assert moves.count("running lvm pvs") <= result.seconds // 30, result
+    assert_layout(guest, pmem1=["osd0", "osd1"])
+
+
 def test_a_whole_device_with_other_volumes_stays_until_they_are_moved(guest):
     make_vg(guest, PLAIN[0], cached="high_watermark=70")
     guest.run(f"lvcreate -q -Zn -n logs -L 4M vg {PMEM[0]}")

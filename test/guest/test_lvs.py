@@ -194,3 +194,31 @@ def test_thin_pools_and_snapshot_origins_go_by_their_names(guest):
     assert {cache["lv"]: cache["total_blocks"] for cache in caches["caches"]} == totals
     assert guest.lvwc("advise", "--duration=0.1", "--json", "vg/pool").json()["cached"]
     assert "vg/pool" in guest.lvwc("advise", "vg/thin", check=5).stderr
+
+
+def test_a_report_asks_lvm_for_the_pvs_only_when_they_may_have_changed(cached):
+    def groups(*options, asks):
+        result = cached.lvwc("lvs", "-v", "--noheadings", "-o", "vg_name,writecache_mode", *options)
+        assert ("running lvm pvs" in result.stderr) == asks, result
+        return {line.split()[0] for line in result.stdout.splitlines()}
+
+    # systemd makes this folder, and lvm keeps no hints without it.
+    cached.run("mkdir -p /run/lvm; lvs")
+    assert groups(asks=True) == {"vg"}
+    tune = cached.lvwc("lvchange", "-v", "--cachesettings", "high_watermark=70", "vg/data")
+    assert "running lvm pvs" in tune.stderr
+    by_selection = cached.lvwc("lvchange", "-v", "--refresh", "-S", "writecache_mode=pmem")
+    assert "running lvm pvs" in by_selection.stderr
+    assert groups(asks=False) == {"vg"}
+    assert groups("--nohints", asks=True) == {"vg"}
+
+    cached.run(f"vgcreate -q new {PLAIN[0]}; lvcreate -q -an -Zn -l1 new")
+    assert groups(asks=True) == {"vg", "new"}
+    assert groups("--config", f'devices/filter=["r|{PLAIN[0]}|"]', asks=True) == {"vg"}
+
+    # The group leaves and comes back on another device, with no command of LVM's.
+    cached.run(f"dd if={PLAIN[0]} of=/tmp/pv bs=1M count=1; truncate -s 1G /tmp/pv")
+    cached.run(f"wipefs -a {PLAIN[0]}; pvscan --cache")
+    assert groups(asks=True) == groups(asks=False) == {"vg"}
+    cached.run("modprobe loop; losetup -f /tmp/pv")
+    assert groups(asks=True) == {"vg", "new"}

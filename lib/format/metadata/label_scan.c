@@ -5,12 +5,16 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "core/clock.h"
 #include "core/log.h"
 #include "format/metadata/places.h"
 #include "format/metadata/refusals.h"
 #include "format/metadata/system_id.h"
 #include "system/lvm/config_load.h"
 #include "system/lvm/devices_option.h"
+
+/* A long series of changes asks lvm this often what other commands have done to the PVs. */
+#define TRUSTED_MS 30000
 
 bool lvwc_scan_is_images(struct lvwc_ctx *ctx)
 {
@@ -111,11 +115,23 @@ static void name_vgs(struct lvwc_label_scan *scan)
 			scan->vg_names[scan->vg_name_count++] = scan->vgs[i]->name;
 }
 
+static int make_room(struct lvwc_ctx *ctx, struct lvwc_label_scan *scan, size_t count)
+{
+	scan->pvs = dm_pool_zalloc(scan->pool, (count + 1) * sizeof(*scan->pvs));
+	scan->devices = dm_pool_zalloc(scan->pool, (count + 1) * sizeof(void *));
+	scan->vgs = dm_pool_zalloc(scan->pool, (count + 1) * sizeof(void *));
+	scan->vg_names = dm_pool_zalloc(scan->pool, (count + 1) * sizeof(void *));
+	return scan->pvs && scan->devices && scan->vgs && scan->vg_names ? 0
+									 : lvwc_fail_memory(ctx);
+}
+
 static int fill(struct lvwc_ctx *ctx, struct lvwc_label_scan *scan)
 {
-	struct lvwc_reader reader = { .ctx = ctx, .pool = scan->pool };
+	struct lvwc_reader reader = { .ctx = ctx, .pool = scan->pool, .is_scan = true };
 	LVWC_AUTO(lvwc_places_release)
-	struct lvwc_places places = { .ctx = ctx, .pool = scan->pool };
+	struct lvwc_places places = { .ctx = ctx,
+				      .pool = scan->pool,
+				      .for_report = scan->for_report };
 
 	LVWC_TRY(lvwc_host_system_id(ctx, scan->system_id));
 	scan->on_images = lvwc_device_list_has_image(ctx);
@@ -124,12 +140,8 @@ static int fill(struct lvwc_ctx *ctx, struct lvwc_label_scan *scan)
 		return lvwc_fail(ctx, -EACCES,
 				 "only root may read LVM's devices: run this with sudo");
 	LVWC_TRY(lvwc_places_find(&places));
-	scan->pvs = dm_pool_zalloc(scan->pool, (places.count + 1) * sizeof(*scan->pvs));
-	scan->devices = dm_pool_zalloc(scan->pool, (places.count + 1) * sizeof(void *));
-	scan->vgs = dm_pool_zalloc(scan->pool, (places.count + 1) * sizeof(void *));
-	scan->vg_names = dm_pool_zalloc(scan->pool, (places.count + 1) * sizeof(void *));
-	if (!scan->pvs || !scan->devices || !scan->vgs || !scan->vg_names)
-		return lvwc_fail_memory(ctx);
+	scan->asked_ms = lvwc_now_ms();
+	LVWC_TRY(make_room(ctx, scan, places.count));
 	for (size_t i = 0; i < places.count; i++)
 		LVWC_TRY(add_device(&reader, scan, &places.items[i]));
 	name_vgs(scan);
@@ -147,17 +159,27 @@ static void release(void *data)
 	free(scan);
 }
 
-int lvwc_label_scan_renew(struct lvwc_ctx *ctx, struct lvwc_label_scan **out)
+static struct lvwc_label_scan *new_scan(void)
+{
+	struct lvwc_label_scan *scan = calloc(1, sizeof(*scan));
+
+	if (scan && (scan->pool = dm_pool_create("scan", 16 * LVWC_KIB)))
+		return scan;
+	free(scan);
+	return NULL;
+}
+
+static int add_scan(struct lvwc_ctx *ctx, bool for_report, struct lvwc_label_scan **out)
 {
 	struct lvwc_label_scan *scan;
 	int rc;
 
 	LVWC_TRY(lvwc_config_load(ctx));
-	scan = calloc(1, sizeof(*scan));
+	scan = new_scan();
 	if (!scan)
 		return lvwc_fail_memory(ctx);
-	scan->pool = dm_pool_create("scan", 16 * LVWC_KIB);
-	rc = scan->pool ? fill(ctx, scan) : lvwc_fail_memory(ctx);
+	scan->for_report = for_report;
+	rc = fill(ctx, scan);
 	if (rc < 0) {
 		release(scan);
 		return rc;
@@ -166,6 +188,81 @@ int lvwc_label_scan_renew(struct lvwc_ctx *ctx, struct lvwc_label_scan **out)
 	ctx->scan = (struct lvwc_kept){ scan, release };
 	*out = scan;
 	return 0;
+}
+
+int lvwc_label_scan_renew(struct lvwc_ctx *ctx, struct lvwc_label_scan **out)
+{
+	return add_scan(ctx, false, out);
+}
+
+static bool copy_pv(struct lvwc_label_scan *scan, const struct lvwc_scanned_pv *scanned)
+{
+	struct lvwc_device *device = &scan->pvs[scan->count].on_disk.device;
+
+	scan->pvs[scan->count] = *scanned;
+	scan->devices[scan->count++] = device;
+	return (device->path = dm_pool_strdup(scan->pool, device->path));
+}
+
+/* Gives false unless the result is sure to be what lvm would list. */
+static bool fill_from(struct lvwc_ctx *ctx, struct lvwc_label_scan *scan,
+		      const struct lvwc_label_scan *old, const char *path, bool lvm_sees_it)
+{
+	struct lvwc_scanned_pv changed = { 0 };
+	const struct lvwc_device *device = &changed.on_disk.device;
+	const bool is_gone = access(path, F_OK) < 0 && errno == ENOENT;
+
+	if ((!is_gone && lvwc_pv_read_path(ctx, path, &changed.on_disk) < 0) ||
+	    changed.on_disk.damage[0] || (device->pv_id[0] && !lvm_sees_it) ||
+	    make_room(ctx, scan, old->count + 1) < 0)
+		return false;
+	for (size_t i = 0; i < old->count; i++) {
+		const struct lvwc_device *other = old->devices[i];
+
+		if (strcmp(other->path, path) == 0)
+			continue;
+		/* lvm has another name for it, or it is a duplicate. */
+		if (other->number == device->number ||
+		    (device->pv_id[0] && strcmp(other->pv_id, device->pv_id) == 0) ||
+		    !copy_pv(scan, &old->pvs[i]))
+			return false;
+	}
+	if (device->pv_id[0] && !copy_pv(scan, &changed))
+		return false;
+	memcpy(scan->system_id, old->system_id, sizeof(scan->system_id));
+	scan->asked_ms = old->asked_ms;
+	name_vgs(scan);
+	return true;
+}
+
+void lvwc_label_scan_update(struct lvwc_ctx *ctx, const char *path, bool lvm_sees_it)
+{
+	const struct lvwc_label_scan *old = ctx->scan.data;
+	struct lvwc_label_scan *scan = new_scan();
+	const bool is_whole = scan && old && !ctx->options[LVWC_OPTION_DEVICES] &&
+			      lvwc_now_ms() - old->asked_ms < TRUSTED_MS &&
+			      fill_from(ctx, scan, old, path, lvm_sees_it);
+
+	lvwc_ctx_rescan(ctx);
+	if (is_whole)
+		ctx->scan = (struct lvwc_kept){ scan, release };
+	else if (scan)
+		release(scan);
+}
+
+int lvwc_report_scan_begin(struct lvwc_ctx *ctx)
+{
+	struct lvwc_label_scan *scan;
+
+	return ctx->scan.data ? 0 : add_scan(ctx, !ctx->options[LVWC_OPTION_DEVICES], &scan);
+}
+
+void lvwc_report_scan_end(struct lvwc_ctx **ctx)
+{
+	const struct lvwc_label_scan *scan = (*ctx)->scan.data;
+
+	if (scan && scan->for_report)
+		lvwc_ctx_rescan(*ctx);
 }
 
 int lvwc_label_scan_get(struct lvwc_ctx *ctx, struct lvwc_label_scan **out)

@@ -13,6 +13,8 @@ struct lvwc_scanned_pv {
 struct lvwc_label_scan {
 	struct dm_pool *pool;
 	bool on_images;
+	bool for_report;
+	uint64_t asked_ms;                  /* when the devices were listed */
 	char system_id[LVWC_NAME_SIZE + 1]; /* this host's, or "" */
 	struct lvwc_scanned_pv *pvs;
 	const struct lvwc_device **devices;
@@ -26,6 +28,17 @@ struct lvwc_label_scan {
 
 int lvwc_label_scan_get(struct lvwc_ctx *ctx, struct lvwc_label_scan **out);
 int lvwc_label_scan_renew(struct lvwc_ctx *ctx, struct lvwc_label_scan **out);
+/*
+ * Does for a change to one device what lvwc_ctx_rescan() does, without reading all the others.
+ * `lvm_sees_it` says that lvm has just worked on it, so that no filter hides it.
+ */
+void lvwc_label_scan_update(struct lvwc_ctx *ctx, const char *path, bool lvm_sees_it);
+/*
+ * Gives a context that has no scan one that may do without running lvm. It must end with the
+ * report, so that no change rests on it: the second function fits LVWC_AUTO.
+ */
+int lvwc_report_scan_begin(struct lvwc_ctx *ctx);
+void lvwc_report_scan_end(struct lvwc_ctx **ctx);
 /* The UUID of the one VG that the name stands for. */
 int lvwc_label_scan_find_vg(struct lvwc_ctx *ctx, const struct lvwc_label_scan *scan,
 			    const char *name, const char **id);

@@ -18,7 +18,11 @@ struct opening {
 	struct lvwc_label_scan *scan;
 	struct lvwc_reader reader;
 	struct lvwc_lock *lock;
-	struct lvwc_pv_on_disk *pvs; /* one for each scanned PV; without a path when not read */
+	struct candidate {
+		struct lvwc_scanned_pv *seen;
+		struct lvwc_pv_on_disk on_disk; /* as it is under the lock */
+	} * pvs;
+	size_t count; /* of the scanned PVs that may be this VG's */
 };
 
 static void opening_release(struct opening *opening)
@@ -64,22 +68,32 @@ static bool is_of_other_vg(const struct lvwc_pv_on_disk *on_disk, const char *vg
 	return false;
 }
 
+static bool may_belong(const struct lvwc_scanned_pv *seen, const char *vg_id)
+{
+	return !seen->is_leg && !is_of_other_vg(&seen->on_disk, vg_id);
+}
+
 static int read_pvs(struct opening *opening)
 {
-	struct lvwc_ctx *ctx = opening->reader.ctx;
+	struct lvwc_label_scan *scan = opening->scan;
+	struct lvwc_reader *reader = &opening->reader;
+	size_t room = 1;
 
-	opening->pvs = calloc(opening->scan->count, sizeof(*opening->pvs));
+	for (size_t i = 0; i < scan->count; i++)
+		room += may_belong(&scan->pvs[i], reader->vg_id);
+	opening->pvs = calloc(room, sizeof(*opening->pvs));
 	if (!opening->pvs)
-		return lvwc_fail_memory(ctx);
-	for (size_t i = 0; i < opening->scan->count; i++) {
-		const struct lvwc_scanned_pv *seen = &opening->scan->pvs[i];
+		return lvwc_fail_memory(reader->ctx);
+	for (struct lvwc_scanned_pv *seen = scan->pvs; seen < scan->pvs + scan->count; seen++) {
 		int rc;
 
-		if (seen->is_leg || is_of_other_vg(&seen->on_disk, opening->reader.vg_id))
+		if (!may_belong(seen, reader->vg_id))
 			continue;
-		rc = lvwc_pv_read(&opening->reader, &seen->on_disk.device, &opening->pvs[i]);
+		opening->pvs[opening->count].seen = seen;
+		rc = lvwc_pv_read(reader, &seen->on_disk.device,
+				  &opening->pvs[opening->count++].on_disk);
 		if (rc == -ENODEV)
-			lvwc_warn(ctx, "%s", lvwc_ctx_error(ctx));
+			lvwc_warn(reader->ctx, "%s", lvwc_ctx_error(reader->ctx));
 		else if (rc < 0)
 			return rc;
 	}
@@ -90,10 +104,10 @@ static int explain_absence(const struct opening *opening, const char *name)
 {
 	struct lvwc_ctx *ctx = opening->reader.ctx;
 
-	for (size_t i = 0; i < opening->scan->count; i++)
-		if (opening->pvs[i].damage[0])
+	for (const struct candidate *at = opening->pvs; at < opening->pvs + opening->count; at++)
+		if (at->on_disk.damage[0])
 			return lvwc_fail(ctx, -EBADMSG, "volume group %s cannot be read; %s: %s",
-					 name, opening->pvs[i].device.path, opening->pvs[i].damage);
+					 name, at->on_disk.device.path, at->on_disk.damage);
 	return lvwc_fail(ctx, -ENOENT, "volume group %s has just been removed or renamed", name);
 }
 
@@ -185,13 +199,11 @@ static struct lvwc_pv_on_disk *adopt(struct lvwc_vg *vg, struct lvwc_pv_on_disk 
 
 static int adopt_all(struct opening *opening, struct lvwc_vg *vg)
 {
-	struct lvwc_label_scan *scan = opening->scan;
-
-	vg->store->open_pvs = dm_pool_alloc(vg->pool, scan->count * sizeof(struct lvwc_open_pv));
+	vg->store->open_pvs = dm_pool_alloc(vg->pool, opening->count * sizeof(struct lvwc_open_pv));
 	if (!vg->store->open_pvs)
 		return lvwc_fail_memory(vg->ctx);
-	for (size_t i = 0; i < scan->count; i++) {
-		struct lvwc_pv_on_disk *on_disk = &opening->pvs[i];
+	for (struct candidate *at = opening->pvs; at < opening->pvs + opening->count; at++) {
+		struct lvwc_pv_on_disk *on_disk = &at->on_disk;
 
 		if (!on_disk->device.pv_id[0])
 			continue;
@@ -204,9 +216,9 @@ static int adopt_all(struct opening *opening, struct lvwc_vg *vg)
 			return lvwc_fail(vg->ctx, -EBADMSG,
 					 "volume group %s cannot be read; %s: %s", vg->name,
 					 on_disk->device.path, on_disk->damage);
-		if (on_disk && on_disk->damage[0] && !scan->pvs[i].warned) {
+		if (on_disk && on_disk->damage[0] && !at->seen->warned) {
 			lvwc_warn(vg->ctx, "%s: %s", on_disk->device.path, on_disk->damage);
-			scan->pvs[i].warned = true;
+			at->seen->warned = true;
 		}
 	}
 	return 0;
@@ -269,7 +281,7 @@ int lvwc_vg_open(struct lvwc_ctx *ctx, const char *name, enum lvwc_vg_lock lock,
 	*out = NULL;
 	LVWC_TRY(lvwc_label_scan_get(ctx, &scan));
 	LVWC_TRY(open_scanned(ctx, scan, name, exclusive, out));
-	if (may_rescan && scan_may_be_stale(scan, *out)) {
+	if (may_rescan && *out && scan_may_be_stale(scan, *out)) {
 		lvwc_vg_release(out);
 		LVWC_TRY(lvwc_label_scan_renew(ctx, &scan));
 		LVWC_TRY(open_scanned(ctx, scan, name, exclusive, out));

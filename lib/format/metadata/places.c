@@ -6,11 +6,14 @@
 #include <string.h>
 
 #include "core/log.h"
+#include "format/metadata/pv_list.h"
 #include "system/device/stack.h"
 #include "system/device/sysfs.h"
 #include "system/lvm/command.h"
 #include "system/lvm/config.h"
 #include "system/lvm/devices_option.h"
+
+#define PV_NAME_KEY "\"pv_name\":\""
 
 void lvwc_places_release(struct lvwc_places *places)
 {
@@ -92,10 +95,8 @@ static int add_path(struct lvwc_places *places, const char *text, size_t length)
 /* lvm's JSON is searched, not parsed: it leaves backslashes unescaped, and may have log/prefix. */
 static int add_reported(struct lvwc_places *places, const char *report)
 {
-	static const char before[] = "\"pv_name\":\"";
-
-	for (const char *at = strstr(report, before); at; at = strstr(at, before)) {
-		const char *end = strstr(at += strlen(before), "\"}");
+	for (const char *at = strstr(report, PV_NAME_KEY); at; at = strstr(at, PV_NAME_KEY)) {
+		const char *end = strstr(at += strlen(PV_NAME_KEY), "\"}");
 
 		if (end && *at == '/') /* not "[unknown]" */
 			LVWC_TRY(add_path(places, at, (size_t)(end - at)));
@@ -103,13 +104,16 @@ static int add_reported(struct lvwc_places *places, const char *report)
 	return 0;
 }
 
-static int run_pvs(struct lvwc_ctx *ctx, const char *const *args, char **report)
+/* With a stamp, a report that drew no complaint is kept. */
+static int run_pvs(struct lvwc_ctx *ctx, const char *const *args, const char *stamp, char **report)
 {
 	LVWC_AUTO(lvwc_free_release) char *errors = NULL;
 	int rc = lvwc_stock_capture(ctx, args, report, &errors);
 
 	if (rc == 0 && *errors)
 		lvwc_verbose(ctx, "lvm pvs said:\n%s", errors);
+	else if (rc == 0 && strstr(*report, PV_NAME_KEY))
+		lvwc_pv_list_keep(stamp, *report);
 	if (rc == 0 || rc == -EINVAL || rc == -EINTR)
 		return rc;
 	return lvwc_fail(ctx, rc, "cannot list the PVs: %s", lvwc_ctx_error(ctx));
@@ -124,7 +128,7 @@ static int add_by_label(struct lvwc_places *places)
 	char complaint[LVWC_MESSAGE_SIZE];
 
 	lvwc_format(complaint, sizeof(complaint), "%s", lvwc_ctx_error(places->ctx));
-	LVWC_TRY(run_pvs(places->ctx, args, &report));
+	LVWC_TRY(run_pvs(places->ctx, args, "", &report));
 	lvwc_warn(places->ctx, "%s; going by their labels", complaint);
 	return add_reported(places, report);
 }
@@ -149,8 +153,10 @@ static int add_visible(struct lvwc_places *places)
 					    "-S",
 					    labelled,
 					    NULL };
-	LVWC_AUTO(lvwc_free_release) char *report = NULL;
-	int rc = run_pvs(places->ctx, args, &report);
+	const struct lvwc_words stamp =
+		places->for_report ? lvwc_pv_list_stamp(places->ctx) : (struct lvwc_words){ "" };
+	LVWC_AUTO(lvwc_free_release) char *report = lvwc_pv_list_recall(stamp.text);
+	int rc = report ? 0 : run_pvs(places->ctx, args, stamp.text, &report);
 
 	/* One VG that lvm cannot read fails the command, and only its PVs are then left out. */
 	if (rc == -EIO && report && strstr(report, "\"pv\": ["))

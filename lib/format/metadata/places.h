@@ -4,10 +4,11 @@
 
 #include "format/metadata/pv_read.h"
 
-/* The caller sets the first two members, and zeroes the rest. */
+/* The caller sets the first three members, and zeroes the rest. */
 struct lvwc_places {
 	struct lvwc_ctx *ctx;
 	struct dm_pool *pool;      /* for the paths */
+	bool for_report;           /* so lvm's answer to an earlier one may do */
 	struct lvwc_device *items; /* only the path, and for a partition its number and bounds */
 	size_t count;
 };

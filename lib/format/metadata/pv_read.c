@@ -170,9 +170,11 @@ int lvwc_pv_read(struct lvwc_reader *reader, const struct lvwc_device *place,
 	on_disk->device.number = S_ISBLK(disk.status.st_mode) ? disk.status.st_rdev : 0;
 	on_disk->device.size_bytes = disk.size;
 	on_disk->device.sector_size = disk.sector_size;
-	read_attributes(&on_disk->device);
 	lvwc_disk_read_ahead(&disk);
-	return read_label(reader, &disk, on_disk);
+	LVWC_TRY(read_label(reader, &disk, on_disk));
+	if (!reader->is_scan || !lvwc_pv_newest_copy(on_disk))
+		read_attributes(&on_disk->device);
+	return 0;
 }
 
 int lvwc_pv_read_path(struct lvwc_ctx *ctx, const char *path, struct lvwc_pv_on_disk *on_disk)

@@ -35,6 +35,7 @@ struct lvwc_reader {
 	struct dm_pool *pool; /* remembers the copies; without it, each is read */
 	struct lvwc_copy *copies;
 	unsigned rechecks; /* how many repeats of a text to read all the same */
+	bool is_scan; /* A PV of a VG is read again under its lock, so sysfs need not be yet. */
 
 	const char *vg_id; /* keep the newest text of this VG, unless NULL; the caller frees it */
 	struct lvwc_summary newest;

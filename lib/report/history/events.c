@@ -120,6 +120,7 @@ static int add_vg(const char *name, void *data)
 
 static int read_into(struct lvwc_ctx *ctx, const char *const *volumes, struct lvwc_events *events)
 {
+	LVWC_AUTO(lvwc_report_scan_end) struct lvwc_ctx *scanner = ctx;
 	const char *const *names;
 	size_t count;
 
@@ -131,6 +132,7 @@ static int read_into(struct lvwc_ctx *ctx, const char *const *volumes, struct lv
 			ctx, -EINVAL,
 			"the history goes by volumes and volume groups, not by the tag @%s",
 			events->targets.tag);
+	LVWC_TRY(lvwc_report_scan_begin(scanner));
 	/* This warns of damaged devices, also when the VGs are named. */
 	LVWC_TRY(lvwc_scan_vg_names(ctx, &names, &count));
 	return lvwc_targets_each_vg(ctx, &events->targets, add_vg, events);

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "report/lvs/rows.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 #include "core/log.h"
@@ -154,10 +155,15 @@ static int read_vg(const char *name, void *data)
 {
 	struct reader *reader = data;
 	struct lvwc_inventory *inventory = reader->inventory;
+	void *grown = reallocarray(inventory->vgs, inventory->vg_count + 1, sizeof(void *));
 	struct lvwc_vg *vg = NULL;
 	bool ours;
-	int rc = lvwc_vg_open(reader->ctx, name, LVWC_VG_SHARED, &vg);
+	int rc;
 
+	if (!grown)
+		return lvwc_fail_memory(reader->ctx);
+	inventory->vgs = grown;
+	rc = lvwc_vg_open(reader->ctx, name, LVWC_VG_SHARED, &vg);
 	if (rc == -EINTR || rc == -ENOMEM)
 		return rc;
 	note_failure(reader, rc);
@@ -182,6 +188,7 @@ int lvwc_inventory_read(struct lvwc_lvs_request *request, struct lvwc_inventory 
 						       .ask_dimms = true };
 	struct reader reader = { .request = request, .ctx = request->ctx, .inventory = inventory };
 	struct lvwc_targets *targets = &reader.targets;
+	LVWC_AUTO(lvwc_report_scan_end) struct lvwc_ctx *scanner = request->ctx;
 	const char *const *scanned;
 	size_t count;
 	int rc;
@@ -194,14 +201,11 @@ int lvwc_inventory_read(struct lvwc_lvs_request *request, struct lvwc_inventory 
 	if (rc < 0)
 		return rc;
 	reader.has_kernel = rc > 0;
+	LVWC_TRY(lvwc_report_scan_begin(scanner));
 	if (reader.has_kernel && request->wants_health)
 		note_failure(&reader, lvwc_status_read(reader.ctx, &as_health, &inventory->status));
+	/* This warns of damaged devices, also when the VGs are named. */
 	LVWC_TRY(lvwc_scan_vg_names(reader.ctx, &scanned, &count));
-
-	inventory->vgs =
-		dm_pool_alloc(request->pool, (count + targets->count + 1) * sizeof(void *));
-	if (!inventory->vgs)
-		return lvwc_fail_memory(reader.ctx);
 	return lvwc_targets_each_vg(reader.ctx, targets, read_vg, &reader);
 }
 
@@ -210,4 +214,5 @@ void lvwc_inventory_release(struct lvwc_inventory *inventory)
 	lvwc_status_free(inventory->status);
 	while (inventory->vg_count > 0)
 		lvwc_vg_release(&inventory->vgs[--inventory->vg_count]);
+	free(inventory->vgs);
 }

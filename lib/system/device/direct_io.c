@@ -11,7 +11,7 @@
 
 #include "core/files.h"
 
-#define HEAD_SIZE (128 * LVWC_KIB)
+#define HEAD_SIZE (16 * LVWC_KIB) /* a label, the header after it, and a new VG's first texts */
 #define BUFFER_ALIGNMENT (64 * LVWC_KIB) /* the largest logical sector */
 
 static int measure_device(struct lvwc_disk *disk)
@@ -91,7 +91,7 @@ void *lvwc_aligned_buffer(size_t size)
 
 void lvwc_disk_read_ahead(struct lvwc_disk *disk)
 {
-	size_t size = LVWC_MIN(HEAD_SIZE, disk->size);
+	size_t size = LVWC_MIN(LVWC_MAX(HEAD_SIZE, disk->alignment), disk->size);
 
 	/* After a bad sector somewhere in it, the single reads may still succeed. */
 	disk->head = lvwc_aligned_buffer(size);

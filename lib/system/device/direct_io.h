@@ -24,7 +24,7 @@ int lvwc_disk_adopt(struct lvwc_disk *disk, int fd);
 /* Keeps all later I/O within a partition, or as much of it as the file has. */
 void lvwc_disk_narrow(struct lvwc_disk *disk, uint64_t start, uint64_t size);
 void lvwc_disk_release(struct lvwc_disk *disk);
-/* Reads the start in one request, which serves later reads of the label and most metadata. */
+/* Reads the start in one request, which serves later reads of the label and the header. */
 void lvwc_disk_read_ahead(struct lvwc_disk *disk);
 int lvwc_disk_read(struct lvwc_disk *disk, uint64_t offset, void *data, size_t size);
 /* Keeps the rest of a sector that it covers in part. */

@@ -151,12 +151,13 @@ void lvwc_stack_each_member(dev_t device, void (*visit)(const char *path, dev_t 
 		const struct lvwc_path link = lvwc_path("%s/%s", members.text, entry->d_name);
 		const struct lvwc_path back =
 			lvwc_path("%s/holders/%s", link.text, basename(target.text));
-		dev_t member = lvwc_stack_read_number(lvwc_path("%s/dev", link.text).text);
 		char path[LVWC_NAME_SIZE];
 		struct stat status;
+		dev_t member;
 
 		if (entry->d_name[0] == '.')
 			continue;
+		member = lvwc_stack_read_number(lvwc_path("%s/dev", link.text).text);
 		format_node(entry->d_name, path, sizeof(path));
 		if (member && lstat(back.text, &status) == 0)
 			visit(lvwc_stack_name(member).text, member, data);
