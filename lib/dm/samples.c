@@ -1,23 +1,29 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "dm/samples.h"
 
+#include <fcntl.h>
+
 #include "core/clock.h"
 #include "dm/query.h"
 #include "dm/udev.h"
 #include "format/cache/backlog.h"
 #include "format/contents/read_timing.h"
+#include "system/device/stack.h"
 
 #define SCATTER 2654435761U
 
 static int open_volume(struct lvwc_ctx *ctx, dev_t number, struct lvwc_volume **out)
 {
 	struct lvwc_dm_device device;
+	struct lvwc_path path = lvwc_stack_name(number);
 	int fd;
 
 	LVWC_TRY(lvwc_dm_find_number(ctx, number, &device));
-	fd = device.exists ? lvwc_dm_open(ctx, &device, false)
-			   : lvwc_fail(ctx, -ENXIO, "a part of it is not an LV");
-	return fd < 0 ? fd : lvwc_volume_open_fd(ctx, device.name, fd, out);
+	if (device.exists)
+		fd = lvwc_dm_open(ctx, &device, false);
+	else if ((fd = open(path.text, O_RDONLY | O_CLOEXEC)) < 0)
+		return lvwc_fail_errno(ctx, "cannot open %s", path.text);
+	return fd < 0 ? fd : lvwc_volume_open_fd(ctx, path.text, fd, out);
 }
 
 int lvwc_sample_backlog(struct lvwc_ctx *ctx, const char *volume,

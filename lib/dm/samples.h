@@ -18,5 +18,5 @@ struct lvwc_reads {
 
 #define LVWC_TIMED_READS 64
 
-/* Times so many reads of a mapped device, and gives their time in all. */
+/* Times so many reads of a block device, and gives their time in all. */
 int lvwc_sample_reads(struct lvwc_ctx *ctx, dev_t number, struct lvwc_reads reads, double *ms);

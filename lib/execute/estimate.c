@@ -6,8 +6,10 @@
 
 #include "core/log.h"
 #include "dm/query.h"
+#include "dm/samples.h"
 #include "execute/rate.h"
 #include "format/cache/backlog.h"
+#include "format/contents/read_timing.h"
 #include "format/metadata/on_device.h"
 #include "plan/drain/pass_rules.h"
 #include "plan/drain/pause.h"
@@ -19,6 +21,8 @@
 #define UNKNOWN UINT64_MAX
 /* This is a modest SSD's rate for small writes. */
 #define SSD_BYTES_A_MS 100000
+/* Fewer scattered writes than this are soon done on any disk. */
+#define FEW_WRITES 200
 /* A rotating disk takes this much longer for the oldest block first than for a sorted pass. */
 #define UNSORTED_SLOWNESS 2.5
 
@@ -62,6 +66,20 @@ static int read_backlog(struct lvwc_job *job, const struct lvwc_instance *runnin
 	return lvwc_image_backlog(job->ctx, &image, backlog);
 }
 
+/* What does not rotate may still be slow, as a network volume is. Reads stand in for the writes. */
+static uint64_t scattered_writes_ms(struct lvwc_ctx *ctx, dev_t origin,
+				    const struct lvwc_backlog *backlog)
+{
+	const struct lvwc_reads reads = { .bytes = 4 * LVWC_KIB, .depth = LVWC_DEEPEST_READ_QUEUE };
+	const double writes = (double)backlog->places * (1 - lvwc_backlog_density(backlog));
+	double ms;
+
+	if (writes < FEW_WRITES || !origin || lvwc_stack_is_suspended(origin) ||
+	    lvwc_sample_reads(ctx, origin, reads, &ms) < 0)
+		return 0;
+	return (uint64_t)(writes * ms / LVWC_TIMED_READS);
+}
+
 /* The lock is kept, so that another command waits and does not find the devices open. */
 static uint64_t writeback_ms(struct lvwc_job *job, bool is_sorted)
 {
@@ -91,7 +109,8 @@ static uint64_t writeback_ms(struct lvwc_job *job, bool is_sorted)
 		return UNKNOWN;
 	}
 	if (!lvwc_sysfs_number(origin, "queue/rotational"))
-		return backlog.bytes / SSD_BYTES_A_MS;
+		return backlog.bytes / SSD_BYTES_A_MS +
+		       scattered_writes_ms(job->ctx, origin, &backlog);
 	return (uint64_t)((double)lvwc_backlog_ms(&backlog) * (is_sorted ? 1 : UNSORTED_SLOWNESS));
 }
 

@@ -3,8 +3,10 @@
 
 import itertools
 from collections.abc import Callable
+from pathlib import Path
 
 from .. import fio, volumes
+from ..guest_rig import GuestRig
 from ..results import Report, Table
 from ..rig import Rig
 from ..schedule import Schedule
@@ -17,6 +19,11 @@ BACKLOGS: dict[str, Callable[[], str]] = {
     "sequential": lambda: "--rw=write --bs=64k --size=24m",
 }
 OTHER_WAYS = ("sorted", "flush", "inactive", "inactive, sorted", "under way")
+NOT_ROTATING = "not called rotating"
+
+
+def _call_rotating(rig: Rig, rotates: bool) -> None:
+    rig.run(f"echo {rotates:d} >/sys/block/{Path(rig.disk).name}/queue/rotational")
 
 
 def _command(way: str) -> list[str]:
@@ -33,8 +40,13 @@ def run(rig: Rig, schedule: Schedule) -> Report:
         *itertools.product(BACKLOGS, ["detach"]),
         *itertools.product(["scattered"], OTHER_WAYS),
     ]
+    if isinstance(rig, GuestRig):
+        cases += [("scattered", NOT_ROTATING), ("scattered", f"inactive, {NOT_ROTATING}")]
     for backlog, way in cases:
         with rig.hurried():
+            if NOT_ROTATING in way:
+                rig.run(["lvm", "lvchange", "-an", VOLUME])
+                _call_rotating(rig, False)
             rig.run(["lvm", "lvchange", "-ay", VOLUME])
             rig.run(volumes.attach(settings="block_size=4096"))
             fio.run(rig, DATA, f"{BACKLOGS[backlog]()} --end_fsync=1")
@@ -48,4 +60,6 @@ def run(rig: Rig, schedule: Schedule) -> Report:
         table.add(backlog, way, estimate, took, estimate / took)
         if way == "flush":
             volumes.drop_cache(rig)
+    if isinstance(rig, GuestRig):
+        _call_rotating(rig, True)
     return Report([table])
