@@ -3,6 +3,7 @@
 
 import errno
 import os
+import re
 import stat
 import subprocess
 from collections.abc import Sequence
@@ -66,7 +67,7 @@ def vet(names: Sequence[str]) -> tuple[list[str], int]:
         if size < least:
             raise BenchError(f"{path} is too small: it needs {least // MIB} MiB")
     for name in Path("/sys/block").glob("dm-*/dm/name"):
-        if name.read_text().startswith(f"{VG}-"):
+        if re.match(rf"{VG}\d*-", name.read_text()):
             raise BenchError(f"a volume group {VG} is active: is another benchmark running?")
     room = min(LARGEST_CACHE, sizes[0] // 40, *((size - 32 * MIB) // 3 for size in sizes[1:]))
     return paths, room // SMALLEST_CACHE * SMALLEST_CACHE

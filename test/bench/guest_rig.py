@@ -17,6 +17,7 @@ LARGE_CACHE_BYTES = 8 * GIB
 
 MACHINES = {
     "usual": Machine(memory=3 * GIB, disks=(Disk(4 * GIB, DISK_IOPS),)),
+    "node": Machine(packages=("ansible-core",), memory=3 * GIB, disks=(Disk(4 * GIB, DISK_IOPS),)),
     "rotating": Machine(memory=3 * GIB, disks=(Disk(16 * GIB, rotating=True),)),
     "terabyte": Machine(
         memory=3 * GIB,
@@ -51,6 +52,8 @@ class GuestRig(Rig):
         self._jobs: list[Job] = []
         self._hurried = False
         self.confine_lvm()
+        # systemd makes this folder, and stock LVM is slower without the hints that it keeps there.
+        guest.run(["mkdir", "-p", "/run/lvm"])
 
     @property
     def largest_cache_bytes(self) -> int:

@@ -2,6 +2,7 @@
 """Where an experiment runs: a guest, or this machine."""
 
 import contextlib
+import functools
 import shlex
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
@@ -27,6 +28,10 @@ def words(argv: Argv) -> list[str]:
     if isinstance(argv, str):
         return ["bash", "-eo", "pipefail", "-c", argv]
     return [str(word) for word in argv]
+
+
+def _with_partitions(device: str) -> str:
+    return f"{device}({'p' * device[-1].isdigit()}[0-9]+)?"
 
 
 class Rig(ABC):
@@ -78,10 +83,22 @@ class Rig(ABC):
     def largest_volume_bytes(self) -> int:
         return 32 * self.cache_bytes
 
+    @functools.cached_property
+    def prefix(self) -> str:
+        """Where lvwc is installed."""
+        return str(Path(self.run('realpath "$(command -v lvwc)"').stdout.strip()).parents[1])
+
+    def link(self, name: str) -> str:
+        return f"{self.prefix}/libexec/lvwc/bin/{name}"
+
+    def need_second_pmem(self) -> None:
+        if len(self.pmem) < 2:
+            raise BenchError("this moves caches between two pmem devices; give --pmem twice")
+
     def confine_lvm(self) -> None:
         """Both tools get a configuration folder of their own, and see no other device."""
         folder = self.env["LVM_SYSTEM_DIR"] = f"{self.scratch}/lvm"
-        accepted = "".join(f'"a|^{device}$|", ' for device in self.devices)
+        accepted = "".join(f'"a|^{_with_partitions(device)}$|", ' for device in self.devices)
         rules = f'filter = ["a|.*|"]\nglobal_filter = [{accepted}"r|.*|"]\nuse_devicesfile = 0'
         self.put(f"{folder}/lvmlocal.conf", f"devices {{\n{rules}\n}}\n")
         self.run(["cp", "/etc/lvm/lvm.conf", folder])

@@ -41,6 +41,8 @@ EXPERIMENTS = {
         Experiment("rotating_large", quick=False, machine="terabyte"),
         Experiment("passes", quick=False, machine="terabyte"),
         Experiment("reports"),
+        Experiment("costs", ("sfdisk",), quick=False),
+        Experiment("commands", ("sfdisk", "ansible"), quick=False, machine="node"),
         Experiment("latency"),
         Experiment("drain"),
         Experiment("estimates", quick=False),
