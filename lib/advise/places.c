@@ -3,13 +3,9 @@
 
 #include <string.h>
 
-#include "format/cache/stray_cache.h"
-#include "format/contents/signatures.h"
-#include "format/gpt/gpt.h"
-#include "format/gpt/room.h"
 #include "format/segment/layers.h"
+#include "probe/pmem/vacancy.h"
 #include "system/device/encryption.h"
-#include "system/device/holder.h"
 #include "system/device/media.h"
 #include "system/device/stack.h"
 #include "system/device/sysfs.h"
@@ -23,19 +19,6 @@ struct search {
 	dev_t disk; /* the first one under the origin */
 	struct lvwc_subject *subject;
 };
-
-/* The attribute belongs to the nearest bus device above the disk. Gives false if there is none. */
-static bool numa_node_of(dev_t device, uint64_t *node)
-{
-	char attribute[64] = "device/";
-
-	for (unsigned level = 0; level < 8; level++) {
-		if (lvwc_sysfs_u64(device, lvwc_path("%snuma_node", attribute).text, node) == 0)
-			return true;
-		lvwc_append(attribute, sizeof(attribute), "../");
-	}
-	return false;
-}
 
 static bool is_under_origin(const struct search *search, dev_t device)
 {
@@ -60,12 +43,10 @@ static enum lvwc_place_kind kind_of(const struct search *search, dev_t device)
 	    (search->subject->is_encrypted && !lvwc_is_wholly_encrypted(device)))
 		return LVWC_PLACE_NONE;
 	if (!media.dax)
-		return media.slow_mode[0] || lvwc_sysfs_number(device, "queue/rotational") ||
-				       lvwc_sysfs_number(device, "removable")
-			       ? LVWC_PLACE_NONE
-			       : LVWC_PLACE_SSD;
-	return numa_node_of(search->disk, &disk_node) && numa_node_of(media.pmem_disk, &node) &&
-			       node != disk_node
+		return media.slow_mode[0] || !lvwc_is_solid_state(device) ? LVWC_PLACE_NONE
+									  : LVWC_PLACE_SSD;
+	return lvwc_sysfs_numa_node(search->disk, &disk_node) &&
+			       lvwc_sysfs_numa_node(media.pmem_disk, &node) && node != disk_node
 		       ? LVWC_PLACE_REMOTE_PMEM
 		       : LVWC_PLACE_PMEM;
 }
@@ -104,58 +85,29 @@ static void consider_pv(const struct search *search, const struct lvwc_pv *pv,
 	consider(search, &place);
 }
 
-static bool is_unused(struct lvwc_ctx *ctx, dev_t device, struct lvwc_place *place)
-{
-	LVWC_AUTO(lvwc_volume_release) struct lvwc_volume *volume = NULL;
-	char holder[LVWC_MESSAGE_SIZE];
-	struct stat node;
-	int fd;
-	struct lvwc_contents contents;
-	struct lvwc_stray_cache cache;
-
-	if (stat(place->path, &node) < 0 || lvwc_find_holder(&node, holder, sizeof(holder)) ||
-	    (fd = lvwc_open_unused(ctx, place->path, false)) < 0 ||
-	    lvwc_volume_open_fd(ctx, place->path, fd, &volume) < 0 ||
-	    lvwc_probe_contents(ctx, volume, lvwc_volume_sector_size(volume), &contents) < 0 ||
-	    contents.signatures[0])
-		return false;
-	place->free_bytes = lvwc_volume_bytes(volume);
-	place->may_hold_data = !contents.blank;
-	lvwc_volume_release(&volume);
-	return lvwc_probe_stray_cache(ctx, device, &cache) == 0 && cache.dirty_blocks == 0;
-}
-
-/* Only a whole piece of hardware has a link to its device. An open LUKS device may do as well. */
+/* An open LUKS device may do as well as hardware. */
 static bool find_path(const struct search *search, dev_t device, struct lvwc_place *place)
 {
 	if (search->subject->is_encrypted && lvwc_device_encrypts(device))
 		return lvwc_format(place->path, sizeof(place->path), "/dev/mapper/%s",
 				   lvwc_sysfs_string(device, "dm/name").text);
-	return !lvwc_stack_disk_of(device) && lvwc_sysfs_string(device, "device/uevent").text[0] &&
+	return lvwc_is_hardware(device) &&
 	       lvwc_stack_node(device, place->path, sizeof(place->path));
 }
 
 static void consider_outside(const struct search *search, dev_t device)
 {
-	struct lvwc_ctx *ctx = search->vg->ctx;
 	struct lvwc_place place = { 0 };
-	struct lvwc_room room;
-	struct lvwc_gpt gpt;
+	struct lvwc_vacancy vacancy;
 
 	if (!find_path(search, device, &place) || !(place.kind = kind_of(search, device)) ||
-	    lvwc_stack_has_holder(device) ||
 	    lvwc_sysfs_number(device, "queue/logical_block_size") !=
 		    lvwc_lv_sector_size(search->origin) ||
-	    lvwc_gpt_read(ctx, device, &gpt) < 0)
+	    !lvwc_find_vacancy(search->vg->ctx, device, place.path, &vacancy))
 		return;
-	place.is_divided = gpt.is_whole && lvwc_gpt_is_ours(&gpt);
-	if (place.is_divided) {
-		lvwc_gpt_place(&gpt, UINT64_MAX, &room);
-		place.free_bytes = room.largest_bytes;
-	} else if (!is_unused(ctx, device, &place)) {
-		return;
-	}
-	place.free_bytes -= LVWC_MIN(place.free_bytes, LVWC_PV_OVERHEAD);
+	place.free_bytes = vacancy.bytes;
+	place.is_divided = vacancy.needs_partition;
+	place.may_hold_data = vacancy.may_hold_data;
 	consider(search, &place);
 }
 

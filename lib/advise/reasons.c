@@ -89,7 +89,13 @@ struct lvwc_place_options lvwc_choose_place(struct lvwc_advice *advice, uint64_t
 			     "%s is on another NUMA node than the disk, but no nearer persistent "
 			     "memory has room.",
 			     place->path);
-	if (place->is_divided)
+	if (place->is_divided && place->may_hold_data)
+		lvwc_because(
+			advice,
+			"%s has free space in a partition table that is not lvwc's own, so the "
+			"command asks before it cuts a partition there.",
+			place->path);
+	else if (place->is_divided)
 		lvwc_because(advice,
 			     "%s is shared among caches, and gets a partition for this one.",
 			     place->path);

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /*
- * The machine's persistent memory. The list owns every struct and string here, and the structs
- * may grow at their ends. What the hardware does not report is unknown, never healthy: a number
- * is then -1 and a string NULL. Lists of pointers end with NULL.
+ * The machine's persistent memory and SSDs. The list owns every struct and string here, and the
+ * structs may grow at their ends. What the hardware does not report is unknown, never healthy: a
+ * number is then -1 and a string NULL. Lists of pointers end with NULL.
  */
 #ifndef LVWC_PUBLIC_PMEM_H
 #define LVWC_PUBLIC_PMEM_H
@@ -38,7 +38,15 @@ struct lvwc_pmem_problem {
 	bool erases_data;    /* running the command erases data */
 };
 
-/* A namespace, or a region that has none to show. */
+/* Where a new cache could go. */
+struct lvwc_pmem_room {
+	const char *device;   /* for --cachedevice: the device, a partition, or a PV on them */
+	const char *vg;       /* whose PV that is; NULL if any volume group could take it */
+	uint64_t bytes;       /* the largest cache, before it is rounded down to extents */
+	bool needs_partition; /* It is free space in a GPT, for --partition. */
+};
+
+/* A namespace, a region that has none to show, or a disk. */
 struct lvwc_pmem {
 	const char *name; /* "namespace0.0", or "region0" */
 	const char *region;
@@ -58,10 +66,17 @@ struct lvwc_pmem {
 	const char *const *caches; /* "vg/lv" of the volumes cached here; NULL likewise */
 	const struct lvwc_pmem_problem *const *problems;
 	const char *const *other_caches; /* mappings cached here that are not LVM's; or NULL */
+	const struct lvwc_pmem_room *const *rooms; /* NULL unless LVWC_PMEM_SSDS found out */
+	bool is_disk;      /* It is no persistent memory, so has no region, mode, DIMM or health. */
+	bool is_ssd;       /* a disk that the kernel calls neither rotating nor removable */
+	const char *model; /* of a disk */
 };
 
 /* Also finds each one's users, in LVM's metadata too. Without it: no lock, no disk I/O, no lvm. */
 #define LVWC_PMEM_USERS 1U
+/* Also that, each one's room, and at the end the disks that hold a cache and the SSDs that could.
+ */
+#define LVWC_PMEM_SSDS 2U
 
 struct lvwc_pmem_list;
 
@@ -74,7 +89,7 @@ LVWC_EXPORT const struct lvwc_pmem *lvwc_pmem_get(const struct lvwc_pmem_list *l
 LVWC_EXPORT bool lvwc_pmem_is_under(const struct lvwc_pmem *pmem, dev_t device);
 /* "ok", "unknown", "non-critical", "critical" or "fatal". */
 LVWC_EXPORT const char *lvwc_pmem_health_name(enum lvwc_pmem_health health);
-/* {"devices": [...]}, as lvwc-devices(8) describes. The list owns the text. */
+/* {"devices": [...], "ssds": [...]}, as lvwc-devices(8) describes. The list owns the text. */
 LVWC_EXPORT const char *lvwc_pmem_list_json(struct lvwc_pmem_list *list);
 
 #endif

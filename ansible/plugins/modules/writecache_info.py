@@ -124,6 +124,13 @@ devices:
       description: What to fix, each with C(kind), C(text), C(command) and C(erases_data).
       type: list
       elements: dict
+ssds:
+  description:
+    - Each SSD that holds a cache or has room for one, and any other disk that holds one.
+    - They have C(device), C(size_bytes), C(caches), C(room) and more; see lvwc-devices(8).
+  returned: success
+  type: list
+  elements: dict
 """
 
 from ansible.module_utils.basic import AnsibleModule
@@ -136,11 +143,13 @@ def main() -> None:
     module = AnsibleModule(argument_spec=ARGUMENTS, supports_check_mode=True)
     wanted = {key: module.params[key].strip() for key in ARGUMENTS if module.params[key]}
     status = program.report(module, "status")
+    devices = program.report(module, "devices")
     module.exit_json(
         changed=False,
         caches=[cache for cache in status["caches"] if wanted.items() <= cache.items()],
         other_caches=status.get("other_caches", []),
-        devices=program.report(module, "devices")["devices"],
+        devices=devices["devices"],
+        ssds=devices.get("ssds", []),
     )
 
 

@@ -2,14 +2,17 @@
 /* The inside of the list of persistent memory. */
 #pragma once
 
+#include <string.h>
+
 #include "core/text.h"
 
 struct lvwc_pmem_list {
 	struct lvwc_ctx *ctx;
 	struct dm_pool *pool;
-	struct lvwc_pmem **devices; /* sorted by name, and ended by NULL */
+	struct lvwc_pmem **devices; /* sorted by kind and name, and ended by NULL */
 	size_t count;
-	bool may_read;      /* the contents of the devices may be examined */
+	bool may_read; /* the contents of the devices may be examined */
+	bool with_ssds;
 	bool out_of_memory; /* something is missing from the list */
 	struct json_object *json;
 };
@@ -41,4 +44,38 @@ static inline void *lvwc_pmem_extend(struct lvwc_pmem_list *list, const void *po
 		longer[i] = old[i];
 	longer[count] = pointer;
 	return longer;
+}
+
+static inline bool lvwc_pmem_follows(const struct lvwc_pmem *a, const struct lvwc_pmem *b)
+{
+	return a->is_disk != b->is_disk ? a->is_disk : strverscmp(a->name, b->name) > 0;
+}
+
+/* The list is kept sorted, because libndctl and sysfs give them in no particular order. */
+static inline void lvwc_pmem_add(struct lvwc_pmem_list *list, const struct lvwc_pmem *facts)
+{
+	struct lvwc_pmem *pmem = facts->name ? lvwc_pmem_alloc(list, sizeof(*pmem)) : NULL;
+	size_t at = list->count;
+
+	list->devices = lvwc_pmem_extend(list, list->devices, pmem);
+	if (!pmem || list->out_of_memory)
+		return;
+	*pmem = *facts;
+	for (; at > 0 && lvwc_pmem_follows(list->devices[at - 1], pmem); at--)
+		list->devices[at] = list->devices[at - 1];
+	list->devices[at] = pmem;
+	list->count++;
+}
+
+static inline void lvwc_pmem_add_room(struct lvwc_pmem_list *list, struct lvwc_pmem *pmem,
+				      const struct lvwc_pmem_room *facts)
+{
+	struct lvwc_pmem_room *room = lvwc_pmem_alloc(list, sizeof(*room));
+
+	if (!room)
+		return;
+	*room = *facts;
+	room->device = lvwc_pmem_text(list, "%s", facts->device);
+	room->vg = facts->vg ? lvwc_pmem_text(list, "%s", facts->vg) : NULL;
+	pmem->rooms = lvwc_pmem_extend(list, pmem->rooms, room);
 }

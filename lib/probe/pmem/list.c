@@ -8,6 +8,7 @@
 
 #include "core/files.h"
 #include "probe/pmem/problems.h"
+#include "probe/pmem/ssds.h"
 #include "probe/pmem/users.h"
 #include "system/device/bad_sectors.h"
 #include "system/device/media.h"
@@ -209,22 +210,6 @@ static void describe_namespace(struct lvwc_pmem_list *list, struct ndctl_namespa
 		facts->bad_blocks = (int64_t)lvwc_probe_bad_sectors(facts->number, 0, UINT64_MAX);
 }
 
-/* The list is kept sorted by name, because libndctl returns them in no particular order. */
-static void add_item(struct lvwc_pmem_list *list, const struct lvwc_pmem *facts)
-{
-	struct lvwc_pmem *pmem = facts->name ? lvwc_pmem_alloc(list, sizeof(*pmem)) : NULL;
-	size_t at = list->count;
-
-	list->devices = lvwc_pmem_extend(list, list->devices, pmem);
-	if (!pmem || list->out_of_memory)
-		return;
-	*pmem = *facts;
-	for (; at > 0 && strverscmp(list->devices[at - 1]->name, pmem->name) > 0; at--)
-		list->devices[at] = list->devices[at - 1];
-	list->devices[at] = pmem;
-	list->count++;
-}
-
 static void add_region(struct lvwc_pmem_list *list, struct ndctl_region *region)
 {
 	const struct lvwc_pmem common = describe_region(list, region);
@@ -238,10 +223,10 @@ static void add_region(struct lvwc_pmem_list *list, struct ndctl_region *region)
 		if (size == 0 || size == ULLONG_MAX) /* It is only a seed for the next one. */
 			continue;
 		describe_namespace(list, space, &facts);
-		add_item(list, &facts);
+		lvwc_pmem_add(list, &facts);
 	}
 	if (list->count == count_before)
-		add_item(list, &common);
+		lvwc_pmem_add(list, &common);
 }
 
 static int enumerate(struct lvwc_pmem_list *list)
@@ -270,10 +255,19 @@ static int fill(struct lvwc_pmem_list *list)
 	if (!list->pool || !(list->devices = lvwc_pmem_extend(list, NULL, NULL)))
 		return lvwc_fail_memory(list->ctx);
 	LVWC_TRY(enumerate(list));
+	if (list->with_ssds)
+		lvwc_add_disks(list);
 	if (!list->out_of_memory && list->may_read)
 		lvwc_pmem_find_users(list);
-	for (size_t i = 0; i < list->count && !list->out_of_memory; i++)
+	for (size_t i = 0; i < list->count && !list->out_of_memory; i++) {
+		if (lvwc_is_plain_disk(list->devices[i]))
+			continue;
 		lvwc_pmem_diagnose(list, list->devices[i]);
+		if (list->with_ssds)
+			lvwc_find_vacancies(list, list->devices[i]);
+	}
+	if (!list->out_of_memory)
+		lvwc_drop_idle_disks(list);
 	return list->out_of_memory ? lvwc_fail_memory(list->ctx) : 0;
 }
 
@@ -282,13 +276,14 @@ int lvwc_pmem_list(struct lvwc_ctx *ctx, unsigned flags, struct lvwc_pmem_list *
 	struct lvwc_pmem_list *list;
 	int rc;
 
-	if (flags & ~LVWC_PMEM_USERS)
+	if (flags & ~(LVWC_PMEM_USERS | LVWC_PMEM_SSDS))
 		return lvwc_fail(ctx, -EINVAL, "unknown flags %#x for the list of pmem", flags);
 	list = calloc(1, sizeof(*list));
 	if (!list)
 		return lvwc_fail_memory(ctx);
 	list->ctx = ctx;
-	list->may_read = flags & LVWC_PMEM_USERS;
+	list->may_read = flags != 0;
+	list->with_ssds = flags & LVWC_PMEM_SSDS;
 	rc = fill(list);
 	if (rc < 0)
 		lvwc_pmem_list_free(list);

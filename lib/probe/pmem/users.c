@@ -22,6 +22,16 @@ static void add_users(struct lvwc_pmem_list *list, const struct lvwc_vg *vg, str
 	if (!lvwc_has_pv_on(vg, NULL, pmem->number))
 		return;
 	pmem->vgs = lvwc_pmem_extend(list, pmem->vgs, lvwc_pmem_text(list, "%s", vg->name));
+	for (const struct lvwc_pv *pv = vg->pvs; list->with_ssds && pv < vg->pvs + vg->pv_count;
+	     pv++)
+		if (lvwc_pv_lies_on(pv, pmem->number) && lvwc_pv_free_extents(vg, pv) &&
+		    lvwc_node_lists(pv->node, "status", "ALLOCATABLE"))
+			lvwc_pmem_add_room(list, pmem,
+					   &(struct lvwc_pmem_room){
+						   .device = pv->device->path,
+						   .vg = vg->name,
+						   .bytes = lvwc_pv_free_extents(vg, pv) *
+							    vg->extent_sectors * LVWC_SECTOR });
 
 	lvwc_vg_foreach_lv(lv, vg)
 		if (lvwc_lv_is_cached(lv) &&
@@ -50,7 +60,7 @@ void lvwc_pmem_find_users(struct lvwc_pmem_list *list)
 			lvwc_other_caches_on(list->ctx, list->pool, list->devices[i]->number,
 					     &list->devices[i]->other_caches) == -ENOMEM;
 	if (lvwc_scan_vg_names(list->ctx, &names, &count) < 0) {
-		lvwc_warn(list->ctx, "cannot tell what uses the persistent memory: %s",
+		lvwc_warn(list->ctx, "cannot tell what uses the devices: %s",
 			  lvwc_ctx_error(list->ctx));
 		return;
 	}
@@ -58,8 +68,8 @@ void lvwc_pmem_find_users(struct lvwc_pmem_list *list)
 		LVWC_AUTO(lvwc_vg_release) struct lvwc_vg *vg = NULL;
 
 		if (lvwc_vg_open(list->ctx, names[i], LVWC_VG_SHARED, &vg) < 0) {
-			lvwc_warn(list->ctx, "cannot tell whether %s uses persistent memory: %s",
-				  names[i], lvwc_ctx_error(list->ctx));
+			lvwc_warn(list->ctx, "cannot tell which devices %s uses: %s", names[i],
+				  lvwc_ctx_error(list->ctx));
 			complete = false;
 			continue;
 		}

@@ -85,3 +85,16 @@ bool lvwc_device_is_dax(dev_t device)
 {
 	return lvwc_sysfs_number(device, "queue/dax") != 0;
 }
+
+/* The attribute belongs to the nearest bus device above the disk. */
+bool lvwc_sysfs_numa_node(dev_t device, uint64_t *node)
+{
+	char attribute[64] = "device/";
+
+	for (unsigned level = 0; level < 8; level++) {
+		if (lvwc_sysfs_u64(device, lvwc_path("%snuma_node", attribute).text, node) == 0)
+			return true;
+		lvwc_append(attribute, sizeof(attribute), "../");
+	}
+	return false;
+}

@@ -33,3 +33,5 @@ int lvwc_sysfs_io_counters(dev_t device, struct lvwc_io_counters *counters);
 
 /* Whether stock LVM would take the device for persistent memory. */
 bool lvwc_device_is_dax(dev_t device);
+/* Gives false if the device is on no known NUMA node. */
+bool lvwc_sysfs_numa_node(dev_t device, uint64_t *node);
