@@ -137,8 +137,8 @@ int lvwc_dm_instance(struct lvwc_ctx *ctx, const struct lvwc_dm_device *device,
 	return rc < 0 ? rc : 1;
 }
 
-static int count_failed_legs(struct lvwc_ctx *ctx, const char *name, const char *line,
-			     unsigned *count)
+static int read_legs(struct lvwc_ctx *ctx, const char *name, const char *line,
+		     struct lvwc_dm_legs *out)
 {
 	LVWC_AUTO(lvwc_pool_release) struct dm_pool *pool = dm_pool_create("raid", LVWC_KIB);
 	struct dm_status_raid *raid;
@@ -147,10 +147,30 @@ static int count_failed_legs(struct lvwc_ctx *ctx, const char *name, const char 
 		return lvwc_fail_memory(ctx);
 	if (!dm_get_status_raid(pool, line, &raid))
 		return lvwc_fail(ctx, -EBADMSG, "cannot read the status of %s: %s", name, line);
-	/* "D" has failed, and "-" was left out of the table. */
-	for (const char *leg = raid->dev_health; *leg; leg++)
-		*count += *leg == 'D' || *leg == '-';
+	for (const char *leg = raid->dev_health; *leg && out->count < LVWC_MAX_MIRROR_LEGS; leg++) {
+		const uint64_t bit = LVWC_LEG_BIT(out->count++);
+
+		/* "D" has failed, and "-" was left out of the table. */
+		if (*leg == 'D' || *leg == '-')
+			out->failed |= bit;
+		/* While the set as a whole is synchronised, no leg is "A", but each has every
+		 * write. */
+		else if (*leg == 'A' || !strchr(raid->dev_health, 'A'))
+			out->in_sync |= bit;
+	}
 	return 0;
+}
+
+/* The table ends with two devices for each leg, of which the second has the data. */
+static void find_images(char *table, struct lvwc_dm_legs *legs)
+{
+	char *blank;
+
+	for (unsigned word = 2 * legs->count; word > 0 && (blank = strrchr(table, ' ')); word--) {
+		if (word % 2 == 0)
+			lvwc_parse_device(blank + 1, &legs->images[word / 2 - 1]);
+		*blank = '\0';
+	}
 }
 
 void lvwc_instance_failed_device(const struct lvwc_instance *instance,
@@ -165,20 +185,28 @@ void lvwc_instance_failed_device(const struct lvwc_instance *instance,
 				list);
 }
 
-int lvwc_dm_failed_legs(struct lvwc_ctx *ctx, dev_t number, unsigned *count)
+int lvwc_dm_legs(struct lvwc_ctx *ctx, dev_t number, struct lvwc_dm_legs *out)
 {
-	LVWC_AUTO(lvwc_task_release) struct dm_task *task = NULL;
+	LVWC_AUTO(lvwc_task_release) struct dm_task *status = NULL;
+	LVWC_AUTO(lvwc_task_release) struct dm_task *table = NULL;
 	struct lvwc_dm_device device;
 	char *line = NULL;
 	uint64_t sectors;
 	int rc = lvwc_dm_find_number(ctx, number, &device);
 
-	*count = 0;
+	*out = (struct lvwc_dm_legs){ 0 };
 	if (rc < 0 || !device.exists)
 		return rc;
-	task = lvwc_task_new(DM_DEVICE_STATUS, &device);
-	rc = ask_target(ctx, task, device.name, "raid", &sectors, &line);
-	return rc <= 0 ? rc : count_failed_legs(ctx, device.name, line, count);
+	status = lvwc_task_new(DM_DEVICE_STATUS, &device);
+	rc = ask_target(ctx, status, device.name, "raid", &sectors, &line);
+	if (rc <= 0)
+		return rc;
+	LVWC_TRY(read_legs(ctx, device.name, line, out));
+	table = lvwc_task_new(DM_DEVICE_TABLE, &device);
+	rc = ask_target(ctx, table, device.name, "raid", &sectors, &line);
+	if (rc > 0)
+		find_images(line, out);
+	return LVWC_MIN(rc, 0);
 }
 
 static bool find_version(struct lvwc_ctx *ctx, int request, struct lvwc_target_version *out)

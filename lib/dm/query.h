@@ -2,7 +2,7 @@
 /* Asking device-mapper about devices. None of this takes a lock or does I/O on a device. */
 #pragma once
 
-#include "format/metadata/vg.h"
+#include "format/segment/legs.h"
 #include "format/segment/status_line.h"
 
 /* Call this first. It gives 1 with device-mapper, 0 without it, and -EACCES for all but root. */
@@ -24,8 +24,17 @@ int lvwc_dm_instance(struct lvwc_ctx *ctx, const struct lvwc_dm_device *device,
 /* Names the device that a failed instance had its error on, or each that it may be. */
 void lvwc_instance_failed_device(const struct lvwc_instance *instance,
 				 char list[LVWC_DEVICE_LIST_SIZE]);
-/* Counts the failed legs of a RAID set. Any other device has none. */
-int lvwc_dm_failed_legs(struct lvwc_ctx *ctx, dev_t number, unsigned *count);
+
+/* A leg that has neither failed nor is in sync is being rebuilt. */
+struct lvwc_dm_legs {
+	unsigned count;
+	uint64_t failed;
+	uint64_t in_sync;
+	dev_t images[LVWC_MAX_MIRROR_LEGS]; /* 0 for one that was left out of the table */
+};
+
+/* Reads the legs of a RAID set. Any other device has none. */
+int lvwc_dm_legs(struct lvwc_ctx *ctx, dev_t number, struct lvwc_dm_legs *out);
 
 /* Loads the module if need be. Gives -ENOPKG when the kernel lacks dm-writecache. */
 int lvwc_dm_target_version(struct lvwc_ctx *ctx, struct lvwc_target_version *out);

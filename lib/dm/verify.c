@@ -195,7 +195,8 @@ static int verify_target(const struct lvwc_lv *lv, const struct lvwc_dm_device *
 		rc = find_lv_of(lv->vg, number, &lower, &sub_lv);
 		known = sub_lv && sub_lv != lv && lvwc_lv_contains(lv, sub_lv);
 		*on_sub_lv = true;
-		if (rc == 0 && known)
+		/* The kernel keeps the table of a leg that was given up, and has failed it. */
+		if (rc == 0 && known && !lvwc_lv_is_given_up(sub_lv))
 			rc = verify(sub_lv, &lower);
 	}
 	if (rc < 0 || known)

@@ -168,6 +168,7 @@ static int commit(struct lvwc_job *job, const struct lvwc_step *step)
 	if (!job->snapshot.facts.known[LVWC_FACT_UNSEEN_PVS])
 		LVWC_TRY(lvwc_account_for_unseen_pvs(job->snapshot.vg));
 	LVWC_TRY(lvwc_edit_metadata(&job->snapshot, step));
+	job->pvs_have_changed |= step->device != NULL;
 	return lvwc_vg_commit(job->snapshot.vg, description, step->despite_missing_pvs);
 }
 

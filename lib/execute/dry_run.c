@@ -8,6 +8,7 @@
 #include "format/metadata/edit.h"
 #include "format/metadata/foresee.h"
 #include "format/metadata/node_edit.h"
+#include "format/segment/legs.h"
 #include "plan/cachevol/join_vg.h"
 #include "plan/drain/pause.h"
 #include "plan/tables.h"
@@ -133,16 +134,26 @@ static int create_lv(struct lvwc_snapshot *now, const struct lvwc_step *step,
 static int create_cachevol(struct lvwc_snapshot *now, const struct lvwc_step *step)
 {
 	const struct lvwc_cachevol *cachevol = &step->cachevol;
-	struct lvwc_foreseen_lv wanted = {
-		cachevol->name,         cachevol->sectors / now->vg->extent_sectors,
-		step->stripes,          cachevol->devices,
-		cachevol->device_count, .elsewhere = false
+	const uint64_t extents = cachevol->sectors / now->vg->extent_sectors;
+	const struct lvwc_foreseen_lv wanted = {
+		.name = cachevol->name,
+		.extents = extents,
+		.stripes = step->stripes,
+		.devices = cachevol->devices,
+		.device_count = cachevol->device_count,
+		.meta_extents =
+			cachevol->mirrors ? lvwc_extents_of_leg(now->vg, extents) - extents : 0,
 	};
+	struct lvwc_mapping mapping;
 	struct lvwc_lv *lv;
 
 	take_as_blank(now, cachevol->name);
 	now->facts.known[LVWC_FACT_CACHEVOL_MEDIA] = false;
-	return create_lv(now, step, &wanted, &lv);
+	LVWC_TRY(create_lv(now, step, &wanted, &lv));
+	lvwc_mapping_of(&mapping, lv, LVWC_ROLE_TOP);
+	if (cachevol->mirrors)
+		map(now, &mapping);
+	return 0;
 }
 
 static bool stays_inactive(const char *const *args)
@@ -441,7 +452,8 @@ int lvwc_foresee(struct lvwc_snapshot *snapshot, const struct lvwc_step *step)
 int lvwc_foresee_earlier_use(struct lvwc_snapshot *snapshot, const struct lvwc_foreseen_use *use)
 {
 	const struct lvwc_device *pv = &use->pv;
-	const struct lvwc_foreseen_lv taken = { "lvwc_foreseen", use->extents, 1, &pv, 1, false };
+	const struct lvwc_foreseen_lv taken = { "lvwc_foreseen",   use->extents, 1, &pv, 1,
+						.elsewhere = false };
 	struct lvwc_lv *lv;
 
 	if (!use->extents)
@@ -455,12 +467,16 @@ int lvwc_foresee_earlier_use(struct lvwc_snapshot *snapshot, const struct lvwc_f
 void lvwc_note_foreseen_use(struct lvwc_foreseen_use *use, const struct lvwc_snapshot *snapshot,
 			    const struct lvwc_request *request, const struct lvwc_step *step)
 {
+	const uint64_t extents = step->cachevol.sectors / snapshot->vg->extent_sectors;
+
 	if (step->action == LVWC_DO_CUT_PARTITION && !step->partition->entry.guid[0] &&
 	    use->cut_count < LVWC_MAX_PARTITIONS)
 		use->cut[use->cut_count++] = step->partition->entry;
-	if (step->action != LVWC_DO_CREATE_CACHEVOL || request->options.partition)
+	if (step->action != LVWC_DO_CREATE_CACHEVOL || request->options.partition ||
+	    step->is_interim)
 		return;
 	use->pv = *step->cachevol.devices[0];
 	use->pv.path = request->options.cachedevices[0];
-	use->extents += step->cachevol.sectors / snapshot->vg->extent_sectors;
+	use->extents +=
+		step->cachevol.mirrors ? lvwc_extents_of_leg(snapshot->vg, extents) : extents;
 }

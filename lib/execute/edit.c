@@ -6,6 +6,7 @@
 #include "format/segment/empty_proof.h"
 #include "format/segment/layers.h"
 #include "format/segment/layers_edit.h"
+#include "format/segment/legs.h"
 #include "format/segment/settings_store.h"
 #include "plan/cachevol/tags.h"
 #include "plan/ops/detach.h"
@@ -30,6 +31,11 @@ static int remove_tags(struct lvwc_lv *lv, const char *prefix)
 
 static int untag(struct lvwc_lv *lv)
 {
+	struct lvwc_leg leg;
+
+	/* lvm has copied the tags of a new mirror to these. */
+	for (unsigned i = 0; lvwc_mirror_leg(lv, i, &leg); i++)
+		LVWC_TRY(remove_tags(leg.meta, LVWC_TAG_NEW));
 	LVWC_TRY(remove_tags(lv, LVWC_TAG_NEW));
 	LVWC_TRY(remove_tags(lv, LVWC_TAG_REMOVE));
 	return lvwc_node_set_listed(lv->vg, lv->node, "tags", LVWC_TAG_UNFINISHED, false);
@@ -100,6 +106,26 @@ static int add_proof(const struct edit *edit)
 static int untag_lv(const struct edit *edit)
 {
 	return untag(edit->step->lv);
+}
+
+static int give_up_legs(const struct edit *edit)
+{
+	struct lvwc_vg *vg = edit->now->vg;
+
+	for (size_t i = vg->pv_count; i > 0; i--)
+		if (!vg->pvs[i - 1].device || vg->pvs[i - 1].device == edit->step->device)
+			LVWC_TRY(lvwc_give_up_legs_on(vg, &vg->pvs[i - 1]));
+	return 0;
+}
+
+static int mark_stale_legs(const struct edit *edit)
+{
+	struct lvwc_vg *vg = edit->now->vg;
+
+	for (struct lvwc_pv *pv = vg->pvs; pv < vg->pvs + vg->pv_count; pv++)
+		if (!pv->device && lvwc_lv_uses_pv(edit->now->cachevol, pv))
+			LVWC_TRY(lvwc_node_set_listed(vg, pv->node, "flags", "MISSING", true));
+	return 0;
 }
 
 int lvwc_edit_metadata(const struct lvwc_snapshot *snapshot, const struct lvwc_step *step)

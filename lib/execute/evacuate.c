@@ -12,6 +12,7 @@
 #include "format/metadata/on_device.h"
 #include "format/metadata/open.h"
 #include "format/segment/layers.h"
+#include "format/segment/legs.h"
 #include "format/segment/transit_tags.h"
 #include "system/device/media.h"
 #include "system/device/stack.h"
@@ -20,6 +21,7 @@ struct move {
 	struct dm_list list;
 	const char *volume;
 	uint64_t bytes;
+	bool is_mirrored; /* Only the leg on the old device moves. */
 };
 
 struct evacuation {
@@ -48,27 +50,39 @@ static void evacuation_release(struct evacuation *evacuation)
 	lvwc_pool_release(&evacuation->pool);
 }
 
+/* Whether a killed run has moved the cache, or half of the way, and not tidied up behind it. */
+static bool is_unfinished(const struct lvwc_lv *lv, bool is_mirrored, dev_t new)
+{
+	const struct lvwc_lv *cachevol = lvwc_cached_cachevol(lv);
+	const struct lvwc_vg *vg = lv->vg;
+
+	if (!is_mirrored)
+		return !lvwc_has_pv_beside(vg, cachevol, new) && lvwc_lv_has_leftovers(lv);
+	for (const struct lvwc_pv *pv = vg->pvs; pv < vg->pvs + vg->pv_count; pv++)
+		if (lvwc_cachevol_belongs_on(cachevol, pv) && lvwc_pv_lies_on(pv, new))
+			return lvwc_is_interim(cachevol) || lvwc_lv_has_leftovers(lv);
+	return false;
+}
+
 static int add_if_concerned(struct evacuation *evacuation, const struct lvwc_lv *lv)
 {
 	const struct lvwc_lv *cachevol = lvwc_cached_cachevol(lv);
 	const char *volume = lvwc_full_name(lvwc_lv_as_named(lv));
+	const bool is_mirrored =
+		lvwc_lv_is_mirror(cachevol) || lvwc_interim_recalls(cachevol, LVWC_TAG_MIRRORS);
 	bool is_left = lvwc_has_pv_on(lv->vg, cachevol, evacuation->old);
 	struct move *move;
 
 	if (!is_left && lvwc_lv_unseen_pv(cachevol))
 		lvwc_format(evacuation->unplaced, sizeof(evacuation->unplaced), "%s", volume);
-	/* A killed run may have moved the cache, and not yet have tidied up behind it. */
-	if (!is_left &&
-	    (lvwc_has_pv_beside(lv->vg, cachevol, evacuation->new) || !lvwc_lv_has_leftovers(lv)))
+	if (!is_left && !is_unfinished(lv, is_mirrored, evacuation->new))
 		return 0;
-	if (!lvwc_lv_is_linear_or_striped(cachevol))
-		return lvwc_fail(
-			evacuation->ctx, -EOPNOTSUPP,
-			"the cache of %s is mirrored, and would not be on one device; first "
-			"make another mirror with lvcreate, and move it there with lvwc replace "
-			"--cachevol",
-			volume);
-	if (is_left && lvwc_has_pv_beside(lv->vg, cachevol, evacuation->old))
+	if (is_left && lvwc_lv_is_mirror(cachevol) &&
+	    lvwc_has_pv_on(lv->vg, cachevol, evacuation->new))
+		return lvwc_fail(evacuation->ctx, -EXDEV,
+				 "the cache of %s has a leg on %s already; name another device",
+				 volume, evacuation->new_paths[0]);
+	if (is_left && !is_mirrored && lvwc_has_pv_beside(lv->vg, cachevol, evacuation->old))
 		lvwc_warn(evacuation->ctx,
 			  "the cache of %s is on other devices too, and all of it moves to %s",
 			  volume, evacuation->new_paths[0]);
@@ -76,6 +90,7 @@ static int add_if_concerned(struct evacuation *evacuation, const struct lvwc_lv 
 	if (!move || !(move->volume = dm_pool_strdup(evacuation->pool, volume)))
 		return lvwc_fail_memory(evacuation->ctx);
 	move->bytes = lvwc_lv_sectors(cachevol) * LVWC_SECTOR;
+	move->is_mirrored = is_mirrored;
 	dm_list_add(&evacuation->moves, &move->list);
 	evacuation->left_count += is_left;
 	evacuation->left_bytes += is_left ? move->bytes : 0;
@@ -153,7 +168,7 @@ static int try_move(struct evacuation *evacuation, const struct move *move,
 	struct lvwc_plan *plan = NULL;
 	int rc;
 
-	evacuation->options.cachesize = move->bytes;
+	evacuation->options.cachesize = move->is_mirrored ? 0 : move->bytes;
 	evacuation->ctx->in_trial = !is_test;
 	rc = lvwc_foresee_replace(evacuation->ctx, move->volume, &evacuation->options, foreseen,
 				  &plan);
@@ -268,6 +283,7 @@ static int read_request(struct evacuation *evacuation, const struct lvwc_change_
 		.cachedevices = evacuation->new_paths,
 		.sorted = given.sorted,
 		.partition = given.partition,
+		.leaving = evacuation->old_path,
 	};
 	LVWC_TRY(lvwc_cache_device_number(ctx, evacuation->old_path, &evacuation->old));
 	LVWC_TRY(lvwc_cache_device_number(ctx, evacuation->new_paths[0], &evacuation->new));

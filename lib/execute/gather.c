@@ -6,6 +6,7 @@
 #include "core/log.h"
 #include "dm/dmeventd.h"
 #include "dm/query.h"
+#include "execute/gather_mirrors.h"
 #include "execute/gather_partitions.h"
 #include "execute/initramfs.h"
 #include "execute/plaintext.h"
@@ -14,6 +15,7 @@
 #include "format/cache/check.h"
 #include "format/cache/former_owner.h"
 #include "format/cache/stray_cache.h"
+#include "format/contents/raid1.h"
 #include "format/contents/signatures.h"
 #include "format/gpt/gpt.h"
 #include "format/metadata/label_scan.h"
@@ -226,6 +228,8 @@ static int gather_media(struct lvwc_job *job, const struct lvwc_wanted_fact *wan
 	struct lvwc_facts *facts = &job->snapshot.facts;
 
 	facts->page_size = (unsigned)getpagesize();
+	if (job->snapshot.lv)
+		facts->origin_array = lvwc_lv_array_level(lvwc_origin_or_self(&job->snapshot));
 	facts->media = dm_pool_zalloc(job->snapshot.pool,
 				      (cachevol->device_count + 1) * sizeof(*facts->media));
 	if (!facts->media)
@@ -245,6 +249,7 @@ static int gather_media(struct lvwc_job *job, const struct lvwc_wanted_fact *wan
 		if (job->snapshot.lv)
 			find_shared_disk(lvwc_origin_or_self(&job->snapshot), device->number,
 					 medium);
+		lvwc_find_twin_leg(cachevol, i, medium);
 		for (struct lvwc_descent part = { .lv = cachevol->lv }; part.lv;
 		     lvwc_descend(&part))
 			LVWC_TRY(add_bad_sectors(part.lv, device, &medium->bad_sectors));
@@ -299,6 +304,9 @@ static bool holds_data(struct lvwc_job *job, const struct lvwc_lv *lv)
 	struct lvwc_contents contents = { 0 };
 	uint64_t dirty = 0;
 
+	/* No leg has a superblock if lvm was cut short before the mirror first ran. */
+	if (lvwc_lv_is_mirror(lv) && !lvwc_raid1_legs_in_sync(lv))
+		return false;
 	return !lvwc_lv_unseen_pv(lv) &&
 	       (lvwc_job_open_lv(job, lv, false, &image.cache) < 0 ||
 		lvwc_probe_contents(job->ctx, image.cache, LVWC_SECTOR, &contents) < 0 ||
@@ -400,7 +408,9 @@ int lvwc_gather(struct lvwc_job *job, const struct lvwc_wanted_fact *wanted)
 	case LVWC_FACT_PARTITIONS:
 		return lvwc_gather_partitions(job);
 	case LVWC_FACT_ROOM:
-		return lvwc_gather_room(job, wanted->bytes);
+		return lvwc_gather_room(job, wanted);
+	case LVWC_FACT_MIRRORS:
+		return lvwc_gather_mirrors(job);
 	case LVWC_FACT_CACHEVOL_MEDIA:
 		return gather_media(job, wanted);
 	case LVWC_FACT_CACHEVOL_CONTENTS:

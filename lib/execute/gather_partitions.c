@@ -120,10 +120,13 @@ int lvwc_gather_partitions(struct lvwc_job *job)
 
 	if (!seen)
 		return lvwc_fail_memory(job->ctx);
-	if (options->partition && options->cachedevices && options->cachedevices[0]) {
-		LVWC_TRY(lvwc_cache_device_number(job->ctx, options->cachedevices[0],
-						  &now->facts.divided_disk));
-		LVWC_TRY(read_disk(job, seen, now->facts.divided_disk));
+	for (size_t i = 0; options->partition && options->cachedevices &&
+			   options->cachedevices[i] && i < LVWC_MAX_CACHE_DEVICES;
+	     i++) {
+		dev_t *disk = &now->facts.divisions[i].disk;
+
+		LVWC_TRY(lvwc_cache_device_number(job->ctx, options->cachedevices[i], disk));
+		LVWC_TRY(read_disk(job, seen, *disk));
 	}
 	for (const struct lvwc_pv *pv = now->vg->pvs; pv < now->vg->pvs + now->vg->pv_count; pv++)
 		if (pv->device && !(origin && lvwc_lv_uses_pv(origin, pv)))
@@ -200,27 +203,29 @@ static int list_unused(struct lvwc_job *job, struct lvwc_room *room)
 	return 0;
 }
 
-int lvwc_gather_room(struct lvwc_job *job, uint64_t size_bytes)
+int lvwc_gather_room(struct lvwc_job *job, const struct lvwc_wanted_fact *wanted)
 {
 	LVWC_AUTO(lvwc_lock_release) struct lvwc_lock *lock = NULL;
-	struct lvwc_facts *facts = &job->snapshot.facts;
+	struct lvwc_division *division = &job->snapshot.facts.divisions[wanted->division];
 	struct lvwc_gpt real;
 	struct lvwc_gpt gpt;
 
-	facts->new_partition = dm_pool_alloc(job->snapshot.pool, sizeof(*facts->new_partition));
-	if (!facts->new_partition)
+	division->new_partition =
+		dm_pool_alloc(job->snapshot.pool, sizeof(*division->new_partition));
+	if (!division->new_partition)
 		return lvwc_fail_memory(job->ctx);
-	LVWC_TRY(lvwc_lock_device(job->ctx, job->request.options.cachedevices[0], &lock));
-	LVWC_TRY(lvwc_gpt_read(job->ctx, facts->divided_disk, &gpt));
+	LVWC_TRY(lvwc_lock_device(job->ctx, job->request.options.cachedevices[wanted->division],
+				  &lock));
+	LVWC_TRY(lvwc_gpt_read(job->ctx, division->disk, &gpt));
 	LVWC_TRY(lvwc_check_divisible(job->ctx, &gpt));
 	real = gpt;
 	if (job->request.options.test)
 		foresee_table(job, &gpt);
-	LVWC_TRY(lvwc_find_room(job->ctx, &gpt, size_bytes,
-				job->request.options.discard_cached_writes, &facts->room));
-	foresee_room(&real, &facts->room);
-	lvwc_partition_describe(&gpt, &facts->room.entry, facts->new_partition);
-	borrow_disk(facts->new_partition);
+	LVWC_TRY(lvwc_find_room(job->ctx, &gpt, wanted->bytes,
+				job->request.options.discard_cached_writes, &division->room));
+	foresee_room(&real, &division->room);
+	lvwc_partition_describe(&gpt, &division->room.entry, division->new_partition);
+	borrow_disk(division->new_partition);
 	lvwc_lock_release(&lock);
-	return facts->room.entry.number ? 0 : list_unused(job, &facts->room);
+	return division->room.entry.number ? 0 : list_unused(job, &division->room);
 }

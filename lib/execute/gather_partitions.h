@@ -5,4 +5,4 @@
 #include "execute/job.h"
 
 int lvwc_gather_partitions(struct lvwc_job *job);
-int lvwc_gather_room(struct lvwc_job *job, uint64_t size_bytes);
+int lvwc_gather_room(struct lvwc_job *job, const struct lvwc_wanted_fact *wanted);

@@ -23,6 +23,7 @@ static int describe(struct lvwc_snapshot *now, const struct lvwc_cachevol *cache
 				       sizeof(found->need)),
 		.pvs = pvs,
 		.pv_count = cachevol->device_count,
+		.is_mirrored = cachevol->mirrors > 0,
 	};
 	for (size_t i = 0; i < cachevol->device_count; i++) {
 		pvs[i] = cachevol->devices[i]->number;

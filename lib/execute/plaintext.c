@@ -113,7 +113,8 @@ static int act_on_each_copy(struct lvwc_job *job, const struct lvwc_lv *lv, imag
 	for (struct lvwc_descent part = { .lv = lv }; part.lv; lvwc_descend(&part)) {
 		const char *name = part.lv->name;
 		const bool is_leg = strstr(name, "_rimage_") && !strstr(name, "_imeta") &&
-				    !lvwc_ends_with(name, "_iorig");
+				    !lvwc_ends_with(name, "_iorig") &&
+				    !lvwc_lv_is_given_up(part.lv);
 		const int rc = is_leg ? act_on_lv(job, part.lv, act) : 0;
 
 		failure = rc < 0 ? rc : failure;

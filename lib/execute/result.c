@@ -93,6 +93,7 @@ static struct json_object *outline_json(const struct lvwc_outline *outline)
 	devices = lvwc_json_nest(object, "cache_devices", json_object_new_array());
 	for (size_t i = 0; devices && i < cachevol->device_count; i++)
 		json_object_array_add(devices, json_object_new_string(cachevol->devices[i]->path));
+	lvwc_json_add_number(object, "cache_mirrors", cachevol->mirrors);
 	lvwc_json_add_text(object, "mode", lvwc_mode_name(cachevol->mode));
 	lvwc_json_add_settings(object, &outline->settings);
 	return object;
@@ -171,7 +172,7 @@ static void add_kinds(struct json_object *json, const struct lvwc_plan *plan)
 	/* These are in the order of the bits. */
 	static const char *const words[] = { "join_vg",    "partition",   "whole_device",
 					     "erase",      "lose_writes", "move",
-					     "write_back", "sector_size" };
+					     "write_back", "sector_size", "give_up_pv" };
 	struct json_object *questions = lvwc_json_nest(json, "questions", json_object_new_array());
 	struct json_object *risks = lvwc_json_nest(json, "risks", json_object_new_array());
 

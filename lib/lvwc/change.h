@@ -41,8 +41,15 @@ struct lvwc_change_options {
 
 	bool sorted; /* detach, replace: write back in the origin's order; see lvwritecache(7) */
 	bool interactive; /* a person answers questions, so offer choices, where no is no failure */
-	bool partition;   /* cut a partition of `cachesize` from the one device in `cachedevices` */
+	bool partition;   /* cut a partition of `cachesize` from each device in `cachedevices` */
 	char reserved[sizeof(void *) - 3];
+
+	/*
+	 * The copies of the cache, each on a device of its own: one more than --cachemirrors. With
+	 * 0, a new cache has one, and a replace keeps their number.
+	 */
+	size_t cachelegs;
+	const char *leaving; /* replace: the leg of a mirrored cache on this device is to move */
 };
 
 #define LVWC_CHANGE(name)                                                                          \
@@ -142,8 +149,8 @@ LVWC_EXPORT const char *lvwc_plan_step_text(const struct lvwc_plan *plan, size_t
 /*
  * {"volume", "changed", "test", "summary", "erases": [], "estimated_ms", "estimated_pause_ms",
  * "reattach_command", "table", "steps": [{"action", "text"}], "before", "after"}. The last two are
- * {"cached", "active"} and, when cached, {"cachevol", "cache_size", "cache_devices", "mode",
- * "block_size", "settings": {}}. The plan owns the text.
+ * {"cached", "active"} and, when cached, {"cachevol", "cache_size", "cache_devices",
+ * "cache_mirrors", "mode", "block_size", "settings": {}}. The plan owns the text.
  */
 LVWC_EXPORT const char *lvwc_plan_json(struct lvwc_plan *plan);
 LVWC_EXPORT void lvwc_plan_free(struct lvwc_plan *plan);

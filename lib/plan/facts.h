@@ -10,6 +10,7 @@
 #include "format/segment/settings.h"
 #include "probe/boot/findings.h"
 #include "system/device/partition.h"
+#include "system/device/raid_levels.h"
 
 #define LVWC_MAX_CACHE_DEVICES 16
 
@@ -32,6 +33,7 @@ enum lvwc_fact {
 	LVWC_FACT_NAMED_DEVICES,
 	LVWC_FACT_PARTITIONS,
 	LVWC_FACT_ROOM,
+	LVWC_FACT_MIRRORS,
 
 	/* These are about a cachevol that the planner names. */
 	LVWC_FACT_CACHEVOL_MEDIA,
@@ -76,12 +78,30 @@ struct lvwc_named_device {
 	bool is_divided; /* It has only our partitions, and nothing else was examined. */
 };
 
+/* A device that --partition is about. Its number comes with the partitions. */
+struct lvwc_division {
+	dev_t disk;
+	struct lvwc_room room;
+	struct lvwc_found_partition *new_partition; /* in that room; NULL until that is gathered */
+};
+
 struct lvwc_cache_medium {
 	struct lvwc_media media;
 	uint64_t bad_sectors;    /* under the cachevol's extents */
 	bool may_hold_own_cache; /* Changing the namespace's mode could erase a hand-made one. */
 	char cxl_command[512];   /* that must make its region again at each boot, or "" */
 	char shared_disk[LVWC_NODE_SIZE]; /* one that is under the origin too, or "" */
+	const struct lvwc_device *twin;   /* It has another leg on the same hardware; or NULL. */
+	char twins_share[LVWC_NODE_SIZE];
+};
+
+/* The legs of a mirrored cachevol, with a bit for each. */
+struct lvwc_mirror_state {
+	const struct lvwc_lv *cachevol;
+	uint64_t in_sync;
+	uint64_t failed;  /* in the kernel */
+	uint64_t leaving; /* on the device that the request names so */
+	struct lvwc_mirror_state *next;
 };
 
 /* A PV of the cachevol that no visible device has, and where it seems to be. */
@@ -128,11 +148,13 @@ struct lvwc_facts {
 	struct lvwc_named_device *named_devices; /* one for each of options.cachedevices */
 	/* Ours on the devices that the command names, under its VG's PVs, or that its tags name. */
 	struct lvwc_found_partition *partitions;
-	dev_t divided_disk; /* the one that --partition is about */
-	struct lvwc_room room;
-	struct lvwc_found_partition *new_partition; /* in that room */
+	struct lvwc_division divisions[LVWC_MAX_CACHE_DEVICES]; /* by options.cachedevices */
 
-	struct lvwc_cache_medium *media; /* one for each of the cachevol's devices */
+	/* The volume's own and, if that has lost a leg, the others in its VG. */
+	struct lvwc_mirror_state *mirrors;
+
+	struct lvwc_raid_level origin_array; /* comes with the media */
+	struct lvwc_cache_medium *media;     /* one for each of the cachevol's devices */
 	unsigned page_size;
 	struct lvwc_contents cachevol_contents;
 	struct lvwc_former_cache former_cache;
@@ -157,5 +179,6 @@ struct lvwc_wanted_fact {
 	struct lvwc_settings settings;
 	struct lvwc_mapped *device; /* for its open count */
 	uint64_t bytes;             /* that the origin's rate or the room is wanted for */
+	size_t division;            /* whose room is wanted */
 	char offer[1024];           /* a question to which no is no failure */
 };

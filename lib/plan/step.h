@@ -68,6 +68,7 @@ struct lvwc_step {
 	bool discards_unreadable; /* The write back goes on without blocks that it cannot read. */
 	bool offers_lv; /* The commit tags `lv` as a new cachevol, for the attach to find. */
 	bool leaves_unfinished; /* The commit tags the volume, for lvcreate to go on with it. */
+	bool is_interim;        /* The new cachevol only stands in during a resize. */
 	bool removes_lv;        /* The commit tags `lv` for removal. */
 
 	struct lvwc_mapping mapping;

@@ -355,7 +355,7 @@ def test_health_tells_of_a_lost_leg_until_the_cache_is_moved(guest):
     disk.fail_writes()
     writer = Writer(guest, DATA, 100).fill()
     said = guest.lvwc("health", check=1).stdout
-    assert "has lost 1 of its legs" in said
+    assert "has lost 1 of its 2 legs" in said
     assert disk.path in said
     guest.lvwc("replace", "-y", "--cachedevice", PMEM[1], "vg/data")
     guest.lvwc("health")
@@ -386,7 +386,7 @@ def test_a_mirrored_cache_outlives_one_device(guest):
 def test_an_unmirrored_cache_before_raid_is_warned_of(guest):
     build(guest, STACKS["raid1"].make)
     with volumes.unchanged(guest):
-        assert "raid1 cachevol" in guest.lvwc(*ATTACH, "--test").stderr
+        assert "--cachemirrors 1" in guest.lvwc(*ATTACH, "--test").stderr
 
 
 def test_what_cannot_have_a_cache_is_refused_with_the_reason(guest):

@@ -57,27 +57,3 @@ def test_a_cache_shrinks_in_a_full_group(guest):
     assert (table.block_size, table.options) == (4096, {"high_watermark": 70})
     assert 96 < dm.cache_status(guest, "vg/data").total // 256 < 100
     writer.verify()
-
-
-@pytest.mark.full
-def test_a_mirrored_cachevol_that_lost_a_leg_is_mended(guest):
-    guest.run(f"""
-        vgcreate -q vg {" ".join(PLAIN[:3])}; lvcreate -q -Zn -n data -L 32M vg {PLAIN[0]}
-        lvcreate -qy --type raid1 -m1 --nosync -n fast -L 8M vg {PLAIN[1]} {PLAIN[2]}
-        lvchange -an vg/fast
-    """)
-    guest.lvwc(*ATTACH)
-    writer = Writer(guest, DATA, 64, pause=0.05).fill()
-    guest.stock("vgchange", "-an", "vg")
-    guest.medium(PLAIN[2]).erase()
-    guest.lvwc("lvchange", "-ay", "vg/data")
-    message = refused(guest, "replace", "-y", "vg/data", "--cachedevice", PLAIN[3])
-    writer.start()
-    run_remedy(guest, message)
-    writer.verify()
-    volumes.assert_consistent(guest)
-    guest.run("until [ $(dmsetup status vg-fast_cvol | cut -d' ' -f6) = AA ]; do sleep 1; done")
-    assert codes(guest) == []
-    guest.stock("vgchange", "-an", "vg")
-    guest.stock("vgchange", "-ay", "--activationmode", "complete", "vg")
-    writer.verify()

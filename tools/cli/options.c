@@ -8,6 +8,7 @@
 #include "cli/parse.h"
 
 #define MOST_STRIPES 128
+#define MOST_MIRRORS 7
 
 static int print_preset(const struct lvwc_preset *preset, void *data)
 {
@@ -87,6 +88,7 @@ const struct cli_option cli_cachevol_options[] = {
 	{ "cachesize", 0, "SIZE", .help = "its size; by default the devices' whole size" },
 	{ "partition", .help = "cut a partition of that size from the device" },
 	{ "cachestripes", 0, "N", .help = "stripe it over this many of the devices" },
+	{ "cachemirrors", 0, "N", .help = "keep N more copies, each on a device of its own" },
 	{ "alloc", 0, "contiguous|cling|cling_by_tags|normal|anywhere|inherit",
 	  .help = "LVM's policy for placing new extents" },
 	{ "cachepool", 0, "LV", .refusal = "a writecache takes --cachevol" },
@@ -150,9 +152,9 @@ const char *cli_selection(struct cli *cli)
 
 bool cli_has_own_option(struct cli *cli)
 {
-	return cli_first_given(cli,
-			       CLI_WORDS("json", "preset", "timeout", "max-pause", "cachestripes",
-					 "discard-cached-writes", "sorted", "partition")) ||
+	return cli_first_given(cli, CLI_WORDS("json", "preset", "timeout", "max-pause",
+					      "cachestripes", "cachemirrors",
+					      "discard-cached-writes", "sorted", "partition")) ||
 	       (cli_has(cli, "select") && lvwc_report_mentions_field(cli_selection(cli)));
 }
 
@@ -186,9 +188,11 @@ int cli_check_new_cache(struct cli *cli)
 
 int cli_read_change_options(struct cli *cli, struct lvwc_change_options *options)
 {
-	const char *for_new_cachevol = cli_first_given(
-		cli, CLI_WORDS("cachedevice", "cachesize", "cachestripes", "partition"));
+	const char *for_new_cachevol =
+		cli_first_given(cli, CLI_WORDS("cachedevice", "cachesize", "cachestripes",
+					       "cachemirrors", "partition"));
 	uint64_t stripes = 0;
+	uint64_t mirrors = 0;
 
 	*options = (struct lvwc_change_options){
 		.struct_size = sizeof(*options),
@@ -217,6 +221,8 @@ int cli_read_change_options(struct cli *cli, struct lvwc_change_options *options
 	LVWC_TRY(cli_size(cli, "cachesize", &options->cachesize));
 	LVWC_TRY(cli_number(cli, "cachestripes", 1, MOST_STRIPES, &stripes));
 	options->cachestripes = (unsigned)stripes;
+	LVWC_TRY(cli_number(cli, "cachemirrors", 0, MOST_MIRRORS, &mirrors));
+	options->cachelegs = cli_has(cli, "cachemirrors") ? (size_t)mirrors + 1 : 0;
 	if (cli_has(cli, "cachesize") && options->cachesize == 0)
 		return cli_fail(cli, -EINVAL, "--cachesize must be more than 0");
 	if (options->cachevol && for_new_cachevol)

@@ -9,19 +9,20 @@ static const struct cli_option own_options[] = {
 
 static int run(struct cli *cli)
 {
-	if (!cli_has(cli, "cachevol") && !cli_has(cli, "cachedevice") && !cli_has(cli, "cachesize"))
+	if (!cli_first_given(cli,
+			     CLI_WORDS("cachevol", "cachedevice", "cachesize", "cachemirrors")))
 		return cli_fail(cli, -EINVAL,
 				"name the new cache with --cachevol LV, --cachedevice PV or "
-				"--cachesize SIZE");
+				"--cachesize SIZE, or give --cachemirrors N");
 	return cli_change_argument(cli, cli_has(cli, "or-attach") ? lvwc_attach_or_replace
 								  : lvwc_replace);
 }
 
 const struct cli_command cli_command_replace = {
 	.name = "replace",
-	.summary = "move or resize a cache while the volume is in use",
+	.summary = "move, resize or mirror a cache while the volume is in use",
 	.usage = CLI_WORDS("--cachevol LV VG/LV", "--cachedevice PV [--cachesize SIZE] VG/LV",
-			   "--cachesize SIZE VG/LV"),
+			   "--cachesize SIZE VG/LV", "--cachemirrors N [--cachedevice PV] VG/LV"),
 	.options = CLI_GROUPS(cli_cachevol_options, own_options, cli_settings_options,
 			      cli_timeout_options, cli_sorted_options, cli_discard_options,
 			      cli_commit_options, cli_plan_options, cli_lvm_options),

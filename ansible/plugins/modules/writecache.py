@@ -13,8 +13,8 @@ description:
   - Brings the dm-writecache of one logical volume to the state described, while it is in use.
   - A missing cache is attached, other settings are applied live, and a cache of another size or
     on another device is replaced. Cached data is written back before a cache is let go.
-  - Without I(cachevol), I(cache_devices) and I(cache_size), the volume must have a cache, and
-    only its settings are managed.
+  - Without I(cachevol), I(cache_devices), I(cache_size) and I(cache_mirrors), the volume must have
+    a cache, and only its settings are managed.
 requirements:
   - lvwc 1.4 or later
   - Python 3.9 or later
@@ -37,7 +37,7 @@ options:
   state:
     description:
       - Whether the volume has a cache. The volume itself is never made or removed.
-      - C(absent) ignores I(cache_devices), I(cache_size), I(cache_stripes),
+      - C(absent) ignores I(cache_devices), I(cache_size), I(cache_stripes), I(cache_mirrors),
         I(cache_partition), I(settings) and I(preset).
     type: str
     choices: [present, absent]
@@ -63,10 +63,19 @@ options:
   cache_stripes:
     description: Stripe that cachevol over this many of I(cache_devices).
     type: int
+  cache_mirrors:
+    description:
+      - Keep this many more copies of the cache, each on another of I(cache_devices), so that it
+        outlives a device. A mirrored cache runs in ssd mode, even on persistent memory.
+      - C(0) makes a mirrored cache plain. If left out, a cache keeps the copies that it has.
+      - To mend a mirror that has lost a device, put its successor in I(cache_devices). The lost
+        PV then leaves the volume group.
+    type: int
   cache_partition:
     description:
-      - Cut a partition of I(cache_size) from the one device in I(cache_devices), so that other
-        volume groups can have the rest. The device must be blank, or hold only such partitions.
+      - Cut a partition of I(cache_size) from the one device in I(cache_devices), or from each for
+        a mirror, so that other volume groups can have the rest.
+      - The device must be blank, or hold only such partitions.
       - The partition is given back when its cachevol is removed.
     type: bool
     default: false
@@ -180,6 +189,9 @@ cache:
       description: The physical volumes under the cachevol.
       type: list
       elements: str
+    cache_mirrors:
+      description: The copies of the cache beyond the first.
+      type: int
     mode:
       description: C(pmem) or C(ssd); null on image files.
       type: str
@@ -218,6 +230,7 @@ ARGUMENTS = {
     "cache_devices": {"type": "list", "elements": "str"},
     "cache_size": {"type": "str"},
     "cache_stripes": {"type": "int"},
+    "cache_mirrors": {"type": "int"},
     "cache_partition": {"type": "bool", "default": False},
     "settings": {"type": "dict"},
     "preset": {"type": "str"},
@@ -275,6 +288,7 @@ class Task:
             *options("--cachedevice", self.params["cache_devices"]),
             *options("--cachesize", self.params["cache_size"]),
             *options("--cachestripes", self.params["cache_stripes"]),
+            *options("--cachemirrors", self.params["cache_mirrors"]),
             *(["--partition"] if self.params["cache_partition"] else []),
         ]
 

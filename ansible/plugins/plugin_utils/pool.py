@@ -14,6 +14,7 @@ CACHE_TAG = "lvwc_cache"
 """On a PV that has lost its cache, so that it does not become room for volumes."""
 OUR_KEYS = {
     "cache_max_pause": "max_pause",
+    "cache_mirrors": "cache_mirrors",
     "cache_partition": "cache_partition",
     "cache_preset": "preset",
     "cache_settings": "settings",

@@ -9,6 +9,7 @@
 #include "format/metadata/import.h"
 #include "format/metadata/names.h"
 #include "format/metadata/node_edit.h"
+#include "format/metadata/relink.h"
 #include "format/metadata/store.h"
 
 static int describe_new_lv(struct lvwc_vg *vg, struct dm_config_node *node, const char *id)
@@ -106,6 +107,39 @@ void lvwc_lv_drop(struct lvwc_lv *lv)
 	for (const struct lvwc_ref *ref = lv->facts->refs; ref; ref = ref->next)
 		if (ref->beneath && !lvwc_lv_has_flag(ref->lv, "VISIBLE"))
 			lvwc_lv_drop(ref->lv);
+}
+
+int lvwc_lv_turn_to_errors(struct lvwc_lv *lv)
+{
+	struct lvwc_vg *vg = lv->vg;
+	struct dm_config_node *segment;
+
+	while ((segment = lvwc_lv_first_segment(lv)))
+		lvwc_node_unset(lv->node, segment->key);
+	LVWC_TRY(lvwc_node_set_int(vg, lv->node, "segment_count", 1));
+	segment = lvwc_node_add_section(vg, lv->node, "segment1");
+	if (!segment)
+		return -ENOMEM;
+	LVWC_TRY(lvwc_node_set_int(vg, segment, "start_extent", 0));
+	LVWC_TRY(lvwc_node_set_int(vg, segment, "extent_count", (int64_t)lv->facts->extents));
+	return lvwc_node_set_string(vg, segment, "type", "error");
+}
+
+int lvwc_vg_drop_pv(struct lvwc_vg *vg, const struct lvwc_pv *pv)
+{
+	struct lvwc_vg_store *store = vg->store;
+
+	dm_hash_remove(store->pvs_by_key, pv->node->key);
+	dm_hash_remove(store->pvs_by_id, pv->id);
+	lvwc_node_unset(lvwc_node_get(vg->node, "physical_volumes"), pv->node->key);
+	vg->pv_count--;
+	for (struct lvwc_pv *at = &vg->pvs[pv - vg->pvs]; at < vg->pvs + vg->pv_count; at++) {
+		*at = at[1];
+		if (!dm_hash_insert(store->pvs_by_key, at->node->key, at) ||
+		    !dm_hash_insert(store->pvs_by_id, at->id, at))
+			return lvwc_fail_memory(vg->ctx);
+	}
+	return lvwc_vg_relink(vg);
 }
 
 int lvwc_id_generate(struct lvwc_ctx *ctx, char id[LVWC_ID_SIZE])

@@ -93,12 +93,24 @@ static uint64_t place(const struct lvwc_vg *vg, const struct lvwc_foreseen_lv *w
 	return found == wanted->stripes ? each : 0;
 }
 
-static int add_segment(struct lvwc_lv *lv, const struct lvwc_foreseen_lv *wanted, unsigned number,
-		       uint64_t *placed)
+static int append_segment(struct lvwc_lv *lv, unsigned number, const char *text)
 {
 	struct lvwc_vg *vg = lv->vg;
 	struct dm_config_node *segment;
 	struct dm_config_tree *tree;
+
+	LVWC_TRY(lvwc_syntax_parse(vg->ctx, lv->name, text, LVWC_SYNTAX_METADATA, &tree));
+	segment = dm_config_clone_node_with_mem(vg->pool, tree->root, 0);
+	dm_config_destroy(tree);
+	LVWC_TRY(lvwc_node_append(vg, lv->node, segment));
+	LVWC_TRY(lvwc_node_set_int(vg, lv->node, "segment_count", number));
+	return lvwc_vg_relink(vg);
+}
+
+static int add_segment(struct lvwc_lv *lv, const struct lvwc_foreseen_lv *wanted, unsigned number,
+		       uint64_t *placed)
+{
+	struct lvwc_vg *vg = lv->vg;
 	char stripes[1024] = "";
 	char text[2048];
 	uint64_t each = place(vg, wanted, !wanted->elsewhere, stripes, sizeof(stripes));
@@ -116,26 +128,62 @@ static int add_segment(struct lvwc_lv *lv, const struct lvwc_foreseen_lv *wanted
 		    " type=\"striped\" stripe_count=%u stripe_size=%" PRIu64 " stripes=[%s] }",
 		    number, *placed, each, wanted->stripes, LVWC_MIN(vg->extent_sectors, 128),
 		    stripes);
-	LVWC_TRY(lvwc_syntax_parse(vg->ctx, wanted->name, text, LVWC_SYNTAX_METADATA, &tree));
-	segment = dm_config_clone_node_with_mem(vg->pool, tree->root, 0);
-	dm_config_destroy(tree);
-	LVWC_TRY(lvwc_node_append(vg, lv->node, segment));
 	*placed += each;
-	LVWC_TRY(lvwc_node_set_int(vg, lv->node, "segment_count", number));
-	return lvwc_vg_relink(vg);
+	return append_segment(lv, number, text);
+}
+
+static int add_lv(struct lvwc_vg *vg, const char *name, bool is_visible, struct lvwc_lv **out)
+{
+	char id[LVWC_ID_SIZE];
+
+	LVWC_TRY(lvwc_id_generate(vg->ctx, id));
+	LVWC_TRY(lvwc_vg_add_lv(vg, name, id, out));
+	LVWC_TRY(lvwc_node_set_listed(vg, (*out)->node, "status", "WRITE", true));
+	return lvwc_node_set_listed(vg, (*out)->node, "status", "VISIBLE", is_visible);
+}
+
+static int add_striped(struct lvwc_vg *vg, const struct lvwc_foreseen_lv *wanted, bool is_visible,
+		       struct lvwc_lv **out)
+{
+	uint64_t placed = 0;
+
+	LVWC_TRY(add_lv(vg, wanted->name, is_visible, out));
+	for (unsigned number = 1; placed < wanted->extents; number++)
+		LVWC_TRY(add_segment(*out, wanted, number, &placed));
+	return 0;
+}
+
+static int add_mirror(struct lvwc_vg *vg, const struct lvwc_foreseen_lv *wanted,
+		      struct lvwc_lv **out)
+{
+	char text[(2 * LVWC_SPARE_PVS + 1) * (LVWC_NAME_SIZE + 16)];
+
+	lvwc_format(text, sizeof(text),
+		    "segment1 { start_extent=0 extent_count=%" PRIu64
+		    " type=\"raid1\" device_count=%zu raids=[",
+		    wanted->extents, wanted->device_count);
+	for (size_t i = 0; i < 2 * wanted->device_count; i++) {
+		const struct lvwc_words name =
+			lvwc_words("%s_%s_%zu", wanted->name, i % 2 ? "rimage" : "rmeta", i / 2);
+		const struct lvwc_foreseen_lv part = {
+			.name = name.text,
+			.extents = i % 2 ? wanted->extents : wanted->meta_extents,
+			.stripes = 1,
+			.devices = &wanted->devices[i / 2],
+			.device_count = 1,
+		};
+
+		LVWC_TRY(add_striped(vg, &part, false, out));
+		lvwc_append(text, sizeof(text), "%s\"%s\"", i ? ", " : "", name.text);
+	}
+	lvwc_append(text, sizeof(text), "] }");
+	LVWC_TRY(add_lv(vg, wanted->name, true, out));
+	return append_segment(*out, 1, text);
 }
 
 int lvwc_vg_foresee_lv(struct lvwc_vg *vg, const struct lvwc_foreseen_lv *wanted,
 		       struct lvwc_lv **out)
 {
-	char id[LVWC_ID_SIZE];
-	uint64_t placed = 0;
-
-	LVWC_TRY(lvwc_id_generate(vg->ctx, id));
-	LVWC_TRY(lvwc_vg_add_lv(vg, wanted->name, id, out));
-	LVWC_TRY(lvwc_node_set_listed(vg, (*out)->node, "status", "WRITE", true));
-	LVWC_TRY(lvwc_node_set_listed(vg, (*out)->node, "status", "VISIBLE", true));
-	for (unsigned number = 1; placed < wanted->extents; number++)
-		LVWC_TRY(add_segment(*out, wanted, number, &placed));
-	return 0;
+	return wanted->meta_extents ? add_mirror(vg, wanted, out)
+				    : add_striped(vg, wanted, true, out);
 }

@@ -11,6 +11,7 @@ struct lvwc_foreseen_lv {
 	const struct lvwc_device *const *devices;
 	size_t device_count;
 	bool elsewhere; /* It goes on the other PVs first, and on those devices only after them. */
+	uint64_t meta_extents; /* With these, it is a mirror with a leg on each of the devices. */
 };
 
 /* The device must outlive the VG. */

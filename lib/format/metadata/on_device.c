@@ -6,6 +6,7 @@
 #include "format/metadata/store.h"
 #include "system/device/partition.h"
 #include "system/device/stack.h"
+#include "system/device/sysfs.h"
 
 bool lvwc_pv_lies_on(const struct lvwc_pv *pv, dev_t device)
 {
@@ -29,6 +30,26 @@ bool lvwc_has_pv_on(const struct lvwc_vg *vg, const struct lvwc_lv *lv, dev_t de
 bool lvwc_has_pv_beside(const struct lvwc_vg *vg, const struct lvwc_lv *lv, dev_t device)
 {
 	return find_pv(vg, lv, device, false);
+}
+
+static bool find_array(dev_t device, struct lvwc_raid_level *level)
+{
+	lvwc_foreach_device(at, LVWC_STACK_OF, device)
+		if (lvwc_sysfs_text(at.device, "md/level", level->text, sizeof(level->text)) == 0 &&
+		    lvwc_raid_is_redundant(level->text))
+			return true;
+	return false;
+}
+
+struct lvwc_raid_level lvwc_lv_array_level(const struct lvwc_lv *lv)
+{
+	struct lvwc_raid_level level = { "" };
+
+	for (const struct lvwc_pv *pv = lv->vg->pvs; pv < lv->vg->pvs + lv->vg->pv_count; pv++)
+		if (lvwc_lv_uses_pv(lv, pv) &&
+		    !(pv->device && find_array(pv->device->number, &level)))
+			return (struct lvwc_raid_level){ "" };
+	return level;
 }
 
 dev_t lvwc_lv_first_disk(const struct lvwc_lv *lv)

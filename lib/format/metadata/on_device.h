@@ -3,12 +3,15 @@
 #pragma once
 
 #include "format/metadata/vg.h"
+#include "system/device/raid_levels.h"
 
 bool lvwc_pv_lies_on(const struct lvwc_pv *pv, dev_t device);
 /* Whether the VG has a PV on the device. If `lv` is given, only the PVs that it uses count. */
 bool lvwc_has_pv_on(const struct lvwc_vg *vg, const struct lvwc_lv *lv, dev_t device);
 /* Whether it has one anywhere else, or one that is missing. */
 bool lvwc_has_pv_beside(const struct lvwc_vg *vg, const struct lvwc_lv *lv, dev_t device);
+/* The level of a redundant md array, if each PV of the LV lies on one; else "". */
+struct lvwc_raid_level lvwc_lv_array_level(const struct lvwc_lv *lv);
 /* The first disk under the LV, or 0. */
 dev_t lvwc_lv_first_disk(const struct lvwc_lv *lv);
 /*

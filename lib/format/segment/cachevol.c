@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "format/segment/layers.h"
+#include "format/segment/legs.h"
 
 /* On x86-64 the kernel keeps an index entry for each block, and in ssd mode the disk's too. */
 #define INDEX_ENTRY_BYTES 72
@@ -16,7 +17,9 @@ int lvwc_cachevol_describe(struct lvwc_lv *lv, struct lvwc_cachevol *out)
 
 	if (lvwc_ends_with(lv->name, LVWC_CACHEVOL_SUFFIX))
 		length -= strlen(LVWC_CACHEVOL_SUFFIX);
-	*out = (struct lvwc_cachevol){ .lv = lv, .sectors = lvwc_lv_sectors(lv) };
+	*out = (struct lvwc_cachevol){ .lv = lv,
+				       .sectors = lvwc_lv_sectors(lv),
+				       .mirrors = lvwc_mirror_count(lv) };
 	lvwc_format(out->name, sizeof(out->name), "%.*s", (int)length, lv->name);
 	out->devices = dm_pool_alloc(vg->pool, (vg->pv_count + 1) * sizeof(void *));
 	if (!out->devices)

@@ -12,6 +12,7 @@ struct lvwc_cachevol {
 	uint64_t sectors;
 	const struct lvwc_device **devices;
 	size_t device_count;
+	unsigned mirrors; /* the copies beyond the first */
 	enum lvwc_mode mode;
 };
 

@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "format/segment/transit_tags.h"
 
+#include <string.h>
+
 struct lvwc_words lvwc_tag(const char *prefix, const char *id)
 {
 	return lvwc_words("%s%s", prefix, id);
@@ -36,4 +38,19 @@ bool lvwc_lv_has_leftovers(const struct lvwc_lv *volume)
 bool lvwc_is_interim(const struct lvwc_lv *cachevol)
 {
 	return cachevol && lvwc_node_lists(cachevol->node, "tags", LVWC_TAG_INTERIM);
+}
+
+uint64_t lvwc_interim_recalls(const struct lvwc_lv *cachevol, const char *prefix)
+{
+	const char *tag = lvwc_is_interim(cachevol) ? lvwc_lv_tag(cachevol, prefix, 0) : NULL;
+	uint64_t number;
+
+	return tag && lvwc_parse_u64(tag + strlen(prefix), &number) ? number : 0;
+}
+
+bool lvwc_cachevol_belongs_on(const struct lvwc_lv *cachevol, const struct lvwc_pv *pv)
+{
+	return lvwc_is_interim(cachevol) ? lvwc_node_lists(cachevol->node, "tags",
+							   lvwc_tag(LVWC_TAG_HOME, pv->id).text)
+					 : lvwc_lv_uses_pv(cachevol, pv);
 }

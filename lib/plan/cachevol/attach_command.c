@@ -21,18 +21,22 @@ int lvwc_command_to_make_cache(struct lvwc_round *round, const struct lvwc_cache
 			       char command[LVWC_MESSAGE_SIZE])
 {
 	const uint64_t kib = cachevol->sectors * LVWC_SECTOR / LVWC_KIB;
-	const struct lvwc_found_partition *partition;
+	bool is_divided = cachevol->device_count == cachevol->mirrors + 1;
 
 	LVWC_TRY(lvwc_need(round, LVWC_FACT_PARTITIONS));
-	partition = lvwc_partition_at(round->snapshot, cachevol->devices[0]);
-	lvwc_format(command, LVWC_MESSAGE_SIZE, "lvwc lvconvert --type writecache");
-	if (partition && cachevol->device_count == 1)
-		lvwc_append(command, LVWC_MESSAGE_SIZE, " -y --cachedevice %s --partition",
-			    partition->disk_path);
-	else
-		for (size_t i = 0; i < cachevol->device_count; i++)
-			lvwc_append(command, LVWC_MESSAGE_SIZE, " --cachedevice %s",
-				    cachevol->devices[i]->path);
+	for (size_t i = 0; i < cachevol->device_count; i++)
+		is_divided &= lvwc_partition_at(round->snapshot, cachevol->devices[i]) != NULL;
+	lvwc_format(command, LVWC_MESSAGE_SIZE, "lvwc lvconvert --type writecache%s",
+		    is_divided ? " -y" : "");
+	for (size_t i = 0; i < cachevol->device_count; i++)
+		lvwc_append(command, LVWC_MESSAGE_SIZE, " --cachedevice %s",
+			    is_divided ? lvwc_partition_at(round->snapshot, cachevol->devices[i])
+						 ->disk_path
+				       : cachevol->devices[i]->path);
+	if (is_divided)
+		lvwc_append(command, LVWC_MESSAGE_SIZE, " --partition");
+	if (cachevol->mirrors)
+		lvwc_append(command, LVWC_MESSAGE_SIZE, " --cachemirrors %u", cachevol->mirrors);
 	if (stripes > 1)
 		lvwc_append(command, LVWC_MESSAGE_SIZE, " --cachestripes %u", stripes);
 	lvwc_append(command, LVWC_MESSAGE_SIZE, " --cachesize %" PRIu64 "%c",
@@ -61,7 +65,8 @@ int lvwc_expect_reattach_command(struct lvwc_round *round)
 		add_settings_and_volume(round, &settings, command);
 		return 0;
 	}
-	if (now->vg->on_images || !lvwc_lv_is_linear_or_striped(now->cachevol))
+	if (now->vg->on_images ||
+	    (cachevol->mirrors && cachevol->device_count != cachevol->mirrors + 1))
 		return 0;
 	return lvwc_command_to_make_cache(round, cachevol, lvwc_lv_stripe_count(now->cachevol),
 					  &settings, command);

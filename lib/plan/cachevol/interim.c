@@ -1,44 +1,25 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "plan/cachevol/interim.h"
 
+#include <inttypes.h>
+
 #include "format/segment/transit_tags.h"
 #include "plan/cachevol/attach_command.h"
 #include "plan/checks/encryption.h"
-
-/* These are stored, and so keep the names that they were released with. */
-#define TAG_HOME "lvwc_home="
-#define TAG_STRIPES "lvwc_stripes="
-
-static struct lvwc_words home_tag(const struct lvwc_pv *pv)
-{
-	return lvwc_tag(TAG_HOME, pv->id);
-}
-
-static struct lvwc_words stripes_tag(unsigned stripes)
-{
-	return lvwc_words(TAG_STRIPES "%u", stripes);
-}
 
 int lvwc_allocation_add_present_devices(struct lvwc_round *round,
 					struct lvwc_allocation *allocation)
 {
 	const struct lvwc_lv *cachevol = round->snapshot->cachevol;
+	const uint64_t stripes = lvwc_interim_recalls(cachevol, LVWC_TAG_STRIPES);
 	const struct lvwc_vg *vg = cachevol->vg;
 
-	if (!lvwc_lv_is_linear_or_striped(cachevol))
-		return lvwc_fail(round->ctx, -EOPNOTSUPP,
-				 "the cache of %s is mirrored; make a mirror of the new size with "
-				 "lvcreate, and name it with --cachevol",
-				 round->volume);
-	allocation->stripes = lvwc_lv_stripe_count(cachevol);
 	for (const struct lvwc_pv *pv = vg->pvs; pv < vg->pvs + vg->pv_count; pv++)
-		if (lvwc_is_interim(cachevol)
-			    ? lvwc_node_lists(cachevol->node, "tags", home_tag(pv).text)
-			    : lvwc_lv_uses_pv(cachevol, pv))
+		if (lvwc_cachevol_belongs_on(cachevol, pv))
 			LVWC_TRY(lvwc_allocation_add_pv(round, allocation, pv));
-	for (unsigned stripes = 2; stripes <= allocation->count; stripes++)
-		if (lvwc_node_lists(cachevol->node, "tags", stripes_tag(stripes).text))
-			allocation->stripes = stripes;
+	allocation->stripes = stripes && stripes <= allocation->count
+				      ? (unsigned)stripes
+				      : lvwc_lv_stripe_count(cachevol);
 	if (allocation->count == 0)
 		return lvwc_fail(round->ctx, -ENODEV,
 				 "name the device for the cache of %s with --cachedevice",
@@ -92,7 +73,8 @@ static int fail_no_spare_extent(struct lvwc_round *round, const struct lvwc_allo
 	const struct lvwc_device *devices[LVWC_MAX_CACHE_DEVICES] = { 0 };
 	const struct lvwc_cachevol cachevol = { .sectors = final->extents * now->vg->extent_sectors,
 						.devices = devices,
-						.device_count = final->count };
+						.device_count = final->count,
+						.mirrors = final->mirrors };
 	char command[LVWC_MESSAGE_SIZE];
 
 	for (size_t i = 0; i < final->count; i++)
@@ -106,25 +88,47 @@ static int fail_no_spare_extent(struct lvwc_round *round, const struct lvwc_allo
 		round->volume, now->vg->name, round->volume, command);
 }
 
-int lvwc_plan_interim(struct lvwc_round *round, const struct lvwc_allocation *final,
-		      const struct lvwc_settings *settings)
+static int plan_on(struct lvwc_round *round, const struct lvwc_allocation *final,
+		   const struct lvwc_pv *pv)
 {
-	const struct lvwc_pv *pv = choose_pv(round, final, settings);
-	struct lvwc_allocation allocation = { .extents = 1, .tags = { LVWC_TAG_INTERIM } };
-	struct lvwc_words tags[LVWC_MAX_CACHE_DEVICES + 1];
+	struct lvwc_allocation allocation = {
+		.vg = final->vg, .extents = 1, .tags = { LVWC_TAG_INTERIM }, .is_interim = true
+	};
+	struct lvwc_words tags[LVWC_MAX_CACHE_DEVICES + 2];
 	struct lvwc_cachevol interim;
 	size_t count = 0;
 
-	if (!pv)
-		return fail_no_spare_extent(round, final, settings);
 	for (size_t i = 0; i < final->count; i++)
 		if (final->sources[i].pv)
-			tags[count++] = home_tag(final->sources[i].pv);
+			tags[count++] = lvwc_tag(LVWC_TAG_HOME, final->sources[i].pv->id);
 	if (final->stripes > 1)
-		tags[count++] = stripes_tag(final->stripes);
+		tags[count++] = lvwc_words(LVWC_TAG_STRIPES "%u", final->stripes);
+	if (final->mirrors)
+		tags[count++] = lvwc_words(LVWC_TAG_MIRRORS "%u", final->mirrors);
+	if (final->former_extents)
+		tags[count++] = lvwc_words(LVWC_TAG_EXTENTS "%" PRIu64, final->extents);
 	for (size_t i = 0; i < count; i++)
 		allocation.tags[i + 1] = tags[i].text;
 	LVWC_TRY(lvwc_allocation_add_pv(round, &allocation, pv));
 	LVWC_TRY(lvwc_allocation_settle(round, &allocation, &interim));
 	return lvwc_plan_allocation(round, &allocation, &interim);
+}
+
+int lvwc_plan_interim(struct lvwc_round *round, const struct lvwc_allocation *final,
+		      const struct lvwc_settings *settings)
+{
+	const struct lvwc_pv *pv = choose_pv(round, final, settings);
+	struct lvwc_allocation smaller = *final;
+
+	if (pv)
+		return plan_on(round, final, pv);
+	smaller.extents--;
+	pv = final->size_may_give ? choose_pv(round, &smaller, settings) : NULL;
+	if (!pv)
+		return fail_no_spare_extent(round, final, settings);
+	lvwc_say(round, LVWC_LOG_NOTICE,
+		 "the cache of %s becomes one extent smaller, because %s has no other to hold it "
+		 "meanwhile",
+		 round->volume, final->vg->name);
+	return plan_on(round, &smaller, pv);
 }

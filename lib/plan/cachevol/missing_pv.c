@@ -1,8 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "plan/cachevol/missing_pv.h"
 
-#include <string.h>
-
+#include "format/segment/legs.h"
 #include "plan/cachevol/emptiness.h"
 
 static int check_not_hidden(struct lvwc_round *round, enum lvwc_fact search)
@@ -39,10 +38,9 @@ int lvwc_is_cache_lost(struct lvwc_round *round, bool *lost)
 	if (!lvwc_lv_unseen_pv(cachevol))
 		return 0;
 	/* A mirror survives on one whole leg. */
-	*lost = true;
-	for (struct lvwc_descent part = { .lv = cachevol }; part.lv; lvwc_descend(&part))
-		if (strstr(part.lv->name, "_rimage_") && !lvwc_lv_unseen_pv(part.lv))
-			*lost = false;
+	*lost = !lvwc_lv_is_mirror(cachevol) ||
+		(unsigned)__builtin_popcountll(lvwc_lost_legs(cachevol)) >
+			lvwc_mirror_count(cachevol);
 	return check_not_hidden(round, LVWC_FACT_PV_IN_SIGHT);
 }
 
@@ -102,23 +100,23 @@ int lvwc_check_nothing_to_rescue(struct lvwc_round *round)
 			 round->volume, lvwc_lv_unseen_pv(now->cachevol)->name, round->volume);
 }
 
-int lvwc_check_mirror_whole(struct lvwc_round *round)
+/* Its own superblock cannot tell, so it would pass for current if it came back without the other.
+ */
+void lvwc_plan_stale_legs(struct lvwc_round *round)
 {
-	const char *const *devices = round->request->options.cachedevices;
-	const char *device = devices && devices[0] && devices[0][0] == '/' ? devices[0] : "DEVICE";
-	const struct lvwc_lv *cachevol = round->snapshot->cachevol;
-	const char *vg = cachevol->vg->name;
+	const struct lvwc_snapshot *now = round->snapshot;
 
-	if (lvwc_lv_is_linear_or_striped(cachevol) || !lvwc_lv_unseen_pv(cachevol))
-		return 0;
-	LVWC_TRY(lvwc_check_cache_present(round));
-	return lvwc_fail(
-		round->ctx, -ENODEV,
-		"the mirrored cache of %s has lost its leg on %s, and lvm allocates nothing "
-		"until that is mended. With the volume active, and without vgextend if the "
-		"device is in the volume group, run:\n"
-		"  vgextend %s %s\n  lvconvert --repair -y %s %s\n"
-		"  vgreduce --removemissing %s",
-		round->volume, lvwc_lv_unseen_pv(cachevol)->name, vg, device,
-		lvwc_full_name(cachevol), device, vg);
+	if (lvwc_journal_has_tried(round->journal, LVWC_DO_STORE_STALE_LEGS, 0))
+		return;
+	for (const struct lvwc_pv *pv = now->vg->pvs; pv < now->vg->pvs + now->vg->pv_count; pv++) {
+		struct lvwc_step *step;
+
+		if (pv->device || !lvwc_legs_on(now->cachevol, pv) ||
+		    lvwc_node_lists(pv->node, "flags", "MISSING"))
+			continue;
+		step = lvwc_add_step(round, LVWC_DO_STORE_STALE_LEGS,
+				     "store that the cache's leg on %s falls behind", pv->name);
+		step->despite_missing_pvs = step->may_fail = true;
+		return;
+	}
 }

@@ -8,7 +8,7 @@
 int lvwc_is_cache_lost(struct lvwc_round *round, bool *lost);
 /* Refuses, naming the PV and the way out, unless a whole copy of the cache is visible. */
 int lvwc_check_cache_present(struct lvwc_round *round);
+/* Before a mirror runs without a leg, stores that the leg will be stale. */
+void lvwc_plan_stale_legs(struct lvwc_round *round);
 /* Refuses to give up a lost cache that may be inside something, or of which a part can be read. */
 int lvwc_check_nothing_to_rescue(struct lvwc_round *round);
-/* Refuses to allocate beside a mirrored cachevol that has lost a leg, and says how to mend it. */
-int lvwc_check_mirror_whole(struct lvwc_round *round);

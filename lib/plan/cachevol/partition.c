@@ -20,22 +20,41 @@ static bool has_all_of(const struct lvwc_pv *pv, const struct lvwc_lv *lv, uint6
 	       lvwc_lv_sectors(lv) == extents * lv->vg->extent_sectors;
 }
 
-/* Whether this run or a killed one cut it for this very cachevol. */
-static bool awaits_cachevol(const struct lvwc_snapshot *now,
-			    const struct lvwc_found_partition *partition, uint64_t extents)
+static bool has_wanted_size(const struct lvwc_vg *vg, const struct lvwc_found_partition *partition,
+			    const struct lvwc_wanted_partition *wanted)
+{
+	return partition->entry.size_bytes >= bytes_for(vg, wanted->least) &&
+	       partition->entry.size_bytes <= bytes_for(vg, wanted->most);
+}
+
+static bool has_cachevol(const struct lvwc_snapshot *now,
+			 const struct lvwc_found_partition *partition, const struct lvwc_lv *lv,
+			 const struct lvwc_wanted_partition *wanted)
 {
 	const struct lvwc_pv *pv = lvwc_partition_pv(now, partition);
 
-	if (!lvwc_partition_is_own(now, partition) ||
-	    partition->entry.size_bytes != bytes_for(now->vg, extents))
+	if (!wanted->is_for_leg)
+		return has_all_of(pv, lv, wanted->extents);
+	return pv && lv && lvwc_cachevol_belongs_on(lv, pv) &&
+	       has_wanted_size(now->vg, partition, wanted);
+}
+
+/* Whether this run or a killed one cut it for this very cachevol. */
+static bool awaits_cachevol(const struct lvwc_snapshot *now,
+			    const struct lvwc_found_partition *partition,
+			    const struct lvwc_wanted_partition *wanted)
+{
+	const struct lvwc_pv *pv = lvwc_partition_pv(now, partition);
+
+	if (!lvwc_partition_is_own(now, partition) || !has_wanted_size(now->vg, partition, wanted))
 		return false;
 	if (!pv)
 		return partition->use == LVWC_PARTITION_BLANK;
-	return lvwc_pv_free_extents(now->vg, pv) >= extents ||
-	       has_all_of(pv, lvwc_find_tagged(now, LVWC_TAG_NEW), extents);
+	return lvwc_pv_free_extents(now->vg, pv) >= wanted->least ||
+	       has_cachevol(now, partition, lvwc_find_tagged(now, LVWC_TAG_NEW), wanted);
 }
 
-int lvwc_find_partition(struct lvwc_round *round, uint64_t extents,
+int lvwc_find_partition(struct lvwc_round *round, const struct lvwc_wanted_partition *wanted,
 			struct lvwc_found_partition **out)
 {
 	const struct lvwc_snapshot *now = round->snapshot;
@@ -43,49 +62,52 @@ int lvwc_find_partition(struct lvwc_round *round, uint64_t extents,
 	*out = NULL;
 	LVWC_TRY(lvwc_need(round, LVWC_FACT_PARTITIONS));
 	for (struct lvwc_found_partition *at = now->facts.partitions; at; at = at->next) {
-		if (at->entry.disk != now->facts.divided_disk)
+		if (at->entry.disk != now->facts.divisions[wanted->division].disk)
 			continue;
-		if (now->cached && has_all_of(lvwc_partition_pv(now, at), now->cachevol, extents)) {
+		if (now->cached && has_cachevol(now, at, now->cachevol, wanted)) {
 			*out = at;
 			break;
 		}
-		if (awaits_cachevol(now, at, extents))
+		if (awaits_cachevol(now, at, wanted))
 			*out = at;
 	}
 	return 0;
 }
 
-static int fail_no_room(struct lvwc_round *round, uint64_t extents)
+static int fail_no_room(struct lvwc_round *round, const struct lvwc_wanted_partition *wanted)
 {
 	const struct lvwc_snapshot *now = round->snapshot;
-	const struct lvwc_device largest = { .size_bytes = now->facts.room.largest_bytes };
+	const struct lvwc_division *division = &now->facts.divisions[wanted->division];
+	const uint64_t extents = wanted->extents;
+	const struct lvwc_device largest = { .size_bytes = division->room.largest_bytes };
 	uint64_t extent_bytes = now->vg->extent_sectors * LVWC_SECTOR;
 
-	if (now->facts.room.reached_limit)
+	if (division->room.reached_limit)
 		return lvwc_fail(
 			round->ctx, -ENOSPC,
 			"%s has reached the limit of %u partitions; uncache a volume there, "
 			"or name another device%s",
-			now->facts.new_partition->disk_path, now->facts.room.reached_limit,
-			now->facts.room.unused);
-	if (now->facts.room.ends_early)
+			division->new_partition->disk_path, division->room.reached_limit,
+			division->room.unused);
+	if (division->room.ends_early)
 		return lvwc_fail(
 			round->ctx, -ENOSPC,
 			"the partition table of %s has no room for a cache of %s, but ends "
 			"before the device does.\nThis extends it, and moves no partition:\n"
 			"  sfdisk --relocate gpt-bak-std %s",
-			now->facts.new_partition->disk_path,
+			division->new_partition->disk_path,
 			lvwc_format_size(extents * extent_bytes).text,
-			now->facts.new_partition->disk_path);
+			division->new_partition->disk_path);
 	return lvwc_fail(
 		round->ctx, -ENOSPC,
-		"%s has room for a new cache of %s, not of %s; give a smaller --cachesize or "
+		"%s has room for a new %s of %s, not of %s; give a smaller --cachesize or "
 		"another device%s%s",
-		now->facts.new_partition->disk_path,
+		division->new_partition->disk_path,
+		wanted->is_for_leg ? "leg and its superblock" : "cache",
 		lvwc_format_size(lvwc_extents_of_new_pv(now->vg, &largest) * extent_bytes).text,
 		lvwc_format_size(extents * extent_bytes).text,
 		now->cached ? ". If the old cache is in the way, --uncache frees its room" : "",
-		now->facts.room.unused);
+		division->room.unused);
 }
 
 static int check_room(struct lvwc_round *round, const struct lvwc_room *room, const char *disk)
@@ -124,24 +146,28 @@ static int check_room(struct lvwc_round *round, const struct lvwc_room *room, co
 	return 0;
 }
 
-int lvwc_design_partition(struct lvwc_round *round, uint64_t extents,
+int lvwc_design_partition(struct lvwc_round *round, const struct lvwc_wanted_partition *wanted,
 			  struct lvwc_found_partition **out)
 {
-	const struct lvwc_facts *facts = &round->snapshot->facts;
+	const struct lvwc_division *division = &round->snapshot->facts.divisions[wanted->division];
 	size_t first = round->step_count;
 
 	/* A killed command may have left one of another size, whose room this one may need. */
-	LVWC_TRY(lvwc_plan_release(round));
+	LVWC_TRY(lvwc_plan_release_except(round, wanted->others));
 	if (round->step_count > first)
 		return LVWC_LOOK_AGAIN;
-	if (lvwc_need(round, LVWC_FACT_ROOM) != 0) {
-		round->wanted.bytes = bytes_for(round->snapshot->vg, extents);
+	if (!division->new_partition) {
+		round->wanted = (struct lvwc_wanted_fact){
+			.fact = LVWC_FACT_ROOM,
+			.bytes = bytes_for(round->snapshot->vg, wanted->extents),
+			.division = wanted->division,
+		};
 		return LVWC_WANTS_FACT;
 	}
-	if (!facts->room.entry.number)
-		return fail_no_room(round, extents);
-	*out = facts->new_partition;
-	return check_room(round, &facts->room, facts->new_partition->disk_path);
+	if (!division->room.entry.number)
+		return fail_no_room(round, wanted);
+	*out = division->new_partition;
+	return check_room(round, &division->room, division->new_partition->disk_path);
 }
 
 int lvwc_plan_partition(struct lvwc_round *round, struct lvwc_found_partition *partition)

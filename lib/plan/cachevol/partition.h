@@ -4,11 +4,21 @@
 
 #include "plan/round.h"
 
-/* The partition on the named device that has or can take a cachevol of that size, or NULL. */
-int lvwc_find_partition(struct lvwc_round *round, uint64_t extents,
+/* A partition for a cachevol, or for one leg of it. */
+struct lvwc_wanted_partition {
+	size_t division;  /* the index of its device among those that are named */
+	uint64_t extents; /* that a new one is cut for */
+	bool is_for_leg;
+	uint64_t least, most; /* One that is there already will do with so many extents. */
+	/* Those of the other legs, which must stay although they are empty. NULL ends it. */
+	const struct lvwc_device *const *others;
+};
+
+/* The partition on the named device that has or can take it, or NULL. */
+int lvwc_find_partition(struct lvwc_round *round, const struct lvwc_wanted_partition *wanted,
 			struct lvwc_found_partition **out);
 /* The one to be cut for it, once its room has passed the checks. */
-int lvwc_design_partition(struct lvwc_round *round, uint64_t extents,
+int lvwc_design_partition(struct lvwc_round *round, const struct lvwc_wanted_partition *wanted,
 			  struct lvwc_found_partition **out);
 /* Plans cutting the partition or else adding it to the VG, which ends the round. */
 int lvwc_plan_partition(struct lvwc_round *round, struct lvwc_found_partition *partition);

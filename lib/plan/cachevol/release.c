@@ -54,10 +54,25 @@ int lvwc_plan_remove_cachevol(struct lvwc_round *round)
 	return lvwc_plan_remove_tagged(round, old);
 }
 
-static bool is_to_go(const struct lvwc_snapshot *now, const struct lvwc_found_partition *partition)
+/* A leg that stays gets its partition again. An interim cachevol that is in place recalls it. */
+static bool is_for_leg(const struct lvwc_snapshot *now,
+		       const struct lvwc_found_partition *partition)
 {
 	const struct lvwc_pv *pv = lvwc_partition_pv(now, partition);
 
+	return pv && now->cached && lvwc_cachevol_belongs_on(now->cachevol, pv);
+}
+
+static bool is_to_go(const struct lvwc_snapshot *now, const struct lvwc_found_partition *partition,
+		     const struct lvwc_device *const *kept)
+{
+	const struct lvwc_pv *pv = lvwc_partition_pv(now, partition);
+
+	for (; *kept; kept++)
+		if ((*kept)->number == partition->device.number)
+			return false;
+	if (lvwc_interim_recalls(now->cachevol, LVWC_TAG_EXTENTS) && is_for_leg(now, partition))
+		return false;
 	if (!lvwc_partition_is_noted(now, partition) && !lvwc_partition_is_own(now, partition))
 		return false;
 	return pv ? lvwc_pv_free_extents(now->vg, pv) == pv->pe_count
@@ -111,7 +126,7 @@ static bool must_wait(struct lvwc_round *round, const struct lvwc_found_partitio
 	return true;
 }
 
-int lvwc_plan_release(struct lvwc_round *round)
+int lvwc_plan_release_except(struct lvwc_round *round, const struct lvwc_device *const *kept)
 {
 	const struct lvwc_snapshot *now = round->snapshot;
 
@@ -119,16 +134,16 @@ int lvwc_plan_release(struct lvwc_round *round)
 		return 0;
 	LVWC_TRY(lvwc_need(round, LVWC_FACT_PARTITIONS));
 	for (struct lvwc_found_partition *at = now->facts.partitions; at; at = at->next) {
-		if (!is_to_go(now, at))
+		if (!is_to_go(now, at, kept))
 			continue;
 		if (must_wait(round, at))
 			return 0;
 		LVWC_TRY(plan_unlabel(round, at));
 	}
 	for (struct lvwc_found_partition *at = now->facts.partitions; at; at = at->next) {
-		if (is_to_go(now, at))
+		if (is_to_go(now, at, kept))
 			lvwc_add_deletion(round, at);
-		else if (lvwc_partition_is_noted(now, at))
+		else if (lvwc_partition_is_noted(now, at) && !is_for_leg(now, at))
 			lvwc_say(round, LVWC_LOG_NOTICE, "%s still holds data, and is kept",
 				 at->path);
 	}
@@ -137,4 +152,9 @@ int lvwc_plan_release(struct lvwc_round *round)
 			      "store that no partition is left to give back")
 			->despite_missing_pvs = true;
 	return 0;
+}
+
+int lvwc_plan_release(struct lvwc_round *round)
+{
+	return lvwc_plan_release_except(round, (const struct lvwc_device *const[]){ NULL });
 }

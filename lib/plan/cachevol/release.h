@@ -21,3 +21,5 @@ bool lvwc_partition_is_noted(const struct lvwc_snapshot *snapshot,
 int lvwc_plan_remove_cachevol(struct lvwc_round *round);
 /* Gives back each partition that was noted, or cut for this volume, and has no extent in use. */
 int lvwc_plan_release(struct lvwc_round *round);
+/* Does the same, but leaves the devices in a list, which NULL ends. */
+int lvwc_plan_release_except(struct lvwc_round *round, const struct lvwc_device *const *kept);

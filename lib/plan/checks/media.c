@@ -2,6 +2,7 @@
 #include "plan/checks/media.h"
 
 #include "format/cache/layout.h"
+#include "format/segment/transit_tags.h"
 #include "plan/checks/boot.h"
 #include "plan/checks/encryption.h"
 #include "plan/checks/kernel.h"
@@ -55,6 +56,22 @@ static void warn_of_ssd_mode(struct lvwc_round *round, const struct lvwc_device 
 		 device->path, media->slow_mode, advice);
 }
 
+/* A mirror that the user has made is theirs to place. */
+static int check_twin(struct lvwc_round *round, const struct lvwc_device *device,
+		      const struct lvwc_cache_medium *medium)
+{
+	const struct lvwc_words twins =
+		lvwc_words("the legs on %s and %s would both be lost with %s", medium->twin->path,
+			   device->path, medium->twins_share);
+
+	if (!round->request->options.cachevol)
+		return lvwc_fail(round->ctx, -EXDEV,
+				 "%s; give each leg of the cache a device of its own", twins.text);
+	lvwc_say(round, LVWC_LOG_WARNING, "the cache of %s is not redundant: %s", round->volume,
+		 twins.text);
+	return 0;
+}
+
 static int check_device(struct lvwc_round *round, const struct lvwc_cachevol *cachevol,
 			size_t index, uint32_t block_size)
 {
@@ -91,13 +108,13 @@ static int check_device(struct lvwc_round *round, const struct lvwc_cachevol *ca
 			 "%s is in a CXL region, which Linux does not assemble at boot. %s starts "
 			 "only once it is back, so have each boot run this before LVM:\n  %s",
 			 device->path, round->volume, medium->cxl_command);
-	if (media->slow_mode[0])
+	if (media->slow_mode[0] && !cachevol->mirrors)
 		warn_of_ssd_mode(round, device, medium);
-	if (media->dax && cachevol->lv && !lvwc_lv_is_linear_or_striped(cachevol->lv))
+	if (media->dax && cachevol->mirrors)
 		lvwc_say(round, LVWC_LOG_WARNING,
-			 "%s is mirrored, and RAID has no DAX, so the cache runs in ssd mode",
-			 lvwc_full_name(cachevol->lv));
-	return 0;
+			 "the cache of %s is mirrored, and RAID has no DAX, so it runs in ssd mode",
+			 round->volume);
+	return medium->twin ? check_twin(round, device, medium) : 0;
 }
 
 static void warn_if_unmirrored(struct lvwc_round *round, const struct lvwc_cachevol *cachevol)
@@ -105,12 +122,15 @@ static void warn_if_unmirrored(struct lvwc_round *round, const struct lvwc_cache
 	const struct lvwc_lv *origin = lvwc_origin_or_self(round->snapshot);
 	const char *type = origin ? lvwc_lv_type(origin) : "";
 
-	if (lvwc_starts_with(type, "raid") && !lvwc_starts_with(type, "raid0") &&
-	    (!cachevol->lv || lvwc_lv_is_linear_or_striped(cachevol->lv)))
+	if (!lvwc_raid_is_redundant(type))
+		type = round->snapshot->facts.origin_array.text;
+	if (type[0] && !cachevol->mirrors && !lvwc_is_interim(cachevol->lv))
 		lvwc_say(round, LVWC_LOG_WARNING,
 			 "%s is redundant (%s) but its cache is not: one failed cache device loses "
-			 "its newest data. A raid1 cachevol avoids that",
-			 round->volume, type);
+			 "its newest data. With a second device, \"lvwc replace --cachemirrors 1 "
+			 "--cachedevice DEVICE%s %s\" avoids that",
+			 round->volume, type,
+			 round->request->options.partition ? " --partition" : "", round->volume);
 }
 
 int lvwc_check_cache_media(struct lvwc_round *round, const struct lvwc_cachevol *cachevol,
@@ -125,10 +145,11 @@ int lvwc_check_cache_media(struct lvwc_round *round, const struct lvwc_cachevol 
 		return lvwc_fail(round->ctx, -ENOSPC, "%s/%s has no room for a single block%s",
 				 now->vg->name, cachevol->name,
 				 has_offset ? " after start_sector" : "");
+	if (!now->vg->on_images)
+		LVWC_TRY(lvwc_need_about(round, LVWC_FACT_CACHEVOL_MEDIA, cachevol, NULL));
 	warn_if_unmirrored(round, cachevol);
 	if (now->vg->on_images)
 		return 0;
-	LVWC_TRY(lvwc_need_about(round, LVWC_FACT_CACHEVOL_MEDIA, cachevol, NULL));
 	for (size_t i = 0; i < cachevol->device_count; i++)
 		LVWC_TRY(check_device(round, cachevol, i, settings->block_size));
 	LVWC_TRY(check_memory(round, cachevol, blocks, settings->block_size));

@@ -81,6 +81,7 @@ static int plan_first_activation(struct lvwc_round *round)
 		return plan_through_lvm(round, LVWC_DO_ACTIVATE, "-ay", "-K");
 	lvwc_say(round, LVWC_LOG_WARNING, "%s is degraded: its PV %s is missing", round->volume,
 		 missing->name);
+	lvwc_plan_stale_legs(round);
 	LVWC_TRY(lvwc_plan_start(round, &table));
 	if (!lvwc_config_bool(round->ctx, "activation/monitoring", true))
 		return 0;

@@ -5,6 +5,7 @@
 #include "plan/cachevol/emptiness.h"
 #include "plan/cachevol/initramfs.h"
 #include "plan/cachevol/interim.h"
+#include "plan/cachevol/mirror.h"
 #include "plan/cachevol/missing_pv.h"
 #include "plan/cachevol/prepare.h"
 #include "plan/cachevol/release.h"
@@ -31,11 +32,15 @@ static int choose_cachevol(struct lvwc_round *round, struct lvwc_allocation *all
 	if (options->cachevol)
 		return lvwc_names_current_cachevol(round) ? 0 : lvwc_find_cachevol(round, cachevol);
 	LVWC_TRY(lvwc_claim_new_cachevol(round, &made));
-	LVWC_TRY(lvwc_check_mirror_whole(round));
-	if (!options->cachedevices || !options->cachedevices[0])
+	if (lvwc_replace_involves_mirror(round)) {
+		LVWC_TRY(lvwc_check_cache_present(round));
+		LVWC_TRY(lvwc_allocation_start_from_legs(round, allocation));
+	} else if (!options->cachedevices || !options->cachedevices[0]) {
 		LVWC_TRY(lvwc_allocation_add_present_devices(round, allocation));
+	}
 	LVWC_TRY(lvwc_allocation_read(round, allocation));
-	is_done = !lvwc_is_interim(present) && lvwc_allocation_matches(allocation, present);
+	is_done = !lvwc_is_interim(present) && lvwc_allocation_matches(allocation, present) &&
+		  !lvwc_has_failed_leg(round->snapshot);
 	if (made &&
 	    (is_done || !(lvwc_is_interim(made) || lvwc_allocation_matches(allocation, made))))
 		return lvwc_plan_lvremove(round, made);
@@ -119,10 +124,14 @@ static int plan_move(struct lvwc_round *round, const struct lvwc_allocation *all
 	if (now->running && round->request->options.max_pause_ms)
 		LVWC_TRY(lvwc_check_pause(round, 0, &index));
 	if (!cachevol->lv) {
-		/* lvm allocates nothing in a VG that lacks a PV. */
-		LVWC_TRY(lvwc_vg_check_writable(now->vg, false));
 		LVWC_TRY(lvwc_allocation_check_fits(round, allocation,
 						    !round->request->options.keep_cachevol));
+		LVWC_TRY(lvwc_plan_giving_up_legs(round, allocation));
+		/* lvm allocates nothing in a VG that lacks a PV. */
+		LVWC_TRY(lvwc_vg_check_writable(now->vg, false));
+		/* An interim cachevol can recall only devices that are PVs. */
+		if (allocation->mirrors)
+			LVWC_TRY(lvwc_plan_joining(round, allocation, cachevol));
 		return lvwc_allocation_fits(allocation, false)
 			       ? lvwc_plan_allocation(round, allocation, cachevol)
 			       : lvwc_plan_interim(round, allocation, &settings);
@@ -158,7 +167,9 @@ int lvwc_plan_replace(struct lvwc_round *round)
 	}
 	/* After a swap, cache again and free the old extents, which the next move may need. */
 	if (lvwc_find_tagged(now, LVWC_TAG_REMOVE)) {
-		LVWC_TRY(lvwc_plan_settings(round, &now->settings, LVWC_RELOAD_IF_NEEDED));
+		/* One that stands in for a mirror has no redundancy, so it takes no writes. */
+		if (!lvwc_interim_recalls(now->cachevol, LVWC_TAG_MIRRORS))
+			LVWC_TRY(lvwc_plan_settings(round, &now->settings, LVWC_RELOAD_IF_NEEDED));
 		LVWC_TRY(lvwc_plan_remove_cachevol(round));
 	}
 	LVWC_TRY(choose_cachevol(round, &allocation, &cachevol));

@@ -188,9 +188,14 @@ static void note_obstacle(const struct survey *survey, int rc, struct lvwc_initr
 
 static struct survey begin(struct lvwc_ctx *ctx, const struct lvwc_boot_cache *cache)
 {
-	return (struct survey){ .ctx = ctx,
-				.cache = cache,
-				.needs.modules = lvwc_modules_needed(cache->pvs, cache->pv_count) };
+	struct survey survey = { .ctx = ctx,
+				 .cache = cache,
+				 .needs.modules =
+					 lvwc_modules_needed(cache->pvs, cache->pv_count) };
+
+	if (cache->is_mirrored)
+		lvwc_modules_add_mirror(&survey.needs.modules);
+	return survey;
 }
 
 void lvwc_initramfs_examine(struct lvwc_ctx *ctx, const struct lvwc_boot_cache *cache,

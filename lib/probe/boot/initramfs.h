@@ -11,6 +11,7 @@ struct lvwc_boot_cache {
 	const dev_t *pvs;
 	size_t pv_count;
 	bool joins; /* One of them is not in the volume group yet. */
+	bool is_mirrored;
 };
 
 /* Fills in all of `out` but the need. It lists every image, which takes seconds. */

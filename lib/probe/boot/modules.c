@@ -35,6 +35,11 @@ static bool was_loaded(const char *name)
 	return access(lvwc_path("/sys/module/%s/initstate", name).text, F_OK) == 0;
 }
 
+static bool is_built_in(const char *name)
+{
+	return !was_loaded(name) && access(lvwc_path("/sys/module/%s", name).text, F_OK) == 0;
+}
+
 static bool add_linked(struct lvwc_modules *modules, const char *folder, const char *link)
 {
 	char target[PATH_MAX];
@@ -65,12 +70,24 @@ struct lvwc_modules lvwc_modules_needed(const dev_t *pvs, size_t count)
 {
 	struct lvwc_modules modules = { 0 };
 
-	if (was_loaded("dm_writecache") || access("/sys/module/dm_writecache", F_OK) < 0)
+	if (!is_built_in("dm_writecache"))
 		lvwc_modules_add(&modules, "dm-writecache");
 	for (size_t i = 0; i < count; i++)
 		lvwc_foreach_device(at, LVWC_STACK_OF, pvs[i])
 			add_drivers_above(at.device, &modules);
 	return modules;
+}
+
+void lvwc_modules_add_mirror(struct lvwc_modules *modules)
+{
+	char arrays[4096] = "";
+
+	if (!is_built_in("dm_raid"))
+		lvwc_modules_add(modules, "dm-raid");
+	/* Built in, raid1 has no folder in /sys/module, but md lists it. */
+	(void)lvwc_read_text("/proc/mdstat", arrays, sizeof(arrays));
+	if (was_loaded("raid1") || !strstr(arrays, "[raid1]"))
+		lvwc_modules_add(modules, "raid1");
 }
 
 static bool is_listed(const char *name, const char *listing)

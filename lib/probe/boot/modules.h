@@ -20,6 +20,8 @@ struct lvwc_modules_text {
 void lvwc_modules_add(struct lvwc_modules *modules, const char *name);
 /* Returns the loadable ones among dm-writecache and the drivers that lead to these PVs. */
 struct lvwc_modules lvwc_modules_needed(const dev_t *pvs, size_t count);
+/* Adds the loadable ones that a mirrored cachevol needs. */
+void lvwc_modules_add_mirror(struct lvwc_modules *modules);
 /* Returns those that have no file in `listing`, which has a path at the end of each line. */
 struct lvwc_modules lvwc_modules_missing(const struct lvwc_modules *modules, const char *listing);
 /* Joins the names with blanks. */

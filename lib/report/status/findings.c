@@ -89,7 +89,7 @@ static void judge_hardware(struct lvwc_cache_status *cache, struct dm_pool *pool
 		cache->volume);
 	char devices[LVWC_DEVICE_LIST_SIZE] = "";
 
-	if (hardware->bad_sectors || hardware->failed_legs)
+	if (hardware->bad_sectors)
 		lvwc_list_pvs_under(cache->cache_device, " and ", devices);
 
 	if (hardware->failed_dimm)
@@ -102,11 +102,6 @@ static void judge_hardware(struct lvwc_cache_status *cache, struct dm_pool *pool
 		     lvwc_pool_printf(pool, "the cache lies on %" PRIu64 " bad block%s of %s",
 				      hardware->bad_sectors, hardware->bad_sectors == 1 ? "" : "s",
 				      devices),
-		     move);
-	if (hardware->failed_legs)
-		find(cache, LVWC_CONDITION_MIRROR_DEGRADED,
-		     lvwc_pool_printf(pool, "the cache's mirror on %s has lost %u of its legs",
-				      devices, hardware->failed_legs),
 		     move);
 	if (hardware->degraded_dimm)
 		find(cache, LVWC_CONDITION_DIMM_DEGRADED,
@@ -127,6 +122,33 @@ static void judge_hardware(struct lvwc_cache_status *cache, struct dm_pool *pool
 				      "the persistent memory of %s runs in the slower ssd mode",
 				      media->namespace_name),
 		     "pmem mode needs an fsdax namespace: \"lvwc devices\" shows how to make one");
+}
+
+static void judge_mirror(struct lvwc_cache_status *cache, struct dm_pool *pool)
+{
+	const struct lvwc_cache_hardware *hardware = &cache->hardware;
+	char devices[LVWC_DEVICE_LIST_SIZE] = "";
+
+	for (unsigned i = 0; i < hardware->failed_legs; i++)
+		lvwc_append(devices, sizeof(devices), " --cachedevice DEVICE");
+	if (hardware->failed_legs)
+		find(cache, LVWC_CONDITION_MIRROR_DEGRADED,
+		     lvwc_pool_printf(pool, "the cache's mirror has lost %u of its %u legs%s%s%s",
+				      hardware->failed_legs, hardware->legs,
+				      hardware->failed_pvs[0] ? ", because " : "",
+				      hardware->failed_pvs,
+				      hardware->failed_pvs[0] ? " has failed" : ""),
+		     lvwc_pool_printf(
+			     pool,
+			     "no data is lost, but stock LVM may refuse the volume at the "
+			     "next boot; with a new device, \"lvwc replace%s%s %s\" mends it",
+			     devices, hardware->has_leg_on_partition ? " --partition" : "",
+			     cache->volume));
+	else if (hardware->rebuilding_pvs[0])
+		find(cache, LVWC_CONDITION_MIRROR_DEGRADED,
+		     lvwc_pool_printf(pool, "the cache's leg on %s is being rebuilt",
+				      hardware->rebuilding_pvs),
+		     "it is no copy until that has ended, so keep the other legs in place");
 }
 
 static void judge_fault(struct lvwc_cache_status *cache, enum lvwc_fault fault,
@@ -330,6 +352,7 @@ bool lvwc_cache_status_judge(struct lvwc_cache_status *cache, struct dm_pool *po
 		     "the cache is full, so writers wait for the origin",
 		     lvwc_pool_printf(pool, "\"lvwc advise %s\" tells what would help", volume));
 	judge_hardware(cache, pool);
+	judge_mirror(cache, pool);
 	judge_stack(cache, pool);
 	judge_hibernation_and_encryption(cache, pool);
 	lvwc_foreach_fault(fault, ~0U)

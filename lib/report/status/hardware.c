@@ -8,6 +8,7 @@
 #include "system/device/encryption.h"
 #include "system/device/media.h"
 #include "system/device/presence.h"
+#include "system/device/sides.h"
 #include "system/device/stack.h"
 
 static void keep_if_gone(const char *path, dev_t member, void *data)
@@ -34,6 +35,29 @@ static void find_outage(struct lvwc_cache_status *cache, enum lvwc_side side, de
 	for (size_t i = 0; i < outage->count; i++)
 		lvwc_append(cache->facts.lost_devices, sizeof(cache->facts.lost_devices), "%s%s",
 			    cache->facts.lost_devices[0] ? "," : "", outage->lost[i].path);
+}
+
+static int read_mirror(struct lvwc_ctx *ctx, dev_t cachevol, struct lvwc_cache_hardware *hardware)
+{
+	struct lvwc_dm_legs legs;
+
+	LVWC_TRY(lvwc_dm_legs(ctx, cachevol, &legs));
+	hardware->legs = legs.count;
+	for (unsigned i = 0; i < legs.count; i++) {
+		const bool is_gone = !legs.images[i] || lvwc_device_is_dead(legs.images[i]);
+		const bool has_failed = legs.failed & LVWC_LEG_BIT(i);
+
+		hardware->failed_legs += is_gone || has_failed;
+		if (is_gone)
+			continue;
+		if (!(legs.in_sync & LVWC_LEG_BIT(i)))
+			lvwc_list_pvs_under(legs.images[i], " and ",
+					    has_failed ? hardware->failed_pvs
+						       : hardware->rebuilding_pvs);
+		lvwc_foreach_device(pv, LVWC_MEMBERS_OF, legs.images[i])
+			hardware->has_leg_on_partition |= lvwc_stack_disk_of(pv.device) != 0;
+	}
+	return 0;
 }
 
 static int look_under(struct lvwc_ctx *ctx, struct lvwc_cache_status *cache)
@@ -65,7 +89,7 @@ static int look_under(struct lvwc_ctx *ctx, struct lvwc_cache_status *cache)
 		shared && lvwc_stack_find_disk(cache->origin_device, cache->cache_device, false);
 	/* dmeventd does not monitor a cachevol, so nothing else reports a failed leg. */
 	if (cache->facts.mode == LVWC_MODE_SSD)
-		return lvwc_dm_failed_legs(ctx, cache->cache_device, &hardware->failed_legs);
+		return read_mirror(ctx, cache->cache_device, hardware);
 	return 0;
 }
 

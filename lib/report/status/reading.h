@@ -57,7 +57,13 @@ struct lvwc_cache_hardware {
 	bool holds_plaintext; /* The origin is encrypted, and the cache is not. */
 	struct lvwc_hibernation hibernation;
 	uint64_t bad_sectors;
-	unsigned failed_legs; /* of a mirrored cachevol */
+
+	/* These are of a mirrored cachevol. */
+	unsigned legs;
+	unsigned failed_legs;                   /* or whose device is gone */
+	char failed_pvs[LVWC_DEVICE_LIST_SIZE]; /* those of them that are still there */
+	char rebuilding_pvs[LVWC_DEVICE_LIST_SIZE];
+	bool has_leg_on_partition;
 };
 
 struct lvwc_cache_status {

@@ -37,3 +37,8 @@ bool lvwc_raid_survives(const char *level, const struct lvwc_raid_set *set)
 		return lost <= 2;
 	return lost <= (lvwc_starts_with(level, "raid4") || lvwc_starts_with(level, "raid5"));
 }
+
+bool lvwc_raid_is_redundant(const char *level)
+{
+	return lvwc_starts_with(level, "raid") && !lvwc_starts_with(level, "raid0");
+}

@@ -15,3 +15,10 @@ struct lvwc_raid_set {
 
 /* `level` is as md, dm-raid or LVM spells it, such as "raid5_ls". Any other needs every leg. */
 bool lvwc_raid_survives(const char *level, const struct lvwc_raid_set *set);
+
+struct lvwc_raid_level {
+	char text[16];
+};
+
+/* Whether it survives the loss of one leg. It takes any segment type of LVM, or level of md. */
+bool lvwc_raid_is_redundant(const char *level);

@@ -22,7 +22,7 @@ struct trial {
 	struct lvwc_ctx *ctx;
 	struct world world;
 	struct lvwc_request request;
-	const char *cachedevices[2];
+	const char *cachedevices[3];
 	struct lvwc_journal journal;
 	struct lvwc_round round;
 };
@@ -38,6 +38,7 @@ static void make_request(struct trial *trial)
 				       : trial->table->cachevol;
 
 	trial->cachedevices[0] = row->cachedevice;
+	trial->cachedevices[1] = row->second_device;
 	*request = (struct lvwc_request){
 		.operation = trial->table->operation,
 		.volume = { "vg", "lv" },
@@ -54,6 +55,7 @@ static void make_request(struct trial *trial)
 			     .cachevol = cachevol,
 			     .cachedevices = row->cachedevice ? trial->cachedevices : NULL,
 			     .cachesize = row->cache_mib * LVWC_MIB,
+			     .cachelegs = row->legs,
 			     .lvcreate_args = lvcreate_args },
 	};
 	if (cachevol)

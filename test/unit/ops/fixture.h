@@ -120,6 +120,9 @@ enum trait {
 	CUT_UNFINISHED, /* The kernel lacks that partition. */
 	CUT_FOR_ANOTHER,
 	NO_ROOM,
+	ONE_DRIVE, /* It is under all the legs of the new cachevol. */
+	FIRST_LEG_FAILED,
+	SECOND_LEG_STALE,
 
 	/* The journal */
 	SETTLED, /* The last drain left what the cache now holds. */
@@ -166,6 +169,8 @@ struct row {
 
 	const char *cachevol;
 	const char *cachedevice;
+	const char *second_device;
+	size_t legs;
 	uint64_t cache_mib;
 	const char *settings;
 	const char *config;

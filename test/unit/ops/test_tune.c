@@ -235,11 +235,6 @@ static const struct row replace[] = {
 	  { INTERIM },
 	  PROVEN,
 	  .steps = PREPARE ", unmap spare_cvol, store_replace spare (to remove), again" },
-	{ "a resize of a mirror",
-	  { RAID_CACHEVOL },
-	  .cache_mib = 32,
-	  .error = -EOPNOTSUPP,
-	  .says = "is mirrored" },
 
 	{ "an open cachevol", { SPARE_OPEN, FORCE }, .error = -EBUSY, .says = "vg/spare is open" },
 	{ "a former cache's blocks",

@@ -379,6 +379,19 @@ static void describe_new_cache(const struct world *world, struct lvwc_contents *
 	};
 }
 
+static void describe_named(struct world *world, const char *const *paths)
+{
+	for (size_t i = 0; paths && paths[i]; i++) {
+		struct lvwc_named_device *named = &world->named[i];
+
+		named->device = *world_device(world, paths[i]);
+		if (HAS(IN_OTHER_VG))
+			lvwc_format(named->device.vg_name, LVWC_NAME_SIZE, "other");
+		describe_new_cache(world, &named->contents, &named->former);
+	}
+	world->now.facts.named_devices = world->named;
+}
+
 static void describe_media(struct world *world, const struct lvwc_cachevol *cachevol)
 {
 	for (size_t i = 0; i < cachevol->device_count; i++) {
@@ -392,6 +405,8 @@ static void describe_media(struct world *world, const struct lvwc_cachevol *cach
 		lvwc_format(media->slow_mode, sizeof(media->slow_mode), "%s",
 			    HAS(RAW_PMEM) ? "raw" : "");
 		world->media[i].bad_sectors = HAS(BAD_SECTORS) ? 8 : 0;
+		world->media[i].twin = i && HAS(ONE_DRIVE) ? cachevol->devices[0] : NULL;
+		lvwc_format(world->media[i].twins_share, LVWC_NODE_SIZE, "nvme0");
 	}
 	world->now.facts.media = world->media;
 	world->now.facts.page_size = 4096;
@@ -419,11 +434,19 @@ static void describe_partition(struct world *world, struct lvwc_found_partition 
 	out->device.size_bytes = out->entry.size_bytes;
 }
 
+static void describe_room(struct world *world, struct lvwc_division *division)
+{
+	describe_partition(world, division->new_partition = &world->new_partition, BLANK);
+	division->room.entry.number = !HAS(NO_ROOM);
+	division->room.largest_bytes = 10 * LVWC_MIB;
+	division->room.cache.dirty_blocks = HAS(FORMER_DIRTY) ? DIRTY_BLOCKS : 0;
+}
+
 static void find_partitions(struct world *world)
 {
 	struct lvwc_found_partition *found = &world->partition;
 
-	world->now.facts.divided_disk = makedev(9, 0);
+	world->now.facts.divisions[0].disk = makedev(9, 0);
 	if (!HAS(CUT_BLANK) && !HAS(CUT_ORPHAN) && !HAS(CUT_TAKEN) && !HAS(CUT_EMPTY_PV) &&
 	    !HAS(CUT_SPARE_PV))
 		return;
@@ -518,22 +541,22 @@ void world_gather(struct world *world, const struct lvwc_request *request,
 				       HAS(PV_INSIDE) ? LVWC_PV_INSIDE : LVWC_PV_PERHAPS_INSIDE);
 		break;
 	case LVWC_FACT_NAMED_DEVICES:
-		if (!request->options.cachedevices)
-			break;
-		world->named.device = *world_device(world, request->options.cachedevices[0]);
-		if (HAS(IN_OTHER_VG))
-			lvwc_format(world->named.device.vg_name, LVWC_NAME_SIZE, "other");
-		describe_new_cache(world, &world->named.contents, &world->named.former);
-		facts->named_devices = &world->named;
+		describe_named(world, request->options.cachedevices);
+		break;
+	case LVWC_FACT_MIRRORS:
+		world->mirror = (struct lvwc_mirror_state){
+			.cachevol = world->now.cachevol,
+			.in_sync =
+				(HAS(FIRST_LEG_FAILED) ? 0 : 1) | (HAS(SECOND_LEG_STALE) ? 0 : 2),
+			.failed = HAS(FIRST_LEG_FAILED),
+		};
+		facts->mirrors = &world->mirror;
 		break;
 	case LVWC_FACT_PARTITIONS:
 		find_partitions(world);
 		break;
 	case LVWC_FACT_ROOM:
-		describe_partition(world, facts->new_partition = &world->new_partition, BLANK);
-		facts->room.entry.number = !HAS(NO_ROOM);
-		facts->room.largest_bytes = 10 * LVWC_MIB;
-		facts->room.cache.dirty_blocks = HAS(FORMER_DIRTY) ? DIRTY_BLOCKS : 0;
+		describe_room(world, &facts->divisions[wanted->division]);
 		break;
 	case LVWC_FACT_CACHEVOL_MEDIA:
 		describe_media(world, &wanted->cachevol);

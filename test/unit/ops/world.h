@@ -21,7 +21,8 @@ struct world {
 
 	struct lvwc_device devices[DEVICE_COUNT];
 	struct lvwc_open_pv metadata_area;
-	struct lvwc_named_device named;
+	struct lvwc_named_device named[2];
+	struct lvwc_mirror_state mirror;
 	struct lvwc_found_partition partition;
 	struct lvwc_found_partition new_partition;
 	struct lvwc_cache_medium media[PV_COUNT];

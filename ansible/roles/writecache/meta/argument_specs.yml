@@ -40,8 +40,11 @@ argument_specs:
           cache_stripes:
             description: Stripe it over this many of the devices.
             type: int
+          cache_mirrors:
+            description: Keep this many more copies, each on another of the devices.
+            type: int
           cache_partition:
-            description: Cut a partition of that size from the one device.
+            description: Cut a partition of that size from the device, or from each for a mirror.
             type: bool
             default: false
           settings:

@@ -9,6 +9,7 @@
     cache_devices: "{{ writecache_given.cache_devices | default(omit) }}"
     cache_size: "{{ writecache_given.cache_size | default(omit) }}"
     cache_stripes: "{{ writecache_given.cache_stripes | default(omit) }}"
+    cache_mirrors: "{{ writecache_given.cache_mirrors | default(omit) }}"
     cache_partition: "{{ writecache_given.cache_partition | default(omit) }}"
     settings: "{{ writecache_given.settings | default(omit) }}"
     preset: "{{ writecache_given.preset | default(omit) }}"

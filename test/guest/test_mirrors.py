@@ -1,0 +1,238 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
+"""A mirrored cache is made, changed and mended by one command, and outlives a device."""
+
+import shlex
+
+import pytest
+
+from harness import MIB, PLAIN, PMEM, FaultyDisk, Writer, dm, grub, mirrors, server, volumes
+from harness import wait_until as until
+from harness.mirrors import assert_on, attach, make_volume, on
+from harness.pulling import scsi_disks
+from harness.remedies import recommended
+from harness.volumes import refused
+from harness.walk.foresight import assert_foretold
+
+A, B, C, D = PLAIN[1:5]
+
+
+def change(guest, *command):
+    """The dry run foresees it, and a second run has nothing to do."""
+    test = guest.lvwc(*command, "--json", "--test")
+    real = guest.lvwc(*command, "--json")
+    assert_foretold(test, real)
+    assert not guest.lvwc(*command, "--json").json()["changed"]
+    return real
+
+
+def replace(guest, *options):
+    return change(guest, "replace", "-y", *options, "vg/data")
+
+
+def cache_mib(guest):
+    plan = guest.lvwc("replace", "--json", "--test", "--cachesize", "8M", "vg/data", check=False)
+    return plan.json()["before"]["cache_size"] // MIB
+
+
+def mend_as_printed(guest, device, volume="vg/data"):
+    report = guest.lvwc("status", volume).stdout
+    (command,) = {each for each in recommended(report) if "DEVICE" in each}
+    words = shlex.split(command.replace("DEVICE", device))
+    change(guest, *words[1:], "-y")
+
+
+def test_a_leg_is_pulled_under_a_writer(guest):
+    writer = make_volume(guest)
+    with scsi_disks(guest, 1) as (disk,):
+        change(guest, *attach(disk.path, A))
+        assert_on(guest, disk.path, A)
+        writer.start().wait_for(20)
+        disk.pull()
+        writer.wait_for(20)
+        report = guest.lvwc("health", check=1).stdout
+        assert f"{disk.path} is gone" in report
+        mend_as_printed(guest, B)
+        assert_on(guest, A, B)
+        guest.lvwc("health")
+        grub.assert_readable(guest)
+        writer.wait_for(20)
+        assert dm.cache_status(guest, "vg/data").used
+        guest.power_cut()
+    guest.boot()
+    guest.stock("vgchange", "-ay", "--activationmode", "complete")
+    writer.verify()
+
+
+def test_a_plain_cache_becomes_a_mirror_and_plain_again(guest):
+    writer = make_volume(guest).start()
+    guest.lvwc(*attach(A))
+    replace(guest, "--cachemirrors", 1, *on(B))
+    assert_on(guest, A, B)
+    replace(guest, "--cachesize", "24M")
+    assert_on(guest, A, B)
+    assert "--cachemirrors" in guest.lvwc("replace", *on(C), "vg/data", check=3).stderr
+    replace(guest, "--cachemirrors", 0)
+    assert_on(guest, A)
+    assert cache_mib(guest) == 24
+    writer.verify()
+
+
+@pytest.mark.full
+def test_two_legs_never_share_a_device(guest):
+    make_volume(guest)
+    guest.run(f"printf ',64M\\n,64M\\n' | sfdisk -q {A}; udevadm settle")
+    assert f"would both be lost with {A}" in refused(guest, *attach(f"{A}1", f"{A}2"))
+    assert "2 different devices, not 1" in refused(guest, *attach(B, B), code=3)
+    guest.run(f"dmsetup create upper --table '0 100000 linear {A}2 0'")
+    assert f"lost with {A}" in refused(guest, *attach(f"{A}1", "/dev/mapper/upper"))
+    guest.run(f"vgextend -q vg {A}1 {B} {C}; pvchange -q --addtag fast {A}1 {B} {C}")
+    tagged = ("--cachedevice", "@fast", "--cachemirrors", 1, "--cachesize", "16M", "vg/data")
+    change(guest, "lvconvert", "--type", "writecache", *tagged)
+    assert mirrors.legs(guest) == [B, C]
+    assert "different devices" in refused(guest, "replace", "--cachemirrors", 2, "vg/data", code=3)
+    assert "name another device" in refused(guest, "evacuate", "-y", B, C)
+
+
+@pytest.mark.full
+def test_lvcreate_makes_three_copies_over_both_kinds_of_device(guest):
+    guest.run(f"vgcreate -q vg {mirrors.ORIGIN}")
+    place = (*on(PMEM[0], A, B), "--cachemirrors", 2, "--cachesize", "16M")
+    made = change(guest, "lvcreate", "-y", "--type", "writecache", "-L32M", "-ndata", *place, "vg")
+    assert "runs in ssd mode" in made.stderr
+    assert_on(guest, PMEM[0], A, B)
+    writer = Writer(guest, volumes.DATA, 64).fill()
+    guest.stock("vgchange", "-an", "vg")
+    replace(guest, "--cachemirrors", 1)
+    dm.assert_none_mapped(guest)
+    guest.stock("vgchange", "-ay", "vg")
+    again = guest.lvwc("lvconvert", "--uncache", "vg/data").stdout
+    dm.assert_settled(guest, "vg/data")
+    guest.run(recommended(again)[0])
+    assert_on(guest, PMEM[0], A)
+    writer.verify()
+
+
+@pytest.mark.full
+def test_whole_devices_in_a_full_volume_group(guest):
+    writer = make_volume(guest, "").start()
+    with scsi_disks(guest, 4) as disks:
+        first, second, third, fourth = (disk.path for disk in disks)
+        guest.lvwc(*attach(first, size=""))
+        assert cache_mib(guest) == 60
+        replace(guest, "--cachemirrors", 1, *on(second))
+        assert_on(guest, first, second)
+        disks[0].pull()
+        replace(guest, *on(third))
+        assert_on(guest, second, third)
+        assert guest.lvwc("evacuate", "-y", second, fourth).stdout.endswith("is now free\n")
+        assert_on(guest, third, fourth)
+        assert cache_mib(guest) == 52
+        writer.verify()
+
+
+@pytest.mark.full
+def test_a_boot_without_one_leg(guest):
+    writer = make_volume(guest)
+    guest.lvwc(*attach(A, B))
+    writer.fill()
+    guest.stock("vgchange", "-an", "vg")
+    stale = guest.medium(A).save()
+    guest.medium(A).erase()
+    guest.stock("lvchange", "-ay", "vg/data", check=5)
+    assert "is degraded" in guest.lvwc("lvchange", "-ay", "vg/data").stderr
+    writer.verify()
+    writer.fill()
+    assert "has lost 1 of its 2 legs" in guest.lvwc("health", check=1).stdout
+
+    # The leg that has missed those writes must not stand in for the other.
+    guest.lvwc("lvchange", "-an", "vg/data")
+    current = guest.medium(B).save()
+    guest.medium(B).erase()
+    guest.medium(A).restore(stale)
+    guest.lvwc("lvchange", "-ay", "vg/data", check=5)
+    guest.lvwc("replace", "-y", "--cachemirrors", 0, *on(C), "vg/data", check=5)
+    assert "vg-data" not in dm.devices(guest)
+    guest.take_down()
+    guest.medium(A).erase()
+    guest.medium(B).restore(current)
+
+    replace(guest, *on(C))
+    guest.stock("vgchange", "-ay", "--activationmode", "complete", "vg")
+    assert_on(guest, B, C)
+    writer.verify()
+
+
+@pytest.mark.full
+def test_a_leg_that_returns_is_not_trusted_until_it_is_in_sync(guest):
+    writer = make_volume(guest)
+    with scsi_disks(guest, 2) as (first, second):
+        guest.lvwc(*attach(first.path, second.path))
+        first.pull()
+        writer.fill()
+        first.put_back()
+        guest.run("echo 1 | tee /proc/sys/dev/raid/speed_limit_m?? >/dev/null")
+        try:
+            guest.lvwc("lvchange", "--refresh", "vg/data")
+            assert mirrors.state(guest) == "aA"
+            assert f"{first.path} is being rebuilt" in guest.lvwc("health", check=1).stdout
+            writer.verify()
+        finally:
+            guest.run("cd /proc/sys/dev/raid; echo 200000 >speed_limit_max")
+            guest.run("cd /proc/sys/dev/raid; echo 1000 >speed_limit_min")
+        until(lambda: mirrors.state(guest) == "AA", "the rebuild")
+        guest.lvwc("health")
+        second.pull()
+        writer.verify()
+        replace(guest, "--cachemirrors", 0)
+        assert_on(guest, first.path)
+        writer.verify()
+
+
+@pytest.mark.full
+def test_a_device_that_stays_but_fails_writes(guest):
+    writer = make_volume(guest)
+    faulty = FaultyDisk(guest, A)
+    guest.lvwc(*attach(faulty.path, B))
+    writer.start()
+    faulty.fail_writes(metadata=True)
+    until(lambda: "D" in mirrors.state(guest), "the leg to fail")
+    report = guest.lvwc("health", check=1).stdout
+    assert f"{faulty.path} has failed" in report
+    mend_as_printed(guest, C)
+    assert mirrors.legs(guest) == [B, C]
+    guest.lvwc("health")
+    writer.verify()
+
+
+@pytest.mark.full
+def test_partitions_of_two_caches_are_mended_moved_and_given_back(guest):
+    first = make_volume(guest, "").start()
+    guest.run("lvreduce -qfy -L 32M vg/data; lvcreate -q -Zn -n logs -l 100%FREE vg")
+    second = Writer(guest, "/dev/vg/logs", 32, pause=0.05).start()
+    with scsi_disks(guest, 1) as (disk,):
+        change(guest, *attach(disk.path, A), "--partition")
+        guest.lvwc(*attach(disk.path, A, volume="vg/logs"), "--partition")
+        assert mirrors.legs(guest, "vg/logs") == [f"{disk.path}2", f"{A}2"]
+        disk.pull()
+        first.wait_for(5)
+        mend_as_printed(guest, B)
+        assert mirrors.legs(guest) == [f"{A}1", f"{B}1"]
+
+        # The other cache has lost its leg for good, so stock LVM takes it as it is.
+        second.verify()
+        guest.stock("lvchange", "-an", "vg/logs")
+        guest.stock("lvchange", "-ay", "vg/logs")
+        grub.assert_readable(guest)
+        second.start()
+        mend_as_printed(guest, B, "vg/logs")
+        guest.lvwc("health")
+
+        guest.lvwc("evacuate", "-y", A, C)
+        assert mirrors.legs(guest, "vg/logs") == [f"{B}2", f"{C}2"]
+        assert not server.partitions(guest, A)
+        replace(guest, *on(B, C), "--partition", "--cachesize", "32M")
+        assert mirrors.legs(guest) == [f"{B}3", f"{C}3"]
+        guest.lvwc("lvconvert", "--uncache", "vg/data", "vg/logs")
+        assert not server.partitions(guest, B) + server.partitions(guest, C)
+        first.verify()
+        second.verify()
