@@ -55,6 +55,7 @@ EXPERIMENTS = {
         Experiment("peers", ("cache_check",), quick=False, machine="rotating"),
         Experiment("postgres", ("pg_ctlcluster",), machine="server"),
         Experiment("mechanism"),
+        Experiment("redundancy", ("mdadm",), quick=False),
         Experiment("ceph", CEPH_PROGRAMS, quick=False, machine="server"),
         Experiment("sweep", quick=False, machine="rotating"),
         Experiment("advise"),
