@@ -3,7 +3,7 @@
 
 import pytest
 
-from harness import dm, plays, server, volumes
+from harness import Writer, dm, plays, server, volumes
 from harness.machine import PLAIN, PMEM, TWO_SOCKETS
 from harness.process import wait_until
 
@@ -70,6 +70,47 @@ def test_ceph_osds(guest):
     converge(guest, "ceph_osds", "osds", osd_disks=disks, osd_size="1000m", osd_cache_size="32m")
     server.assert_layout(guest, pmem0=list(disks))
     assert {dm.cache_table(guest, f"{osd}/block").mode for osd in disks} == {"p"}
+
+
+def boot_without_lvwc_from_now_on(guest):
+    """Only systemd, udev, LVM and mdadm take part."""
+    agent = "[Service]\nExecStart=/usr/bin/python3 -IS /opt/harness/agent.py\n"
+    guest.put("/etc/systemd/system/agent.service", agent)
+    guest.run("""
+        cd /etc/udev/rules.d
+        rm 69-lvm.rules 64-md-raid-assembly.rules
+        for rules in 59-lvwc 68-lvwc-target; do ln -s /dev/null $rules.rules; done
+        ln -s /dev/null /etc/systemd/system/lvwc-guard.service
+    """)
+
+
+@pytest.mark.spoils_guest
+def test_mirrored_sides(guest):
+    sides = [{"vg": f"side{n}", "disk": PLAIN[n], "cache_device": PMEM[n]} for n in (0, 1)]
+    sizes = {"array_size": "64m", "array_cache_size": "32m"}
+    converge(guest, "mirrored_sides", "mirrored", array_sides=sides, **sizes)
+    guest.lvwc("health", "--expect", "side0/data,side1/data")
+    guest.run("""
+        mkfs.ext4 -q /dev/md/data; mkdir /srv/data
+        echo '/dev/md/data /srv/data ext4 defaults' >>/etc/fstab
+        mount /srv/data; dd if=/dev/zero of=/srv/data/file bs=1M count=1
+    """)
+    boot_without_lvwc_from_now_on(guest)
+    guest.run(["sync"])
+    writer = Writer(guest, "/srv/data/file", 64).fill().start()
+    guest.boot()
+    writer.verify()
+    assert "[UU]" in guest.read("/proc/mdstat")
+    assert {dm.cache_table(guest, f"side{n}/data").mode for n in (0, 1)} == {"p"}
+
+    guest.run("mdadm --wait /dev/md/data || :")
+    writer.fill().start()
+    guest.power_cut()
+    guest.medium(PMEM[0]).erase()
+    guest.boot()
+    writer.verify()
+    assert "[_U]" in guest.read("/proc/mdstat")
+    assert "it lacks side0/data, because" in guest.lvwc("health", check=1).stdout
 
 
 @pytest.mark.spoils_guest
