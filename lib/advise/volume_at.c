@@ -6,7 +6,7 @@
 #include <sys/stat.h>
 
 #include "format/segment/other_caches.h"
-#include "report/status/status.h"
+#include "report/status/wanted.h"
 #include "system/device/backing.h"
 #include "system/device/stack.h"
 #include "system/device/sysfs.h"

@@ -11,6 +11,7 @@
 #include "execute/apply_device.h"
 #include "execute/apply_loss.h"
 #include "execute/apply_partition.h"
+#include "execute/array_side.h"
 #include "execute/edit.h"
 #include "execute/initramfs.h"
 #include "execute/plaintext.h"

@@ -6,6 +6,7 @@
 #include <time.h>
 
 #include "core/log.h"
+#include "execute/array_side.h"
 #include "format/cache/entry_table.h"
 #include "format/cache/layout.h"
 #include "format/cache/write_back.h"
@@ -240,7 +241,11 @@ int lvwc_apply_write_back(struct lvwc_job *job, const struct lvwc_step *step)
 		LVWC_TRY(record(job, &tally));
 	lvwc_warn(job->ctx, "%" PRIu64 " blocks of %s are lost: check its filesystem",
 		  result.lost_blocks, now->volume);
-	return 0;
+	if (now->role == LVWC_ROLE_POOL_DATA)
+		return 0;
+	return lvwc_mark_stale_side(job, pair->origin,
+				    now->lv ? lvwc_path("/dev/%s", now->volume).text
+					    : lvwc_volume_label(pair->origin));
 }
 
 void lvwc_job_note_flushed(struct lvwc_job *job, int64_t time)

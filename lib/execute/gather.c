@@ -6,6 +6,7 @@
 #include "core/log.h"
 #include "dm/dmeventd.h"
 #include "dm/query.h"
+#include "execute/array_side.h"
 #include "execute/gather_mirrors.h"
 #include "execute/gather_partitions.h"
 #include "execute/initramfs.h"
@@ -386,6 +387,11 @@ int lvwc_gather(struct lvwc_job *job, const struct lvwc_wanted_fact *wanted)
 		lvwc_find_direct_io(now->device->number, facts->direct_io,
 				    sizeof(facts->direct_io));
 		return 0;
+	case LVWC_FACT_HOLDING_ARRAY:
+		lvwc_gather_holding_array(job);
+		return 0;
+	case LVWC_FACT_MD_SUPERBLOCK:
+		return lvwc_gather_md_superblock(job);
 	case LVWC_FACT_GRUB:
 		lvwc_probe_grub(now->lv, lvwc_real_device(now), &facts->grub);
 		return 0;

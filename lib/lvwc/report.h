@@ -80,11 +80,18 @@ struct lvwc_status_options {
 	bool ask_dimms;
 	/* An earlier reading. Gives rates, and shows which caches have gone since. */
 	const struct lvwc_status *previous;
+	/*
+	 * If an md array above a cache needs repair, looks on the disks for the side that it lacks
+	 * and for a free cache device, so that the finding can name them. That may take six
+	 * seconds.
+	 */
+	bool find_sides;
 };
 
 /*
- * Only for a @tag does it take a lock, run lvm or read metadata. Otherwise it reads no disk, except
- * for lvm.conf if a volume is named by a path outside /dev. `options` may be NULL.
+ * Only for a @tag and `find_sides` does it take a lock, run lvm or read metadata. Otherwise it
+ * reads no disk, except for lvm.conf if a volume is named by a path outside /dev. `options` may be
+ * NULL.
  */
 LVWC_EXPORT int lvwc_status_read(struct lvwc_ctx *ctx, const struct lvwc_status_options *options,
 				 struct lvwc_status **out);

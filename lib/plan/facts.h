@@ -24,6 +24,8 @@ enum lvwc_fact {
 	LVWC_FACT_BACKLOG,
 	LVWC_FACT_VOLUME_CONTENTS,
 	LVWC_FACT_DIRECT_IO,
+	LVWC_FACT_HOLDING_ARRAY,
+	LVWC_FACT_MD_SUPERBLOCK,
 	LVWC_FACT_GRUB,
 	LVWC_FACT_HIBERNATION,
 	LVWC_FACT_PV_IN_SIGHT,
@@ -110,6 +112,12 @@ struct lvwc_pv_search {
 	struct lvwc_hidden_pv found;
 };
 
+/* The md array that has the volume as a member. */
+struct lvwc_holding_array {
+	char path[LVWC_NODE_SIZE]; /* "" when there is none */
+	bool has_other_copy;
+};
+
 struct lvwc_completeness {
 	bool is_proven; /* The metadata proves that the cache is empty. */
 	char text[128]; /* a sentence on when the origin was last known to be complete */
@@ -140,6 +148,9 @@ struct lvwc_facts {
 	} volume_is;
 	struct lvwc_contents volume_contents;
 	char direct_io[512]; /* as from lvwc_find_direct_io() */
+	struct lvwc_holding_array array;
+	struct lvwc_md_superblock md; /* on the origin */
+	bool md_is_unread;
 	struct lvwc_grub_use grub;
 	struct lvwc_hibernation hibernation;
 	struct lvwc_pv_search in_sight;

@@ -23,13 +23,16 @@ enum figure {
 	USED_PERCENT,
 	WRITE_HITS,
 	CACHEVOL_BYTES,
-	HEALTH_KNOWN
+	HEALTH_KNOWN,
+	ARRAY_SIDES,
+	ARRAY_WHOLE_SIDES
 };
 
 enum text {
 	MODE,
 	HEALTH,
-	LOST_DEVICES
+	LOST_DEVICES,
+	ARRAY
 };
 
 static bool get_text(const struct lvwc_row *row, unsigned index, struct lvwc_value *value)
@@ -38,6 +41,8 @@ static bool get_text(const struct lvwc_row *row, unsigned index, struct lvwc_val
 
 	if (cache && index == MODE)
 		value->text = lvwc_mode_name(cache->mode);
+	else if (cache && index == ARRAY)
+		value->text = cache->array.path[0] ? cache->array.path : NULL;
 	else if (cache && cache->health)
 		value->text = index == HEALTH ? cache->health : cache->lost_devices;
 	return value->text != NULL;
@@ -72,6 +77,8 @@ static bool get_figure(const struct lvwc_row *row, unsigned index, struct lvwc_v
 				 lvwc_write_hits(status->counters, cache->mode) },
 		[CACHEVOL_BYTES] = { cache->cachevol_bytes != 0, cache->cachevol_bytes },
 		[HEALTH_KNOWN] = { cache->health != NULL, !cache->health_unknown },
+		[ARRAY_SIDES] = { cache->array.sides != 0, cache->array.sides },
+		[ARRAY_WHOLE_SIDES] = { cache->array.sides != 0, cache->array.whole_sides },
 	};
 
 	value->number = figures[index].number;
@@ -182,6 +189,14 @@ static struct lvwc_field fields[] = {
 	FIELD("lost_devices", "LostDevices", get_text, LOST_DEVICES,
 	      "Devices beneath either side that are gone or offline", .type = LVWC_FIELD_TEXT,
 	      .from_health = true),
+	FIELD("array", "Array", get_text, ARRAY, "The md array that has the volume as a side",
+	      .type = LVWC_FIELD_TEXT, .from_health = true),
+	FIELD("array_sides", "Sides", get_figure, ARRAY_SIDES,
+	      "Sides that the md array above should have", .metric = "lvwc_array_sides",
+	      .from_health = true),
+	FIELD("array_whole_sides", "WholeSides", get_figure, ARRAY_WHOLE_SIDES,
+	      "Sides of the md array above that are in sync and sound",
+	      .metric = "lvwc_array_whole_sides", .from_health = true),
 };
 
 static void heading_from_key(const char *key, char *heading)

@@ -21,6 +21,11 @@ struct lvwc_cache_facts {
 	const char *health;      /* "ok", "unknown" or a condition's code; NULL until judged */
 	bool health_unknown;     /* Persistent memory under the cache does not report its own. */
 	char lost_devices[LVWC_DEVICE_LIST_SIZE];
+	struct lvwc_array_facts {
+		char path[LVWC_NAME_SIZE]; /* of the md array above, or "" */
+		unsigned sides;            /* 0 until it is started */
+		unsigned whole_sides;
+	} array;
 };
 
 struct lvwc_row {

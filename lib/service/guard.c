@@ -8,7 +8,7 @@
 #include "dm/control.h"
 #include "dm/query.h"
 #include "probe/kernel/exposure.h"
-#include "report/status/status.h"
+#include "report/status/wanted.h"
 #include "system/device/stack.h"
 #include "system/device/sysfs.h"
 #include "system/lvm/config_load.h"

@@ -62,6 +62,7 @@ static int judge(struct cli *cli, bool allow_absent, enum lvwc_severity *severit
 		.expected = expected_volumes(cli),
 		.allow_absent = allow_absent,
 		.ask_dimms = true,
+		.find_sides = true,
 	};
 	struct lvwc_status *status;
 	int rc;

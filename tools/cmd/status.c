@@ -76,6 +76,7 @@ static int sample(struct cli *cli, struct watch *watch, uint64_t count)
 		.struct_size = sizeof(reading),
 		.volumes = cli->args,
 		.ask_dimms = cli_has(cli, "dimms"),
+		.find_sides = !watches(cli),
 	};
 	struct lvwc_status *previous = NULL;
 	struct timespec due;

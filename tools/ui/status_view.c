@@ -111,6 +111,9 @@ static void draw_devices(struct screen *screen, const struct lvwc_cache_status *
 	lvwc_cache_status_devices(cache, LVWC_SIDE_ORIGIN, list_device, origin);
 	lvwc_cache_status_devices(cache, LVWC_SIDE_CACHE, list_device, own);
 	draw_row(screen, "Devices", "cache on %s, origin on %s", own, origin);
+	if (value_of(cache, "array_sides"))
+		draw_row(screen, "md array above", "%" PRIu64 " of %" PRIu64 " sides are whole",
+			 value_of(cache, "array_whole_sides"), value_of(cache, "array_sides"));
 	if (!value_of(cache, "health_known"))
 		draw_row(screen, "Memory's health", "unknown");
 }

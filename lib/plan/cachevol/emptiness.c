@@ -2,6 +2,7 @@
 #include "plan/cachevol/emptiness.h"
 
 #include "format/metadata/refusals.h"
+#include "plan/checks/array.h"
 
 int lvwc_is_proven_empty(struct lvwc_round *round, bool *proven)
 {
@@ -75,8 +76,10 @@ int lvwc_plan_leave_blank(struct lvwc_round *round)
 	const struct lvwc_snapshot *now = round->snapshot;
 
 	LVWC_TRY(lvwc_warn_if_blank(round));
-	if (!now->active && now->facts.dirty.blank && !now->facts.completeness.is_proven)
-		lvwc_add_step(round, LVWC_DO_RECORD_LOSS, "record that %s may have lost writes",
-			      round->volume);
+	if (now->active || !now->facts.dirty.blank || now->facts.completeness.is_proven)
+		return 0;
+	LVWC_TRY(lvwc_plan_mark_stale_side(round));
+	lvwc_add_step(round, LVWC_DO_RECORD_LOSS, "record that %s may have lost writes",
+		      round->volume);
 	return 0;
 }

@@ -3,6 +3,7 @@
 
 #include <string.h>
 
+#include "plan/checks/array.h"
 #include "plan/drain/pause.h"
 
 #define LARGE_BLOCK 4096U
@@ -41,6 +42,7 @@ static int check_requested(struct lvwc_round *round, const struct lvwc_contents 
 				 round->volume, size);
 	if (size == present)
 		return 0;
+	LVWC_TRY(lvwc_check_array_sectors(round, size));
 	if (contents && contents->block_size && contents->block_size < size)
 		return lvwc_fail(round->ctx, -EOPNOTSUPP,
 				 "%s holds %s, which uses sectors of %u bytes and would break with "

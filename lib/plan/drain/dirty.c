@@ -44,6 +44,22 @@ int lvwc_plan_reach_cachevol(struct lvwc_round *round)
 	return round->step_count > first ? LVWC_LOOK_AGAIN : 0;
 }
 
+int lvwc_plan_reach_origin(struct lvwc_round *round)
+{
+	const struct lvwc_snapshot *now = round->snapshot;
+	const size_t first = round->step_count;
+	struct lvwc_mapping origin;
+	int rc;
+
+	if (lvwc_lv_is_linear_or_striped(now->origin) || !now->has_kernel)
+		return 0;
+	lvwc_mapping_of(&origin, now->origin, LVWC_ROLE_ORIGIN);
+	origin.read_only = false;
+	rc = lvwc_plan_map_layer(round, now->origin, &origin);
+	lvwc_mark_incidental(round, first);
+	return rc;
+}
+
 int lvwc_check_bypassed_cache_is_empty(struct lvwc_round *round)
 {
 	uint64_t blocks;

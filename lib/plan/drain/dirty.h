@@ -12,5 +12,7 @@ int lvwc_check_failed_cache_is_readable(struct lvwc_round *round);
 int lvwc_check_bypassed_cache_is_empty(struct lvwc_round *round);
 /* Maps a mirrored cachevol that is not mapped, so that it can be written as well as read. */
 int lvwc_plan_reach_cachevol(struct lvwc_round *round);
+/* Maps an origin that is a RAID set, so that it can be read and written. */
+int lvwc_plan_reach_origin(struct lvwc_round *round);
 /* Refuses an inactive volume that another host may run, or whose cachevol is open. */
 int lvwc_check_cache_unused(struct lvwc_round *round);

@@ -204,18 +204,8 @@ int lvwc_plan_write_back(struct lvwc_round *round, uint64_t blocks, bool discard
 {
 	const struct lvwc_snapshot *now = round->snapshot;
 	char amount[64] = "what the cache holds";
-	size_t first = round->step_count;
 
-	if (!lvwc_lv_is_linear_or_striped(now->origin) && now->has_kernel) {
-		struct lvwc_mapping origin;
-		int rc;
-
-		lvwc_mapping_of(&origin, now->origin, LVWC_ROLE_ORIGIN);
-		origin.read_only = false;
-		rc = lvwc_plan_map_layer(round, now->origin, &origin);
-		lvwc_mark_incidental(round, first);
-		LVWC_TRY(rc);
-	}
+	LVWC_TRY(lvwc_plan_reach_origin(round));
 	if (blocks)
 		lvwc_format(amount, sizeof(amount), "%" PRIu64 " blocks", blocks);
 	lvwc_add_step(round, LVWC_DO_WRITE_BACK, "write %s to the origin, and sync it", amount)

@@ -10,6 +10,7 @@
 #include "plan/cachevol/emptiness.h"
 #include "plan/cachevol/missing_pv.h"
 #include "plan/cachevol/release.h"
+#include "plan/checks/array.h"
 #include "plan/checks/encryption.h"
 #include "plan/checks/origin.h"
 #include "plan/checks/sector_size.h"
@@ -98,6 +99,8 @@ static int check_unused(struct lvwc_round *round, enum fate fate)
 	const struct lvwc_snapshot *now = round->snapshot;
 
 	if (now->running && now->device->open_count)
+		LVWC_TRY(lvwc_check_out_of_array(round));
+	if (now->running && now->device->open_count)
 		return lvwc_fail(
 			round->ctx, -EBUSY, "%s is open, and %s; unmount or deactivate it first",
 			round->volume,
@@ -109,22 +112,27 @@ static int check_unused(struct lvwc_round *round, enum fate fate)
 	return 0;
 }
 
-static void warn_of_loss(struct lvwc_round *round, bool lost)
+static int warn_of_loss(struct lvwc_round *round, bool lost)
 {
 	const struct lvwc_snapshot *now = round->snapshot;
+	const char *then = "Check its filesystem (fsck, xfs_repair) before using it";
+	bool is_side;
 
+	LVWC_TRY(lvwc_leaves_stale_side(round, &is_side));
+	if (is_side)
+		then = "It is a side of an md array, and must then be rebuilt from the others";
+	else if (lacks_origin(now))
+		then = "Its origin is gone too, so it must be restored from a backup";
 	if (lost)
 		lvwc_say(round, LVWC_LOG_WARNING, "the cache device of %s, %s, is gone",
 			 round->volume, lvwc_lv_unseen_pv(now->cachevol)->name);
 	lvwc_say(round, LVWC_LOG_WARNING,
-		 "every write to %s that was only in its cache is lost by this detach%s",
-		 round->volume,
-		 lacks_origin(now)
-			 ? ". Its origin is gone too, so it must be restored from a backup"
-			 : ". Check its filesystem (fsck, xfs_repair) before using it");
+		 "every write to %s that was only in its cache is lost by this detach. %s",
+		 round->volume, then);
 	lvwc_note_erasure(round, "every write to %s that is only in its cache", round->volume);
 	lvwc_ask(round, LVWC_QUESTION_LOSE_WRITES, "Detach the cache of %s and lose those writes?",
 		 round->volume);
+	return 0;
 }
 
 /* What would refuse the copy must do so now, while the volume is still active. */
@@ -142,10 +150,8 @@ static int check_fate(struct lvwc_round *round, enum fate fate, bool lost)
 {
 	if (fate == GIVEN_UP || fate == PROVEN_NONE)
 		LVWC_TRY(check_unused(round, fate));
-	if (fate == GIVEN_UP) {
-		warn_of_loss(round, lost);
-		return 0;
-	}
+	if (fate == GIVEN_UP)
+		return warn_of_loss(round, lost);
 	if (fate == PROVEN_NONE)
 		lvwc_say(
 			round, LVWC_LOG_NOTICE,
@@ -272,6 +278,8 @@ int lvwc_plan_detach(struct lvwc_round *round)
 	LVWC_TRY(check_fate(round, fate, lost));
 	if (lost)
 		LVWC_TRY(lvwc_check_lost_cache_exposes_nothing(round));
+	if (fate == GIVEN_UP && !now->running)
+		LVWC_TRY(lvwc_plan_mark_stale_side(round));
 	/* Once stopped, a cache holds still. One that no metadata names is then out of reach. */
 	if (fate == GIVEN_UP && (now->running ? !now->cache_is_live : now->cached))
 		lvwc_add_step(round, LVWC_DO_RECORD_LOSS, "record which ranges of %s are lost",

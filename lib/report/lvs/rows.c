@@ -46,6 +46,7 @@ static void add_health(const struct reader *reader, dev_t number, struct lvwc_ca
 			continue;
 		facts->health = cache->facts.health;
 		facts->health_unknown = cache->facts.health_unknown;
+		facts->array = cache->facts.array;
 		memcpy(facts->lost_devices, cache->facts.lost_devices, sizeof(facts->lost_devices));
 		/* The column has room only for the condition's code. */
 		if (facts->lost_devices[0])

@@ -4,6 +4,8 @@
 #include <inttypes.h>
 
 #include "core/text.h"
+#include "report/status/array_above.h"
+#include "report/status/array_words.h"
 #include "system/device/sides.h"
 
 /* Writers take each block as it is freed, so a full cache seldom shows exactly none free. */
@@ -25,6 +27,8 @@ static const struct {
 	[LVWC_CONDITION_BAD_BLOCKS] = { "bad_blocks", LVWC_SEVERITY_CRITICAL },
 	[LVWC_CONDITION_KERNEL_MISREADS] = { "kernel_misreads", LVWC_SEVERITY_CRITICAL },
 	[LVWC_CONDITION_KERNEL_LOSES_WRITES] = { "kernel_loses_writes", LVWC_SEVERITY_CRITICAL },
+	[LVWC_CONDITION_SIDE_LOST] = { "side_lost", LVWC_SEVERITY_WARNING },
+	[LVWC_CONDITION_SIDE_REBUILDING] = { "side_rebuilding", LVWC_SEVERITY_WARNING, true },
 	[LVWC_CONDITION_MIRROR_DEGRADED] = { "mirror_degraded", LVWC_SEVERITY_WARNING },
 	[LVWC_CONDITION_ARRAY_DEGRADED] = { "array_degraded", LVWC_SEVERITY_WARNING, true },
 	[LVWC_CONDITION_LEG_LOST] = { "leg_lost", LVWC_SEVERITY_WARNING },
@@ -41,6 +45,8 @@ static const struct {
 	[LVWC_CONDITION_ORIGIN_ON_CACHE_DEVICE] = { "origin_on_cache_device",
 						    LVWC_SEVERITY_WARNING },
 	[LVWC_CONDITION_CACHE_ON_ORIGIN_DISK] = { "cache_on_origin_disk", LVWC_SEVERITY_WARNING },
+	[LVWC_CONDITION_SIDES_NOT_APART] = { "sides_not_apart", LVWC_SEVERITY_WARNING },
+	[LVWC_CONDITION_SIDE_UNCACHED] = { "side_uncached", LVWC_SEVERITY_WARNING },
 	[LVWC_CONDITION_CACHING_OFF] = { "caching_off", LVWC_SEVERITY_WARNING, true },
 	[LVWC_CONDITION_KERNEL_FAULT_ACCEPTED] = { "kernel_fault_accepted", LVWC_SEVERITY_WARNING },
 	[LVWC_CONDITION_KERNEL_UNPROVEN] = { "kernel_unproven", LVWC_SEVERITY_WARNING, true },
@@ -289,6 +295,65 @@ static void judge_lost_legs(struct lvwc_cache_status *cache, struct dm_pool *poo
 			     cache->volume));
 }
 
+/* A side that has failed is rebuilt from the array, which changes the way out of its failure. */
+static void judge_lost_side(struct lvwc_cache_status *cache, struct dm_pool *pool)
+{
+	static const enum lvwc_condition failures[] = { LVWC_CONDITION_CACHE_LOST,
+							LVWC_CONDITION_ORIGIN_LOST,
+							LVWC_CONDITION_ERROR };
+	const struct lvwc_array_above *array = &cache->hardware.array;
+	const bool can_crash = cache->findings[LVWC_CONDITION_CACHE_LOST].text &&
+			       cache->facts.mode == LVWC_MODE_PMEM;
+	struct lvwc_array_words words;
+
+	lvwc_word_lost_side(cache, &words);
+	for (size_t i = 0; array->survives && !cache->flush_stuck && i < LVWC_COUNT(failures);
+	     i++) {
+		const char *text = cache->findings[failures[i]].text;
+
+		if (!text)
+			continue;
+		find(cache, failures[i], text,
+		     lvwc_pool_printf(
+			     pool, "the array %s has all the data%s %s", array->path,
+			     can_crash ? ", but its next I/O here can crash the kernel. At once,"
+				       : ";",
+			     words.remedy));
+		return;
+	}
+	find(cache, LVWC_CONDITION_SIDE_LOST, dm_pool_strdup(pool, words.text),
+	     dm_pool_strdup(pool, words.remedy));
+}
+
+static void judge_array_above(struct lvwc_cache_status *cache, struct dm_pool *pool)
+{
+	const struct lvwc_array_above *array = &cache->hardware.array;
+	struct lvwc_array_words words;
+
+	if (lvwc_array_lacks_side(array)) {
+		judge_lost_side(cache, pool);
+	} else if (array->rebuilding[0]) {
+		find(cache, LVWC_CONDITION_SIDE_REBUILDING,
+		     lvwc_pool_printf(pool, "the array %s above is rebuilding %s, and is %u%% done",
+				      array->path, array->rebuilding, array->rebuilt_percent),
+		     lvwc_pool_printf(pool, "\"mdadm --wait %s\" ends when it is redundant again",
+				      array->path));
+	} else if (array->uncached.path[0]) {
+		lvwc_word_uncached_side(cache, &words);
+		find(cache, LVWC_CONDITION_SIDE_UNCACHED, dm_pool_strdup(pool, words.text),
+		     dm_pool_strdup(pool, words.remedy));
+	}
+	if (array->shared[0])
+		find(cache, LVWC_CONDITION_SIDES_NOT_APART,
+		     lvwc_pool_printf(
+			     pool,
+			     "another side of the array %s above depends on %s too, so one "
+			     "lost device can stop both",
+			     array->path, array->shared),
+		     "give each side its own disk, cache device and volume group: lvwc-replace(8) "
+		     "moves a cache, and vgsplit(8) a volume with its PVs");
+}
+
 bool lvwc_cache_status_judge(struct lvwc_cache_status *cache, struct dm_pool *pool)
 {
 	const char *volume = cache->volume;
@@ -354,6 +419,7 @@ bool lvwc_cache_status_judge(struct lvwc_cache_status *cache, struct dm_pool *po
 	judge_hardware(cache, pool);
 	judge_mirror(cache, pool);
 	judge_stack(cache, pool);
+	judge_array_above(cache, pool);
 	judge_hibernation_and_encryption(cache, pool);
 	lvwc_foreach_fault(fault, ~0U)
 		judge_fault(cache, fault, pool);

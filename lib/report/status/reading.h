@@ -7,6 +7,7 @@
 #include "probe/kernel/exposure.h"
 #include "report/activity.h"
 #include "report/cache_fields.h"
+#include "report/status/array_reading.h"
 #include "system/device/outage.h"
 #include "system/device/partition.h"
 
@@ -23,6 +24,8 @@ enum lvwc_condition {
 	LVWC_CONDITION_BAD_BLOCKS,
 	LVWC_CONDITION_KERNEL_MISREADS,
 	LVWC_CONDITION_KERNEL_LOSES_WRITES,
+	LVWC_CONDITION_SIDE_LOST,
+	LVWC_CONDITION_SIDE_REBUILDING,
 	LVWC_CONDITION_MIRROR_DEGRADED,
 	LVWC_CONDITION_ARRAY_DEGRADED,
 	LVWC_CONDITION_LEG_LOST,
@@ -38,6 +41,8 @@ enum lvwc_condition {
 	LVWC_CONDITION_SSD_MODE,
 	LVWC_CONDITION_ORIGIN_ON_CACHE_DEVICE,
 	LVWC_CONDITION_CACHE_ON_ORIGIN_DISK,
+	LVWC_CONDITION_SIDES_NOT_APART,
+	LVWC_CONDITION_SIDE_UNCACHED,
 	/* These last until a reboot, so they must hide no other. */
 	LVWC_CONDITION_CACHING_OFF,
 	LVWC_CONDITION_KERNEL_FAULT_ACCEPTED,
@@ -45,7 +50,7 @@ enum lvwc_condition {
 	LVWC_CONDITION_COUNT,
 };
 
-/* What lies under a cache. A text is NULL when there is nothing to say. */
+/* What lies under a cache, and on it. A text is NULL when there is nothing to say. */
 struct lvwc_cache_hardware {
 	struct lvwc_outage outages[2]; /* by enum lvwc_side */
 	const char *failed_dimm;
@@ -56,6 +61,7 @@ struct lvwc_cache_hardware {
 	bool origin_has_own_disk;
 	bool holds_plaintext; /* The origin is encrypted, and the cache is not. */
 	struct lvwc_hibernation hibernation;
+	struct lvwc_array_above array;
 	uint64_t bad_sectors;
 
 	/* These are of a mirrored cachevol. */

@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-#include "report/status/status.h"
-
+/* Takes a reading of the running caches and their hardware. */
 #include <string.h>
 #include <time.h>
 
@@ -11,6 +10,8 @@
 #include "format/segment/layers.h"
 #include "format/segment/other_caches.h"
 #include "probe/kernel/trials.h"
+#include "report/status/absent_side.h"
+#include "report/status/array_above.h"
 #include "report/status/findings.h"
 #include "report/status/hardware.h"
 #include "report/status/wanted.h"
@@ -23,23 +24,6 @@ struct search {
 	struct lvwc_targets named;
 	struct lvwc_targets expected;
 };
-
-bool lvwc_volume_of_mapping(const char *dm_name, struct lvwc_volume_name *out)
-{
-	char copy[LVWC_NAME_SIZE];
-	char *vg = copy;
-	char *lv;
-	char *layer;
-
-	if (!lvwc_format(copy, sizeof(copy), "%s", dm_name) ||
-	    !dm_split_lvm_name(NULL, NULL, &vg, &lv, &layer) ||
-	    (*layer && strcmp(layer, "real") != 0))
-		return false;
-	lvwc_format(out->vg, sizeof(out->vg), "%s", vg);
-	lvwc_format(out->lv, sizeof(out->lv), "%s", lv);
-	lvwc_name_pool_for_its_data(out);
-	return out->vg[0] && out->lv[0];
-}
 
 static bool is_wanted(const struct search *search, const struct lvwc_cache_status *cache)
 {
@@ -237,6 +221,10 @@ static int read_into(struct search *search, const struct lvwc_status_options *op
 	LVWC_TRY(find_absent(search));
 	LVWC_TRY(compare_with_earlier(search, options->previous));
 	LVWC_TRY(lvwc_status_read_hardware(ctx, status));
+	for (size_t i = 0; i < lvwc_status_all_count(status); i++)
+		lvwc_read_array_above(ctx, status->caches[i]);
+	if (options->find_sides)
+		lvwc_find_absent_sides(ctx, status);
 	for (size_t i = 0; i < lvwc_status_all_count(status); i++)
 		if (!lvwc_cache_status_judge(status->caches[i], status->pool))
 			return lvwc_fail_memory(ctx);

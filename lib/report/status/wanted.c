@@ -8,10 +8,28 @@
 
 #define POOL_DATA_SUFFIX "_tdata"
 
-void lvwc_name_pool_for_its_data(struct lvwc_volume_name *name)
+/* Takes "pool_tdata" for "pool". */
+static void name_pool_for_its_data(struct lvwc_volume_name *name)
 {
 	if (lvwc_ends_with(name->lv, POOL_DATA_SUFFIX))
 		name->lv[strlen(name->lv) - strlen(POOL_DATA_SUFFIX)] = '\0';
+}
+
+bool lvwc_volume_of_mapping(const char *dm_name, struct lvwc_volume_name *out)
+{
+	char copy[LVWC_NAME_SIZE];
+	char *vg = copy;
+	char *lv;
+	char *layer;
+
+	if (!lvwc_format(copy, sizeof(copy), "%s", dm_name) ||
+	    !dm_split_lvm_name(NULL, NULL, &vg, &lv, &layer) ||
+	    (*layer && strcmp(layer, "real") != 0))
+		return false;
+	lvwc_format(out->vg, sizeof(out->vg), "%s", vg);
+	lvwc_format(out->lv, sizeof(out->lv), "%s", lv);
+	name_pool_for_its_data(out);
+	return out->vg[0] && out->lv[0];
 }
 
 int lvwc_wanted_parse(struct lvwc_ctx *ctx, struct dm_pool *pool, const char *const *texts,
@@ -19,7 +37,7 @@ int lvwc_wanted_parse(struct lvwc_ctx *ctx, struct dm_pool *pool, const char *co
 {
 	LVWC_TRY(lvwc_targets_parse(ctx, pool, texts, true, out));
 	for (struct lvwc_target *target = out->items; target < out->items + out->count; target++) {
-		lvwc_name_pool_for_its_data(&target->name);
+		name_pool_for_its_data(&target->name);
 		if (target->tag)
 			LVWC_TRY(lvwc_tag_members(ctx, pool, target->tag, &target->members));
 	}

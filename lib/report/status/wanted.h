@@ -5,8 +5,8 @@
 #include "report/status/reading.h"
 #include "report/targets.h"
 
-/* Takes "pool_tdata" for "pool". */
-void lvwc_name_pool_for_its_data(struct lvwc_volume_name *name);
+/* Names the volume that a mapping belongs to, without a -real layer or a pool's _tdata. */
+bool lvwc_volume_of_mapping(const char *dm_name, struct lvwc_volume_name *out);
 
 int lvwc_wanted_parse(struct lvwc_ctx *ctx, struct dm_pool *pool, const char *const *texts,
 		      struct lvwc_targets *out);

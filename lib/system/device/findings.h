@@ -25,6 +25,15 @@ struct lvwc_media {
 	bool asynchronous;   /* DAX that needs a flush by the host, as virtio-pmem has */
 };
 
+struct lvwc_md_superblock {
+	bool is_side;   /* of a redundant array; nothing else is set otherwise */
+	bool is_marked; /* as stale */
+	uint8_t uuid[16];
+	char name[40];
+	uint64_t events;
+	const char *update; /* what mdadm must update, to take that mark off */
+};
+
 struct lvwc_memory {
 	uint64_t total_bytes;
 	uint64_t available_bytes;

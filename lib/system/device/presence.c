@@ -8,6 +8,7 @@
 #include <sys/ioctl.h>
 #include <sys/sysmacros.h>
 
+#include "system/device/array.h"
 #include "system/device/dm_task.h"
 #include "system/device/raid_levels.h"
 #include "system/device/stack.h"
@@ -78,28 +79,6 @@ static bool is_living(const struct layer *layer, dev_t member)
 		if (layer->living[i] == member)
 			return true;
 	return false;
-}
-
-static bool array_survives(const struct layer *layer)
-{
-	uint64_t layout = lvwc_sysfs_number(layer->device, "md/layout");
-	struct lvwc_raid_set set = { .count = lvwc_sysfs_number(layer->device, "md/raid_disks"),
-				     .near_copies = layout & 0xff,
-				     .far_copies = (layout >> 8) & 0xff };
-
-	for (size_t i = 0; i < layer->living_count; i++) {
-		const struct lvwc_path path = lvwc_sysfs_target(layer->living[i]);
-		const struct lvwc_path folder = lvwc_path("md/dev-%s", basename(path.text));
-		const struct lvwc_attribute state =
-			lvwc_sysfs_string(layer->device, lvwc_path("%s/state", folder.text).text);
-		uint64_t slot;
-
-		if (lvwc_sysfs_u64(layer->device, lvwc_path("%s/slot", folder.text).text, &slot) ==
-			    0 &&
-		    slot < LVWC_MOST_LEGS)
-			set.is_whole[slot] |= strstr(state.text, "in_sync") != NULL;
-	}
-	return lvwc_raid_survives(lvwc_sysfs_string(layer->device, "md/level").text, &set);
 }
 
 /* The table ends with two devices for each leg. The status has a letter for each, "A" in sync. */
@@ -190,7 +169,7 @@ static bool is_dead(dev_t device, struct lvwc_outage *outage, unsigned depth)
 			   mapping_survives(&layer, name.text);
 	else
 		survives = (!layer.dead_count && !lvwc_sysfs_number(device, "md/degraded")) ||
-			   array_survives(&layer);
+			   lvwc_array_survives(device, layer.living, layer.living_count);
 	return !survives && (layer.dead_count || note(outage, device, "dead"));
 }
 

@@ -6,7 +6,7 @@
 #include "core/json.h"
 #include "core/text.h"
 #include "report/status/findings.h"
-#include "report/status/status.h"
+#include "report/status/wanted.h"
 
 static struct lvwc_cache_status *cache_with(const char *lv, const char *status_line)
 {
