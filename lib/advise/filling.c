@@ -5,14 +5,16 @@
 
 #define FEWEST_ORIGIN_WRITES 10
 /* Smaller differences than these are noise. */
-#define LEAST_FALL_IN_MISSES 0.05
+#define FEWEST_MISSES 0.01
 #define LEAST_EXCESS 1.2
+#define VARIANCE_OF_GUESS 0.00014
 
 /* What happened between two marks, in blocks. */
 struct stretch {
 	double written;
 	double added; /* not over cached ones */
 	double ms;
+	double variance; /* of the share that was added */
 };
 
 bool lvwc_load_shows_origin(const struct lvwc_load *load)
@@ -34,13 +36,23 @@ static double blocks_of(const struct lvwc_advice *advice, double sectors)
 static struct stretch between(const struct lvwc_advice *advice, const struct lvwc_mark *from,
 			      const struct lvwc_mark *to)
 {
-	const uint64_t written = to->total.volume.write_sectors - from->total.volume.write_sectors;
-	const uint64_t left = to->total.origin.write_sectors - from->total.origin.write_sectors;
+	struct lvwc_activity all = { 0 };
+	struct stretch stretch = { .ms = (double)(to->total.ms - from->total.ms),
+				   .variance = VARIANCE_OF_GUESS };
+	double hits;
 
-	return (struct stretch){ blocks_of(advice, (double)written),
-				 (double)to->used_blocks - (double)from->used_blocks +
-					 blocks_of(advice, (double)left),
-				 (double)(to->total.ms - from->total.ms) };
+	lvwc_activity_add_since(&all, &from->total, &to->total);
+	stretch.written = blocks_of(advice, (double)all.volume.write_sectors);
+	if (lvwc_activity_rate(&all, LVWC_RATE_WRITE_HIT_RATIO, &hits) && stretch.written > 0) {
+		stretch.added = stretch.written * (1 - hits);
+		stretch.variance = (hits + 1 / stretch.written) / stretch.written;
+		return stretch;
+	}
+	/* Older kernels count no hits. */
+	stretch.added = LVWC_MIN((double)to->used_blocks - (double)from->used_blocks +
+					 blocks_of(advice, (double)all.origin.write_sectors),
+				 stretch.written);
+	return stretch;
 }
 
 /*
@@ -55,8 +67,8 @@ static bool will_settle(const struct lvwc_advice *advice, struct stretch early, 
 	const double misses = late.added / late.written;
 	const double fall = early.written > 0 ? early.added / early.written - misses : 0;
 
-	return misses < LEAST_FALL_IN_MISSES / 5 ||
-	       (fall > LEAST_FALL_IN_MISSES &&
+	return misses < FEWEST_MISSES ||
+	       (fall > 0 && fall * fall > 9 * (early.variance + late.variance) &&
 		late_used + misses * (late_used - early_used) / fall <
 			(double)advice->subject.cache.status.total_blocks);
 }

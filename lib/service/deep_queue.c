@@ -47,7 +47,7 @@ static const struct {
 	[REQUESTS] = { "queue/nr_requests", DEEPEST },
 	[WRITES] = { "queue/iosched/async_depth", FEWEST_WRITES },
 	[NEWER_WRITES] = { "queue/async_depth", FEWEST_WRITES },
-	[BATCH] = { "queue/iosched/fifo_batch", 128 },
+	[BATCH] = { "queue/iosched/fifo_batch", 256 },
 };
 
 static void add_disk(struct lvwc_queues *queues, dev_t disk)
@@ -211,12 +211,22 @@ static bool is_ours(const struct lvwc_queue *queue, size_t setting)
 	       (value == settings[setting].deep || value == queue->usual[setting]);
 }
 
+/* Newer kernels may hold all I/O until the queue is empty, so small changes are not made. */
+static bool is_far_from(const struct lvwc_queue *queue, size_t setting, uint64_t wanted)
+{
+	const uint64_t value = lvwc_sysfs_number(queue->disk, settings[setting].name);
+
+	return setting == WRITES ? wanted != value
+				 : wanted > value + value / 4 || wanted < value / 2;
+}
+
 void lvwc_queues_limit(const struct lvwc_queues *queues, uint64_t writes)
 {
 	writes = LVWC_MIN(LVWC_MAX(writes, FEWEST_WRITES), MOST_WRITES);
 	for (size_t i = 0; i < queues->count; i++)
 		for (size_t setting = WRITES; setting <= NEWER_WRITES; setting++)
-			if (is_ours(&queues->disks[i], setting))
+			if (is_ours(&queues->disks[i], setting) &&
+			    is_far_from(&queues->disks[i], setting, writes))
 				set(&queues->disks[i], setting, writes);
 }
 
@@ -228,17 +238,22 @@ static void put_back(struct lvwc_ctx *ctx, const struct lvwc_queue *queue, size_
 			  queue->usual[setting], strerror(errno));
 }
 
-void lvwc_queues_put_back(struct lvwc_ctx *ctx, const struct lvwc_queues *queues, int *record)
+void lvwc_queues_run_down(struct lvwc_ctx *ctx, const struct lvwc_queues *queues)
 {
 	const uint64_t start = lvwc_now_ms();
 
 	lvwc_queues_limit(queues, FEWEST_WRITES);
 	for (size_t i = 0; i < queues->count; i++)
 		put_back(ctx, &queues->disks[i], BATCH);
-	/* The other settings hold all I/O until the queue is empty, so it is left to run down. */
 	while (counters_of(queues->origin).in_flight > LVWC_ORDINARY_BLOCKS / 2 * queues->count &&
 	       lvwc_now_ms() - start < LONGEST_DRAIN_MS)
 		lvwc_sleep_ms(POLL_MS);
+}
+
+void lvwc_queues_put_back(struct lvwc_ctx *ctx, const struct lvwc_queues *queues, int *record)
+{
+	/* The other settings hold all I/O until the queue is empty. */
+	lvwc_queues_run_down(ctx, queues);
 	for (size_t i = 0; i < queues->count; i++)
 		for (size_t setting = 0; setting < BATCH; setting++)
 			put_back(ctx, &queues->disks[i], setting);

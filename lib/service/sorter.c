@@ -17,7 +17,7 @@
 #define PROCESS_NAME "queue-sorter"
 #define TICK_MS 200
 #define READING_MS 1000
-/* A suspend waits for all that is queued, so the queue holds what the disk does in this time. */
+/* A command waits for all that is queued, so the queue holds what the disk does in this time. */
 #define QUEUED_MS 5000
 #define WAITING_ENDS_MS 5000
 #define CALM_MS 600000
@@ -34,7 +34,8 @@ struct sorter {
 	struct lvwc_instance now;
 	struct lvwc_activity totals;
 	struct lvwc_queues queues;
-	int record; /* -1 unless the queues are deep */
+	int record;  /* -1 unless the queues are deep */
+	int vg_lock; /* likewise */
 	bool may_have_reloaded;
 
 	uint64_t reads;
@@ -153,26 +154,40 @@ static int drop_fua(struct sorter *sorter)
 	return rc;
 }
 
-/* A command that is at work in the volume group may be about to suspend the volume. */
-static int check_no_command(const struct sorter *sorter)
+/*
+ * No command may meet a deep queue. While lvextend waits for one to suspend the origin, the kernel
+ * queues tens of thousands of blocks, and the suspend of the volume then waits for all of those.
+ */
+static int lock_vg(const struct sorter *sorter)
 {
-	LVWC_AUTO(lvwc_fd_release)
-	int lock = lvwc_lock_vg_for_handing_on(sorter->ctx, sorter->cache->name.vg);
+	return lvwc_lock_vg_for_handing_on(sorter->ctx, sorter->cache->name.vg);
+}
 
-	return LVWC_MIN(lock, 0);
+static bool is_command_waiting(const struct sorter *sorter)
+{
+	LVWC_AUTO(lvwc_fd_release) int lock = lock_vg(sorter);
+
+	return lock < 0;
 }
 
 static int deepen(struct sorter *sorter)
 {
-	LVWC_TRY(check_no_command(sorter));
+	LVWC_AUTO(lvwc_fd_release) int lock = lock_vg(sorter);
+
+	if (lock < 0)
+		return lock;
 	lvwc_queues_find(sorter->queues.origin, &sorter->queues);
 	LVWC_TRY(lvwc_check_sortable(sorter->ctx, &sorter->now, &sorter->queues));
 	LVWC_TRY(lvwc_queues_check_untuned(sorter->ctx, &sorter->queues));
-	if (forces_writes(sorter))
+	if (forces_writes(sorter)) {
+		lvwc_fd_release(&lock);
 		return drop_fua(sorter);
+	}
 	sorter->record = lvwc_queues_deepen(sorter->ctx, &sorter->queues);
 	if (sorter->record < 0)
 		return sorter->record;
+	sorter->vg_lock = lock;
+	lock = -1;
 	sorter->deepened_ms = lvwc_now_ms();
 	sorter->said[0] = '\0';
 	lvwc_verbose(sorter->ctx, "%s: writers wait, so its disk sorts in a deep queue",
@@ -182,6 +197,8 @@ static int deepen(struct sorter *sorter)
 
 static void put_back(struct sorter *sorter, const char *why)
 {
+	lvwc_queues_run_down(sorter->ctx, &sorter->queues);
+	lvwc_fd_release(&sorter->vg_lock);
 	lvwc_queues_put_back(sorter->ctx, &sorter->queues, &sorter->record);
 	lvwc_verbose(sorter->ctx, "%s: the queue is as it was, because %s", sorter->cache->volume,
 		     why);
@@ -194,6 +211,8 @@ static void keep_deep(struct sorter *sorter)
 					   ? LVWC_MIN(2 * sorter->quiet_ms, WORTHWHILE_MS)
 					   : LEAST_QUIET_MS;
 		put_back(sorter, "something reads from the disk");
+	} else if (is_command_waiting(sorter)) {
+		put_back(sorter, "a command waits for the volume group");
 	} else if (since(sorter->waited_ms) > WAITING_ENDS_MS) {
 		put_back(sorter, "no writer waits");
 	} else if (forces_writes(sorter)) {
@@ -249,6 +268,7 @@ pid_t lvwc_sorter_start(struct lvwc_ctx *ctx, const struct lvwc_cache_status *ca
 				 cache,
 				 .totals = cache->totals,
 				 .record = -1,
+				 .vg_lock = -1,
 				 .may_have_reloaded =
 					 cache->facts.settings.given[LVWC_SETTING_NOFUA],
 				 .quiet_ms = LEAST_QUIET_MS,

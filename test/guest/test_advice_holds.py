@@ -164,16 +164,18 @@ def test_a_snapshot_is_named_where_it_sets_the_pace(cached):
 
 
 def test_flushes_hold_writeback_in_ssd_mode(guest):
-    make_vg(guest, SLOW, PLAIN[0], cached="high_watermark=2 low_watermark=1")
-    load = Load(guest, "--rw=randwrite --fsync=1 --rate_iops=80")
+    make_vg(guest, SLOW, PLAIN[0], cached="high_watermark=1 low_watermark=0")
+    load = Load(guest, "--rw=randwrite --fsync=1 --rate_iops=20")
+    guest.throttle(SLOW, 50)
     advice = load.advice("filling", True)
-    assert dm.cache_status(guest, "vg/data").used > 300
+    wait_until(lambda: dm.cache_status(guest, "vg/data").used > 200, "the cache to fill", every=1)
     guest.run(advice["command"])
-    wait_until(lambda: dm.cache_status(guest, "vg/data").used < 200, "writeback to keep up")
+    wait_until(lambda: dm.cache_status(guest, "vg/data").used < 120, "writeback to keep up")
 
 
 def test_flushes_wait_for_the_origin_in_ssd_mode(guest):
-    guest.run(f"dmsetup create slow --table '0 2000000 delay {PLAIN[1]} 0 0 {PLAIN[1]} 0 25'")
+    place = f"{PLAIN[1]} 2048"
+    guest.run(f"dmsetup create slow --table '0 2000000 delay {place} 0 {place} 25'")
     guest.run(f"vgcreate -q vg /dev/mapper/slow {PLAIN[0]}")
     guest.stock("lvcreate", "-Zn", "-n", "data", "-L512M", "vg", "/dev/mapper/slow")
     guest.lvwc(*ATTACH[:4], "--cachedevice", PLAIN[0], "--cachesize", "32M", "vg/data")

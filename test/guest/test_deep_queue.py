@@ -11,6 +11,7 @@ from harness.drain import hurry
 QUEUE = "/sys/block/vda/queue"
 SHOW = f"cd {QUEUE}; grep . nr_requests wbt_lat_usec iosched/*"
 READER = f"while :; do dd if={SLOW} of=/dev/null bs=4k count=1 iflag=direct; sleep 0.3; done"
+LOCK = "/run/lock/lvm/V_vg"
 DEEP = "sorts in a deep queue"
 
 
@@ -53,7 +54,7 @@ def test_the_queue_is_deep_only_while_writers_wait_and_nothing_reads(guest):
     before = state(guest)
     service = serve(guest)
     wait_until(lambda: dm.cache_status(guest, "vg/data").writeback > 600, "a deep queue")
-    guest.run(["flock", "-n", "/run/lock/lvm/V_vg", "true"])
+    guest.run(["flock", "-n", "-s", LOCK, "true"])
 
     reader = guest.start(READER)
     service.wait_for_output("because something reads")
@@ -121,13 +122,17 @@ def test_a_power_cut_with_a_deep_queue(guest):
 
 
 @pytest.mark.full
-def test_a_stock_command_gets_through_a_deep_queue(guest):
+def test_a_command_gets_the_lock_once_the_queue_has_run_down(guest):
     writer = full_cache(guest)
     before = queue(guest)
     service = serve(guest)
     wait_until(lambda: dm.cache_status(guest, "vg/data").writeback > 600, "a deep queue")
+    # This takes the lock as lvm does, but reads no disk first.
+    locked = guest.run(f"flock {LOCK}:aux flock {LOCK} dmsetup status --noflush vg-data")
+    assert int(locked.stdout.split()[6]) < 400
+    service.wait_for_output("a command waits")
+    hurry(guest)
     guest.stock("lvextend", "-L+4M", "vg/data", SLOW)
-    service.wait_for_output("the queue is as it was")
     stop(guest, service, writer)
     assert queue(guest) == before
 

@@ -32,11 +32,13 @@ def _turn(rig: Rig, tool: str, schedule: Schedule) -> dict[str, float]:
         service = rig.start(volumes.SERVICE)
         time.sleep(25)
     figures = {WRITES: _pace(rig, schedule.seconds(15))}
+    figures["Longest write, s"] = fio.stop(load)[0].longest_ms / 1000
+    load = fio.start(rig, DATA, fio.scattered())
     figures["Stock lvextend, s"] = rig.seconds(["lvm", "lvextend", "-L+4M", VOLUME, rig.disk])
     reader = rig.start(fio.command(DATA, fio.scattered(READER, ""), seconds=schedule.seconds(20)))
     figures[BESIDE_READER] = _pace(rig, schedule.seconds(20))
     figures["One read, ms"] = fio.parse(reader.wait().stdout)[0].mean_ms
-    figures["Longest write, s"] = fio.stop(load)[0].longest_ms / 1000
+    fio.stop(load)
     if tool == "lvwc":
         service.signal()
         print(service.wait().stderr, flush=True)
