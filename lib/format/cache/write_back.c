@@ -6,9 +6,12 @@
 #include "core/clock.h"
 #include "core/log.h"
 #include "format/cache/entry_table.h"
+#include "format/contents/queued_io.h"
 #include "system/device/direct_io.h"
 
 #define REQUEST_BYTES LVWC_MIB
+/* A queue takes longer to set up and take down than it saves on fewer blocks. */
+#define LEAST_QUEUED_BLOCKS 256
 
 struct copy {
 	struct lvwc_ctx *ctx;
@@ -17,7 +20,11 @@ struct copy {
 	struct lvwc_volume *origin;
 	uint64_t deadline_ms;
 	struct lvwc_write_back_result *result;
+	aio_context_t queue; /* or 0 */
 	char *buffer;
+	size_t buffered; /* bytes, which these pieces are yet to write */
+	struct lvwc_piece pieces[LVWC_DEEPEST_QUEUE];
+	size_t piece_count;
 
 	struct lvwc_work work;
 
@@ -66,7 +73,7 @@ static int check_may_go_on(struct copy *copy)
 	return lvwc_check_interrupt(copy->ctx);
 }
 
-/* Fills the buffer with the entries' blocks, reading neighbouring slots at once. */
+/* Puts after what is buffered the entries' blocks, reading neighbouring slots at once. */
 static int gather(struct copy *copy, const struct lvwc_entry *entries, size_t count)
 {
 	uint64_t block_size = copy->superblock->block_size;
@@ -76,11 +83,41 @@ static int gather(struct copy *copy, const struct lvwc_entry *entries, size_t co
 		for (end = i + 1; end < count; end++)
 			if (entries[end].slot != entries[i].slot + (end - i))
 				break;
-		LVWC_TRY(lvwc_volume_read(copy->image->cache,
-					  copy->superblock->data_offset +
-						  entries[i].slot * block_size,
-					  copy->buffer + i * block_size, (end - i) * block_size));
+		LVWC_TRY(lvwc_volume_read(
+			copy->image->cache,
+			copy->superblock->data_offset + entries[i].slot * block_size,
+			copy->buffer + copy->buffered + i * block_size, (end - i) * block_size));
 	}
+	return 0;
+}
+
+static void advance(struct copy *copy, uint64_t bytes)
+{
+	copy->work.progress.left_bytes -= bytes;
+	lvwc_report_work(copy->ctx, &copy->work, false);
+}
+
+/* Unless the queue writes every byte, the pieces are written again singly, which names a fault. */
+static int write_buffered(struct copy *copy)
+{
+	const bool is_written = copy->queue && copy->piece_count > 1 &&
+				lvwc_queue_run(&copy->queue, copy->origin, true, copy->pieces,
+					       copy->piece_count) == (int64_t)copy->buffered;
+
+	for (const struct lvwc_piece *at = copy->pieces; at < copy->pieces + copy->piece_count;
+	     at++) {
+		int rc = is_written
+				 ? 0
+				 : lvwc_volume_write(copy->origin, at->offset, at->data, at->size);
+
+		if (rc < 0)
+			return lvwc_fail(copy->ctx, rc,
+					 "the origin of %s failed at offset %" PRIu64 ": %s",
+					 copy->image->name, at->offset, lvwc_ctx_error(copy->ctx));
+		copy->result->written_blocks += at->size / copy->superblock->block_size;
+		advance(copy, at->size);
+	}
+	copy->piece_count = copy->buffered = 0;
 	return 0;
 }
 
@@ -90,6 +127,9 @@ static int copy_request(struct copy *copy, const struct lvwc_entry *entries, siz
 	uint64_t block_size = copy->superblock->block_size;
 	int rc;
 
+	if (!copy->queue || copy->piece_count == LVWC_DEEPEST_QUEUE ||
+	    copy->buffered + count * block_size > REQUEST_BYTES)
+		LVWC_TRY(write_buffered(copy));
 	LVWC_TRY(check_may_go_on(copy));
 	rc = gather(copy, entries, count);
 	if (rc == -ENOMEM)
@@ -105,18 +145,13 @@ static int copy_request(struct copy *copy, const struct lvwc_entry *entries, siz
 		if (copy->result->lost)
 			LVWC_TRY(lvwc_ranges_add(copy->ctx, copy->result->lost,
 						 entries->block * block_size, block_size));
-	} else {
-		rc = lvwc_volume_write(copy->origin, entries->block * block_size, copy->buffer,
-				       count * block_size);
-		if (rc < 0)
-			return lvwc_fail(copy->ctx, rc,
-					 "the origin of %s failed at offset %" PRIu64 ": %s",
-					 copy->image->name, entries->block * block_size,
-					 lvwc_ctx_error(copy->ctx));
-		copy->result->written_blocks += count;
+		advance(copy, block_size);
+		return 0;
 	}
-	copy->work.progress.left_bytes -= count * block_size;
-	lvwc_report_work(copy->ctx, &copy->work, false);
+	copy->pieces[copy->piece_count++] =
+		(struct lvwc_piece){ entries->block * block_size, count * block_size,
+				     copy->buffer + copy->buffered };
+	copy->buffered += count * block_size;
 	return 0;
 }
 
@@ -131,6 +166,7 @@ static int copy_all(struct copy *copy, const struct lvwc_entry_list *dirty)
 	if (!buffer)
 		return lvwc_fail_memory(copy->ctx);
 	copy->buffer = buffer;
+	copy->queue = dirty->count >= LEAST_QUEUED_BLOCKS ? lvwc_queue_open() : 0;
 	copy->work.progress = (struct lvwc_progress){
 		.volume = copy->image->name,
 		.activity = "writing back",
@@ -146,6 +182,9 @@ static int copy_all(struct copy *copy, const struct lvwc_entry_list *dirty)
 				break;
 		rc = copy_request(copy, entries + i, end - i);
 	}
+	if (rc == 0)
+		rc = write_buffered(copy);
+	lvwc_queue_release(&copy->queue);
 	if (rc == 0)
 		rc = lvwc_volume_sync(copy->origin);
 	lvwc_report_work(copy->ctx, &copy->work, true);

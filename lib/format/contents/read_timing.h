@@ -2,9 +2,9 @@
 /* Times reads of a volume. They stand in for writes to the same places, and change nothing. */
 #pragma once
 
-#include "format/contents/volume_io.h"
+#include "format/contents/queued_io.h"
 
-#define LVWC_DEEPEST_READ_QUEUE 32
+#define LVWC_DEEPEST_READ_QUEUE LVWC_DEEPEST_QUEUE
 
 struct lvwc_range {
 	uint64_t offset;

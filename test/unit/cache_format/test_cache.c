@@ -8,6 +8,7 @@
 #include "format/cache/write_back.h"
 
 #include <endian.h>
+#include <fcntl.h>
 
 #define FREE UINT64_MAX
 #define COMMITTED 50 /* the superblock's sequence number */
@@ -258,13 +259,36 @@ static void requests_are_sorted_merged_and_then_synced(void **state)
 	(void)state;
 	make_rig(4096, 600, 0);
 	set_entry(0, 900, 1, 1);
-	for (uint64_t i = 0; i < 300; i++)
-		set_entry(599 - i, 10 + i, 1, 1);
-	write_back(301, 0);
-	assert_string_equal(rig.calls, "o40960+1007616 o1048576+221184 o3686400+4096 o-sync ");
+	for (uint64_t i = 0; i < 200; i++)
+		set_entry(599 - i, 110 + i, 1, 1);
+	write_back(201, 0);
+	assert_string_equal(rig.calls, "o450560+598016 o1048576+221184 o3686400+4096 o-sync ");
 	assert_true(rig.last_progress.finished);
-	assert_int_equal(rig.last_progress.total_bytes, 301 * 4096);
+	assert_int_equal(rig.last_progress.total_bytes, 201 * 4096);
 	assert_int_equal(rig.last_progress.left_bytes, 0);
+}
+
+static void a_large_backlog_is_queued_and_a_failure_is_still_named(void **state)
+{
+	(void)state;
+	make_rig(4096, 300, 0);
+	for (uint64_t slot = 0; slot < 300; slot++)
+		set_entry(slot, 2 * slot + 1, 1, 1 + (int)slot % 250);
+	rig.bad_sector_at = slot_data(40) - rig.cache.bytes;
+	write_back(299, 1);
+	assert_string_equal(rig.calls, "o-sync ");
+	for (uint64_t slot = 0; slot < 300; slot++)
+		assert_int_equal(memcmp(origin_block(2 * slot + 1), slot_data(slot), 4096) == 0,
+				 slot != 40);
+
+	/* The origin is now a file that takes no writes. */
+	close(rig.origin_fd);
+	assert_int_equal(open(lvwc_words("/proc/self/fd/%d", rig.origin.fd).text, O_RDONLY),
+			 rig.origin_fd);
+	rig.calls[0] = '\0';
+	assert_int_equal(try_write_back(0), -EBADF);
+	assert_contains(lvwc_ctx_error(rig.ctx), "offset 4096");
+	assert_null(strstr(rig.calls, "sync"));
 }
 
 static void an_unreadable_block_costs_itself_and_no_older_copy_is_used(void **state)
@@ -469,6 +493,7 @@ int main(void)
 		RIG_TEST(random_caches_give_the_newest_committed_copies),
 		RIG_TEST(far_apart_blocks_are_no_copies_of_each_other),
 		RIG_TEST(requests_are_sorted_merged_and_then_synced),
+		RIG_TEST(a_large_backlog_is_queued_and_a_failure_is_still_named),
 		RIG_TEST(an_unreadable_block_costs_itself_and_no_older_copy_is_used),
 		RIG_TEST(an_unreadable_entry_sector_costs_its_entries),
 		RIG_TEST(damaged_entries_are_named_and_never_written),
