@@ -147,12 +147,14 @@ static int delete_partition(struct lvwc_job *job, const struct lvwc_step *step)
 
 static int cut_partition(struct lvwc_job *job, const struct lvwc_step *step)
 {
+	const struct lvwc_found_partition *old = step->partition->replaces;
 	struct lvwc_partition partition = step->partition->entry;
 	int rc;
 
 	job->pvs_have_changed = true;
 	memcpy(partition.owner, job->snapshot.lv->id, sizeof(partition.owner));
-	rc = lvwc_partition_cut(job->ctx, &partition, job->request.options.discard_cached_writes);
+	rc = lvwc_partition_cut(job->ctx, &partition, old ? &old->entry : NULL,
+				job->request.options.discard_cached_writes);
 	return rc == -EAGAIN ? LVWC_LOOK_AGAIN : rc;
 }
 

@@ -394,11 +394,11 @@ static int erase(struct lvwc_snapshot *now, const struct lvwc_step *step)
 }
 
 static struct lvwc_found_partition **link_to_partition(struct lvwc_snapshot *now,
-						       const struct lvwc_step *step)
+						       const struct lvwc_found_partition *partition)
 {
 	struct lvwc_found_partition **at = &now->facts.partitions;
 
-	while (*at && *at != step->partition)
+	while (*at && *at != partition)
 		at = &(*at)->next;
 	return at;
 }
@@ -409,7 +409,10 @@ static int cut_partition(struct lvwc_snapshot *now, const struct lvwc_step *step
 
 	memcpy(partition->entry.owner, now->lv->id, sizeof(partition->entry.owner));
 	partition->is_ready = true;
-	*link_to_partition(now, step) = partition;
+	if (partition->replaces)
+		*link_to_partition(now, partition->replaces) = partition->replaces->next;
+	partition->replaces = NULL;
+	*link_to_partition(now, step->partition) = partition;
 	return 0;
 }
 
@@ -419,7 +422,7 @@ static int delete_partition(struct lvwc_snapshot *now, const struct lvwc_step *s
 
 	if (part)
 		part->is_deleted = true;
-	*link_to_partition(now, step) = step->partition->next;
+	*link_to_partition(now, step->partition) = step->partition->next;
 	return 0;
 }
 

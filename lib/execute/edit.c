@@ -138,6 +138,11 @@ int lvwc_edit_metadata(const struct lvwc_snapshot *snapshot, const struct lvwc_s
 	struct lvwc_lv *lv = snapshot->lv;
 
 	LVWC_TRY(column[step->action](&(struct edit){ snapshot, step }));
+	if (step->action == LVWC_DO_STORE_DETACH || step->starts_resize || step->ends_resize ||
+	    !lvwc_is_resizing(lv))
+		LVWC_TRY(remove_tags(lv, LVWC_TAG_RESIZE));
+	if (step->starts_resize)
+		LVWC_TRY(add_tag(lv, lvwc_resize_tag(&step->table.settings)));
 	lvwc_foreach_fault(fault, step->accepted_faults)
 		LVWC_TRY(add_tag(lv, lvwc_acceptance_tag(fault, lvwc_cached_origin(lv)->id)));
 	if (step->leaves_unfinished)

@@ -15,6 +15,7 @@
 #include "format/metadata/ask.h"
 #include "format/metadata/backup.h"
 #include "format/metadata/commit.h"
+#include "format/segment/transit_tags.h"
 #include "plan/ops/safeguards.h"
 #include "plan/ops/undo.h"
 #include "system/lvm/devices_option.h"
@@ -302,7 +303,13 @@ static void clean_up_after_failure(struct lvwc_job *job)
 	char cause[LVWC_MESSAGE_SIZE];
 
 	memcpy(cause, job->ctx->error, sizeof(cause));
-	if (was_draining)
+	if (!job->snapshot.cached && lvwc_is_resizing(job->snapshot.lv))
+		lvwc_append(
+			cause, sizeof(cause),
+			"\n%s has no cache for now, and nothing is lost. The same command gives "
+			"it the new one",
+			job->snapshot.volume);
+	else if (was_draining)
 		explain_stopped_drain(job, cause, sizeof(cause));
 	else if (job->journal.has_commit)
 		lvwc_append(cause, sizeof(cause),

@@ -130,7 +130,9 @@ static int examine_outside_device(struct lvwc_job *job, struct lvwc_named_device
 		int fd;
 
 		LVWC_TRY(lvwc_gpt_read(job->ctx, device->number, &gpt));
-		named->is_divided = gpt.is_whole && lvwc_gpt_is_ours(&gpt);
+		named->is_divided = gpt.is_whole && gpt.count;
+		if (named->is_divided && gpt.is_foreign)
+			lvwc_describe_pv_on(job->ctx, device->number, named->pv_words);
 		if (named->is_divided)
 			return 0;
 		fd = lvwc_open_unused(job->ctx, device->path, false);
@@ -352,6 +354,23 @@ static int gather_reload(struct lvwc_job *job)
 	return lvwc_check_interrupt(ctx) < 0 ? -EINTR : LVWC_LOOK_AGAIN;
 }
 
+/* The real run says all that this one would. */
+static int rehearse(struct lvwc_job *job)
+{
+	struct lvwc_change_options options = job->request.options;
+	struct lvwc_ctx *ctx = job->ctx;
+	const lvwc_log_fn log = ctx->log;
+	int rc;
+
+	lvwc_job_unlock(job);
+	options.test = ctx->in_trial = true;
+	lvwc_ctx_set_log(ctx, NULL, ctx->log_data);
+	rc = job->operation->rehearse(ctx, job->snapshot.volume, &options, NULL);
+	lvwc_ctx_set_log(ctx, log, ctx->log_data);
+	ctx->in_trial = false;
+	return rc < 0 ? rc : LVWC_LOOK_AGAIN;
+}
+
 int lvwc_gather(struct lvwc_job *job, const struct lvwc_wanted_fact *wanted)
 {
 	const struct lvwc_snapshot *now = &job->snapshot;
@@ -438,6 +457,8 @@ int lvwc_gather(struct lvwc_job *job, const struct lvwc_wanted_fact *wanted)
 		lvwc_job_unlock(job);
 		facts->origin_rate = lvwc_sample_origin_rate(job->ctx, now->device, wanted->bytes);
 		return LVWC_LOOK_AGAIN;
+	case LVWC_FACT_REHEARSAL:
+		return rehearse(job);
 	case LVWC_FACT_OFFER_ANSWER:
 		lvwc_job_unlock(job);
 		facts->offer_accepted =

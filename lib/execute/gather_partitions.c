@@ -6,12 +6,14 @@
 #include "core/log.h"
 #include "core/text.h"
 #include "format/gpt/gpt.h"
+#include "format/gpt/make_room.h"
 #include "format/gpt/room.h"
 #include "format/gpt/survey.h"
 #include "format/metadata/label_scan.h"
 #include "format/metadata/lock.h"
 #include "format/metadata/on_device.h"
 #include "format/segment/transit_tags.h"
+#include "plan/cachevol/partition.h"
 #include "plan/cachevol/release.h"
 #include "system/device/media.h"
 #include "system/device/stack.h"
@@ -111,6 +113,20 @@ static bool lacks_noted_partition(const struct lvwc_snapshot *now)
 	return now->lv && lvwc_lv_tag(now->lv, LVWC_TAG_RELEASE, found);
 }
 
+static void imply_partition(struct lvwc_job *job)
+{
+	const struct lvwc_found_partition *own = lvwc_partition_of_cache(&job->snapshot);
+	struct lvwc_request *request = &job->request;
+
+	if (!own || !lvwc_asks_for_size_alone(job->ctx, request))
+		return;
+	memcpy(request->implied_disk, own->disk_path, sizeof(request->implied_disk));
+	request->implied_devices[0] = request->implied_disk;
+	request->options.cachedevices = request->implied_devices;
+	request->options.partition = true;
+	job->snapshot.facts.divisions[0].disk = own->entry.disk;
+}
+
 int lvwc_gather_partitions(struct lvwc_job *job)
 {
 	LVWC_AUTO(lvwc_hash_release) struct dm_hash_table *seen = dm_hash_create(16);
@@ -137,9 +153,10 @@ int lvwc_gather_partitions(struct lvwc_job *job)
 				read_disk(job, seen,
 					  lvwc_stack_disk_of(job->journal.steps[i].device.number)));
 	/* Only a kill leaves no other trace of where it is. */
-	if (lacks_noted_partition(now))
+	if (lvwc_is_resizing(now->lv) ? !lvwc_partition_of_cache(now) : lacks_noted_partition(now))
 		lvwc_foreach_device(at, LVWC_EVERY_DEVICE, 0)
 			LVWC_TRY(read_disk(job, seen, at.device));
+	imply_partition(job);
 	return 0;
 }
 
@@ -176,37 +193,46 @@ static bool is_in_a_partition(const struct lvwc_gpt *gpt, uint64_t byte)
 /* Room that is still a partition's is one that the dry run has given back, and so erased. */
 static void foresee_room(const struct lvwc_gpt *real, struct lvwc_room *room)
 {
-	if (is_in_a_partition(real, room->entry.start_bytes))
+	if (is_in_a_partition(real, room->contents_start_bytes))
 		room->contents = (struct lvwc_contents){ .blank = true };
 	if (is_in_a_partition(real, room->cache.start_sector * LVWC_SECTOR))
 		room->cache.dirty_blocks = 0;
 }
 
 /* The planner is about to refuse, so the locks can make way for those of other volume groups. */
-static int list_unused(struct lvwc_job *job, struct lvwc_room *room)
+static int list_remedies(struct lvwc_job *job, const struct lvwc_gpt *gpt,
+			 const struct lvwc_partition *own, struct lvwc_room *room)
 {
 	struct lvwc_surveyed *partitions;
 
 	lvwc_job_unlock(job);
-	LVWC_TRY(lvwc_survey_partitions(job->ctx, job->snapshot.pool, room->entry.disk,
-					&partitions));
-	for (const struct lvwc_surveyed *at = partitions; at; at = at->next) {
-		size_t length = strlen(room->unused);
-
-		if (at->standing != LVWC_STANDING_IN_USE &&
-		    !lvwc_format(room->unused + length, sizeof(room->unused) - length,
-				 "\n%s, of %s, %s. To give it back:\n  %s", at->partition.path,
-				 lvwc_format_size(at->partition.entry.size_bytes).text, at->why,
-				 lvwc_release_command(at).text))
-			room->unused[length] = '\0';
-	}
+	LVWC_TRY(lvwc_survey_partitions(job->ctx, job->snapshot.pool, gpt->disk, &partitions));
+	lvwc_list_unused_partitions(partitions, room);
+	/* Room for one move of a series would not do for the rest. */
+	if (!job->operation->foreseen)
+		lvwc_list_caches_to_shrink(gpt, partitions, own, room);
 	return 0;
+}
+
+/* A partition that has a cachevol makes way only if there is no other room. */
+static struct lvwc_found_partition *choose_replaced(const struct lvwc_job *job,
+						    const struct lvwc_gpt *gpt,
+						    const struct lvwc_wanted_fact *wanted)
+{
+	struct lvwc_room beside;
+
+	if (!wanted->reusable || !lvwc_partition_pv(&job->snapshot, wanted->reusable))
+		return wanted->reusable;
+	lvwc_gpt_place(gpt, wanted->bytes, &beside);
+	return beside.entry.number ? NULL : wanted->reusable;
 }
 
 int lvwc_gather_room(struct lvwc_job *job, const struct lvwc_wanted_fact *wanted)
 {
 	LVWC_AUTO(lvwc_lock_release) struct lvwc_lock *lock = NULL;
 	struct lvwc_division *division = &job->snapshot.facts.divisions[wanted->division];
+	struct lvwc_found_partition *replaced;
+	const struct lvwc_partition *old;
 	struct lvwc_gpt real;
 	struct lvwc_gpt gpt;
 
@@ -221,11 +247,14 @@ int lvwc_gather_room(struct lvwc_job *job, const struct lvwc_wanted_fact *wanted
 	real = gpt;
 	if (job->request.options.test)
 		foresee_table(job, &gpt);
-	LVWC_TRY(lvwc_find_room(job->ctx, &gpt, wanted->bytes,
+	replaced = choose_replaced(job, &gpt, wanted);
+	old = replaced ? &replaced->entry : NULL;
+	LVWC_TRY(lvwc_find_room(job->ctx, &gpt, old, wanted->bytes,
 				job->request.options.discard_cached_writes, &division->room));
 	foresee_room(&real, &division->room);
 	lvwc_partition_describe(&gpt, &division->room.entry, division->new_partition);
 	borrow_disk(division->new_partition);
+	division->new_partition->replaces = replaced;
 	lvwc_lock_release(&lock);
-	return division->room.entry.number ? 0 : list_unused(job, &division->room);
+	return division->room.entry.number ? 0 : list_remedies(job, &gpt, old, &division->room);
 }

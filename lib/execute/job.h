@@ -45,6 +45,7 @@ struct lvwc_operation {
 	void *subject;
 	const struct lvwc_pair *pair; /* what a rescue without metadata writes back and erases */
 	lvwc_change_fn detach;        /* what a release discards a cache with */
+	lvwc_change_fn rehearse;      /* the operation itself, for a dry run within a real one */
 	lvwc_change_fn refresh;       /* what a flush tries a reload with */
 };
 

@@ -141,7 +141,11 @@ OPERATION(flush, lvwc_plan_flush, .kernel_only = true, .empties = true, .refresh
 OPERATION(rescue, lvwc_plan_rescue, .empties = true)
 
 static const struct lvwc_operation replace = {
-	.name = "replace", .plan = lvwc_plan_replace, .commits = true, .drains = true
+	.name = "replace",
+	.plan = lvwc_plan_replace,
+	.commits = true,
+	.drains = true,
+	.rehearse = lvwc_replace,
 };
 
 int lvwc_replace(struct lvwc_ctx *ctx, const char *volume,

@@ -49,6 +49,7 @@ enum lvwc_fact {
 	LVWC_FACT_INITRAMFS,
 	LVWC_FACT_ORIGIN_RATE,
 	LVWC_FACT_OFFER_ANSWER,
+	LVWC_FACT_REHEARSAL, /* Gathering it fails unless a dry run of the operation passes. */
 	LVWC_FACT_RELOAD,
 
 	LVWC_FACT_COUNT,
@@ -77,7 +78,7 @@ struct lvwc_named_device {
 	struct lvwc_contents contents;
 	struct lvwc_former_cache former;
 	char pv_words[LVWC_DEVICE_LIST_SIZE]; /* from lvwc_describe_pv_on(), or "" */
-	bool is_divided; /* It has only our partitions, and nothing else was examined. */
+	bool is_divided; /* It has a GPT with partitions, and no more was examined. */
 };
 
 /* A device that --partition is about. Its number comes with the partitions. */
@@ -191,5 +192,6 @@ struct lvwc_wanted_fact {
 	struct lvwc_mapped *device; /* for its open count */
 	uint64_t bytes;             /* that the origin's rate or the room is wanted for */
 	size_t division;            /* whose room is wanted */
-	char offer[1024];           /* a question to which no is no failure */
+	struct lvwc_found_partition *reusable; /* The new one may take its place; or NULL. */
+	char offer[1024];                      /* a question to which no is no failure */
 };

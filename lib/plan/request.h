@@ -4,6 +4,7 @@
 
 #include "format/metadata/names.h"
 #include "format/segment/settings.h"
+#include "system/device/partition.h"
 
 struct lvwc_request {
 	const char *operation; /* such as "attach" */
@@ -12,5 +13,8 @@ struct lvwc_request {
 	struct lvwc_volume_name cachevol; /* options.cachevol, if there is one */
 	struct lvwc_settings_change change;
 	bool change_given;
+	/* A replace by size alone stands for --partition with this disk, if the cache has one. */
+	char implied_disk[LVWC_NODE_SIZE];
+	const char *implied_devices[2];
 	struct lvwc_settings initial_settings; /* for a new cache: the change, or else lvm.conf's */
 };

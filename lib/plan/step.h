@@ -69,7 +69,9 @@ struct lvwc_step {
 	bool offers_lv; /* The commit tags `lv` as a new cachevol, for the attach to find. */
 	bool leaves_unfinished; /* The commit tags the volume, for lvcreate to go on with it. */
 	bool is_interim;        /* The new cachevol only stands in during a resize. */
-	bool removes_lv;        /* The commit tags `lv` for removal. */
+	bool starts_resize;     /* The commit tags the volume with the settings of `table`. */
+	bool ends_resize;
+	bool removes_lv; /* The commit tags `lv` for removal. */
 
 	struct lvwc_mapping mapping;
 	char source[LVWC_UUID_SIZE];

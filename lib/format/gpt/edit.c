@@ -161,8 +161,74 @@ static int clear_room(struct edit *edit, const struct lvwc_partition *partition)
 	return clear_cachevol(edit, partition);
 }
 
+/* udev, and any command of LVM's, opens it for a moment. */
+static int delete_from_kernel(struct edit *edit, const struct lvwc_partition *partition)
+{
+	uint64_t deadline = lvwc_now_ms() + BRIEFLY_OPEN_MS;
+	struct stat object = { .st_mode = S_IFBLK, .st_rdev = lvwc_partition_device(partition) };
+	char holder[LVWC_MESSAGE_SIZE / 2];
+	int rc;
+
+	if (!object.st_rdev)
+		return 0;
+	while ((rc = tell_kernel(edit, BLKPG_DEL_PARTITION, partition)) == -EBUSY &&
+	       lvwc_now_ms() < deadline && !edit->ctx->interrupted)
+		lvwc_sleep_ms(POLL_MS);
+	if (rc == -EBUSY)
+		return lvwc_fail(edit->ctx, rc, "cannot delete partition %u of %s, which %s",
+				 partition->number, edit->gpt.path,
+				 lvwc_find_holder(&object, holder, sizeof(holder)) ? holder
+										   : "is open");
+	return rc == 0 ? 0
+		       : lvwc_fail_errno(edit->ctx, "cannot delete partition %u of %s",
+					 partition->number, edit->gpt.path);
+}
+
+static int check_blank(struct edit *edit, const struct lvwc_partition *partition)
+{
+	struct lvwc_contents contents;
+
+	LVWC_TRY(lvwc_partition_contents(edit->ctx, &edit->gpt, partition, &contents));
+	if (contents.signatures[0])
+		return lvwc_fail(edit->ctx, -EEXIST, "partition %u of %s holds %s, and is kept",
+				 partition->number, edit->gpt.path, contents.signatures);
+	return 0;
+}
+
+/* Once the kernel has let it go, nobody can put anything on it. */
+static int withdraw(struct edit *edit, const struct lvwc_partition *partition)
+{
+	int rc;
+
+	LVWC_TRY(delete_from_kernel(edit, partition));
+	rc = check_blank(edit, partition);
+	if (rc < 0)
+		(void)tell_kernel(edit, BLKPG_ADD_PARTITION, partition);
+	return rc;
+}
+
+/* The next partition will start there, where a cached block could pass for someone's data. */
+static int clear_freed_end(struct edit *edit, const struct lvwc_partition *partition,
+			   const struct lvwc_partition *old)
+{
+	LVWC_AUTO(lvwc_volume_release) struct lvwc_volume *freed = NULL;
+	const uint64_t start = partition->start_bytes + partition->size_bytes;
+	const uint64_t end = old->start_bytes + old->size_bytes;
+
+	if (start <= old->start_bytes || start >= end)
+		return 0;
+	LVWC_TRY(lvwc_volume_open_part(edit->ctx, edit->gpt.path, edit->disk.fd, start, end - start,
+				       &freed));
+	return lvwc_probe_wipe(edit->ctx, freed);
+}
+
+static int fail_changed(struct edit *edit)
+{
+	return lvwc_fail(edit->ctx, -EAGAIN, "another command has changed %s", edit->gpt.path);
+}
+
 int lvwc_partition_cut(struct lvwc_ctx *ctx, const struct lvwc_partition *partition,
-		       bool discards_cached_writes)
+		       const struct lvwc_partition *old, bool discards_cached_writes)
 {
 	LVWC_AUTO(edit_release) struct edit edit = { .ctx = ctx, .disk.fd = -1 };
 	bool is_new = !partition->guid[0];
@@ -170,18 +236,24 @@ int lvwc_partition_cut(struct lvwc_ctx *ctx, const struct lvwc_partition *partit
 
 	LVWC_TRY(begin(&edit, partition->disk));
 	LVWC_TRY(lvwc_check_divisible(ctx, &edit.gpt));
-	LVWC_TRY(is_new ? lvwc_find_room(ctx, &edit.gpt, partition->size_bytes,
+	if (old && !(old = lvwc_gpt_find(&edit.gpt, old->guid)))
+		return fail_changed(&edit);
+	LVWC_TRY(is_new ? lvwc_find_room(ctx, &edit.gpt, old, partition->size_bytes,
 					 discards_cached_writes, &room)
 			: lvwc_check_remnant(ctx, &edit.gpt));
 	if (is_new ? room.entry.number != partition->number ||
 			     room.entry.start_bytes != partition->start_bytes ||
 			     (room.cache.dirty_blocks && !discards_cached_writes)
 		   : !lvwc_gpt_find(&edit.gpt, partition->guid))
-		return lvwc_fail(ctx, -EAGAIN, "another command has changed %s", edit.gpt.path);
+		return fail_changed(&edit);
 	LVWC_TRY(open_for_writing(&edit));
+	if (old) {
+		LVWC_TRY(withdraw(&edit, old));
+		LVWC_TRY(clear_freed_end(&edit, partition, old));
+	}
 	if (is_new)
 		LVWC_TRY(clear_room(&edit, partition));
-	LVWC_TRY(lvwc_gpt_store(ctx, &edit.disk, &edit.gpt, is_new ? partition : NULL, NULL));
+	LVWC_TRY(lvwc_gpt_store(ctx, &edit.disk, &edit.gpt, is_new ? partition : NULL, old));
 	return add_to_kernel(&edit, partition);
 }
 
@@ -222,44 +294,9 @@ int lvwc_partition_clear(struct lvwc_ctx *ctx, const char *path, struct lvwc_lab
 	return seen.pv_id[0] ? lvwc_probe_wipe(ctx, volume) : 0;
 }
 
-/* udev, and any command of LVM's, opens it for a moment. */
-static int delete_from_kernel(struct edit *edit, const struct lvwc_partition *partition)
-{
-	uint64_t deadline = lvwc_now_ms() + BRIEFLY_OPEN_MS;
-	struct stat object = { .st_mode = S_IFBLK, .st_rdev = lvwc_partition_device(partition) };
-	char holder[LVWC_MESSAGE_SIZE / 2];
-	int rc;
-
-	if (!object.st_rdev)
-		return 0;
-	while ((rc = tell_kernel(edit, BLKPG_DEL_PARTITION, partition)) == -EBUSY &&
-	       lvwc_now_ms() < deadline && !edit->ctx->interrupted)
-		lvwc_sleep_ms(POLL_MS);
-	if (rc == -EBUSY)
-		return lvwc_fail(edit->ctx, rc, "cannot delete partition %u of %s, which %s",
-				 partition->number, edit->gpt.path,
-				 lvwc_find_holder(&object, holder, sizeof(holder)) ? holder
-										   : "is open");
-	return rc == 0 ? 0
-		       : lvwc_fail_errno(edit->ctx, "cannot delete partition %u of %s",
-					 partition->number, edit->gpt.path);
-}
-
-static int check_blank(struct edit *edit, const struct lvwc_partition *partition)
-{
-	struct lvwc_contents contents;
-
-	LVWC_TRY(lvwc_partition_contents(edit->ctx, &edit->gpt, partition, &contents));
-	if (contents.signatures[0])
-		return lvwc_fail(edit->ctx, -EEXIST, "partition %u of %s holds %s, and is kept",
-				 partition->number, edit->gpt.path, contents.signatures);
-	return 0;
-}
-
 int lvwc_partition_delete(struct lvwc_ctx *ctx, const struct lvwc_partition *partition)
 {
 	LVWC_AUTO(edit_release) struct edit edit = { .ctx = ctx, .disk.fd = -1 };
-	int rc;
 
 	LVWC_TRY(begin(&edit, partition->disk));
 	partition = lvwc_gpt_find(&edit.gpt, partition->guid);
@@ -267,13 +304,7 @@ int lvwc_partition_delete(struct lvwc_ctx *ctx, const struct lvwc_partition *par
 		return 0;
 	LVWC_TRY(lvwc_check_remnant(ctx, &edit.gpt));
 	LVWC_TRY(open_for_writing(&edit));
-	/* Once the kernel has let it go, nobody can put anything on it. */
-	LVWC_TRY(delete_from_kernel(&edit, partition));
-	rc = check_blank(&edit, partition);
-	if (rc < 0) {
-		(void)tell_kernel(&edit, BLKPG_ADD_PARTITION, partition);
-		return rc;
-	}
+	LVWC_TRY(withdraw(&edit, partition));
 	return edit.gpt.count == 1 && !edit.gpt.is_foreign
 		       ? lvwc_gpt_erase(ctx, &edit.disk, &edit.gpt)
 		       : lvwc_gpt_store(ctx, &edit.disk, &edit.gpt, NULL, partition);

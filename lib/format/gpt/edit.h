@@ -8,9 +8,10 @@
 /*
  * Each locks the device, and checks again all that the planner saw. A partition that has a GUID is
  * in the table already, and is only finished. -EAGAIN means that the room is no longer free.
+ * A new one takes the place of `old`, unless that is NULL, and refuses it as a deletion would.
  */
 int lvwc_partition_cut(struct lvwc_ctx *ctx, const struct lvwc_partition *partition,
-		       bool discards_cached_writes);
+		       const struct lvwc_partition *old, bool discards_cached_writes);
 /* Erases the label of a PV that nothing has claimed. The caller has found it an orphan. */
 int lvwc_partition_unlabel(struct lvwc_ctx *ctx, const char *path);
 

@@ -90,6 +90,29 @@ void lvwc_gpt_place(const struct lvwc_gpt *gpt, uint64_t size_bytes, struct lvwc
 	}
 }
 
+void lvwc_gpt_leave_out(struct lvwc_gpt *gpt, const struct lvwc_partition *partition)
+{
+	const unsigned number = partition->number;
+	size_t kept = 0;
+
+	for (size_t i = 0; i < gpt->count; i++)
+		if (gpt->partitions[i].number != number)
+			gpt->partitions[kept++] = gpt->partitions[i];
+	gpt->count = kept;
+}
+
+void lvwc_gpt_place_instead(const struct lvwc_gpt *gpt, const struct lvwc_partition *old,
+			    uint64_t size_bytes, struct lvwc_room *out)
+{
+	struct lvwc_gpt rest = *gpt;
+
+	if (old)
+		lvwc_gpt_leave_out(&rest, old);
+	lvwc_gpt_place(&rest, size_bytes, out);
+	if (old && out->entry.number)
+		out->entry.number = old->number;
+}
+
 static int open_part(struct lvwc_ctx *ctx, const struct lvwc_gpt *gpt, uint64_t start,
 		     uint64_t size, struct lvwc_volume **out)
 {
@@ -191,40 +214,79 @@ int lvwc_check_remnant(struct lvwc_ctx *ctx, const struct lvwc_gpt *gpt)
 	return 0;
 }
 
-static int search_room(struct lvwc_ctx *ctx, const struct lvwc_gpt *gpt, struct lvwc_room *room)
+static int search_caches(struct lvwc_ctx *ctx, const struct lvwc_gpt *gpt, uint64_t start,
+			 uint64_t end, struct lvwc_stray_cache *cache)
 {
 	LVWC_AUTO(lvwc_volume_release) struct lvwc_volume *rest = NULL;
+
+	if (cache->dirty_blocks || start >= end)
+		return 0;
+	/* A cache that starts in the room may reach beyond it. */
+	LVWC_TRY(open_part(ctx, gpt, start, gpt->size_bytes, &rest));
+	LVWC_TRY(lvwc_search_caches(ctx, rest, end - start, LVWC_SEARCH_THROUGHOUT, cache));
+	cache->start_sector += start / LVWC_SECTOR;
+	return 0;
+}
+
+/* The part of the room that lies before the old partition, which without one is all of it. */
+static uint64_t end_of_front(const struct lvwc_partition *new, const struct lvwc_partition *old)
+{
+	const uint64_t end = new->start_bytes + new->size_bytes;
+
+	return old && new->start_bytes < old->start_bytes + old->size_bytes
+		       ? LVWC_MIN(end, old->start_bytes)
+		       : end;
+}
+
+static int search_room(struct lvwc_ctx *ctx, const struct lvwc_gpt *gpt,
+		       const struct lvwc_partition *old, struct lvwc_room *room)
+{
+	const uint64_t end = room->entry.start_bytes + room->entry.size_bytes;
+	const uint64_t front_end = end_of_front(&room->entry, old);
 
 	/* A new table overwrites the start of the device. */
 	if (!gpt->is_whole)
 		LVWC_TRY(lvwc_probe_stray_cache(ctx, gpt->disk, &room->cache));
-	if (room->cache.dirty_blocks)
+	LVWC_TRY(search_caches(ctx, gpt, room->entry.start_bytes, front_end, &room->cache));
+	if (!old || front_end == end)
 		return 0;
-	/* A cache that starts in the room may reach beyond it. */
-	LVWC_TRY(open_part(ctx, gpt, room->entry.start_bytes, gpt->size_bytes, &rest));
-	LVWC_TRY(lvwc_search_caches(ctx, rest, room->entry.size_bytes, LVWC_SEARCH_THROUGHOUT,
-				    &room->cache));
-	room->cache.start_sector += room->entry.start_bytes / LVWC_SECTOR;
-	return 0;
+	return search_caches(ctx, gpt, old->start_bytes + old->size_bytes, end, &room->cache);
 }
 
-int lvwc_find_room(struct lvwc_ctx *ctx, const struct lvwc_gpt *gpt, uint64_t size_bytes,
+static int probe_room(struct lvwc_ctx *ctx, const struct lvwc_gpt *gpt, uint64_t start,
+		      uint64_t end, struct lvwc_room *room)
+{
+	LVWC_AUTO(lvwc_volume_release) struct lvwc_volume *volume = NULL;
+
+	if (room->contents.signatures[0] || start >= end)
+		return 0;
+	room->contents_start_bytes = start;
+	LVWC_TRY(open_part(ctx, gpt, start, end - start, &volume));
+	return lvwc_probe_contents(ctx, volume, gpt->sector_size, &room->contents);
+}
+
+int lvwc_find_room(struct lvwc_ctx *ctx, const struct lvwc_gpt *gpt,
+		   const struct lvwc_partition *old, uint64_t size_bytes,
 		   bool discards_cached_writes, struct lvwc_room *out)
 {
-	LVWC_AUTO(lvwc_volume_release) struct lvwc_volume *room = NULL;
+	uint64_t front_end;
 	int rc;
 
-	lvwc_gpt_place(gpt, size_bytes, out);
+	lvwc_gpt_place_instead(gpt, old, size_bytes, out);
 	if (!out->entry.number)
 		return 0;
-	rc = search_room(ctx, gpt, out);
+	rc = search_room(ctx, gpt, old, out);
 	if (rc == -EBADMSG && !discards_cached_writes)
 		return lvwc_fail(ctx, rc, "%s. To erase it anyway, add --discard-cached-writes",
 				 lvwc_ctx_error(ctx));
 	if (rc < 0 && rc != -EBADMSG)
 		return rc;
-	LVWC_TRY(open_part(ctx, gpt, out->entry.start_bytes, size_bytes, &room));
-	return lvwc_probe_contents(ctx, room, gpt->sector_size, &out->contents);
+	front_end = end_of_front(&out->entry, old);
+	LVWC_TRY(probe_room(ctx, gpt, out->entry.start_bytes, front_end, out));
+	if (!old || front_end == out->entry.start_bytes + size_bytes)
+		return 0;
+	return probe_room(ctx, gpt, old->start_bytes + old->size_bytes,
+			  out->entry.start_bytes + size_bytes, out);
 }
 
 int lvwc_partition_contents(struct lvwc_ctx *ctx, const struct lvwc_gpt *gpt,

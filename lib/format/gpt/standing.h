@@ -22,6 +22,8 @@ struct lvwc_surveyed {
 	char volume[2 * LVWC_NAME_SIZE];   /* whose cache is on it, or "" */
 	char cachevol_id[LVWC_ID_SIZE];    /* of the LV on it, attached or not; or "" */
 	char cachevol[2 * LVWC_NAME_SIZE]; /* the name that this LV has when detached */
+	uint64_t cache_bytes; /* of that cache, if all of it is here and can be resized; else 0 */
+	uint64_t extent_bytes;
 	bool owner_exists;
 	struct lvwc_label_mark label;
 

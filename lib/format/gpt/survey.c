@@ -55,12 +55,17 @@ static void note_cachevol(struct lvwc_surveyed *at, const struct lvwc_lv *cachev
 		at->cachevol[strlen(at->cachevol) - strlen(LVWC_CACHEVOL_SUFFIX)] = '\0';
 }
 
-static void judge_cache(struct lvwc_surveyed *at, const struct lvwc_lv *lv)
+static void judge_cache(struct lvwc_surveyed *at, const struct lvwc_lv *lv, uint64_t extents_here)
 {
+	const struct lvwc_lv *cachevol = lvwc_cached_cachevol(lv);
 	const struct lvwc_lv *origin = lvwc_cached_origin(lv);
 
 	lvwc_format(at->volume, sizeof(at->volume), "%s", lvwc_full_name(lvwc_lv_as_named(lv)));
-	note_cachevol(at, lvwc_cached_cachevol(lv));
+	note_cachevol(at, cachevol);
+	at->extent_bytes = lv->vg->extent_sectors * LVWC_SECTOR;
+	if (!at->lacks_pv && lvwc_lv_is_linear_or_striped(cachevol) &&
+	    lvwc_lv_sectors(cachevol) == extents_here * lv->vg->extent_sectors)
+		at->cache_bytes = extents_here * at->extent_bytes;
 	if (is_beyond_use(origin))
 		judge(at, LVWC_STANDING_STRANDED,
 		      "holds the cache of %s, whose origin lacks its PV %s", at->volume,
@@ -132,7 +137,7 @@ static void judge_pv(struct lvwc_surveyed *at, struct lvwc_vg *vg, const struct 
 	lvwc_vg_foreach_lv(lv, vg)
 		if (used && lvwc_lv_is_cached(lv) &&
 		    lvwc_lv_extents_on(lvwc_cached_cachevol(lv), pv) == used)
-			judge_cache(at, lv);
+			judge_cache(at, lv, used);
 	lvwc_vg_foreach_lv(lv, vg)
 		if (used && !at->volume[0] && lvwc_lv_has_flag(lv, "VISIBLE") &&
 		    lvwc_lv_extents_on(lv, pv) == used)

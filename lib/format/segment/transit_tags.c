@@ -1,6 +1,9 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "format/segment/transit_tags.h"
 
+#include "format/segment/layers.h"
+#include "format/segment/settings_parse.h"
+
 #include <string.h>
 
 struct lvwc_words lvwc_tag(const char *prefix, const char *id)
@@ -53,4 +56,39 @@ bool lvwc_cachevol_belongs_on(const struct lvwc_lv *cachevol, const struct lvwc_
 	return lvwc_is_interim(cachevol) ? lvwc_node_lists(cachevol->node, "tags",
 							   lvwc_tag(LVWC_TAG_HOME, pv->id).text)
 					 : lvwc_lv_uses_pv(cachevol, pv);
+}
+
+/* A tag can have no spaces. */
+#define SETTINGS_SEPARATOR ':'
+
+struct lvwc_words lvwc_resize_tag(const struct lvwc_settings *settings)
+{
+	char text[LVWC_SETTINGS_TEXT_SIZE];
+	struct lvwc_words tag;
+
+	lvwc_settings_describe(settings, text, sizeof(text));
+	tag = lvwc_words(LVWC_TAG_RESIZE LVWC_BLOCK_SIZE_KEY "=%u%s%s", settings->block_size,
+			 text[0] ? " " : "", text);
+	for (char *space; (space = strchr(tag.text, ' '));)
+		*space = SETTINGS_SEPARATOR;
+	return tag;
+}
+
+int lvwc_read_resize_tag(const struct lvwc_lv *volume, struct lvwc_settings *out)
+{
+	struct lvwc_words text =
+		lvwc_words("%s", lvwc_lv_tag(volume, LVWC_TAG_RESIZE, 0) + strlen(LVWC_TAG_RESIZE));
+	struct lvwc_settings_change change = { 0 };
+
+	for (char *separator; (separator = strchr(text.text, SETTINGS_SEPARATOR));)
+		*separator = ' ';
+	LVWC_TRY(lvwc_settings_change_add_text(volume->vg->ctx, text.text, &change));
+	*out = change.set;
+	return 0;
+}
+
+bool lvwc_is_resizing(const struct lvwc_lv *volume)
+{
+	return volume && lvwc_lv_tag(volume, LVWC_TAG_RESIZE, 0) &&
+	       (!lvwc_lv_is_cached(volume) || lvwc_is_interim(lvwc_cached_cachevol(volume)));
 }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "format/metadata/vg.h"
+#include "format/segment/settings.h"
 
 /* The UUID of the cached volume follows the "=". */
 #define LVWC_TAG_NEW "lvwc_new="       /* a cachevol that is made and not yet attached */
@@ -11,6 +12,7 @@
 #define LVWC_TAG_UNFINISHED "lvwc_unfinished" /* a new volume that has no cache yet */
 #define LVWC_TAG_INTERIM "lvwc_bridge"        /* a cachevol that stands in during a resize */
 #define LVWC_TAG_RELEASE "lvwc_release=" /* a volume that is to give back the partition named */
+#define LVWC_TAG_RESIZE "lvwc_resize="   /* one between two partitions; its settings follow */
 #define LVWC_TAG_ACCEPT "lvwc_accept="   /* a volume that caches despite a fault of the kernel */
 #define LVWC_TAG_EMPTY "lvwc_empty="     /* an origin whose cache is empty; SEQNO:TIME follows */
 
@@ -33,3 +35,8 @@ uint64_t lvwc_interim_recalls(const struct lvwc_lv *cachevol, const char *prefix
 bool lvwc_cachevol_belongs_on(const struct lvwc_lv *cachevol, const struct lvwc_pv *pv);
 /* Whether a detach or a replace has yet to remove the volume's old cachevol or its partition. */
 bool lvwc_lv_has_leftovers(const struct lvwc_lv *volume);
+
+struct lvwc_words lvwc_resize_tag(const struct lvwc_settings *settings);
+int lvwc_read_resize_tag(const struct lvwc_lv *volume, struct lvwc_settings *out);
+/* Whether its cache has left its partition, to get a new one in that place. It may be NULL. */
+bool lvwc_is_resizing(const struct lvwc_lv *volume);

@@ -9,6 +9,7 @@
 #include "plan/cachevol/initramfs.h"
 #include "plan/cachevol/join_vg.h"
 #include "plan/cachevol/partition.h"
+#include "plan/cachevol/shortage.h"
 #include "plan/cachevol/tags.h"
 
 static int check_partition_options(struct lvwc_round *round, size_t most_devices, bool has_size)
@@ -157,8 +158,10 @@ static int add_partition(struct lvwc_round *round, struct lvwc_allocation *alloc
 	if (pv)
 		return lvwc_allocation_add_pv(round, allocation, pv);
 	LVWC_TRY(lvwc_check_joining(round, &named, &source.all_extents));
-	lvwc_ask(round, LVWC_QUESTION_PARTITION | LVWC_QUESTION_JOIN_VG,
-		 "Add a partition of %s to the volume group %s?", partition->disk_path, vg->name);
+	if (!round->request->implied_disk[0])
+		lvwc_ask(round, LVWC_QUESTION_PARTITION | LVWC_QUESTION_JOIN_VG,
+			 "Add a partition of %s to the volume group %s?", partition->disk_path,
+			 vg->name);
 	source.free_extents = source.all_extents;
 	return add_source(round, allocation, &source);
 }
@@ -457,13 +460,17 @@ int lvwc_allocation_check_fits(struct lvwc_round *round, const struct lvwc_alloc
 			"--partition\" cuts a new one",
 			partition->path, lvwc_format_size(allocation->extents * extent_bytes).text,
 			partition->disk_path);
-	return lvwc_fail(round->ctx, -ENOSPC,
-			 "%s%s has room for a cache of %s, not of %s; give a smaller --cachesize "
-			 "or more devices",
-			 allocation->sources[0].device->path,
-			 allocation->count > 1 ? ", with the others," : "",
-			 lvwc_format_size(room(allocation, reusing) * extent_bytes).text,
-			 lvwc_format_size(allocation->extents * extent_bytes).text);
+	lvwc_set_error(round->ctx,
+		       "%s%s has room for a cache of %s, not of %s; give a smaller --cachesize "
+		       "or more devices",
+		       allocation->sources[0].device->path,
+		       allocation->count > 1 ? ", with the others," : "",
+		       lvwc_format_size(room(allocation, reusing) * extent_bytes).text,
+		       lvwc_format_size(allocation->extents * extent_bytes).text);
+	if (allocation->count == 1 && allocation->sources[0].pv)
+		lvwc_add_commands_to_free(round, allocation->sources[0].pv,
+					  allocation->extents - room(allocation, reusing));
+	return -ENOSPC;
 }
 
 static int take_whole(struct lvwc_round *round, struct lvwc_allocation *allocation)

@@ -5,6 +5,7 @@
 
 #include "format/segment/transit_tags.h"
 #include "plan/cachevol/attach_command.h"
+#include "plan/cachevol/release.h"
 #include "plan/checks/encryption.h"
 
 int lvwc_allocation_add_present_devices(struct lvwc_round *round,
@@ -27,12 +28,22 @@ int lvwc_allocation_add_present_devices(struct lvwc_round *round,
 	return 0;
 }
 
+const struct lvwc_pv *lvwc_pv_in_the_way(const struct lvwc_snapshot *now,
+					 const struct lvwc_allocation *final)
+{
+	const struct lvwc_found_partition *partition = final->sources[0].partition;
+
+	return partition && partition->replaces ? lvwc_partition_pv(now, partition->replaces)
+						: NULL;
+}
+
 static bool can_carry_interim(struct lvwc_round *round, const struct lvwc_allocation *final,
 			      const struct lvwc_settings *settings, const struct lvwc_pv *pv)
 {
 	struct lvwc_allocation rest = *final;
 
-	if (!pv->device || !lvwc_node_lists(pv->node, "status", "ALLOCATABLE") ||
+	if (!pv->device || pv == lvwc_pv_in_the_way(round->snapshot, final) ||
+	    !lvwc_node_lists(pv->node, "status", "ALLOCATABLE") ||
 	    pv->device->sector_size > settings->block_size ||
 	    (lvwc_would_expose(round, pv->device) && !round->request->options.force) ||
 	    lvwc_pv_free_extents(round->snapshot->vg, pv) == 0)
@@ -64,6 +75,12 @@ static const struct lvwc_pv *choose_pv(struct lvwc_round *round,
 			best = pv;
 	}
 	return best;
+}
+
+bool lvwc_has_spare_extent(struct lvwc_round *round, const struct lvwc_allocation *final,
+			   const struct lvwc_settings *settings)
+{
+	return choose_pv(round, final, settings);
 }
 
 static int fail_no_spare_extent(struct lvwc_round *round, const struct lvwc_allocation *final,

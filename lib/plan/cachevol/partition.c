@@ -2,6 +2,7 @@
 #include "plan/cachevol/partition.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 #include "plan/cachevol/join_vg.h"
 #include "plan/cachevol/release.h"
@@ -88,7 +89,7 @@ static int fail_no_room(struct lvwc_round *round, const struct lvwc_wanted_parti
 			"%s has reached the limit of %u partitions; uncache a volume there, "
 			"or name another device%s",
 			division->new_partition->disk_path, division->room.reached_limit,
-			division->room.unused);
+			division->room.remedies);
 	if (division->room.ends_early)
 		return lvwc_fail(
 			round->ctx, -ENOSPC,
@@ -106,8 +107,10 @@ static int fail_no_room(struct lvwc_round *round, const struct lvwc_wanted_parti
 		wanted->is_for_leg ? "leg and its superblock" : "cache",
 		lvwc_format_size(lvwc_extents_of_new_pv(now->vg, &largest) * extent_bytes).text,
 		lvwc_format_size(extents * extent_bytes).text,
-		now->cached ? ". If the old cache is in the way, --uncache frees its room" : "",
-		division->room.unused);
+		now->cached && !division->new_partition->replaces
+			? ". If the old cache is in the way, --uncache frees its room"
+			: "",
+		division->room.remedies);
 }
 
 static int check_room(struct lvwc_round *round, const struct lvwc_room *room, const char *disk)
@@ -137,13 +140,71 @@ static int check_room(struct lvwc_round *round, const struct lvwc_room *room, co
 			"the free room of %s holds %s at sector %" PRIu64 ", which the new "
 			"partition erases; if the table has lost a partition, bring that back",
 			disk, room->contents.signatures,
-			(uint64_t)(room->entry.start_bytes / LVWC_SECTOR));
+			(uint64_t)(room->contents_start_bytes / LVWC_SECTOR));
 	round->question_kinds |=
 		LVWC_QUESTION_ERASE | (room->cache.dirty_blocks ? LVWC_QUESTION_LOSE_WRITES : 0);
 	lvwc_note_erasure(
 		round, "%s in the free room of %s",
 		room->cache.dirty_blocks ? "the cached writes" : room->contents.signatures, disk);
 	return 0;
+}
+
+static bool has_only(const struct lvwc_snapshot *now, const struct lvwc_found_partition *partition,
+		     const struct lvwc_lv *lv)
+{
+	const struct lvwc_pv *pv = lvwc_partition_pv(now, partition);
+
+	return pv && lv && lvwc_lv_is_linear_or_striped(lv) &&
+	       has_all_of(pv, lv, pv->pe_count - lvwc_pv_free_extents(now->vg, pv));
+}
+
+/* It is the old partition until that is vacated, and then the new one. */
+static bool is_being_resized(const struct lvwc_snapshot *now,
+			     const struct lvwc_found_partition *partition)
+{
+	const struct lvwc_pv *pv = lvwc_partition_pv(now, partition);
+
+	if (has_only(now, partition, lvwc_find_tagged(now, LVWC_TAG_REMOVE)) ||
+	    has_only(now, partition, lvwc_find_tagged(now, LVWC_TAG_NEW)))
+		return true;
+	return (lvwc_partition_is_noted(now, partition) || lvwc_partition_is_own(now, partition)) &&
+	       (pv ? lvwc_pv_free_extents(now->vg, pv) == pv->pe_count
+		   : partition->use != LVWC_PARTITION_TAKEN);
+}
+
+struct lvwc_found_partition *lvwc_partition_of_cache(const struct lvwc_snapshot *now)
+{
+	const bool is_resizing = lvwc_is_resizing(now->lv);
+
+	/* An interim cachevol without that tag recalls its devices itself. */
+	if (!is_resizing && (!now->cached || lvwc_is_interim(now->cachevol)))
+		return NULL;
+	for (struct lvwc_found_partition *at = now->facts.partitions; at; at = at->next)
+		if (is_resizing ? is_being_resized(now, at) : has_only(now, at, now->cachevol))
+			return at;
+	return NULL;
+}
+
+bool lvwc_asks_for_size_alone(const struct lvwc_ctx *ctx, const struct lvwc_request *request)
+{
+	const struct lvwc_change_options *options = &request->options;
+
+	return strcmp(request->operation, "replace") == 0 && options->cachesize &&
+	       !(options->cachedevices && options->cachedevices[0]) && options->cachelegs <= 1 &&
+	       options->cachestripes <= 1 && !ctx->options[LVWC_OPTION_DEVICES];
+}
+
+static struct lvwc_found_partition *find_reusable(const struct lvwc_round *round,
+						  const struct lvwc_wanted_partition *wanted)
+{
+	const struct lvwc_snapshot *now = round->snapshot;
+	struct lvwc_found_partition *present = lvwc_partition_of_cache(now);
+
+	if (lvwc_is_resizing(now->lv))
+		return lvwc_vacated_partition(round);
+	if (!present || wanted->is_for_leg || round->request->options.keep_cachevol)
+		return NULL;
+	return present->entry.disk == now->facts.divisions[wanted->division].disk ? present : NULL;
 }
 
 int lvwc_design_partition(struct lvwc_round *round, const struct lvwc_wanted_partition *wanted,
@@ -161,6 +222,7 @@ int lvwc_design_partition(struct lvwc_round *round, const struct lvwc_wanted_par
 			.fact = LVWC_FACT_ROOM,
 			.bytes = bytes_for(round->snapshot->vg, wanted->extents),
 			.division = wanted->division,
+			.reusable = find_reusable(round, wanted),
 		};
 		return LVWC_WANTS_FACT;
 	}
@@ -182,6 +244,11 @@ int lvwc_plan_partition(struct lvwc_round *round, struct lvwc_found_partition *p
 					      "--dataalignmentoffset", "0", "--metadatasize",
 					      "512k", "--pvmetadatacopies", "1",
 					      round->snapshot->vg->name, partition->path));
+	else if (partition->replaces)
+		step = lvwc_add_step(round, LVWC_DO_CUT_PARTITION,
+				     "cut the partition %s anew, of %s in place of %s",
+				     partition->path, lvwc_format_size(entry->size_bytes).text,
+				     lvwc_format_size(partition->replaces->entry.size_bytes).text);
 	else
 		step = lvwc_add_step(round, LVWC_DO_CUT_PARTITION, "%s the partition %s, of %s",
 				     entry->guid[0] ? "finish" : "cut", partition->path,

@@ -22,6 +22,10 @@ int lvwc_design_partition(struct lvwc_round *round, const struct lvwc_wanted_par
 			  struct lvwc_found_partition **out);
 /* Plans cutting the partition or else adding it to the VG, which ends the round. */
 int lvwc_plan_partition(struct lvwc_round *round, struct lvwc_found_partition *partition);
+/* The one that has all of the cache and no more, or that a resize is about; or NULL. */
+struct lvwc_found_partition *lvwc_partition_of_cache(const struct lvwc_snapshot *now);
+/* Whether it is a replace that stands for --partition, if the cache has a partition. */
+bool lvwc_asks_for_size_alone(const struct lvwc_ctx *ctx, const struct lvwc_request *request);
 /* Our partition that is this device, or NULL. It needs LVWC_FACT_PARTITIONS. */
 const struct lvwc_found_partition *lvwc_partition_at(const struct lvwc_snapshot *snapshot,
 						     const struct lvwc_device *device);

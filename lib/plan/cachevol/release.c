@@ -7,6 +7,8 @@
 #include "plan/cachevol/give_back.h"
 #include "plan/cachevol/tags.h"
 
+static const struct lvwc_device *const none_kept[] = { NULL };
+
 const struct lvwc_pv *lvwc_partition_pv(const struct lvwc_snapshot *snapshot,
 					const struct lvwc_found_partition *partition)
 {
@@ -79,6 +81,25 @@ static bool is_to_go(const struct lvwc_snapshot *now, const struct lvwc_found_pa
 		  : partition->use != LVWC_PARTITION_TAKEN;
 }
 
+static bool goes_on_resizing(const struct lvwc_round *round)
+{
+	return lvwc_is_resizing(round->snapshot->lv) &&
+	       strcmp(round->request->operation, "replace") == 0;
+}
+
+struct lvwc_found_partition *lvwc_vacated_partition(const struct lvwc_round *round)
+{
+	const struct lvwc_snapshot *now = round->snapshot;
+	struct lvwc_found_partition *at = now->facts.partitions;
+
+	if (!goes_on_resizing(round) || now->facts.divisions[1].disk)
+		return NULL;
+	while (at &&
+	       (at->entry.disk != now->facts.divisions[0].disk || !is_to_go(now, at, none_kept)))
+		at = at->next;
+	return at;
+}
+
 /* Plans the next step that the partition needs before it can go, if there is one. */
 static int plan_unlabel(struct lvwc_round *round, struct lvwc_found_partition *partition)
 {
@@ -129,10 +150,14 @@ static bool must_wait(struct lvwc_round *round, const struct lvwc_found_partitio
 int lvwc_plan_release_except(struct lvwc_round *round, const struct lvwc_device *const *kept)
 {
 	const struct lvwc_snapshot *now = round->snapshot;
+	const struct lvwc_found_partition *vacated;
+	struct lvwc_step *step;
+	bool ends_resize;
 
 	if (!now->lv || now->vg->on_images)
 		return 0;
 	LVWC_TRY(lvwc_need(round, LVWC_FACT_PARTITIONS));
+	vacated = lvwc_vacated_partition(round);
 	for (struct lvwc_found_partition *at = now->facts.partitions; at; at = at->next) {
 		if (!is_to_go(now, at, kept))
 			continue;
@@ -141,20 +166,25 @@ int lvwc_plan_release_except(struct lvwc_round *round, const struct lvwc_device 
 		LVWC_TRY(plan_unlabel(round, at));
 	}
 	for (struct lvwc_found_partition *at = now->facts.partitions; at; at = at->next) {
+		if (at == vacated)
+			continue;
 		if (is_to_go(now, at, kept))
 			lvwc_add_deletion(round, at);
 		else if (lvwc_partition_is_noted(now, at) && !is_for_leg(now, at))
 			lvwc_say(round, LVWC_LOG_NOTICE, "%s still holds data, and is kept",
 				 at->path);
 	}
-	if (lvwc_lv_tag(now->lv, LVWC_TAG_RELEASE, 0))
-		lvwc_add_step(round, LVWC_DO_STORE_RELEASED,
-			      "store that no partition is left to give back")
-			->despite_missing_pvs = true;
+	ends_resize = lvwc_lv_tag(now->lv, LVWC_TAG_RESIZE, 0) && !goes_on_resizing(round);
+	if (vacated || !(ends_resize || lvwc_lv_tag(now->lv, LVWC_TAG_RELEASE, 0)))
+		return 0;
+	step = lvwc_add_step(round, LVWC_DO_STORE_RELEASED,
+			     "store that no partition is left to give back");
+	step->despite_missing_pvs = true;
+	step->ends_resize = ends_resize;
 	return 0;
 }
 
 int lvwc_plan_release(struct lvwc_round *round)
 {
-	return lvwc_plan_release_except(round, (const struct lvwc_device *const[]){ NULL });
+	return lvwc_plan_release_except(round, none_kept);
 }

@@ -23,3 +23,8 @@ int lvwc_plan_remove_cachevol(struct lvwc_round *round);
 int lvwc_plan_release(struct lvwc_round *round);
 /* Does the same, but leaves the devices in a list, which NULL ends. */
 int lvwc_plan_release_except(struct lvwc_round *round, const struct lvwc_device *const *kept);
+/*
+ * The partition that a resize has left, or NULL. A release only empties it, so that no other
+ * command takes its room, and a second run finds its disk. It needs LVWC_FACT_PARTITIONS.
+ */
+struct lvwc_found_partition *lvwc_vacated_partition(const struct lvwc_round *round);

@@ -7,6 +7,7 @@
 #include "plan/cachevol/interim.h"
 #include "plan/cachevol/mirror.h"
 #include "plan/cachevol/missing_pv.h"
+#include "plan/cachevol/partition.h"
 #include "plan/cachevol/prepare.h"
 #include "plan/cachevol/release.h"
 #include "plan/cachevol/tags.h"
@@ -16,6 +17,7 @@
 #include "plan/checks/origin.h"
 #include "plan/checks/settings.h"
 #include "plan/drain/drain.h"
+#include "plan/ops/resize.h"
 #include "plan/ops/tune.h"
 #include "plan/recovery.h"
 #include "plan/tables.h"
@@ -105,6 +107,8 @@ static int plan_swap(struct lvwc_round *round, const struct lvwc_cachevol *cache
 	step->removes_lv =
 		lvwc_is_interim(now->cachevol) || !(options->cachevol || options->keep_cachevol);
 	step->despite_missing_pvs = true;
+	step->starts_resize = options->partition && lvwc_is_interim(cachevol->lv) &&
+			      !lvwc_interim_recalls(cachevol->lv, LVWC_TAG_EXTENTS);
 	return LVWC_LOOK_AGAIN;
 }
 
@@ -129,6 +133,10 @@ static int plan_move(struct lvwc_round *round, const struct lvwc_allocation *all
 		LVWC_TRY(lvwc_plan_giving_up_legs(round, allocation));
 		/* lvm allocates nothing in a VG that lacks a PV. */
 		LVWC_TRY(lvwc_vg_check_writable(now->vg, false));
+		if (lvwc_pv_in_the_way(now, allocation))
+			return lvwc_has_spare_extent(round, allocation, &settings)
+				       ? lvwc_plan_interim(round, allocation, &settings)
+				       : lvwc_plan_cache_off(round, &settings, &index);
 		/* An interim cachevol can recall only devices that are PVs. */
 		if (allocation->mirrors)
 			LVWC_TRY(lvwc_plan_joining(round, allocation, cachevol));
@@ -159,8 +167,13 @@ int lvwc_plan_replace(struct lvwc_round *round)
 	struct lvwc_cachevol cachevol = { 0 };
 
 	LVWC_TRY(lvwc_check_cache_options(round, true));
-	LVWC_TRY(lvwc_check_cached(round));
+	if (!lvwc_is_resizing(now->lv))
+		LVWC_TRY(lvwc_check_cached(round));
 	LVWC_TRY(lvwc_plan_recovery(round));
+	if (lvwc_asks_for_size_alone(round->ctx, round->request) && !now->vg->on_images)
+		LVWC_TRY(lvwc_need(round, LVWC_FACT_PARTITIONS));
+	if (!now->cached)
+		return lvwc_plan_cache_on(round);
 	if (now->active && !now->cache_is_live) {
 		LVWC_TRY(lvwc_plan_settings(round, &now->settings, LVWC_RELOAD_IF_NEEDED));
 		return LVWC_LOOK_AGAIN;

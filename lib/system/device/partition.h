@@ -7,6 +7,7 @@
 
 #define LVWC_MAX_PARTITIONS 128
 #define LVWC_PV_OVERHEAD LVWC_MIB /* what lvm keeps by default for the label and the metadata */
+#define LVWC_REMEDIES_SIZE 3072
 #define LVWC_GUID_SIZE 37
 #define LVWC_NODE_SIZE 64 /* a path such as /dev/pmem0p1 */
 
@@ -55,7 +56,8 @@ struct lvwc_found_partition {
 	char disk_path[LVWC_NODE_SIZE];
 	bool is_ready; /* Its table is whole, and the kernel has it. */
 	bool is_in_devices_file;
-	enum lvwc_partition_use use; /* while it is not a PV of our VG */
+	enum lvwc_partition_use use;           /* while it is not a PV of our VG */
+	struct lvwc_found_partition *replaces; /* the one whose number and room a new one takes */
 	struct lvwc_found_partition *next;
 };
 
@@ -67,6 +69,7 @@ struct lvwc_room {
 	bool is_foreign;             /* These two are as in the table. */
 	bool ends_early;
 	struct lvwc_contents contents;
+	uint64_t contents_start_bytes;
 	struct lvwc_stray_cache cache;
-	char unused[1536]; /* if it does not fit: lines on the partitions that no cache uses */
+	char remedies[LVWC_REMEDIES_SIZE]; /* if it does not fit: lines on how to make room */
 };
