@@ -1,14 +1,18 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "advise/examine.h"
 
+#include <string.h>
+
 #include "advise/filling.h"
 #include "advise/reasons.h"
 #include "core/log.h"
 #include "dm/query.h"
 #include "dm/samples.h"
+#include "dm/sorted_pass.h"
 #include "format/contents/read_timing.h"
 #include "plan/drain/pass_rules.h"
 #include "probe/kernel/exposure.h"
+#include "service/obstacles.h"
 #include "service/sorter.h"
 #include "system/device/stack.h"
 
@@ -59,12 +63,17 @@ static void examine_queues(struct lvwc_ctx *ctx, const struct lvwc_instance *ins
 			   struct lvwc_subject *subject)
 {
 	struct lvwc_queues queues;
+	char vg[LVWC_NAME_SIZE];
 
 	lvwc_queues_find(instance->line.origin, &queues);
-	if (lvwc_check_sortable(ctx, instance, &queues) < 0 ||
+	if (lvwc_check_may_deepen(ctx, instance, &queues) < 0 ||
 	    lvwc_queues_check_untuned(ctx, &queues) < 0)
 		lvwc_format(subject->no_deep_queue, sizeof(subject->no_deep_queue), "%s",
 			    lvwc_ctx_error(ctx));
+	else if (subject->rotates && instance->line.mode == LVWC_MODE_PMEM && lvwc_forces_writes(instance))
+		subject->must_store_nofua = !lvwc_sorter_can_reload(ctx, subject->volume);
+	lvwc_format(vg, sizeof(vg), "%.*s", (int)strcspn(subject->volume, "/"), subject->volume);
+	subject->gets_no_pass = lvwc_vg_may_need_extending(ctx, vg) != 0;
 }
 
 void lvwc_examine_cache(struct lvwc_ctx *ctx, const struct lvwc_dm_device *device,

@@ -347,6 +347,7 @@ static int gather_reload(struct lvwc_job *job)
 	const lvwc_log_fn log = ctx->log;
 
 	dry.test = true;
+	dry.force = false;
 	ctx->log = NULL;
 	if (job->operation->refresh(ctx, job->snapshot.volume, &dry, NULL) < 0)
 		lvwc_format(job->snapshot.facts.reload.text, LVWC_MESSAGE_SIZE, "%s", ctx->error);

@@ -24,6 +24,7 @@
 #define MOST_WRITES (DEEPEST - 64)
 #define FEWEST_WRITES 64
 #define LONGEST_DRAIN_MS 15000
+#define TRIAL_MS 1500
 #define POLL_MS 20
 
 enum setting {
@@ -118,6 +119,7 @@ static int check_untuned(struct lvwc_ctx *ctx, struct lvwc_queue *queue)
 		uint64_t value;
 	} defaults[] = {
 		{ "queue/rotational", 1 },
+		{ "queue/iostats", 1 },
 		{ settings[THROTTLING].name, 75000 },
 		{ settings[REQUESTS].name,
 		  2 * LVWC_MIN(lvwc_sysfs_number(disk, "mq/0/nr_tags"), 128) },
@@ -238,22 +240,26 @@ static void put_back(struct lvwc_ctx *ctx, const struct lvwc_queue *queue, size_
 			  queue->usual[setting], strerror(errno));
 }
 
-void lvwc_queues_run_down(struct lvwc_ctx *ctx, const struct lvwc_queues *queues)
+static void run_down(struct lvwc_ctx *ctx, const struct lvwc_queues *queues)
 {
 	const uint64_t start = lvwc_now_ms();
+	const uint64_t first = counters_of(queues->origin).in_flight;
+	uint64_t queued;
 
 	lvwc_queues_limit(queues, FEWEST_WRITES);
 	for (size_t i = 0; i < queues->count; i++)
 		put_back(ctx, &queues->disks[i], BATCH);
-	while (counters_of(queues->origin).in_flight > LVWC_ORDINARY_BLOCKS / 2 * queues->count &&
-	       lvwc_now_ms() - start < LONGEST_DRAIN_MS)
+	/* Some kernels ignore the limit, and their queue never gets shorter. */
+	while ((queued = counters_of(queues->origin).in_flight) >
+		       LVWC_ORDINARY_BLOCKS / 2 * queues->count &&
+	       lvwc_now_ms() - start < (queued + FEWEST_WRITES < first ? LONGEST_DRAIN_MS : TRIAL_MS))
 		lvwc_sleep_ms(POLL_MS);
 }
 
 void lvwc_queues_put_back(struct lvwc_ctx *ctx, const struct lvwc_queues *queues, int *record)
 {
 	/* The other settings hold all I/O until the queue is empty. */
-	lvwc_queues_run_down(ctx, queues);
+	run_down(ctx, queues);
 	for (size_t i = 0; i < queues->count; i++)
 		for (size_t setting = 0; setting < BATCH; setting++)
 			put_back(ctx, &queues->disks[i], setting);

@@ -35,8 +35,6 @@ int lvwc_queues_check_untuned(struct lvwc_ctx *ctx, struct lvwc_queues *queues);
 int lvwc_queues_deepen(struct lvwc_ctx *ctx, const struct lvwc_queues *queues);
 /* Lets only so many writes into each deep queue. */
 void lvwc_queues_limit(const struct lvwc_queues *queues, uint64_t writes);
-/* Lets few new writes in, and waits for a bounded time until the disks have done the others. */
-void lvwc_queues_run_down(struct lvwc_ctx *ctx, const struct lvwc_queues *queues);
 /* Takes as long as the disks need for what is queued. It closes the record. */
 void lvwc_queues_put_back(struct lvwc_ctx *ctx, const struct lvwc_queues *queues, int *record);
 

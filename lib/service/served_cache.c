@@ -15,9 +15,8 @@
 #include "format/metadata/lock.h"
 #include "plan/drain/pass_rules.h"
 #include "service/deep_queue.h"
+#include "service/obstacles.h"
 #include "service/sorter.h"
-#include "system/device/presence.h"
-#include "system/device/stack.h"
 #include "system/device/sysfs.h"
 
 /* Reading the backlog in vain takes at most one part in this many of the time. */
@@ -29,33 +28,22 @@
 #define SHORTEST_TELLING_PASS_MS 1000
 /* A pass on a disk that was busy with something else must not rule out passes for good. */
 #define FORGET_PACE_MS 600000
+#define TIDY_AGAIN_MS 600000
 
 /* Says why, unless that kind of reason was also the last one. Gives 0. */
 #define HOLD_BACK(ctx, served, format, ...)                                                        \
-	(is_new_reason(served, format) ? (lvwc_notice(ctx, "%s: holding back, because " format,    \
+	(is_new_reason(ctx, served, format) ? (lvwc_notice(ctx, "%s: holding back, because " format,    \
 						      (served)->volume, ##__VA_ARGS__),            \
 					  0)                                                       \
 				       : 0)
 
-static bool is_new_reason(struct lvwc_served_cache *served, const char *format)
+static bool is_new_reason(struct lvwc_ctx *ctx, struct lvwc_served_cache *served, const char *format)
 {
-	bool is_new = !served->held_back || strcmp(served->held_back, format) != 0;
+	const char *kind = strcmp(format, "%s") == 0 ? lvwc_ctx_error(ctx) : format;
+	bool is_new = strcmp(served->held_back, kind) != 0;
 
-	served->held_back = format;
+	lvwc_format(served->held_back, sizeof(served->held_back), "%s", kind);
 	return is_new;
-}
-
-/* SCSI calls a disk that works "running", and NVMe "live". Other devices have no such state. */
-static bool has_offline_disk(dev_t origin)
-{
-	lvwc_foreach_device(at, LVWC_STACK_OF, origin) {
-		struct lvwc_attribute state = lvwc_sysfs_string(at.device, "device/state");
-
-		if (state.text[0] && strcmp(state.text, "running") != 0 &&
-		    strcmp(state.text, "live") != 0)
-			return true;
-	}
-	return false;
 }
 
 static uint64_t written_sectors(dev_t origin)
@@ -156,11 +144,11 @@ static int start_pass(struct lvwc_ctx *ctx, struct lvwc_served_cache *served,
 	result = lvwc_sorted_pass_start(ctx, device, lock);
 	if (result < 0)
 		return result;
-	lvwc_log(ctx, served->held_back ? LVWC_LOG_NOTICE : LVWC_LOG_VERBOSE,
+	lvwc_log(ctx, served->held_back[0] ? LVWC_LOG_NOTICE : LVWC_LOG_VERBOSE,
 		 "%s: starting a pass over %s, for about %s", served->volume, size.text,
 		 lvwc_format_duration(expected).text);
 	served->result = result;
-	served->held_back = NULL;
+	served->held_back[0] = '\0';
 	served->rest_until_ms = 0;
 	return 0;
 }
@@ -184,21 +172,7 @@ static int try_pass(struct lvwc_ctx *ctx, struct lvwc_served_cache *served,
 	rc = device.live_table ? lvwc_dm_instance(ctx, &device, &instance) : 0;
 	if (rc <= 0)
 		return rc;
-	if (instance.status.error || served->has_failed)
-		return HOLD_BACK(
-			ctx, served,
-			"its cache has met an I/O error; once the disk is repaired, restart "
-			"this service");
-	if (instance.line.mode != LVWC_MODE_PMEM)
-		return HOLD_BACK(ctx, served, "in ssd mode, sorting would hold writes for seconds");
-	if (has_offline_disk(instance.line.origin))
-		return HOLD_BACK(ctx, served, "a disk of its origin is offline");
-	if (lvwc_device_is_dead(instance.line.origin) || lvwc_device_is_dead(instance.line.cache))
-		return HOLD_BACK(ctx, served, "a device beneath it is gone");
-	if (device.inactive_table || lvwc_stack_is_suspended(device.number))
-		return HOLD_BACK(ctx, served, "it is suspended, or has a second table loaded");
-	if (lvwc_instance_is_emptying(ctx, &instance))
-		return HOLD_BACK(ctx, served, "it is draining");
+	LVWC_TRY(lvwc_check_may_sort(ctx, &device, &instance, served->has_failed));
 	if (lvwc_flush_pass_is_running(&device))
 		return HOLD_BACK(ctx, served, "another pass is running");
 	served->origin = instance.line.origin;
@@ -215,13 +189,14 @@ static int try_pass(struct lvwc_ctx *ctx, struct lvwc_served_cache *served,
 void lvwc_served_cache_end_sorter(struct lvwc_ctx *ctx, struct lvwc_served_cache *served,
 				  bool waits)
 {
-	int status = 0;
+	int status = -1; /* The first process of a container may have reaped it already. */
 
 	if (!served->sorter ||
 	    TEMP_FAILURE_RETRY(waitpid(served->sorter, &status, waits ? 0 : WNOHANG)) == 0)
 		return;
 	served->sorter = 0;
-	served->is_tidy = !WIFSIGNALED(status);
+	served->tidy_at_ms = status == 0 ? UINT64_MAX
+			     : WIFEXITED(status) ? lvwc_now_ms() + TIDY_AGAIN_MS : 0;
 	lvwc_queues_recover(ctx);
 }
 
@@ -230,10 +205,10 @@ static int start_sorter(struct lvwc_ctx *ctx, struct lvwc_served_cache *served,
 {
 	const bool waits = lvwc_writers_wait(&cache->recent, &cache->facts.status);
 	const bool may_be_untidy =
-		!served->is_tidy && cache->facts.settings.given[LVWC_SETTING_NOFUA];
+		lvwc_now_ms() >= served->tidy_at_ms && cache->facts.settings.given[LVWC_SETTING_NOFUA];
 	pid_t sorter;
 
-	if (served->sorter || cache->facts.mode != LVWC_MODE_PMEM || !(waits || may_be_untidy))
+	if (served->sorter || served->has_failed || cache->facts.mode != LVWC_MODE_PMEM || !(waits || may_be_untidy))
 		return 0;
 	sorter = lvwc_sorter_start(ctx, cache, !waits);
 	served->sorter = LVWC_MAX(sorter, 0);

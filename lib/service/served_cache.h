@@ -13,11 +13,11 @@ struct lvwc_served_cache {
 	bool has_failed;  /* A refresh clears the error flag, but proves nothing about the disk. */
 	uint64_t busy_ms; /* when the volume last had I/O */
 	uint64_t rest_until_ms;
-	const char *held_back; /* the format of the reason that was said last, or NULL */
+	char held_back[LVWC_MESSAGE_SIZE]; /* the kind of reason that was said last, or "" */
 	double slowness;
 	uint64_t learnt_ms;
 	pid_t sorter; /* or 0 */
-	bool is_tidy; /* No killed sorter can have left its table changed. */
+	uint64_t tidy_at_ms; /* when to look whether a sorter has left its table changed */
 
 	int result; /* The result of the running pass comes here. It is -1 without one. */
 	dev_t origin;

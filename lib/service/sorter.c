@@ -8,10 +8,13 @@
 
 #include "core/clock.h"
 #include "core/log.h"
+#include "dm/flush_pass.h"
 #include "dm/query.h"
 #include "execute/operations.h"
 #include "format/metadata/lock.h"
 #include "plan/ops/fua.h"
+#include "service/lease.h"
+#include "service/obstacles.h"
 
 /* Whoever kills every lvwc by name must miss it. */
 #define PROCESS_NAME "queue-sorter"
@@ -35,10 +38,12 @@ struct sorter {
 	struct lvwc_activity totals;
 	struct lvwc_queues queues;
 	int record;  /* -1 unless the queues are deep */
-	int vg_lock; /* likewise */
+	struct lvwc_lease vg_lock;
+	bool has_failed;
 	bool may_have_reloaded;
 
 	uint64_t reads;
+	uint64_t rest_ms; /* between reloads */
 	uint64_t quiet_ms; /* for how long there must be no read */
 	/* When each of these last happened. */
 	uint64_t read_ms;
@@ -86,10 +91,13 @@ static bool look(struct sorter *sorter)
 	struct lvwc_activity recent = { 0 };
 	struct lvwc_activity totals;
 
-	if (lvwc_dm_instance(sorter->ctx, &sorter->device, &sorter->now) != 1 ||
+	if (lvwc_dm_find_name(sorter->ctx, sorter->cache->device, &sorter->device) < 0 ||
+ !sorter->device.live_table ||
+ lvwc_dm_instance(sorter->ctx, &sorter->device, &sorter->now) != 1 ||
 	    sorter->now.line.mode != LVWC_MODE_PMEM ||
 	    sorter->now.line.origin != sorter->queues.origin)
 		return false;
+	sorter->has_failed |= sorter->now.status.error != 0;
 	if (reads != sorter->reads)
 		sorter->read_ms = lvwc_now_ms();
 	sorter->reads = reads;
@@ -100,58 +108,60 @@ static bool look(struct sorter *sorter)
 	sorter->totals = totals;
 	if (lvwc_writers_wait(&recent, &sorter->now.status))
 		sorter->waited_ms = lvwc_now_ms();
-	if (sorter->record >= 0)
+	if (sorter->record >= 0 && recent.origin.writes)
 		lvwc_queues_limit(&sorter->queues, writes_to_queue(&sorter->now.line, &recent) /
 							   sorter->queues.count);
 	return true;
 }
 
-/*
- * Older kernels send a write with forced unit access past the scheduler, and then starve reads
- * in a deep queue. Newer ones sort it, but more slowly. A disk without a cache never sees it.
- */
-static bool forces_writes(const struct sorter *sorter)
-{
-	return !sorter->now.line.settings.given[LVWC_SETTING_NOFUA] &&
-	       strcmp(lvwc_sysfs_string(sorter->queues.origin, "queue/write_cache").text,
-		      "write through") != 0;
-}
-
-int lvwc_check_sortable(struct lvwc_ctx *ctx, const struct lvwc_instance *instance,
-			const struct lvwc_queues *queues)
-{
-	if (instance->status.error)
-		return lvwc_fail(ctx, -EIO, "its cache has met an I/O error");
-	if (lvwc_instance_is_draining(ctx, instance))
-		return lvwc_fail(ctx, -EBUSY, "it is draining");
-	if (instance->line.settings.value[LVWC_SETTING_WRITEBACK_JOBS])
-		return lvwc_fail(ctx, -EPERM, "writeback_jobs limits its queue");
-	return lvwc_queues_check_unshared(ctx, queues);
-}
-
-static int reload(struct sorter *sorter, lvwc_planner plan)
+static int reload(struct lvwc_ctx *ctx, const char *volume, lvwc_planner plan, bool test)
 {
 	const struct lvwc_operation operation = { .name = "writeback", .plan = plan };
 	const struct lvwc_change_options options = { .struct_size = sizeof(options),
+						     .test = test,
 						     .max_pause_ms = LONGEST_PAUSE_MS };
 
-	lvwc_ctx_rescan(sorter->ctx);
-	return lvwc_perform(sorter->ctx, &operation, sorter->cache->volume, &options, NULL);
+	lvwc_ctx_rescan(ctx);
+	return lvwc_perform(ctx, &operation, volume, &options, NULL);
+}
+
+bool lvwc_sorter_can_reload(struct lvwc_ctx *ctx, const char *volume)
+{
+	const lvwc_log_fn log = ctx->log;
+	int rc;
+
+	ctx->log = NULL;
+	rc = reload(ctx, volume, lvwc_plan_drop_fua, true);
+	ctx->log = log;
+	return rc == 0;
 }
 
 static int drop_fua(struct sorter *sorter)
 {
+	struct lvwc_ctx *ctx = sorter->ctx;
+	const char *volume = sorter->cache->volume;
 	int rc;
 
-	if (sorter->reloaded_ms && since(sorter->reloaded_ms) < RELOAD_REST_MS)
-		return 0;
+	/* A change that queues for the lock behind a pass keeps every report waiting too. */
+	if (since(sorter->reloaded_ms) < sorter->rest_ms || lvwc_flush_pass_is_ours(&sorter->device))
+		return -EAGAIN;
 	sorter->may_have_reloaded = true;
-	rc = reload(sorter, lvwc_plan_drop_fua);
+	rc = reload(ctx, volume, lvwc_plan_drop_fua, false);
 	sorter->reloaded_ms = lvwc_now_ms();
-	if (rc == 0)
-		lvwc_notice(sorter->ctx, "%s: running with nofua, so that its disk can sort",
-			    sorter->cache->volume);
-	return rc;
+	sorter->rest_ms = rc == 0 ? RELOAD_REST_MS : LVWC_MAX(2 * sorter->rest_ms, RELOAD_REST_MS);
+	if (rc < 0)
+		return lvwc_fail(ctx, rc,
+				 "it needs nofua, which \"lvwc lvchange --cachesettings nofua=1 %s\" "
+				 "stores. The service cannot load that by itself: %s",
+				 volume, ctx->error);
+	lvwc_notice(ctx, "%s: running with nofua, so that its disk can sort", volume);
+	return 0;
+}
+
+static int check(struct sorter *sorter)
+{
+	LVWC_TRY(lvwc_check_may_sort(sorter->ctx, &sorter->device, &sorter->now, sorter->has_failed));
+	return lvwc_check_may_deepen(sorter->ctx, &sorter->now, &sorter->queues);
 }
 
 /*
@@ -173,21 +183,24 @@ static bool is_command_waiting(const struct sorter *sorter)
 static int deepen(struct sorter *sorter)
 {
 	LVWC_AUTO(lvwc_fd_release) int lock = lock_vg(sorter);
+	int rc;
 
 	if (lock < 0)
 		return lock;
 	lvwc_queues_find(sorter->queues.origin, &sorter->queues);
-	LVWC_TRY(lvwc_check_sortable(sorter->ctx, &sorter->now, &sorter->queues));
+	LVWC_TRY(check(sorter));
 	LVWC_TRY(lvwc_queues_check_untuned(sorter->ctx, &sorter->queues));
-	if (forces_writes(sorter)) {
+	if (lvwc_forces_writes(&sorter->now)) {
 		lvwc_fd_release(&lock);
 		return drop_fua(sorter);
 	}
-	sorter->record = lvwc_queues_deepen(sorter->ctx, &sorter->queues);
-	if (sorter->record < 0)
+	rc = lvwc_lease_begin(sorter->ctx, &sorter->vg_lock);
+	lvwc_fd_release(&lock);
+	sorter->record = rc < 0 ? rc : lvwc_queues_deepen(sorter->ctx, &sorter->queues);
+	if (sorter->record < 0) {
+		lvwc_lease_end(&sorter->vg_lock);
 		return sorter->record;
-	sorter->vg_lock = lock;
-	lock = -1;
+	}
 	sorter->deepened_ms = lvwc_now_ms();
 	sorter->said[0] = '\0';
 	lvwc_verbose(sorter->ctx, "%s: writers wait, so its disk sorts in a deep queue",
@@ -197,16 +210,17 @@ static int deepen(struct sorter *sorter)
 
 static void put_back(struct sorter *sorter, const char *why)
 {
-	lvwc_queues_run_down(sorter->ctx, &sorter->queues);
-	lvwc_fd_release(&sorter->vg_lock);
 	lvwc_queues_put_back(sorter->ctx, &sorter->queues, &sorter->record);
+	lvwc_lease_end(&sorter->vg_lock);
 	lvwc_verbose(sorter->ctx, "%s: the queue is as it was, because %s", sorter->cache->volume,
 		     why);
 }
 
 static void keep_deep(struct sorter *sorter)
 {
-	if (sorter->read_ms > sorter->deepened_ms) {
+	if (!lvwc_lease_renew(&sorter->vg_lock)) {
+		put_back(sorter, "it has lost the lock of its volume group");
+	} else if (sorter->read_ms > sorter->deepened_ms) {
 		sorter->quiet_ms = since(sorter->deepened_ms) < WORTHWHILE_MS
 					   ? LVWC_MIN(2 * sorter->quiet_ms, WORTHWHILE_MS)
 					   : LEAST_QUIET_MS;
@@ -215,9 +229,9 @@ static void keep_deep(struct sorter *sorter)
 		put_back(sorter, "a command waits for the volume group");
 	} else if (since(sorter->waited_ms) > WAITING_ENDS_MS) {
 		put_back(sorter, "no writer waits");
-	} else if (forces_writes(sorter)) {
+	} else if (lvwc_forces_writes(&sorter->now)) {
 		put_back(sorter, "its table was reloaded");
-	} else if (lvwc_check_sortable(sorter->ctx, &sorter->now, &sorter->queues) < 0) {
+	} else if (check(sorter) < 0) {
 		put_back(sorter, lvwc_ctx_error(sorter->ctx));
 	}
 }
@@ -248,9 +262,6 @@ static void sort(struct sorter *sorter, pid_t parent)
 
 	sigemptyset(&end);
 	sigaddset(&end, SIGTERM);
-	if (lvwc_dm_find_name(sorter->ctx, sorter->cache->device, &sorter->device) < 0)
-		return;
-	lvwc_queues_find(sorter->cache->origin_device, &sorter->queues);
 	while (sigtimedwait(&end, NULL, &tick) < 0 && getppid() == parent && look(sorter) &&
 	       since(sorter->waited_ms) < CALM_MS)
 		if (sorter->record >= 0)
@@ -261,6 +272,24 @@ static void sort(struct sorter *sorter, pid_t parent)
 		put_back(sorter, "its service or its cache has ended");
 }
 
+/* A refresh, or the end of the volume, may have put the table back already. */
+static int restore_fua(struct sorter *sorter)
+{
+	const uint64_t start = lvwc_now_ms();
+	int rc;
+
+	if (look(sorter) && !sorter->now.line.settings.given[LVWC_SETTING_NOFUA])
+		return 0;
+	while (lvwc_flush_pass_is_ours(&sorter->device) && since(start) < RELOAD_REST_MS)
+		lvwc_sleep_ms(TICK_MS / 4);
+	rc = sorter->has_failed ? lvwc_fail(sorter->ctx, -EIO, "its cache has met an I/O error")
+				: reload(sorter->ctx, sorter->cache->volume, lvwc_plan_restore_fua, false);
+	if (rc < 0)
+		lvwc_warn(sorter->ctx, "%s may still run with nofua, which is as safe, because %s",
+			  sorter->cache->volume, lvwc_ctx_error(sorter->ctx));
+	return rc;
+}
+
 pid_t lvwc_sorter_start(struct lvwc_ctx *ctx, const struct lvwc_cache_status *cache,
 			bool only_tidies)
 {
@@ -268,7 +297,6 @@ pid_t lvwc_sorter_start(struct lvwc_ctx *ctx, const struct lvwc_cache_status *ca
 				 cache,
 				 .totals = cache->totals,
 				 .record = -1,
-				 .vg_lock = -1,
 				 .may_have_reloaded =
 					 cache->facts.settings.given[LVWC_SETTING_NOFUA],
 				 .quiet_ms = LEAST_QUIET_MS,
@@ -286,11 +314,8 @@ pid_t lvwc_sorter_start(struct lvwc_ctx *ctx, const struct lvwc_cache_status *ca
 	}
 	setsid();
 	prctl(PR_SET_NAME, PROCESS_NAME, 0, 0, 0);
+	lvwc_queues_find(cache->origin_device, &sorter.queues);
 	if (!only_tidies)
 		sort(&sorter, parent);
-	/* A refresh, or the end of the volume, may have put the table back already. */
-	if (sorter.may_have_reloaded && reload(&sorter, lvwc_plan_restore_fua) < 0)
-		lvwc_warn(ctx, "%s may still run with nofua, which is as safe, because %s",
-			  cache->volume, lvwc_ctx_error(ctx));
-	_exit(0);
+	_exit(sorter.may_have_reloaded && restore_fua(&sorter) < 0);
 }

@@ -138,6 +138,20 @@ def test_a_command_gets_the_lock_once_the_queue_has_run_down(guest):
 
 
 @pytest.mark.full
+def test_a_sorter_that_is_stuck_loses_the_lock(guest):
+    writer = full_cache(guest)
+    before = state(guest)
+    service = serve(guest)
+    guest.run("pkill -STOP -o -x queue-sorter")
+    guest.run(["flock", "-n", LOCK, "true"], check=1)
+    guest.run(["flock", "-w", "50", LOCK, "true"], timeout=60)
+    guest.run("pkill -CONT -x queue-sorter")
+    service.wait_for_output("it has lost the lock")
+    stop(guest, service, writer)
+    assert state(guest) == before
+
+
+@pytest.mark.full
 @pytest.mark.parametrize(
     ("settings", "reason"), [("fua=1", "fua=1 is stored"), ("writeback_jobs=64", "writeback_jobs")]
 )

@@ -53,6 +53,7 @@ def test_a_flush_stops_no_caching_that_it_could_not_start_again(guest):
         assert "CAP_IPC_LOCK" in guest.run(f"{flush} {more}", check=5).stderr
     guest.lvwc("health")
     guest.run(f"{flush} --force")
+    assert dm.cache_status(guest, "vg/data").counters[2] >= 3000, "the table was reloaded"
     writer.fill(50).verify()
     assert dm.cache_status(guest, "vg/data").used == 50
 

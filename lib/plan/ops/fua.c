@@ -2,14 +2,23 @@
 #include "plan/ops/fua.h"
 
 #include "plan/drain/pause.h"
+#include "plan/returned.h"
 #include "plan/tables.h"
 
-/* A cache in any other state is another command's, whose next table will be the stored one. */
+static bool is_unsettled(const struct lvwc_dm_device *device)
+{
+	return device->suspended || device->inactive_table;
+}
+
+/*
+ * A cache in any other state is another command's, whose next table will be the stored one. A switch
+ * would also make the table live that a killed pvmove has left beneath it.
+ */
 static bool is_caching(const struct lvwc_snapshot *now)
 {
 	return now->cache_is_live && now->instance.line.mode == LVWC_MODE_PMEM && !now->draining &&
-	       !now->temporary && !now->instance.status.error && !now->device->suspended &&
-	       !now->device->inactive_table;
+	       !now->temporary && !now->instance.status.error && !is_unsettled(now->device) &&
+	       !is_unsettled(now->origin_device) && !is_unsettled(now->cache_device);
 }
 
 static int plan_reload(struct lvwc_round *round, bool nofua)
@@ -19,6 +28,8 @@ static int plan_reload(struct lvwc_round *round, bool nofua)
 
 	if (table.settings.given[LVWC_SETTING_NOFUA] == nofua)
 		return 0;
+	LVWC_TRY(lvwc_check_in_reach(round, LVWC_SIDE_CACHE));
+	LVWC_TRY(lvwc_check_in_reach(round, LVWC_SIDE_ORIGIN));
 	if (nofua)
 		lvwc_setting_set(&table.settings, LVWC_SETTING_NOFUA, 1);
 	else

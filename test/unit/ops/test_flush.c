@@ -54,10 +54,12 @@ static const struct row drop_fua[] = {
 	{ "draining", { ACTIVE, DIRTY, DRAINING }, .error = -EBUSY, .says = "not simply caching" },
 	{ "failed", { ACTIVE, DIRTY, FAILED }, .error = -EBUSY, .says = "not simply caching" },
 	{ "a loaded table", { ACTIVE, LOADED }, .error = -EBUSY, .says = "not simply caching" },
+	{ "a killed pvmove", { ACTIVE, ORIGIN_LOADED }, .error = -EBUSY, .says = "not simply caching" },
 };
 
 static const struct row restore_fua[] = {
 	{ "running with nofua", { ACTIVE, DIRTY, NOFUA_LOADED }, .steps = "switch lv" },
+	{ "a killed pvmove", { ACTIVE, NOFUA_LOADED, ORIGIN_LOADED }, .steps = "" },
 	{ "refreshed meanwhile", { ACTIVE, DIRTY }, .steps = "" },
 	{ "draining", { ACTIVE, DIRTY, NOFUA_LOADED, DRAINING }, .steps = "" },
 	{ "inactive", { DIRTY }, .steps = "" },
