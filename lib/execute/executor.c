@@ -306,8 +306,7 @@ static void clean_up_after_failure(struct lvwc_job *job)
 	if (!job->snapshot.cached && lvwc_is_resizing(job->snapshot.lv))
 		lvwc_append(
 			cause, sizeof(cause),
-			"\n%s has no cache for now, and nothing is lost. The same command gives "
-			"it the new one",
+			"\n%s has no cache for now, and nothing is lost. A replace gives it one again, with its settings",
 			job->snapshot.volume);
 	else if (was_draining)
 		explain_stopped_drain(job, cause, sizeof(cause));

@@ -210,7 +210,7 @@ static int list_remedies(struct lvwc_job *job, const struct lvwc_gpt *gpt,
 	lvwc_list_unused_partitions(partitions, room);
 	/* Room for one move of a series would not do for the rest. */
 	if (!job->operation->foreseen)
-		lvwc_list_caches_to_shrink(gpt, partitions, own, room);
+		lvwc_list_ways_to_make_room(gpt, partitions, own, room);
 	return 0;
 }
 

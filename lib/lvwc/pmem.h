@@ -44,6 +44,7 @@ struct lvwc_pmem_room {
 	const char *vg;       /* whose PV that is; NULL if any volume group could take it */
 	uint64_t bytes;       /* the largest cache, before it is rounded down to extents */
 	bool needs_partition; /* It is free space in a GPT, for --partition. */
+	bool may_hold_data;   /* It has no signature, but is not known to be empty. */
 };
 
 /* A namespace, a region that has none to show, or a disk. */

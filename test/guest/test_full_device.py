@@ -14,6 +14,7 @@ from harness.walk.foresight import assert_foretold
 SETTINGS = ("--cachesettings", "high_watermark=61 max_age=600000")
 # A volume that fills its group, as ceph-volume makes them, leaves no extent for an interim cache.
 GROUPS = ["roomy", "full"]
+PARTS = 4
 
 
 def fill_device(guest, group, *sizes):
@@ -126,10 +127,12 @@ class Trial:
 
     def __init__(self, guest, group):
         self.guest, self.group = guest, group
+
+    def trace(self):
+        """A kill before a query or a sync leaves what one before the next change leaves."""
         self.prepare()
-        # A kill before a query or a sync leaves what one before the next change leaves.
-        traced = tripwire.trace(guest, self.COMMAND)
-        self.calls = [call for call in traced if call.kind not in ("query", "sync")]
+        traced = tripwire.trace(self.guest, self.COMMAND)
+        return [call for call in traced if call.kind not in ("query", "sync")]
 
     def build(self):
         fill_device(self.guest, self.group, 8, 200)
@@ -160,15 +163,19 @@ class Trial:
 
 
 @pytest.mark.full
-@pytest.mark.time_limit(1800)
+@pytest.mark.every_case
+@pytest.mark.time_limit(900)
+@pytest.mark.parametrize("part", range(PARTS))
 @pytest.mark.parametrize("group", GROUPS)
-def test_a_kill_before_every_change(guest, group):
+def test_a_kill_before_every_change(guest, group, part):
     trial = Trial(guest, group)
+    calls = trial.trace()[part::PARTS]
     kills = 0
-    for call in trial.calls:
+    for call in calls:
         kills += trial.kill_before(call)
         trial.finish()
-    assert kills > 0.9 * len(trial.calls)
+    print(f"{kills} kills")
+    assert kills >= max(len(calls) - 2, 1)
 
 
 @pytest.mark.full
@@ -190,4 +197,15 @@ def test_an_interrupted_resize_can_be_given_up(guest, group):
     assert trial.kill_before(tripwire.Call("partition", 2))
     guest.lvwc("lvconvert", "--uncache", volume(1))
     assert_layout(guest)
+    trial.writer.verify()
+
+
+@pytest.mark.full
+def test_a_program_that_began_without_the_cache_keeps_its_small_sectors(guest):
+    trial = Trial(guest, "full")
+    assert trial.kill_before(tripwire.Call("partition", 2))
+    trial.writer.stop()
+    trial.writer.start()
+    assert "blocks of 512 bytes in place of 4096" in guest.run(trial.COMMAND).stderr
+    assert dm.cache_table(guest, volume(1)).block_size == 512
     trial.writer.verify()

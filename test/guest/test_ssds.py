@@ -162,7 +162,7 @@ def test_a_blank_partition_is_listed_and_advised_unless_it_is_a_boot_loader_s(ss
     listed = ssds(ssd)
     assert list(listed) == [SSD]
     room = {"device": f"{SSD}1", "vg": None, "size_bytes": 599 * MIB, "partition": False}
-    assert listed[SSD]["room"] == [room]
+    assert listed[SSD]["room"] == [{**room, "may_hold_data": False}]
     assert "no volume has its cache on" in refused(ssd, "lvchange", "-an", SSD)
 
     writer = Writer(ssd, f"/dev/{volume(0)}", 500, pause=0, read_back=False).start()
@@ -174,3 +174,26 @@ def test_a_blank_partition_is_listed_and_advised_unless_it_is_a_boot_loader_s(ss
     assert not dm.devices(ssd)
     ssd.lvwc("lvchange", "-ay", f"{SSD}1")
     writer.verify()
+
+
+@pytest.mark.full
+def test_a_disk_that_another_system_has_is_not_free_space(ssd):
+    make_server(ssd, 1, cached=1)
+    ssd.run(f"echo ,8M | sfdisk -q --label gpt {SSD}; udevadm settle")
+    assert "is not lvwc's own" in refused(ssd, "evacuate", PMEM[0], SSD)
+    machine = ssd.start(f"exec sleep 100 3<>{SSD}")
+    assert "is open in process" in refused(ssd, "replace", "-y", *attach(0, SSD)[4:])
+    assert not any(room["partition"] for room in ssds(ssd)[SSD]["room"])
+    ssd.run(["kill", machine.pid])
+
+
+@pytest.mark.full
+def test_deactivating_a_device_fails_while_a_thin_volume_keeps_its_cache_running(guest):
+    guest.run(f"""
+        vgcreate -q osd0 {PLAIN[0]}; lvcreate -q -T -L 32M osd0/block
+        lvcreate -q -V 8M -n thin osd0/block
+    """)
+    guest.lvwc(*attach(0))
+    assert "still runs on" in guest.lvwc("lvchange", "-an", PMEM[0], check=5).stderr
+    guest.stock("lvchange", "-an", "osd0/thin")
+    guest.lvwc("lvchange", "-an", PMEM[0])

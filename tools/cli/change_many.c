@@ -171,6 +171,26 @@ static int check_tuning(struct batch *batch, int listing_rc)
 	return 0;
 }
 
+/* A thin pool stays active while one of its volumes is, and the device may be pulled next. */
+static int check_device_idle(struct cli *cli, const char *device)
+{
+	const struct lvwc_status_options options = { .struct_size = sizeof(options),
+						     .volumes = CLI_WORDS(device) };
+	const struct lvwc_cache_status *cache;
+	struct lvwc_status *status;
+	int rc = 0;
+
+	if (lvwc_status_read(cli->ctx, &options, &status) < 0)
+		return 0;
+	if ((cache = lvwc_status_cache(status, 0)) || (cache = lvwc_status_other_cache(status, 0)))
+		rc = cli_fail(cli, -EBUSY,
+			      "the cache of %s still runs on %s; stop what uses it, such as the "
+			      "volumes of a thin pool",
+			      lvwc_cache_status_volume(cache), device);
+	lvwc_status_free(status);
+	return rc;
+}
+
 int cli_change_many(struct cli *cli, bool tunes, lvwc_change_fn activation)
 {
 	struct batch batch = {
@@ -203,5 +223,11 @@ int cli_change_many(struct cli *cli, bool tunes, lvwc_change_fn activation)
 	if (is_one_action(&batch) && batch.has_named && !batch.others.count)
 		return cli_run_change(cli, tunes ? lvwc_tune : activation, cli->args[0],
 				      &batch.options);
-	return change_all(&batch);
+	LVWC_TRY(change_all(&batch));
+	if (activation != lvwc_deactivate || batch.options.test || cli_has(cli, "select"))
+		return 0;
+	for (size_t i = 0; i < cli->arg_count; i++)
+		if (is_cache_device(cli, cli->args[i]))
+			LVWC_TRY(check_device_idle(cli, cli->args[i]));
+	return 0;
 }

@@ -38,11 +38,12 @@ static void print_room(struct cli *cli, struct screen *screen, const struct lvwc
 		print_field(screen, "room", pmem->rooms ? "none" : "unknown");
 	for (const struct lvwc_pmem_room *const *at = pmem->rooms; at && *at; at++)
 		print_field(screen, "room",
-			    cli_format(cli, "%s%s%s, with --cachedevice %s%s",
+			    cli_format(cli, "%s%s%s, with --cachedevice %s%s%s",
 				       lvwc_format_size((*at)->bytes).text,
 				       (*at)->vg ? " for " : "", (*at)->vg ? (*at)->vg : "",
 				       (*at)->device,
-				       (*at)->needs_partition ? " --partition" : ""));
+				       (*at)->needs_partition ? " --partition" : "",
+(*at)->may_hold_data && !(*at)->needs_partition ? "; it has no signature, but is not empty" : ""));
 }
 
 static void print_health(struct cli *cli, struct screen *screen, const struct lvwc_pmem *pmem)

@@ -75,7 +75,8 @@ options:
     description:
       - Cut a partition of I(cache_size) from the one device in I(cache_devices), or from each for
         a mirror, so that other volume groups can have the rest.
-      - The device must be blank, or hold only such partitions.
+      - The device must be blank, or have free space in a GPT. The first partition in a table
+        that lvwc did not make needs I(safe_mode=false).
       - The partition is given back when its cachevol is removed.
     type: bool
     default: false
@@ -111,8 +112,8 @@ options:
     type: bool
   safe_mode:
     description:
-      - Refuse a I(cachevol) that holds a signature, such as that of a filesystem, and refuse
-        I(force) with C(state=absent).
+      - Refuse a I(cachevol) that holds a signature, such as that of a filesystem, a first
+        partition in a table that lvwc did not make, and I(force) with C(state=absent).
       - Even without it, cached data that can be read is never discarded.
     type: bool
     default: true
@@ -307,6 +308,13 @@ class Task:
         )
 
     def refuse_wipe(self, plan: dict[str, Any]) -> None:
+        for erasure in plan["erases"] if self.params["safe_mode"] else []:
+            if "whose partition table is not" in erasure:
+                self.module.fail_json(
+                    msg=f"safe mode refuses to erase {erasure}. If that is the right device, "
+                    "turn safe mode off for its first cache",
+                    steps=plan["steps"],
+                )
         # What lies on the free extents that lvwc takes for a new cachevol is nobody's data.
         if not self.params["safe_mode"] or not self.names_cachevol:
             return

@@ -93,6 +93,9 @@ static void edit_release(struct edit *edit)
 	const bool was_opened = edit->disk.fd >= 0;
 	int partition = edit->is_watched ? open_any_partition(edit->gpt.disk) : -1;
 
+	/* The next command to get the lock would take us for another user of the disk. */
+	if (!edit->is_watched)
+		lvwc_disk_release(&edit->disk);
 	lvwc_lock_release(&edit->lock);
 	lvwc_disk_release(&edit->disk);
 	if (partition >= 0) {

@@ -15,7 +15,31 @@ struct shortage {
 	uint64_t wanted_bytes;
 	const struct lvwc_surveyed *caches[LVWC_MAX_PARTITIONS];
 	size_t count;
+	char commands[LVWC_REMEDIES_SIZE];
 };
+
+void lvwc_add_shrink_command(char commands[LVWC_REMEDIES_SIZE], const char *volume, uint64_t bytes)
+{
+	const bool in_mib = bytes % LVWC_MIB == 0;
+
+	lvwc_append(commands, LVWC_REMEDIES_SIZE, "\n  lvwc replace -y --cachesize %" PRIu64 "%c %s",
+		    (uint64_t)(bytes / (in_mib ? LVWC_MIB : LVWC_KIB)), in_mib ? 'm' : 'k', volume);
+}
+
+uint64_t lvwc_largest_limit(uint64_t most, bool (*is_enough)(void *data, uint64_t limit), void *data)
+{
+	uint64_t enough = 0;
+
+	while (enough < most) {
+		const uint64_t middle = most - (most - enough) / 2;
+
+		if (is_enough(data, middle))
+			enough = middle;
+		else
+			most = middle - 1;
+	}
+	return enough;
+}
 
 static void add_remedy(struct lvwc_room *room, const char *text)
 {
@@ -58,13 +82,13 @@ static void foresee_replace(struct lvwc_gpt *gpt, const struct lvwc_partition *o
 }
 
 /* Each moves down as it shrinks, so from the lowest on, the room that they free runs together. */
-static bool shrink_to(const struct shortage *shortage, uint64_t most_bytes,
-		      char commands[LVWC_REMEDIES_SIZE])
+static bool shrink_to(void *data, uint64_t most_mib)
 {
+	const uint64_t most_bytes = most_mib * LVWC_MIB;
+	struct shortage *shortage = data;
 	struct lvwc_gpt gpt = shortage->gpt;
 
-	lvwc_format(commands, LVWC_REMEDIES_SIZE,
-		    "\nTo make room, shrink other caches while they are in use, in this order:");
+	lvwc_format(shortage->commands, sizeof(shortage->commands), LVWC_SHRINK_HEADING);
 	for (size_t i = shortage->count - LVWC_MIN(shortage->count, MOST_COMMANDS);
 	     i < shortage->count && !fits(shortage, &gpt); i++) {
 		const struct lvwc_surveyed *cache = shortage->caches[i];
@@ -74,11 +98,22 @@ static bool shrink_to(const struct shortage *shortage, uint64_t most_bytes,
 		if (bytes >= cache->cache_bytes)
 			continue;
 		foresee_replace(&gpt, &cache->partition.entry, bytes + LVWC_PV_OVERHEAD);
-		lvwc_append(commands, LVWC_REMEDIES_SIZE,
-			    "\n  lvwc replace -y --cachesize %" PRIu64 "m %s",
-			    (uint64_t)(bytes / LVWC_MIB), cache->volume);
+		lvwc_add_shrink_command(shortage->commands, cache->volume, bytes);
 	}
 	return fits(shortage, &gpt);
+}
+
+static bool extend_table(const struct shortage *shortage, struct lvwc_room *room)
+{
+	struct lvwc_gpt gpt = shortage->gpt;
+
+	gpt.usable.size_bytes = gpt.size_bytes - gpt.usable.start_bytes;
+	if (!gpt.ends_early || !fits(shortage, &gpt))
+		return false;
+	add_remedy(room, lvwc_words("\nIts partition table ends before the device does. This extends "
+				    "it, and moves no partition:\n  sfdisk --relocate gpt-bak-std %s",
+				    gpt.path).text);
+	return true;
 }
 
 static int compare_starts(const void *a, const void *b)
@@ -92,13 +127,11 @@ static int compare_starts(const void *a, const void *b)
 }
 
 /* It cuts the largest caches down to one size, which is the largest that frees enough. */
-void lvwc_list_caches_to_shrink(const struct lvwc_gpt *gpt, const struct lvwc_surveyed *survey,
+void lvwc_list_ways_to_make_room(const struct lvwc_gpt *gpt, const struct lvwc_surveyed *survey,
 				const struct lvwc_partition *own, struct lvwc_room *room)
 {
 	struct shortage shortage = { *gpt, own, .wanted_bytes = room->entry.size_bytes };
-	uint64_t too_much_mib = gpt->size_bytes / LVWC_MIB;
-	char commands[LVWC_REMEDIES_SIZE];
-	uint64_t enough_mib = 1;
+	uint64_t most_mib;
 
 	for (const struct lvwc_surveyed *at = survey; at; at = at->next) {
 		if (own && at->partition.entry.number == own->number)
@@ -109,14 +142,9 @@ void lvwc_list_caches_to_shrink(const struct lvwc_gpt *gpt, const struct lvwc_su
 			shortage.caches[shortage.count++] = at;
 	}
 	qsort(shortage.caches, shortage.count, sizeof(void *), compare_starts);
-	if (fits(&shortage, &shortage.gpt) || !shrink_to(&shortage, LVWC_MIB, commands))
+	if (fits(&shortage, &shortage.gpt) || extend_table(&shortage, room))
 		return;
-	while (too_much_mib - enough_mib > 1) {
-		const uint64_t middle = (enough_mib + too_much_mib) / 2;
-
-		*(shrink_to(&shortage, middle * LVWC_MIB, commands) ? &enough_mib : &too_much_mib) =
-			middle;
-	}
-	shrink_to(&shortage, enough_mib * LVWC_MIB, commands);
-	add_remedy(room, commands);
+	most_mib = lvwc_largest_limit(gpt->size_bytes / LVWC_MIB, shrink_to, &shortage);
+	if (most_mib && shrink_to(&shortage, most_mib))
+		add_remedy(room, shortage.commands);
 }

@@ -75,8 +75,6 @@ void lvwc_gpt_place(const struct lvwc_gpt *gpt, uint64_t size_bytes, struct lvwc
 	*out = (struct lvwc_room){
 		.entry = { .disk = gpt->disk, .size_bytes = size_bytes, .is_ours = true },
 		.reached_limit = number ? 0 : gpt->slots,
-		.is_foreign = gpt->is_foreign,
-		.ends_early = gpt->ends_early,
 	};
 	for (size_t i = 0; number && find_taken(gpt, i, &before); i++) {
 		uint64_t start = round_down(before.start_bytes + before.size_bytes + ALIGNMENT - 1);
@@ -164,6 +162,7 @@ static int check_contents(struct lvwc_ctx *ctx, const struct lvwc_gpt *gpt)
 int lvwc_check_divisible(struct lvwc_ctx *ctx, const struct lvwc_gpt *gpt)
 {
 	LVWC_AUTO(lvwc_fd_release) int claim = -1;
+	char user[LVWC_MESSAGE_SIZE / 2];
 
 	if (!lvwc_takes_partitions(gpt->disk))
 		return lvwc_fail(ctx, -EOPNOTSUPP,
@@ -181,6 +180,10 @@ int lvwc_check_divisible(struct lvwc_ctx *ctx, const struct lvwc_gpt *gpt)
 		if (claim < 0)
 			return claim;
 	}
+	/* A virtual machine or an iSCSI client would take our partition for free space. */
+	if (gpt->is_foreign && lvwc_find_user_of_whole(gpt->disk, user, sizeof(user)))
+		return lvwc_fail(ctx, -EBUSY, "all of %s %s, so its free space is not ours to take; name another device",
+				 gpt->path, user);
 	LVWC_TRY(lvwc_check_no_displaced_pv(ctx, gpt->disk, gpt->path));
 	LVWC_TRY(check_contents(ctx, gpt));
 	if (gpt->is_foreign && gpt->is_damaged)
@@ -261,6 +264,7 @@ static int probe_room(struct lvwc_ctx *ctx, const struct lvwc_gpt *gpt, uint64_t
 	if (room->contents.signatures[0] || start >= end)
 		return 0;
 	room->contents_start_bytes = start;
+	room->is_foreign = gpt->is_foreign;
 	LVWC_TRY(open_part(ctx, gpt, start, end - start, &volume));
 	return lvwc_probe_contents(ctx, volume, gpt->sector_size, &room->contents);
 }
@@ -275,6 +279,9 @@ int lvwc_find_room(struct lvwc_ctx *ctx, const struct lvwc_gpt *gpt,
 	lvwc_gpt_place_instead(gpt, old, size_bytes, out);
 	if (!out->entry.number)
 		return 0;
+	out->is_first = true;
+	for (size_t i = 0; i < gpt->count; i++)
+		out->is_first &= !gpt->partitions[i].is_ours;
 	rc = search_room(ctx, gpt, old, out);
 	if (rc == -EBADMSG && !discards_cached_writes)
 		return lvwc_fail(ctx, rc, "%s. To erase it anyway, add --discard-cached-writes",

@@ -16,7 +16,9 @@
 #include "format/metadata/on_device.h"
 #include "format/metadata/open.h"
 #include "format/metadata/refusals.h"
+#include "format/segment/cachevol.h"
 #include "format/segment/layers.h"
+#include "format/segment/transit_tags.h"
 #include "system/device/raid_levels.h"
 
 LVWC_PRINTF(3, 4)
@@ -55,7 +57,7 @@ static void note_cachevol(struct lvwc_surveyed *at, const struct lvwc_lv *cachev
 		at->cachevol[strlen(at->cachevol) - strlen(LVWC_CACHEVOL_SUFFIX)] = '\0';
 }
 
-static void judge_cache(struct lvwc_surveyed *at, const struct lvwc_lv *lv, uint64_t extents_here)
+static void judge_cache(struct lvwc_surveyed *at, const struct lvwc_lv *lv, const struct lvwc_pv *pv)
 {
 	const struct lvwc_lv *cachevol = lvwc_cached_cachevol(lv);
 	const struct lvwc_lv *origin = lvwc_cached_origin(lv);
@@ -63,9 +65,8 @@ static void judge_cache(struct lvwc_surveyed *at, const struct lvwc_lv *lv, uint
 	lvwc_format(at->volume, sizeof(at->volume), "%s", lvwc_full_name(lvwc_lv_as_named(lv)));
 	note_cachevol(at, cachevol);
 	at->extent_bytes = lv->vg->extent_sectors * LVWC_SECTOR;
-	if (!at->lacks_pv && lvwc_lv_is_linear_or_striped(cachevol) &&
-	    lvwc_lv_sectors(cachevol) == extents_here * lv->vg->extent_sectors)
-		at->cache_bytes = extents_here * at->extent_bytes;
+	if (!at->lacks_pv && !lvwc_is_interim(cachevol))
+		at->cache_bytes = lvwc_extents_if_all_on(cachevol, pv) * at->extent_bytes;
 	if (is_beyond_use(origin))
 		judge(at, LVWC_STANDING_STRANDED,
 		      "holds the cache of %s, whose origin lacks its PV %s", at->volume,
@@ -137,7 +138,7 @@ static void judge_pv(struct lvwc_surveyed *at, struct lvwc_vg *vg, const struct 
 	lvwc_vg_foreach_lv(lv, vg)
 		if (used && lvwc_lv_is_cached(lv) &&
 		    lvwc_lv_extents_on(lvwc_cached_cachevol(lv), pv) == used)
-			judge_cache(at, lv, used);
+			judge_cache(at, lv, pv);
 	lvwc_vg_foreach_lv(lv, vg)
 		if (used && !at->volume[0] && lvwc_lv_has_flag(lv, "VISIBLE") &&
 		    lvwc_lv_extents_on(lv, pv) == used)

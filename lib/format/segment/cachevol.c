@@ -67,3 +67,11 @@ uint64_t lvwc_index_bytes(uint64_t blocks, enum lvwc_mode mode)
 {
 	return blocks * (INDEX_ENTRY_BYTES + (mode == LVWC_MODE_PMEM ? 0 : DISK_ENTRY_BYTES));
 }
+
+uint64_t lvwc_extents_if_all_on(const struct lvwc_lv *lv, const struct lvwc_pv *pv)
+{
+	const uint64_t extents =
+		lv && pv && lvwc_lv_is_linear_or_striped(lv) ? lvwc_lv_extents_on(lv, pv) : 0;
+
+	return extents && lvwc_lv_sectors(lv) == extents * lv->vg->extent_sectors ? extents : 0;
+}

@@ -23,3 +23,5 @@ int lvwc_cachevol_mode(const struct lvwc_lv *cachevol, enum lvwc_mode *mode);
 
 /* The RAM that the kernel takes for a cache of so many blocks. */
 uint64_t lvwc_index_bytes(uint64_t blocks, enum lvwc_mode mode);
+/* Its extents, if it is unmirrored and all on that PV; else 0. Either may be NULL. */
+uint64_t lvwc_extents_if_all_on(const struct lvwc_lv *lv, const struct lvwc_pv *pv);

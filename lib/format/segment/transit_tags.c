@@ -4,7 +4,10 @@
 #include "format/segment/layers.h"
 #include "format/segment/settings_parse.h"
 
+#include <inttypes.h>
+#include <stdlib.h>
 #include <string.h>
+#include <time.h>
 
 struct lvwc_words lvwc_tag(const char *prefix, const char *id)
 {
@@ -65,9 +68,11 @@ struct lvwc_words lvwc_resize_tag(const struct lvwc_settings *settings)
 {
 	char text[LVWC_SETTINGS_TEXT_SIZE];
 	struct lvwc_words tag;
+	struct timespec now;
 
+	clock_gettime(CLOCK_REALTIME, &now);
 	lvwc_settings_describe(settings, text, sizeof(text));
-	tag = lvwc_words(LVWC_TAG_RESIZE LVWC_BLOCK_SIZE_KEY "=%u%s%s", settings->block_size,
+	tag = lvwc_words(LVWC_TAG_RESIZE "%" PRIu64 " " LVWC_BLOCK_SIZE_KEY "=%u%s%s", (uint64_t)now.tv_sec * 1000 + (uint64_t)now.tv_nsec / 1000000, settings->block_size,
 			 text[0] ? " " : "", text);
 	for (char *space; (space = strchr(tag.text, ' '));)
 		*space = SETTINGS_SEPARATOR;
@@ -77,7 +82,7 @@ struct lvwc_words lvwc_resize_tag(const struct lvwc_settings *settings)
 int lvwc_read_resize_tag(const struct lvwc_lv *volume, struct lvwc_settings *out)
 {
 	struct lvwc_words text =
-		lvwc_words("%s", lvwc_lv_tag(volume, LVWC_TAG_RESIZE, 0) + strlen(LVWC_TAG_RESIZE));
+		lvwc_words("%s", strchrnul(lvwc_lv_tag(volume, LVWC_TAG_RESIZE, 0), SETTINGS_SEPARATOR));
 	struct lvwc_settings_change change = { 0 };
 
 	for (char *separator; (separator = strchr(text.text, SETTINGS_SEPARATOR));)
@@ -85,6 +90,14 @@ int lvwc_read_resize_tag(const struct lvwc_lv *volume, struct lvwc_settings *out
 	LVWC_TRY(lvwc_settings_change_add_text(volume->vg->ctx, text.text, &change));
 	*out = change.set;
 	return 0;
+}
+
+uint64_t lvwc_resize_began_ms(const struct lvwc_lv *volume)
+{
+	return lvwc_is_resizing(volume)
+		       ? strtoull(lvwc_lv_tag(volume, LVWC_TAG_RESIZE, 0) + strlen(LVWC_TAG_RESIZE),
+				  NULL, 10)
+		       : 0;
 }
 
 bool lvwc_is_resizing(const struct lvwc_lv *volume)

@@ -12,7 +12,7 @@
 #define LVWC_TAG_UNFINISHED "lvwc_unfinished" /* a new volume that has no cache yet */
 #define LVWC_TAG_INTERIM "lvwc_bridge"        /* a cachevol that stands in during a resize */
 #define LVWC_TAG_RELEASE "lvwc_release=" /* a volume that is to give back the partition named */
-#define LVWC_TAG_RESIZE "lvwc_resize="   /* one between two partitions; its settings follow */
+#define LVWC_TAG_RESIZE "lvwc_resize="   /* one between two partitions; TIME:SETTINGS follows */
 #define LVWC_TAG_ACCEPT "lvwc_accept="   /* a volume that caches despite a fault of the kernel */
 #define LVWC_TAG_EMPTY "lvwc_empty="     /* an origin whose cache is empty; SEQNO:TIME follows */
 
@@ -38,5 +38,7 @@ bool lvwc_lv_has_leftovers(const struct lvwc_lv *volume);
 
 struct lvwc_words lvwc_resize_tag(const struct lvwc_settings *settings);
 int lvwc_read_resize_tag(const struct lvwc_lv *volume, struct lvwc_settings *out);
+/* The time of day at which its cache left its partition, or 0. */
+uint64_t lvwc_resize_began_ms(const struct lvwc_lv *volume);
 /* Whether its cache has left its partition, to get a new one in that place. It may be NULL. */
 bool lvwc_is_resizing(const struct lvwc_lv *volume);

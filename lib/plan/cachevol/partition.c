@@ -4,6 +4,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "format/segment/cachevol.h"
 #include "plan/cachevol/join_vg.h"
 #include "plan/cachevol/release.h"
 #include "plan/cachevol/tags.h"
@@ -17,8 +18,7 @@ static uint64_t bytes_for(const struct lvwc_vg *vg, uint64_t extents)
 
 static bool has_all_of(const struct lvwc_pv *pv, const struct lvwc_lv *lv, uint64_t extents)
 {
-	return pv && lv && lvwc_lv_extents_on(lv, pv) == extents &&
-	       lvwc_lv_sectors(lv) == extents * lv->vg->extent_sectors;
+	return extents && lvwc_extents_if_all_on(lv, pv) == extents;
 }
 
 static bool has_wanted_size(const struct lvwc_vg *vg, const struct lvwc_found_partition *partition,
@@ -90,15 +90,6 @@ static int fail_no_room(struct lvwc_round *round, const struct lvwc_wanted_parti
 			"or name another device%s",
 			division->new_partition->disk_path, division->room.reached_limit,
 			division->room.remedies);
-	if (division->room.ends_early)
-		return lvwc_fail(
-			round->ctx, -ENOSPC,
-			"the partition table of %s has no room for a cache of %s, but ends "
-			"before the device does.\nThis extends it, and moves no partition:\n"
-			"  sfdisk --relocate gpt-bak-std %s",
-			division->new_partition->disk_path,
-			lvwc_format_size(extents * extent_bytes).text,
-			division->new_partition->disk_path);
 	return lvwc_fail(
 		round->ctx, -ENOSPC,
 		"%s has room for a new %s of %s, not of %s; give a smaller --cachesize or "
@@ -121,6 +112,13 @@ static int check_room(struct lvwc_round *round, const struct lvwc_room *room, co
 			"The partition table of %s is not lvwc's own. Cut a partition of %s in its "
 			"free space, overwriting whatever lies there?",
 			disk, lvwc_format_size(room->entry.size_bytes).text);
+	if (room->is_foreign && room->is_first) {
+		round->question_kinds |= LVWC_QUESTION_ERASE;
+		lvwc_note_erasure(round,
+				  "whatever lies in the free space of %s, whose partition table is "
+				  "not lvwc's own",
+				  disk);
+	}
 	if (room->cache.dirty_blocks && !round->request->options.discard_cached_writes)
 		return lvwc_fail(
 			round->ctx, -ENOTEMPTY,
@@ -154,8 +152,7 @@ static bool has_only(const struct lvwc_snapshot *now, const struct lvwc_found_pa
 {
 	const struct lvwc_pv *pv = lvwc_partition_pv(now, partition);
 
-	return pv && lv && lvwc_lv_is_linear_or_striped(lv) &&
-	       has_all_of(pv, lv, pv->pe_count - lvwc_pv_free_extents(now->vg, pv));
+	return pv && has_all_of(pv, lv, pv->pe_count - lvwc_pv_free_extents(now->vg, pv));
 }
 
 /* It is the old partition until that is vacated, and then the new one. */

@@ -1,31 +1,33 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "plan/cachevol/shortage.h"
 
-#include <inttypes.h>
 #include <string.h>
 
+#include "format/gpt/make_room.h"
 #include "format/segment/layers.h"
 
-/* The extents of another volume's cache that lies wholly on the PV; else 0. */
-static uint64_t extents_of_cache(const struct lvwc_snapshot *now, const struct lvwc_lv *lv,
-				 const struct lvwc_pv *pv)
-{
-	const struct lvwc_lv *cachevol = lvwc_lv_is_cached(lv) ? lvwc_cached_cachevol(lv) : NULL;
-	const uint64_t extents = cachevol ? lvwc_lv_extents_on(cachevol, pv) : 0;
+struct shortage {
+	const struct lvwc_snapshot *now;
+	const struct lvwc_pv *pv;
+	uint64_t extents;
+};
 
-	return extents && lv != now->lv && lvwc_lv_is_linear_or_striped(cachevol) &&
-			       lvwc_lv_sectors(cachevol) == extents * now->vg->extent_sectors
-		       ? extents
+/* The extents of another volume's cache that lies wholly on the PV; else 0. */
+static uint64_t extents_of_cache(const struct shortage *shortage, const struct lvwc_lv *lv)
+{
+	return lv != shortage->now->lv && lvwc_lv_is_cached(lv)
+		       ? lvwc_extents_if_all_on(lvwc_cached_cachevol(lv), shortage->pv)
 		       : 0;
 }
 
-static uint64_t freed_by(const struct lvwc_snapshot *now, const struct lvwc_pv *pv, uint64_t most)
+static bool frees_enough(void *data, uint64_t most)
 {
+	const struct shortage *shortage = data;
 	uint64_t freed = 0;
 
-	lvwc_vg_foreach_lv(lv, now->vg)
-		freed += LVWC_MAX(extents_of_cache(now, lv, pv), most) - most;
-	return freed;
+	lvwc_vg_foreach_lv(lv, shortage->now->vg)
+		freed += LVWC_MAX(extents_of_cache(shortage, lv), most) - most;
+	return freed >= shortage->extents;
 }
 
 /* Without one for an interim cachevol, no cache can shrink. */
@@ -41,27 +43,17 @@ static bool has_free_extent(const struct lvwc_vg *vg)
 /* It cuts the largest caches down to one size, which is the largest that frees enough. */
 void lvwc_add_commands_to_free(struct lvwc_round *round, const struct lvwc_pv *pv, uint64_t extents)
 {
-	const struct lvwc_snapshot *now = round->snapshot;
-	char text[LVWC_REMEDIES_SIZE] =
-		"\nTo make room, shrink other caches while they are in use:";
-	uint64_t too_many = pv->pe_count;
-	uint64_t most = 1;
-	uint64_t kib;
+	struct shortage shortage = { round->snapshot, pv, extents };
+	const uint64_t most = lvwc_largest_limit(pv->pe_count, frees_enough, &shortage);
+	const struct lvwc_vg *vg = round->snapshot->vg;
+	char text[LVWC_REMEDIES_SIZE] = LVWC_SHRINK_HEADING;
 
-	if (!has_free_extent(now->vg) || freed_by(now, pv, most) < extents)
+	if (!most || !has_free_extent(vg))
 		return;
-	while (too_many - most > 1) {
-		const uint64_t middle = (most + too_many) / 2;
-
-		*(freed_by(now, pv, middle) >= extents ? &most : &too_many) = middle;
-	}
-	kib = most * now->vg->extent_sectors * LVWC_SECTOR / LVWC_KIB;
-	lvwc_vg_foreach_lv(lv, now->vg)
-		if (extents_of_cache(now, lv, pv) > most)
-			lvwc_append(
-				text, sizeof(text), "\n  lvwc replace --cachesize %" PRIu64 "%c %s",
-				kib % LVWC_KIB ? kib : (uint64_t)(kib / LVWC_KIB),
-				kib % LVWC_KIB ? 'k' : 'm', lvwc_full_name(lvwc_lv_as_named(lv)));
+	lvwc_vg_foreach_lv(lv, vg)
+		if (extents_of_cache(&shortage, lv) > most)
+			lvwc_add_shrink_command(text, lvwc_full_name(lvwc_lv_as_named(lv)),
+						most * vg->extent_sectors * LVWC_SECTOR);
 	if (strlen(text) + 1 < sizeof(text))
 		lvwc_append(round->ctx->error, sizeof(round->ctx->error), "%s", text);
 }

@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "plan/ops/resize.h"
 
+#include <string.h>
+
 #include "plan/cachevol/release.h"
 #include "plan/cachevol/tags.h"
 #include "plan/checks/origin.h"
@@ -88,6 +90,31 @@ int lvwc_plan_cache_off(struct lvwc_round *round, const struct lvwc_settings *se
 	return rc;
 }
 
+/* A program that has begun since the cache came off has seen small sectors, and may use them. */
+static int spare_newcomers(struct lvwc_round *round, struct lvwc_settings *settings)
+{
+	const struct lvwc_snapshot *now = round->snapshot;
+	const unsigned present = lvwc_sector_size_now(now);
+	const struct lvwc_contents *contents;
+
+	if (settings->block_size <= present || round->request->change.set.block_size)
+		return 0;
+	LVWC_TRY(lvwc_need_open_count(round, now->device));
+	if (now->device->open_count == 0)
+		return 0;
+	LVWC_TRY(lvwc_volume_contents(round, &contents));
+	LVWC_TRY(lvwc_need(round, LVWC_FACT_DIRECT_IO));
+	if (!now->facts.direct_io[0] ||
+	    (contents && strcmp(contents->signatures, "ceph_bluestore") == 0))
+		return 0;
+	lvwc_say(round, LVWC_LOG_WARNING,
+		 "the new cache of %s has blocks of %u bytes in place of %u: it has had such "
+		 "sectors since its cache came off, and %s",
+		 round->volume, present, settings->block_size, now->facts.direct_io);
+	settings->block_size = present;
+	return 0;
+}
+
 int lvwc_plan_cache_on(struct lvwc_round *round)
 {
 	const struct lvwc_request *asked = round->request;
@@ -102,6 +129,7 @@ int lvwc_plan_cache_on(struct lvwc_round *round)
 	}
 	LVWC_TRY(lvwc_read_resize_tag(now->lv, &request.initial_settings));
 	lvwc_settings_apply(&request.initial_settings, &asked->change);
+	LVWC_TRY(spare_newcomers(round, &request.initial_settings));
 	round->request = &request;
 	rc = lvwc_plan_attach(round);
 	round->request = asked;

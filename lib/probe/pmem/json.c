@@ -52,6 +52,7 @@ static void describe_room(struct json_object *json, const void *item)
 	lvwc_json_add_text(json, "vg", room->vg);
 	lvwc_json_add_number(json, "size_bytes", (int64_t)room->bytes);
 	lvwc_json_add_flag(json, "partition", room->needs_partition);
+	lvwc_json_add_flag(json, "may_hold_data", room->may_hold_data);
 }
 
 static void describe_use(struct json_object *json, const struct lvwc_pmem *pmem)

@@ -9,6 +9,7 @@
 #include <string.h>
 #include <sys/stat.h>
 #include <sys/sysmacros.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "system/device/mounts.h"
@@ -19,6 +20,7 @@
 struct search {
 	dev_t device;
 	bool is_btrfs;
+	uint64_t since_ticks; /* Processes that began earlier in this boot do not count. */
 	char *reason;
 	size_t size;
 };
@@ -119,10 +121,24 @@ static void each_number(struct search *search, const char *path, const char *pid
 		closedir(folder);
 }
 
+/* The 22nd field says that. The second is the program's name, which may have spaces. */
+static uint64_t start_ticks(const char *pid)
+{
+	char text[1024];
+	const char *at;
+
+	lvwc_read_text(lvwc_path("/proc/%s/stat", pid).text, text, sizeof(text));
+	at = strrchr(text, ')');
+	for (unsigned field = 2; at && field < 22; field++)
+		at = strchr(at + 1, ' ');
+	return at ? strtoull(at, NULL, 10) : UINT64_MAX;
+}
+
 static void check_process(struct search *search, const char *unused, const char *pid)
 {
 	(void)unused;
-	each_number(search, lvwc_path("/proc/%s/fdinfo", pid).text, pid, check_descriptor);
+	if (!search->since_ticks || start_ticks(pid) >= search->since_ticks)
+		each_number(search, lvwc_path("/proc/%s/fdinfo", pid).text, pid, check_descriptor);
 }
 
 static void check_loop_devices(struct search *search)
@@ -146,6 +162,13 @@ static void check_loop_devices(struct search *search)
 	}
 }
 
+static void make_printable(char *text)
+{
+	for (char *at = text; *at; at++)
+		if (iscntrl((unsigned char)*at))
+			*at = '?';
+}
+
 void lvwc_find_direct_io(dev_t device, char *reason, size_t size)
 {
 	struct search search = { .device = device, .reason = reason, .size = size };
@@ -165,7 +188,29 @@ void lvwc_find_direct_io(dev_t device, char *reason, size_t size)
 		each_number(&search, "/proc", NULL, check_process);
 	if (!reason[0])
 		check_loop_devices(&search);
-	for (char *at = reason; *at; at++)
-		if (iscntrl((unsigned char)*at))
-			*at = '?';
+	make_printable(reason);
+}
+
+static int64_t clock_ms(clockid_t clock)
+{
+	struct timespec now;
+
+	clock_gettime(clock, &now);
+	return (int64_t)now.tv_sec * 1000 + now.tv_nsec / 1000000;
+}
+
+void lvwc_find_new_direct_io(dev_t device, uint64_t since_ms, char *reason, size_t size)
+{
+	const int64_t uptime_ms = (int64_t)since_ms - clock_ms(CLOCK_REALTIME) + clock_ms(CLOCK_BOOTTIME);
+	struct search search = { .device = device, .reason = reason, .size = size };
+
+	if (!since_ms || uptime_ms <= 0) {
+		lvwc_find_direct_io(device, reason, size);
+		return;
+	}
+	reason[0] = '\0';
+	search.since_ticks = (uint64_t)(uptime_ms * sysconf(_SC_CLK_TCK) / 1000);
+	(void)is_mounted(&search, "*");
+	each_number(&search, "/proc", NULL, check_process);
+	make_printable(reason);
 }

@@ -11,6 +11,8 @@
 #include "system/device/stack.h"
 #include "system/device/sysfs.h"
 
+#define UNSEEN_CLAIM "is claimed by a program or a mount that cannot be seen here"
+
 struct search {
 	struct stat object;
 	struct lvwc_words subject; /* "", or the words that lead on to a partition */
@@ -114,6 +116,29 @@ bool lvwc_find_holder(const struct stat *object, char *text, size_t size)
 	return false;
 }
 
+static bool is_claimed(dev_t device)
+{
+	LVWC_AUTO(lvwc_fd_release)
+	int fd = open(lvwc_stack_name(device).text, O_RDONLY | O_EXCL | O_CLOEXEC | O_NONBLOCK);
+
+	return fd < 0 && errno == EBUSY;
+}
+
+bool lvwc_find_user_of_whole(dev_t disk, char *text, size_t size)
+{
+	struct search search = { { .st_mode = S_IFBLK, .st_rdev = disk }, .text = text, .size = size };
+
+	if (is_held(&search))
+		return true;
+	/* A claim on a partition shows on the disk too, but never on the other partitions. */
+	if (!is_claimed(disk))
+		return false;
+	lvwc_foreach_device(at, LVWC_PARTITIONS_OF, disk)
+		if (!is_claimed(at.device))
+			return false;
+	return !lvwc_find_holder(&search.object, text, size) && FOUND(&search, UNSEEN_CLAIM);
+}
+
 int lvwc_open_unused(struct lvwc_ctx *ctx, const char *path, bool writable)
 {
 	int flags = (writable ? O_RDWR : O_RDONLY) | O_CLOEXEC | O_NONBLOCK;
@@ -131,5 +156,5 @@ int lvwc_open_unused(struct lvwc_ctx *ctx, const char *path, bool writable)
 	return lvwc_fail(ctx, -EBUSY, "%s is busy: it %s; release it, or name another device", path,
 			 lvwc_find_holder(&object, holder, sizeof(holder))
 				 ? holder
-				 : "is claimed by a program or a mount that cannot be seen here");
+				 : UNSEEN_CLAIM);
 }

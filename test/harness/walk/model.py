@@ -12,7 +12,10 @@ from ..writer import Generations, Writer
 DISKS = PLAIN[:3]
 SSD = PLAIN[3]
 SHARED = PLAIN[4]
-"""In no volume group: the striped volume's caches get partitions of it."""
+"""In no volume group: the striped volume's caches get partitions of it.
+
+Another's partition leaves them 8 MiB, so that an old and a new one seldom fit side by side.
+"""
 SMALLEST_MIB = 4
 """The writers' blocks are spread over this much of each volume."""
 
@@ -122,6 +125,7 @@ class Group:
         guest.put("/etc/lvm/lvmlocal.conf", "global { use_lvmpolld = 0 }\n")
         guest.put("/tmp/look", LOOK)
         script = f"vgcreate -q -s 1M vg {' '.join([*DISKS, SSD, *PMEM])}\n"
+        script += f"echo 1M,1014M | sfdisk -q --label gpt {SHARED}; udevadm settle\n"
         for shape in SHAPES:
             size = f"-L {SMALLEST_MIB + 2}M"
             script += f"lvcreate -q -n {shape.name} {shape.options} {size} vg {' '.join(DISKS)}\n"

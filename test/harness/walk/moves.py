@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from random import Random
 
 from .. import tripwire
-from ..machine import MIB
+from ..machine import MIB, PMEM
 from ..process import Result, wait_until
 from .foresight import assert_foretold
 from .model import DISKS, SHARED, SMALLEST_MIB, SSD, Group, Volume
@@ -176,6 +176,20 @@ def cache_on_partition(step: Step, tool: str) -> None:
     if step.run(tool, *command, "-y", *place, step.volume.lv):
         assert step.volume.cached
         assert step.volume.is_on_partition
+
+
+@move("lvwc", cached, lambda volume: volume.is_on_partition, weight=12)
+def resize_on_full_device(step: Step, tool: str) -> None:
+    """Half the time, the group has no extent to offer for an interim cachevol."""
+    group, others = step.group, (*DISKS, SSD, *PMEM)
+    size, is_full = f"{step.random.randint(4, 7)}M", step.random.random() < 0.5
+    if is_full:
+        group.guest.stock("pvchange", "-xn", *others)
+    if step.run(tool, "replace", "-y", "--cachesize", size, step.volume.lv):
+        assert step.volume.cached
+    if is_full:
+        group.guest.stock("pvchange", "-xy", *others)
+        group.look()
 
 
 @move("lvwc", cached, lambda volume: volume.is_on_partition, weight=6)
