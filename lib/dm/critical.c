@@ -51,6 +51,17 @@ static bool new_pages_are_locked(void)
 	return locked;
 }
 
+/* This is far quicker to read than the list of all mappings. */
+static bool nothing_is_locked(void)
+{
+	char status[4096];
+	const char *line;
+
+	lvwc_read_text("/proc/self/status", status, sizeof(status));
+	line = strstr(status, "\nVmLck:");
+	return line && lvwc_starts_with(line + strcspn(line, "0123456789"), "0 kB");
+}
+
 static bool save_locked_ranges(void)
 {
 	LVWC_AUTO(lvwc_free_release) char *line = NULL;
@@ -83,7 +94,7 @@ static void save_state(void)
 {
 	lvwc_read_text(OOM_SCORE_PATH, saved.oom_score, sizeof(saved.oom_score));
 	saved.locks_future = new_pages_are_locked();
-	saved.locked_is_known = save_locked_ranges();
+	saved.locked_is_known = nothing_is_locked() || save_locked_ranges();
 }
 
 static void restore_state(void)

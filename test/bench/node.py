@@ -83,4 +83,4 @@ SHAPES = {"one VG": one_group, "a VG each": many_groups}
 def yardstick(rig: Rig) -> float:
     """The time of a fixed piece of work. Two sizes cannot take turns, so it corrects for drift."""
     rig.run(["udevadm", "settle"])
-    return rig.seconds(["lvm", "formats"], 3)
+    return rig.seconds(["lvm", "formats"], 8)

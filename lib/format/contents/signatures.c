@@ -46,9 +46,19 @@ static void sample_release(struct sample *sample)
 	free(sample->buffer);
 }
 
-static int copy_window(struct sample *sample, uint64_t offset, uint64_t size)
+/* How many bytes come before the first page of zeros. */
+static size_t data_length(const char *data, size_t size)
 {
 	static const char zeros[PAGE_BYTES];
+	size_t at = 0;
+
+	while (at < size && memcmp(data + at, zeros, LVWC_MIN(PAGE_BYTES, size - at)) != 0)
+		at += PAGE_BYTES;
+	return LVWC_MIN(at, size);
+}
+
+static int copy_window(struct sample *sample, uint64_t offset, uint64_t size)
+{
 	uint64_t bytes = lvwc_volume_bytes(sample->volume);
 
 	if (offset >= bytes)
@@ -56,14 +66,16 @@ static int copy_window(struct sample *sample, uint64_t offset, uint64_t size)
 	size = LVWC_MIN(size, bytes - offset);
 	LVWC_TRY(lvwc_volume_read(sample->volume, offset, sample->buffer, size));
 	for (size_t at = 0; at < size; at += PAGE_BYTES) {
-		size_t length = LVWC_MIN(PAGE_BYTES, size - at);
+		const size_t length = data_length(sample->buffer + at, size - at);
 
-		if (memcmp(sample->buffer + at, zeros, length) == 0)
+		if (length == 0)
 			continue;
 		sample->has_data = true;
-		if (pwrite(sample->fd, sample->buffer + at, length, (off_t)(offset + at)) < 0)
+		errno = ENOSPC;
+		if (pwrite(sample->fd, sample->buffer + at, length, (off_t)(offset + at)) != (ssize_t)length)
 			return lvwc_fail_errno(sample->ctx, "cannot keep a sample of %s",
 					       lvwc_volume_label(sample->volume));
+		at += length;
 	}
 	return 0;
 }

@@ -1,12 +1,30 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "system/lvm/syntax.h"
 
+#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "core/devmapper_log.h"
 
-#define BLANKS " \t\n\r\v\f"
+/* Tokens are so short that a table is several times as fast as strspn() and its kin. */
+enum {
+	BLANK = 1,
+	ENDS_WORD = 2,
+	SIGN = 4,
+	STARTS_NUMBER = 8,
+};
+
+/* clang-format off */
+static const unsigned char classes[UCHAR_MAX + 1] = {
+	['\0'] = ENDS_WORD, ['#'] = ENDS_WORD,
+	[' '] = BLANK | ENDS_WORD, ['\t' ... '\r'] = BLANK | ENDS_WORD,
+	['{'] = SIGN | ENDS_WORD, ['}'] = SIGN | ENDS_WORD, ['='] = SIGN | ENDS_WORD,
+	['['] = SIGN, [']'] = SIGN, [','] = SIGN,
+	['0' ... '9'] = STARTS_NUMBER, ['+'] = STARTS_NUMBER, ['-'] = STARTS_NUMBER,
+	['.'] = STARTS_NUMBER,
+};
+/* clang-format on */
 
 static const struct {
 	size_t bytes;
@@ -16,10 +34,15 @@ static const struct {
 	[LVWC_SYNTAX_METADATA] = { LVWC_METADATA_MAX_BYTES, LVWC_METADATA_MAX_ITEMS },
 };
 
+static bool is(const char *at, unsigned class)
+{
+	return classes[(unsigned char)*at] & class;
+}
+
 static const char *skip_blanks_and_comments(const char *at)
 {
-	while (*(at += strspn(at, BLANKS)) == '#')
-		at = strchrnul(at, '\n');
+	while (is(at, BLANK) || *at == '#')
+		at = *at == '#' ? strchrnul(at, '\n') : at + 1;
 	return at;
 }
 
@@ -52,14 +75,15 @@ bool lvwc_token_next(struct lvwc_token *token)
 	if (*at == '"' || *at == '\'') {
 		token->kind = LVWC_TOKEN_STRING;
 		at = end_of_string(at);
-	} else if (*at && strchr("{}[],=", *at)) {
+	} else if (is(at, SIGN)) {
 		at++;
 	} else if (*at) {
 		token->kind = LVWC_TOKEN_WORD;
-		if (is_value && strchr("0123456789+-.", *at))
+		if (is_value && is(at, STARTS_NUMBER))
 			at = end_of_number(at);
 		else
-			at += strcspn(at, BLANKS "#={}");
+			while (!is(at, ENDS_WORD))
+				at++;
 	}
 	token->length = (size_t)(at - token->start);
 	return token->kind != LVWC_TOKEN_END;

@@ -13,6 +13,7 @@ PARTITIONS = (8, 32, 64)
 CACHES = {"one VG": (10, 100), "a VG each": (8, 64)}
 TIMED_MOVES = 5
 ARCHIVE_FILES = (500, 5000)
+ARCHIVED_CACHES = 40
 
 # Every file has another version, with another watermark for the first cache.
 FILL_ARCHIVE = r"""
@@ -95,8 +96,8 @@ def run(rig: Rig, schedule: Schedule) -> Report:
                 _evacuate(growth, "a VG each", count)
         for count in CACHES["one VG"]:
             node.one_group(rig, count)
-            if count == CACHES["one VG"][0]:
-                _history(growth, schedule)
             _evacuate(growth, "one VG", count)
+        node.one_group(rig, ARCHIVED_CACHES)
+        _history(growth, schedule)
     growth.table.rows.sort(key=lambda row: str(row[0]))
     return Report([growth.table])
