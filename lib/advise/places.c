@@ -3,9 +3,12 @@
 
 #include <string.h>
 
+#include "format/segment/cachevol.h"
 #include "format/segment/layers.h"
 #include "probe/pmem/vacancy.h"
+#include "system/device/backing.h"
 #include "system/device/encryption.h"
+#include "system/device/hardware.h"
 #include "system/device/media.h"
 #include "system/device/stack.h"
 #include "system/device/sysfs.h"
@@ -18,6 +21,8 @@ struct search {
 	const struct lvwc_lv *origin;
 	dev_t disk; /* the first one under the origin */
 	struct lvwc_subject *subject;
+	struct lvwc_place *best;
+	dev_t first_leg; /* in a search for the second */
 };
 
 static bool is_under_origin(const struct search *search, dev_t device)
@@ -31,6 +36,17 @@ static bool is_under_origin(const struct search *search, dev_t device)
 	return false;
 }
 
+static bool can_have_second_leg(const struct search *search, dev_t device)
+{
+	char shared[LVWC_NODE_SIZE];
+
+	/* --partition applies to both devices, and a partition takes none unless it is a PV. */
+	if (!search->subject->cached && search->subject->place.is_divided &&
+	    lvwc_stack_disk_of(device) && !lvwc_vg_find_pv_on(search->vg, device))
+		return false;
+	return !lvwc_find_shared_hardware(search->first_leg, device, shared);
+}
+
 static enum lvwc_place_kind kind_of(const struct search *search, dev_t device)
 {
 	struct lvwc_media media;
@@ -40,6 +56,7 @@ static enum lvwc_place_kind kind_of(const struct search *search, dev_t device)
 	if (lvwc_probe_media(search->vg->ctx, device, &media) < 0 || media.volatile_why[0] ||
 	    media.asynchronous || lvwc_sysfs_number(device, "ro") ||
 	    is_under_origin(search, device) ||
+	    (search->first_leg && !can_have_second_leg(search, device)) ||
 	    (search->subject->is_encrypted && !lvwc_is_wholly_encrypted(device)))
 		return LVWC_PLACE_NONE;
 	if (!media.dax)
@@ -61,7 +78,7 @@ static unsigned merit_of(const struct lvwc_place *place)
 static void consider(const struct search *search, struct lvwc_place *place)
 {
 	const uint64_t unit = LVWC_MAX(search->vg->extent_sectors * LVWC_SECTOR, LVWC_MIB);
-	struct lvwc_place *best = &search->subject->place;
+	struct lvwc_place *best = search->best;
 
 	place->free_bytes -= place->free_bytes % unit;
 	if (place->kind && place->free_bytes &&
@@ -125,13 +142,47 @@ static bool has_unfit_pmem(struct lvwc_ctx *ctx)
 	return found;
 }
 
+static void consider_all(const struct search *search, const struct lvwc_lv *present)
+{
+	const struct lvwc_vg *vg = search->vg;
+
+	for (const struct lvwc_pv *pv = vg->pvs; pv < vg->pvs + vg->pv_count; pv++)
+		if (pv->device && !pv->missing &&
+		    lvwc_node_lists(pv->node, "status", "ALLOCATABLE"))
+			consider_pv(search, pv, present);
+	/* lvm could not take in a device that --devices leaves out. */
+	if (!vg->ctx->options[LVWC_OPTION_DEVICES])
+		lvwc_foreach_device(at, LVWC_EVERY_DEVICE, 0)
+			consider_outside(search, at.device);
+}
+
+static void find_second_place(struct search *search, const struct lvwc_lv *lv)
+{
+	struct lvwc_subject *subject = search->subject;
+	struct lvwc_cachevol cachevol;
+
+	subject->extent_bytes = LVWC_MAX(lv->vg->extent_sectors * LVWC_SECTOR, LVWC_MIB);
+	if (!subject->cached) {
+		search->first_leg = subject->place.kind ? lvwc_device_at(subject->place.path) : 0;
+	} else if (lvwc_lv_is_cached(lv) &&
+		   lvwc_cachevol_describe(lvwc_cached_cachevol(lv), &cachevol) == 0 &&
+		   cachevol.device_count == 1) {
+		search->first_leg = cachevol.devices[0]->number;
+		subject->cachevol_bytes = cachevol.sectors * LVWC_SECTOR;
+	}
+	search->best = &subject->second_place;
+	if (search->first_leg)
+		consider_all(search, NULL);
+}
+
 void lvwc_find_place(const struct lvwc_lv *lv, struct lvwc_subject *subject)
 {
 	const struct lvwc_lv *present =
 		lvwc_lv_is_cached(lv) ? lvwc_cached_cachevol(lv) : lvwc_lv_link(lv, "cache_pool");
 	struct search search = { .vg = lv->vg,
 				 .origin = present ? lvwc_lv_link(lv, "origin") : lv,
-				 .subject = subject };
+				 .subject = subject,
+				 .best = &subject->place };
 	const struct lvwc_vg *vg = lv->vg;
 
 	for (const struct lvwc_pv *pv = vg->pvs; pv < vg->pvs + vg->pv_count; pv++) {
@@ -141,14 +192,9 @@ void lvwc_find_place(const struct lvwc_lv *lv, struct lvwc_subject *subject)
 			search.disk = lvwc_stack_find_disk(pv->device->number, 0, false);
 		subject->is_encrypted |= lvwc_is_partly_encrypted(pv->device->number);
 	}
-	for (const struct lvwc_pv *pv = vg->pvs; pv < vg->pvs + vg->pv_count; pv++)
-		if (pv->device && !pv->missing &&
-		    lvwc_node_lists(pv->node, "status", "ALLOCATABLE"))
-			consider_pv(&search, pv, present);
-	/* lvm could not take in a device that --devices leaves out. */
-	if (!vg->ctx->options[LVWC_OPTION_DEVICES])
-		lvwc_foreach_device(at, LVWC_EVERY_DEVICE, 0)
-			consider_outside(&search, at.device);
+	consider_all(&search, present);
+	if (subject->lacks_mirror)
+		find_second_place(&search, lv);
 	subject->has_unfit_pmem = !subject->is_encrypted && subject->place.kind <= LVWC_PLACE_SSD &&
 				  has_unfit_pmem(vg->ctx);
 }

@@ -5,6 +5,7 @@
 
 #include "advise/cached.h"
 #include "advise/filling.h"
+#include "advise/mirror.h"
 #include "advise/reasons.h"
 #include "advise/uncached.h"
 
@@ -140,6 +141,7 @@ void lvwc_advice_decide(struct lvwc_advice *advice)
 			lvwc_advise_cached(advice);
 		else
 			lvwc_advise_uncached(advice);
+		lvwc_offer_mirror(advice);
 	}
 }
 

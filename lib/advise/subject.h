@@ -51,6 +51,11 @@ struct lvwc_subject {
 	uint32_t tried_block_size;
 	uint64_t tried_ram_bytes;
 	struct lvwc_place place; /* the best one */
+	/* Its origin is redundant, and it has no mirrored cache. The next three come with the place. */
+	bool lacks_mirror;
+	struct lvwc_place second_place; /* the best that shares no hardware with the cache */
+	uint64_t cachevol_bytes;
+	uint64_t extent_bytes;
 	bool has_unfit_pmem;     /* It is in another mode than fsdax, or disabled. */
 };
 
@@ -108,6 +113,7 @@ struct lvwc_advice {
 	double writes_when_full; /* a second; 0 when it is not filling */
 	bool needs_place;        /* It would name a device, if the subject had one. */
 	uint64_t cache_bytes;    /* 0 unless a new size is advised */
+	bool is_mirrored;        /* That cache has a leg in each place. */
 	const char *preset;      /* or NULL */
 	char command[1024];      /* or "" */
 	struct json_object *json;

@@ -3,6 +3,7 @@
 
 #include <inttypes.h>
 
+#include "advise/mirror.h"
 #include "advise/reasons.h"
 
 #define FAST_WRITE_MS 0.1
@@ -38,8 +39,8 @@ static void recommend_attach(struct lvwc_advice *advice, bool grows_sectors)
 		lvwc_format(advice->command, sizeof(advice->command),
 			    "lvwc lvconvert --uncache %s && ", subject->volume);
 	}
-	RECOMMEND(advice, "lvconvert --type writecache %s%s%s%s",
-		  lvwc_choose_place(advice, advice->cache_bytes).text,
+	RECOMMEND(advice, "lvconvert --type writecache %s%s%s%s%s",
+		  lvwc_choose_place(advice, advice->cache_bytes).text, lvwc_mirror_options(advice).text,
 		  advice->preset ? " --preset " : "", advice->preset ? advice->preset : "",
 		  grows_sectors ? " --cachesettings block_size=auto" : "");
 }
@@ -57,6 +58,7 @@ static void propose_cache(struct lvwc_advice *advice)
 	lvwc_because(advice, "Writing peaked at %s/s. A minute at %d times that rate is %s.",
 		     SIZE(peak), SPEED_UP, SIZE(wanted));
 	advice->cache_bytes = lvwc_choose_size(advice, wanted, subject->sector_size);
+	lvwc_consider_mirror(advice);
 	if (subject->tried_block_size)
 		lvwc_because(advice, "A cache of %s with %" PRIu32 "-byte blocks takes %s of RAM.",
 			     SIZE(advice->cache_bytes), subject->tried_block_size,

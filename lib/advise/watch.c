@@ -15,6 +15,7 @@
 #include "format/metadata/import.h"
 #include "format/metadata/label_scan.h"
 #include "format/metadata/names.h"
+#include "format/metadata/on_device.h"
 #include "format/metadata/open.h"
 #include "format/segment/layers.h"
 #include "probe/boot/grub.h"
@@ -92,6 +93,15 @@ static int find_snapshots(const struct lvwc_lv *origin, struct lvwc_subject *sub
 	return lvwc_dm_find_uuid(origin->vg->ctx, uuid, &devices->used);
 }
 
+static bool lacks_mirror(const struct lvwc_lv *lv)
+{
+	const struct lvwc_lv *origin = lvwc_lv_link(lv, "origin") ? lvwc_lv_link(lv, "origin") : lv;
+
+	if (lvwc_lv_is_cached(lv) && lvwc_lv_is_mirror(lvwc_cached_cachevol(lv)))
+		return false;
+	return lvwc_raid_is_redundant(lvwc_lv_type(origin)) || lvwc_lv_array_level(origin).text[0];
+}
+
 static int find_subject(struct lvwc_ctx *ctx, const char *volume, struct lvwc_subject *subject,
 			struct devices *devices)
 {
@@ -133,6 +143,7 @@ static int find_subject(struct lvwc_ctx *ctx, const char *volume, struct lvwc_su
 	subject->cachevol_is_linear = subject->cached &&
 				      lvwc_lv_is_linear_or_striped(lvwc_cached_cachevol(bearer)) &&
 				      lvwc_lv_stripe_count(lvwc_cached_cachevol(bearer)) == 1;
+	subject->lacks_mirror = lacks_mirror(bearer);
 	return find_snapshots(bearer, subject, devices);
 }
 
@@ -224,7 +235,7 @@ static int try_attach(struct lvwc_ctx *ctx, struct lvwc_advice *advice,
 static void try_command(struct lvwc_ctx *ctx, struct lvwc_advice *advice)
 {
 	const struct lvwc_subject *subject = &advice->subject;
-	const char *const devices[] = { subject->place.path, NULL };
+	const char *const devices[] = { subject->place.path, advice->is_mirrored ? subject->second_place.path : NULL, NULL };
 	const char *const automatic[] = { "block_size=auto", NULL };
 	const struct lvwc_change_options options = {
 		.struct_size = sizeof(options),
@@ -233,7 +244,8 @@ static void try_command(struct lvwc_ctx *ctx, struct lvwc_advice *advice)
 		.settings = subject->cached ? NULL : automatic,
 		.cachedevices = devices,
 		.cachesize = advice->cache_bytes,
-		.partition = subject->place.is_divided,
+		.partition = subject->place.is_divided || (advice->is_mirrored && subject->second_place.is_divided),
+		.cachelegs = advice->is_mirrored ? 2 : 0,
 	};
 	lvwc_log_fn log = ctx->log;
 	int rc;

@@ -7,6 +7,8 @@ import pytest
 
 from harness import ATTACH, DATA, PLAIN, PMEM, SLOW, Writer, dm, make_vg, volumes, wait_until
 from harness.machine import TWO_SOCKETS
+from harness.mirrors import legs
+from harness.remedies import recommended
 
 AGREEING = {"pty": True, "stdin": "y\n"}
 
@@ -76,6 +78,28 @@ def test_an_ssd_serves_where_the_pmem_is_taken(guest):
         follow(guest, writer, f"--cachedevice {PLAIN[1]}", **AGREEING)
     finally:
         guest.run(f"echo 1 >{rotational}")
+
+
+@pytest.mark.full
+def test_a_redundant_origin_gets_a_mirror(guest):
+    guest.run(f"""
+        vgcreate -q vg {SLOW} {PLAIN[0]}; lvcreate -q -Zn -m1 --nosync -n data -L 512M vg
+    """)
+    writer = Writer(guest, DATA, 500, pause=0, read_back=False).start()
+    advice = advise(guest, "1.5s")
+    guest.run(advice["command"])
+    guest.run(recommended(" ".join(advice["reasons"]))[-1] + " -y")
+    assert legs(guest) == list(PMEM)
+
+    guest.lvwc("lvconvert", "--uncache", "vg/data")
+    guest.run(f"vgreduce -q vg {' '.join(PMEM)}; mkswap -q {PMEM[0]}; mkswap -q {PMEM[1]}")
+    rotational = "/sys/block/vd[cd]/queue/rotational"
+    guest.run(f"echo 0 | tee {rotational}")
+    try:
+        follow(guest, writer, "--cachemirrors 1", **AGREEING)
+    finally:
+        guest.run(f"echo 1 | tee {rotational}")
+    assert legs(guest) == list(PLAIN[1:3])
 
 
 @pytest.mark.full

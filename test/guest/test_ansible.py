@@ -3,7 +3,7 @@
 
 import pytest
 
-from harness import dm, drain, plays, volumes
+from harness import dm, drain, mirrors, plays, volumes
 from harness.machine import MIB, PLAIN, PMEM, SLOW
 from harness.volumes import DATA, make_vg
 from harness.writer import Writer
@@ -154,6 +154,27 @@ def test_cache_moves_to_other_devices_under_a_running_writer(cached):
         assert [(r.get("failed"), r["changed"]) for r in results] == [(None, True), (None, False)]
     writer.verify()
     assert volumes.layout(cached)["[fast_cvol]"] == "linear"
+
+
+@pytest.mark.full
+def test_a_mirror_is_made_mended_and_made_plain(guest):
+    def converge(*devices, **wanted):
+        wanted |= {"cache_devices": list(devices), "cache_size": "16m", "cache_partition": True}
+        results = [writecache(guest, **wanted) for _ in range(2)]
+        assert [(r.get("failed"), r["changed"]) for r in results] == [(None, True), (None, False)]
+        assert results[0]["cache"]["cache_mirrors"] == len(devices) - 1
+
+    first, second, third = PLAIN[1:4]
+    writer = mirrors.make_volume(guest, "")
+    converge(first, second, cache_mirrors=1)
+    guest.stock("vgchange", "-an")
+    guest.medium(first).erase()
+    guest.run(f"udevadm settle; blockdev --rereadpt {first}")
+    converge(second, third, cache_mirrors=1)
+    guest.stock("vgchange", "-ay")
+    mirrors.assert_on(guest, f"{second}1", f"{third}1")
+    converge(third, cache_mirrors=0)
+    writer.verify()
 
 
 @pytest.mark.full

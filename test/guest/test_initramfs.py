@@ -100,6 +100,16 @@ def test_missing_modules_are_added_for_every_kernel_before_the_cache_is(machine)
     assert (named.count("dm-writecache"), named.count("virtio_blk")) == (1, 1)
 
 
+@pytest.mark.full
+def test_a_mirror_brings_the_modules_of_raid(machine):
+    install(machine, INITRAMFS_TOOLS)
+    machine.lvwc(*ATTACH)
+    mirror = ("replace", "-y", "vg/data", "--cachemirrors", 1, "--cachedevice", PMEM[1])
+    assert "lacks dm-raid raid1" in machine.lvwc(*mirror, "--test").output
+    assert steps(machine, *mirror)[:2] == ["rebuild_initramfs", "vgextend"]
+    assert {"dm-raid", "raid1"} < set(machine.read("/etc/initramfs-tools/modules").split())
+
+
 def test_a_devices_file_reaches_the_initramfs_before_its_pv_joins(machine):
     install(machine, INITRAMFS_TOOLS)
     machine.run(f"""

@@ -342,6 +342,37 @@ static void any_load_gets_advice_that_holds_together(void **state)
 	}
 }
 
+static void a_redundant_origin_is_offered_a_mirror(void **state)
+{
+	const struct pattern absorbed = { SLICES, 500, 4096, 10, 0, 0, 5, 0 };
+	const struct lvwc_place second = { LVWC_PLACE_SSD, "/dev/sdb", 68 * LVWC_MIB,
+					   .is_divided = true };
+	struct lvwc_subject subject = uncached();
+
+	(void)state;
+	subject.lacks_mirror = true;
+	subject.extent_bytes = 4 * LVWC_MIB;
+	assert_null(strstr(lvwc_advice_json(advise(subject, slow_log)), "cachemirrors"));
+
+	subject.second_place = second;
+	subject.place.kind = LVWC_PLACE_SSD;
+	assert_has(advise(subject, slow_log)->command,
+		   "--cachesize 64m --cachemirrors 1 --cachedevice /dev/sdb --partition ");
+
+	subject.second_place.free_bytes = GIB;
+	subject.place.kind = LVWC_PLACE_PMEM;
+	assert_null(strstr(advise(subject, slow_log)->command, "cachemirrors"));
+	assert_has(lvwc_advice_json(advise(subject, slow_log)), "at the price of the slower ssd");
+
+	subject = cached(50);
+	subject.lacks_mirror = true;
+	assert_true(advise(subject, absorbed)->needs_place);
+	subject.second_place = second;
+	assert_has(lvwc_advice_json(advise(subject, absorbed)), "lvwc replace --cachemirrors 1");
+	subject.cachevol_bytes = GIB;
+	assert_null(strstr(lvwc_advice_json(advise(subject, absorbed)), "cachemirrors"));
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -355,6 +386,7 @@ int main(void)
 		cmocka_unit_test(a_cache_full_of_scattered_writes_is_told_of_a_short_queue),
 		cmocka_unit_test(a_cache_on_its_origin_s_disk_does_not_help),
 		cmocka_unit_test(the_command_fits_the_place),
+		cmocka_unit_test(a_redundant_origin_is_offered_a_mirror),
 		cmocka_unit_test(a_cache_that_is_not_caching_gets_no_verdict),
 		cmocka_unit_test(any_load_gets_advice_that_holds_together),
 	};
