@@ -112,8 +112,10 @@ fi
 %{_prefix}/lib/udev/rules.d/*-lvwc*.rules
 %{units}/lvwc-*
 %{units}/systemd-*.service.d
+%{units}/sysinit.target.d
 %{_datadir}/bash-completion/completions/lvwc
 %{_datadir}/initramfs-tools/hooks/lvwc*
+%{_datadir}/initramfs-tools/scripts/local-block/lvwc-degraded.sh
 %{_datadir}/initramfs-tools/scripts/local-premount/lvwc-guard.sh
 %{_datadir}/lvwc
 %{_mandir}/man7/*

@@ -13,7 +13,8 @@ from harness.remedies import recommended
 from harness.volumes import refused
 from harness.walk.foresight import assert_foretold
 
-A, B, C, D = PLAIN[1:5]
+A, B, C = PLAIN[1:4]
+AT_BOOT = "/usr/libexec/lvwc/activate-degraded"
 
 
 def change(guest, *command):
@@ -139,7 +140,11 @@ def test_a_boot_without_one_leg(guest):
     stale = guest.medium(A).save()
     guest.medium(A).erase()
     guest.stock("lvchange", "-ay", "vg/data", check=5)
-    assert "is degraded" in guest.lvwc("lvchange", "-ay", "vg/data").stderr
+    guest.put("/etc/lvm/lvmlocal.conf", "activation { auto_activation_volume_list = [] }\n")
+    guest.run([AT_BOOT])
+    dm.assert_none_mapped(guest)
+    guest.put("/etc/lvm/lvmlocal.conf", "")
+    assert "is degraded" in guest.run([AT_BOOT]).stderr
     writer.verify()
     writer.fill()
     assert "has lost 1 of its 2 legs" in guest.lvwc("health", check=1).stdout
@@ -149,7 +154,7 @@ def test_a_boot_without_one_leg(guest):
     current = guest.medium(B).save()
     guest.medium(B).erase()
     guest.medium(A).restore(stale)
-    guest.lvwc("lvchange", "-ay", "vg/data", check=5)
+    guest.run([AT_BOOT], check=1)
     guest.lvwc("replace", "-y", "--cachemirrors", 0, *on(C), "vg/data", check=5)
     assert "vg-data" not in dm.devices(guest)
     guest.take_down()

@@ -4,16 +4,7 @@
 #include "format/segment/layers.h"
 #include "format/segment/legs.h"
 #include "format/segment/transit_tags.h"
-
-/* One that a dry run has only foreseen is not in the list, and is sound. */
-static struct lvwc_mirror_state state_of(const struct lvwc_snapshot *now,
-					 const struct lvwc_lv *cachevol)
-{
-	for (const struct lvwc_mirror_state *at = now->facts.mirrors; at; at = at->next)
-		if (at->cachevol == cachevol)
-			return *at;
-	return (struct lvwc_mirror_state){ .in_sync = UINT64_MAX };
-}
+#include "plan/cachevol/missing_pv.h"
 
 bool lvwc_replace_involves_mirror(const struct lvwc_round *round)
 {
@@ -32,8 +23,9 @@ int lvwc_allocation_start_from_legs(struct lvwc_round *round, struct lvwc_alloca
 	struct lvwc_mirror_state state;
 	uint64_t unfit;
 
+	LVWC_TRY(lvwc_check_leg_in_sync(round));
 	LVWC_TRY(lvwc_need(round, LVWC_FACT_MIRRORS));
-	state = state_of(round->snapshot, present);
+	state = lvwc_mirror_state(round->snapshot, present);
 	unfit = lvwc_lost_legs(present) | state.failed | state.leaving;
 	allocation->former_extents =
 		extents ? extents : lvwc_lv_sectors(present) / vg->extent_sectors;
@@ -54,7 +46,7 @@ int lvwc_allocation_start_from_legs(struct lvwc_round *round, struct lvwc_alloca
 
 bool lvwc_has_failed_leg(const struct lvwc_snapshot *snapshot)
 {
-	return state_of(snapshot, snapshot->cachevol).failed;
+	return lvwc_mirror_state(snapshot, snapshot->cachevol).failed;
 }
 
 static bool is_going(const struct lvwc_pv *pv, const struct lvwc_device *failed)
@@ -67,7 +59,7 @@ static bool outlives(const struct lvwc_snapshot *now, const struct lvwc_lv *lv,
 		     const struct lvwc_device *failed)
 {
 	const struct lvwc_lv *cachevol = lvwc_cached_cachevol(lv);
-	uint64_t left = state_of(now, cachevol).in_sync & ~lvwc_lost_legs(cachevol);
+	uint64_t left = lvwc_mirror_state(now, cachevol).in_sync & ~lvwc_lost_legs(cachevol);
 	struct lvwc_leg leg;
 
 	/* A leg with integrity has further sub-LVs, which would be left on the PV. */
@@ -100,7 +92,7 @@ static const struct lvwc_lv *find_victim(const struct lvwc_snapshot *now, const 
 static const struct lvwc_device *find_failed_device(const struct lvwc_snapshot *now,
 						    const struct lvwc_allocation *allocation)
 {
-	const uint64_t failed = state_of(now, now->cachevol).failed;
+	const uint64_t failed = lvwc_mirror_state(now, now->cachevol).failed;
 
 	for (const struct lvwc_pv *pv = now->vg->pvs; pv < now->vg->pvs + now->vg->pv_count; pv++) {
 		bool is_named = false;
@@ -112,22 +104,6 @@ static const struct lvwc_device *find_failed_device(const struct lvwc_snapshot *
 			return pv->device;
 	}
 	return NULL;
-}
-
-static int fail_needed(struct lvwc_round *round, const struct lvwc_pv *pv, const struct lvwc_lv *lv)
-{
-	const struct lvwc_snapshot *now = round->snapshot;
-
-	if (lv == now->named && !lvwc_lv_uses_pv(now->origin, pv))
-		return lvwc_fail(round->ctx, -ENXIO,
-				 "the cache of %s has no leg in sync without the PV %s; bring that "
-				 "back. If it is gone for good, \"lvwc lvconvert --uncache "
-				 "--discard-cached-writes %s\" gives the cache up",
-				 round->volume, pv->name, round->volume);
-	return lvwc_fail(round->ctx, -ENXIO,
-			 "lvm allocates nothing while %s lacks the PV %s, and %s needs that too; "
-			 "bring it back, or first repair, uncache or remove that LV",
-			 now->vg->name, pv->name, lvwc_full_name(lv));
 }
 
 int lvwc_plan_giving_up_legs(struct lvwc_round *round, const struct lvwc_allocation *allocation)
@@ -144,7 +120,11 @@ int lvwc_plan_giving_up_legs(struct lvwc_round *round, const struct lvwc_allocat
 			is_going(pv, failed) ? find_victim(now, pv, failed) : NULL;
 
 		if (victim)
-			return fail_needed(round, pv, victim);
+			return lvwc_fail(round->ctx, -ENXIO,
+					 "lvm allocates nothing while %s lacks the PV %s, and %s "
+					 "needs that too; bring it back, or first repair, uncache "
+					 "or remove that LV",
+					 now->vg->name, pv->name, lvwc_full_name(victim));
 		if (is_going(pv, failed))
 			lvwc_append(pvs, sizeof(pvs), "%s%s", pvs[0] ? " and " : "", pv->name);
 	}

@@ -100,6 +100,39 @@ int lvwc_check_nothing_to_rescue(struct lvwc_round *round)
 			 round->volume, lvwc_lv_unseen_pv(now->cachevol)->name, round->volume);
 }
 
+struct lvwc_mirror_state lvwc_mirror_state(const struct lvwc_snapshot *snapshot,
+					   const struct lvwc_lv *cachevol)
+{
+	for (const struct lvwc_mirror_state *at = snapshot->facts.mirrors; at; at = at->next)
+		if (at->cachevol == cachevol)
+			return *at;
+	return (struct lvwc_mirror_state){ .in_sync = UINT64_MAX };
+}
+
+int lvwc_check_leg_in_sync(struct lvwc_round *round)
+{
+	const struct lvwc_snapshot *now = round->snapshot;
+	const struct lvwc_pv *unseen = lvwc_lv_unseen_pv(now->cachevol);
+	struct lvwc_words marked = { "" };
+
+	if (!unseen || !lvwc_lv_is_mirror(now->cachevol))
+		return 0;
+	LVWC_TRY(lvwc_need(round, LVWC_FACT_MIRRORS));
+	if (lvwc_mirror_state(now, now->cachevol).in_sync & ~lvwc_lost_legs(now->cachevol))
+		return 0;
+	for (const struct lvwc_pv *pv = now->vg->pvs; pv < now->vg->pvs + now->vg->pv_count; pv++)
+		if (pv->device && pv->missing && lvwc_lv_uses_pv(now->cachevol, pv))
+			marked = lvwc_words(". %s has been missing too, so its leg is current only "
+					    "if the volume has not run without it since; vgextend "
+					    "--restoremissing would then take it back",
+					    pv->name);
+	return lvwc_fail(round->ctx, -ENXIO,
+			 "the cache of %s has no leg in sync without the PV %s; bring that back%s. "
+			 "Failing that, \"lvwc lvconvert --uncache --discard-cached-writes %s\" "
+			 "gives the cache up",
+			 round->volume, unseen->name, marked.text, round->volume);
+}
+
 /* Its own superblock cannot tell, so it would pass for current if it came back without the other.
  */
 void lvwc_plan_stale_legs(struct lvwc_round *round)

@@ -52,6 +52,7 @@ static int check_activation(struct lvwc_round *round, struct lvwc_cache_table *t
 
 	LVWC_TRY(lvwc_policy_check_volume_list(now->named));
 	LVWC_TRY(lvwc_check_cache_present(round));
+	LVWC_TRY(lvwc_check_leg_in_sync(round));
 	LVWC_TRY(lvwc_policy_check_activation_mode(now->named));
 	if (unseen && lvwc_lv_is_linear_or_striped(now->origin))
 		return lvwc_fail(

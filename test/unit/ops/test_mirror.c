@@ -113,6 +113,7 @@ static const struct row mirrored[] = {
 };
 
 static const struct row activate[] = {
+	{ "the last current leg is not marked as stale", { PMEM_MISSING, SECOND_LEG_STALE }, .error = -ENXIO, .says = "no leg in sync" },
 	{ "a missing leg is stored as stale first",
 	  { SSD_MISSING },
 	  .steps = "store_stale_legs (may fail), map lv_wcorig, activate_part fast_cvol, again" },
