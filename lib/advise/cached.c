@@ -203,8 +203,9 @@ static void advise_on_bursts(struct lvwc_advice *advice)
 		"is more, is %s.",
 		SIZE(advice->load.peak_write_rate), SIZE(wanted));
 	if (!advice->subject.cachevol_is_linear) {
-		lvwc_because(advice, "The cachevol is mirrored or striped. lvwc-replace(8) makes it "
-				     "larger, on the same devices if they have room.");
+		lvwc_because(advice,
+			     "The cachevol is mirrored or striped. lvwc-replace(8) makes it "
+			     "larger, on the same devices if they have room.");
 		return;
 	}
 	bytes = lvwc_choose_size(advice, wanted, cache->settings.block_size);

@@ -40,16 +40,17 @@ void lvwc_offer_mirror(struct lvwc_advice *advice)
 						: subject->place.kind > LVWC_PLACE_SSD;
 
 	/* A cache that is advised to move may go to that very device. */
-	if (!subject->lacks_mirror || advice->verdict != LVWC_VERDICT_CACHE || advice->is_mirrored ||
-	    (subject->cached && advice->cache_bytes))
+	if (!subject->lacks_mirror || advice->verdict != LVWC_VERDICT_CACHE ||
+	    advice->is_mirrored || (subject->cached && advice->cache_bytes))
 		return;
 	advice->needs_place = true;
 	if (!second->kind ||
 	    second->free_bytes < LVWC_MAX(advice->cache_bytes, subject->cachevol_bytes))
 		return;
 	lvwc_because(advice,
-		     RISK ". %s\"lvwc replace --cachemirrors 1 --cachedevice %s%s %s\" adds a second "
-			  "copy%s.",
+		     RISK
+		     ". %s\"lvwc replace --cachemirrors 1 --cachedevice %s%s %s\" adds a second "
+		     "copy%s.",
 		     subject->cached ? "" : "Afterwards, ", second->path,
 		     second->is_divided ? " --partition" : "", subject->volume,
 		     is_on_pmem ? ", at the price of the slower ssd mode" : "");

@@ -51,12 +51,13 @@ struct lvwc_subject {
 	uint32_t tried_block_size;
 	uint64_t tried_ram_bytes;
 	struct lvwc_place place; /* the best one */
-	/* Its origin is redundant, and it has no mirrored cache. The next three come with the place. */
+	/* Its origin is redundant, and it has no mirrored cache. The next three come with the
+	 * place. */
 	bool lacks_mirror;
 	struct lvwc_place second_place; /* the best that shares no hardware with the cache */
 	uint64_t cachevol_bytes;
 	uint64_t extent_bytes;
-	bool has_unfit_pmem;     /* It is in another mode than fsdax, or disabled. */
+	bool has_unfit_pmem; /* It is in another mode than fsdax, or disabled. */
 };
 
 /* The load up to some slice. */

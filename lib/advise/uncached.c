@@ -40,8 +40,9 @@ static void recommend_attach(struct lvwc_advice *advice, bool grows_sectors)
 			    "lvwc lvconvert --uncache %s && ", subject->volume);
 	}
 	RECOMMEND(advice, "lvconvert --type writecache %s%s%s%s%s",
-		  lvwc_choose_place(advice, advice->cache_bytes).text, lvwc_mirror_options(advice).text,
-		  advice->preset ? " --preset " : "", advice->preset ? advice->preset : "",
+		  lvwc_choose_place(advice, advice->cache_bytes).text,
+		  lvwc_mirror_options(advice).text, advice->preset ? " --preset " : "",
+		  advice->preset ? advice->preset : "",
 		  grows_sectors ? " --cachesettings block_size=auto" : "");
 }
 

@@ -235,7 +235,9 @@ static int try_attach(struct lvwc_ctx *ctx, struct lvwc_advice *advice,
 static void try_command(struct lvwc_ctx *ctx, struct lvwc_advice *advice)
 {
 	const struct lvwc_subject *subject = &advice->subject;
-	const char *const devices[] = { subject->place.path, advice->is_mirrored ? subject->second_place.path : NULL, NULL };
+	const char *const devices[] = { subject->place.path,
+					advice->is_mirrored ? subject->second_place.path : NULL,
+					NULL };
 	const char *const automatic[] = { "block_size=auto", NULL };
 	const struct lvwc_change_options options = {
 		.struct_size = sizeof(options),
@@ -244,7 +246,8 @@ static void try_command(struct lvwc_ctx *ctx, struct lvwc_advice *advice)
 		.settings = subject->cached ? NULL : automatic,
 		.cachedevices = devices,
 		.cachesize = advice->cache_bytes,
-		.partition = subject->place.is_divided || (advice->is_mirrored && subject->second_place.is_divided),
+		.partition = subject->place.is_divided ||
+			     (advice->is_mirrored && subject->second_place.is_divided),
 		.cachelegs = advice->is_mirrored ? 2 : 0,
 	};
 	lvwc_log_fn log = ctx->log;

@@ -147,6 +147,8 @@ static int read_legs(struct lvwc_ctx *ctx, const char *name, const char *line,
 		return lvwc_fail_memory(ctx);
 	if (!dm_get_status_raid(pool, line, &raid))
 		return lvwc_fail(ctx, -EBADMSG, "cannot read the status of %s: %s", name, line);
+	out->sectors_to_sync =
+		raid->total_regions - LVWC_MIN(raid->insync_regions, raid->total_regions);
 	for (const char *leg = raid->dev_health; *leg && out->count < LVWC_MAX_MIRROR_LEGS; leg++) {
 		const uint64_t bit = LVWC_LEG_BIT(out->count++);
 

@@ -30,6 +30,7 @@ struct lvwc_dm_legs {
 	unsigned count;
 	uint64_t failed;
 	uint64_t in_sync;
+	uint64_t sectors_to_sync;
 	dev_t images[LVWC_MAX_MIRROR_LEGS]; /* 0 for one that was left out of the table */
 };
 

@@ -18,6 +18,7 @@
 #include "execute/prove_repair.h"
 #include "execute/remap.h"
 #include "execute/wait.h"
+#include "execute/wait_for_legs.h"
 #include "format/cache/check.h"
 #include "format/cache/superblock.h"
 #include "format/contents/signatures.h"

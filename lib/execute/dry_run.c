@@ -156,6 +156,30 @@ static int create_cachevol(struct lvwc_snapshot *now, const struct lvwc_step *st
 	return 0;
 }
 
+static int legs_in_sync(struct lvwc_snapshot *now, const struct lvwc_step *step)
+{
+	(void)step;
+	now->facts.mirror.failed = 0;
+	now->facts.mirror.in_sync = UINT64_MAX;
+	return 0;
+}
+
+static int repair_legs(struct lvwc_snapshot *now, const struct lvwc_step *step)
+{
+	const uint64_t broken = lvwc_lost_legs(now->cachevol) | now->facts.mirror.failed;
+	const struct lvwc_device *const *device = step->cachevol.devices;
+	struct lvwc_leg leg;
+
+	for (unsigned i = 0; lvwc_mirror_leg(now->cachevol, i, &leg); i++) {
+		if (!(broken & LVWC_LEG_BIT(i)))
+			continue;
+		LVWC_TRY(lvwc_vg_foresee_move(leg.meta, *device));
+		LVWC_TRY(lvwc_vg_foresee_move(leg.image, *device++));
+	}
+	now->facts.known[LVWC_FACT_CACHEVOL_MEDIA] = false;
+	return legs_in_sync(now, step);
+}
+
 static bool stays_inactive(const char *const *args)
 {
 	for (; args[0]; args++)

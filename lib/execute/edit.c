@@ -108,13 +108,17 @@ static int untag_lv(const struct edit *edit)
 	return untag(edit->step->lv);
 }
 
-static int give_up_legs(const struct edit *edit)
+static int drop_lost_pvs(const struct edit *edit)
 {
 	struct lvwc_vg *vg = edit->now->vg;
 
-	for (size_t i = vg->pv_count; i > 0; i--)
-		if (!vg->pvs[i - 1].device || vg->pvs[i - 1].device == edit->step->device)
-			LVWC_TRY(lvwc_give_up_legs_on(vg, &vg->pvs[i - 1]));
+	for (size_t i = vg->pv_count; i > 0; i--) {
+		const struct lvwc_pv *pv = &vg->pvs[i - 1];
+
+		if ((!pv->device || pv->device == edit->step->device) &&
+		    lvwc_pv_free_extents(vg, pv) == pv->pe_count)
+			LVWC_TRY(lvwc_vg_drop_pv(vg, pv));
+	}
 	return 0;
 }
 

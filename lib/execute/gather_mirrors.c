@@ -4,7 +4,6 @@
 #include "dm/query.h"
 #include "format/contents/raid1.h"
 #include "format/metadata/on_device.h"
-#include "format/segment/layers.h"
 #include "system/device/backing.h"
 #include "system/device/hardware.h"
 #include "system/device/presence.h"
@@ -29,18 +28,6 @@ static int read_state(struct lvwc_job *job, struct lvwc_mirror_state *state)
 	return 0;
 }
 
-static int add_state(struct lvwc_job *job, const struct lvwc_lv *cachevol)
-{
-	struct lvwc_snapshot *now = &job->snapshot;
-	struct lvwc_mirror_state *state = dm_pool_alloc(now->pool, sizeof(*state));
-
-	if (!state)
-		return lvwc_fail_memory(job->ctx);
-	*state = (struct lvwc_mirror_state){ .cachevol = cachevol, .next = now->facts.mirrors };
-	now->facts.mirrors = state;
-	return read_state(job, state);
-}
-
 static void find_leaving_legs(struct lvwc_job *job, struct lvwc_mirror_state *state)
 {
 	const struct lvwc_vg *vg = job->snapshot.vg;
@@ -53,20 +40,14 @@ static void find_leaving_legs(struct lvwc_job *job, struct lvwc_mirror_state *st
 
 int lvwc_gather_mirrors(struct lvwc_job *job)
 {
-	const struct lvwc_snapshot *now = &job->snapshot;
+	struct lvwc_mirror_state *state = &job->snapshot.facts.mirror;
 
-	if (!lvwc_lv_is_mirror(now->cachevol))
+	*state = (struct lvwc_mirror_state){ .cachevol = job->snapshot.cachevol };
+	if (!lvwc_lv_is_mirror(state->cachevol))
 		return 0;
-	LVWC_TRY(add_state(job, now->cachevol));
 	if (job->request.options.leaving)
-		find_leaving_legs(job, now->facts.mirrors);
-	if (!lvwc_lost_legs(now->cachevol) && !now->facts.mirrors->failed)
-		return 0;
-	lvwc_vg_foreach_lv(lv, now->vg)
-		if (lv != now->lv && lvwc_lv_is_cached(lv) &&
-		    lvwc_lv_is_mirror(lvwc_cached_cachevol(lv)))
-			LVWC_TRY(add_state(job, lvwc_cached_cachevol(lv)));
-	return 0;
+		find_leaving_legs(job, state);
+	return read_state(job, state);
 }
 
 static uint64_t legs_on_device(const struct lvwc_cachevol *cachevol, size_t index)

@@ -23,7 +23,8 @@ void lvwc_meter_show(struct lvwc_ctx *ctx, struct lvwc_meter *meter, uint64_t le
 		meter->mark_ms = now;
 		meter->mark_bytes = left_bytes;
 	}
-	progress->activity = "writing back";
+	if (!progress->activity)
+		progress->activity = "writing back";
 	progress->left_bytes = left_bytes;
 	progress->total_bytes = LVWC_MAX(progress->total_bytes, left_bytes);
 	lvwc_report_progress(ctx, progress);

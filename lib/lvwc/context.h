@@ -54,7 +54,7 @@ enum lvwc_question {
 	LVWC_QUESTION_MOVE = 1 << 5,         /* caches move to another device */
 	LVWC_QUESTION_WRITE_BACK = 1 << 6,   /* a cache is written to the origin that was named */
 	LVWC_QUESTION_SECTOR_SIZE = 1 << 7,  /* sectors grow to 4096 bytes; a no goes on without */
-	LVWC_QUESTION_GIVE_UP_PV = 1 << 8,   /* a lost PV with only legs of caches leaves its VG */
+	LVWC_QUESTION_GIVE_UP_PV = 1 << 8,   /* a lost PV that has nothing on it leaves its VG */
 };
 
 /* No callback runs while a device is suspended: messages from that time arrive afterwards. */

@@ -104,7 +104,6 @@ struct lvwc_mirror_state {
 	uint64_t in_sync;
 	uint64_t failed;  /* in the kernel */
 	uint64_t leaving; /* on the device that the request names so */
-	struct lvwc_mirror_state *next;
 };
 
 /* A PV of the cachevol that no visible device has, and where it seems to be. */
@@ -162,8 +161,7 @@ struct lvwc_facts {
 	struct lvwc_found_partition *partitions;
 	struct lvwc_division divisions[LVWC_MAX_CACHE_DEVICES]; /* by options.cachedevices */
 
-	/* The volume's own and, if that has lost a leg, the others in its VG. */
-	struct lvwc_mirror_state *mirrors;
+	struct lvwc_mirror_state mirror;
 
 	struct lvwc_raid_level origin_array; /* comes with the media */
 	struct lvwc_cache_medium *media;     /* one for each of the cachevol's devices */

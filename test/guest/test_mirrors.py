@@ -14,7 +14,7 @@ from harness.volumes import refused
 from harness.walk.foresight import assert_foretold
 
 A, B, C = PLAIN[1:4]
-AT_BOOT = "/usr/libexec/lvwc/activate-degraded"
+AT_BOOT = '"$(dirname "$(command -v lvwc)")/../libexec/lvwc/activate-degraded"'
 
 
 def change(guest, *command):
@@ -141,10 +141,10 @@ def test_a_boot_without_one_leg(guest):
     guest.medium(A).erase()
     guest.stock("lvchange", "-ay", "vg/data", check=5)
     guest.put("/etc/lvm/lvmlocal.conf", "activation { auto_activation_volume_list = [] }\n")
-    guest.run([AT_BOOT])
+    guest.run(AT_BOOT)
     dm.assert_none_mapped(guest)
     guest.put("/etc/lvm/lvmlocal.conf", "")
-    assert "is degraded" in guest.run([AT_BOOT]).stderr
+    assert "is degraded" in guest.run(AT_BOOT).stderr
     writer.verify()
     writer.fill()
     assert "has lost 1 of its 2 legs" in guest.lvwc("health", check=1).stdout
@@ -154,14 +154,16 @@ def test_a_boot_without_one_leg(guest):
     current = guest.medium(B).save()
     guest.medium(B).erase()
     guest.medium(A).restore(stale)
-    guest.run([AT_BOOT], check=1)
+    assert "no leg in sync" in guest.run(AT_BOOT, check=1).stderr
     guest.lvwc("replace", "-y", "--cachemirrors", 0, *on(C), "vg/data", check=5)
     assert "vg-data" not in dm.devices(guest)
     guest.take_down()
     guest.medium(A).erase()
     guest.medium(B).restore(current)
 
+    guest.run(AT_BOOT)
     replace(guest, *on(C))
+    guest.stock("vgchange", "-an", "vg")
     guest.stock("vgchange", "-ay", "--activationmode", "complete", "vg")
     assert_on(guest, B, C)
     writer.verify()
@@ -188,7 +190,8 @@ def test_a_leg_that_returns_is_not_trusted_until_it_is_in_sync(guest):
         guest.lvwc("health")
         second.pull()
         writer.verify()
-        replace(guest, "--cachemirrors", 0)
+        said = refused(guest, "replace", "-y", "--cachemirrors", 0, "vg/data")
+        guest.run("\n".join(recommended(said)))
         assert_on(guest, first.path)
         writer.verify()
 
@@ -223,12 +226,7 @@ def test_partitions_of_two_caches_are_mended_moved_and_given_back(guest):
         mend_as_printed(guest, B)
         assert mirrors.legs(guest) == [f"{A}1", f"{B}1"]
 
-        # The other cache has lost its leg for good, so stock LVM takes it as it is.
-        second.verify()
-        guest.stock("lvchange", "-an", "vg/logs")
-        guest.stock("lvchange", "-ay", "vg/logs")
         grub.assert_readable(guest)
-        second.start()
         mend_as_printed(guest, B, "vg/logs")
         guest.lvwc("health")
 

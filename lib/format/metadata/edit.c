@@ -109,22 +109,6 @@ void lvwc_lv_drop(struct lvwc_lv *lv)
 			lvwc_lv_drop(ref->lv);
 }
 
-int lvwc_lv_turn_to_errors(struct lvwc_lv *lv)
-{
-	struct lvwc_vg *vg = lv->vg;
-	struct dm_config_node *segment;
-
-	while ((segment = lvwc_lv_first_segment(lv)))
-		lvwc_node_unset(lv->node, segment->key);
-	LVWC_TRY(lvwc_node_set_int(vg, lv->node, "segment_count", 1));
-	segment = lvwc_node_add_section(vg, lv->node, "segment1");
-	if (!segment)
-		return -ENOMEM;
-	LVWC_TRY(lvwc_node_set_int(vg, segment, "start_extent", 0));
-	LVWC_TRY(lvwc_node_set_int(vg, segment, "extent_count", (int64_t)lv->facts->extents));
-	return lvwc_node_set_string(vg, segment, "type", "error");
-}
-
 int lvwc_vg_drop_pv(struct lvwc_vg *vg, const struct lvwc_pv *pv)
 {
 	struct lvwc_vg_store *store = vg->store;

@@ -14,8 +14,6 @@ int lvwc_lv_take_segments(struct lvwc_lv *to, struct lvwc_lv *from);
 /* Drops the LV and the hidden ones beneath it. This is for image files and leftovers only. */
 void lvwc_lv_drop(struct lvwc_lv *lv);
 
-/* Frees its extents, and leaves it one segment of errors. Relink afterwards. */
-int lvwc_lv_turn_to_errors(struct lvwc_lv *lv);
 /* Drops a PV that no segment names. Those that follow it in `vg->pvs` move up by one. */
 int lvwc_vg_drop_pv(struct lvwc_vg *vg, const struct lvwc_pv *pv);
 

@@ -132,6 +132,25 @@ static int add_segment(struct lvwc_lv *lv, const struct lvwc_foreseen_lv *wanted
 	return append_segment(lv, number, text);
 }
 
+static int add_segments(struct lvwc_lv *lv, const struct lvwc_foreseen_lv *wanted)
+{
+	uint64_t placed = 0;
+
+	for (unsigned number = 1; placed < wanted->extents; number++)
+		LVWC_TRY(add_segment(lv, wanted, number, &placed));
+	return 0;
+}
+
+int lvwc_vg_foresee_move(struct lvwc_lv *lv, const struct lvwc_device *device)
+{
+	const struct lvwc_foreseen_lv wanted = { lv->name, lv->facts->extents, 1, &device,
+						 1,        .elsewhere = false };
+
+	for (const struct dm_config_node *segment; (segment = lvwc_lv_first_segment(lv));)
+		lvwc_node_unset(lv->node, segment->key);
+	return add_segments(lv, &wanted);
+}
+
 static int add_lv(struct lvwc_vg *vg, const char *name, bool is_visible, struct lvwc_lv **out)
 {
 	char id[LVWC_ID_SIZE];
@@ -145,12 +164,8 @@ static int add_lv(struct lvwc_vg *vg, const char *name, bool is_visible, struct 
 static int add_striped(struct lvwc_vg *vg, const struct lvwc_foreseen_lv *wanted, bool is_visible,
 		       struct lvwc_lv **out)
 {
-	uint64_t placed = 0;
-
 	LVWC_TRY(add_lv(vg, wanted->name, is_visible, out));
-	for (unsigned number = 1; placed < wanted->extents; number++)
-		LVWC_TRY(add_segment(*out, wanted, number, &placed));
-	return 0;
+	return add_segments(*out, wanted);
 }
 
 static int add_mirror(struct lvwc_vg *vg, const struct lvwc_foreseen_lv *wanted,

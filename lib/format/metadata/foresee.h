@@ -17,5 +17,7 @@ struct lvwc_foreseen_lv {
 /* The device must outlive the VG. */
 int lvwc_vg_foresee_pv(struct lvwc_vg *vg, const struct lvwc_device *device, uint64_t extents);
 void lvwc_vg_foresee_no_pv(struct lvwc_vg *vg, dev_t device);
+/* Gives the LV new extents, as many as it has, on that device. */
+int lvwc_vg_foresee_move(struct lvwc_lv *lv, const struct lvwc_device *device);
 int lvwc_vg_foresee_lv(struct lvwc_vg *vg, const struct lvwc_foreseen_lv *wanted,
 		       struct lvwc_lv **out);

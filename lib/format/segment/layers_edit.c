@@ -11,7 +11,6 @@
 #include "format/metadata/node_edit.h"
 #include "format/metadata/relink.h"
 #include "format/segment/layers.h"
-#include "format/segment/legs.h"
 #include "format/segment/settings_store.h"
 #include "system/lvm/installed.h"
 
@@ -148,20 +147,4 @@ int lvwc_layers_free_cachevol(struct lvwc_lv *cachevol)
 	LVWC_TRY(lvwc_node_set_listed(vg, cachevol->node, "status", "CACHE_VOL", false));
 	LVWC_TRY(lvwc_node_set_listed(vg, cachevol->node, "status", "VISIBLE", true));
 	return lvwc_lv_rename(cachevol, name);
-}
-
-int lvwc_give_up_legs_on(struct lvwc_vg *vg, const struct lvwc_pv *pv)
-{
-	lvwc_vg_foreach_lv(lv, vg) {
-		const uint64_t legs = lvwc_legs_on(lv, pv);
-		struct lvwc_leg leg;
-
-		for (unsigned i = 0; legs && lvwc_mirror_leg(lv, i, &leg); i++) {
-			if (!(legs & LVWC_LEG_BIT(i)))
-				continue;
-			LVWC_TRY(lvwc_lv_turn_to_errors(leg.meta));
-			LVWC_TRY(lvwc_lv_turn_to_errors(leg.image));
-		}
-	}
-	return lvwc_vg_drop_pv(vg, pv);
 }

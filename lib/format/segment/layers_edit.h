@@ -14,9 +14,3 @@ int lvwc_layers_detach(struct lvwc_lv *lv);
 int lvwc_layers_swap_cachevol(struct lvwc_lv *lv, struct lvwc_lv *cachevol);
 /* Makes a cachevol that no segment names a visible LV, under its old name or else lvolN. */
 int lvwc_layers_free_cachevol(struct lvwc_lv *cachevol);
-
-/*
- * Takes a PV that has only legs out of its VG. They become errors, as after vgreduce
- * --removemissing --force, so that lvm activates their mirrors and allocates in the VG again.
- */
-int lvwc_give_up_legs_on(struct lvwc_vg *vg, const struct lvwc_pv *pv);

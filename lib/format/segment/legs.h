@@ -20,7 +20,7 @@ unsigned lvwc_mirror_count(const struct lvwc_lv *lv);
 uint64_t lvwc_legs_on(const struct lvwc_lv *lv, const struct lvwc_pv *pv);
 /* Those that lack a PV, or were given up. */
 uint64_t lvwc_lost_legs(const struct lvwc_lv *lv);
-/* Whether it is a sub-LV that has lost its extents for good, and reads as errors. */
+/* Whether it is a sub-LV that vgreduce --removemissing --force has turned into errors. */
 bool lvwc_lv_is_given_up(const struct lvwc_lv *lv);
 
 /* The extents that lvm takes on each PV for a leg of so many, with its superblock and bitmap. */

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /*
- * A replace from or to a mirrored cachevol. No leg is ever rebuilt: the cache is drained, and moves
- * to a new mirror whose legs are in sync from the start.
+ * A replace from or to a mirrored cachevol. The cache is drained, and moves to a new mirror whose
+ * legs are in sync from the start, so it never depends on a single device.
  */
 #pragma once
 
@@ -12,5 +12,3 @@ bool lvwc_replace_involves_mirror(const struct lvwc_round *round);
 int lvwc_allocation_start_from_legs(struct lvwc_round *round, struct lvwc_allocation *allocation);
 /* Whether the kernel has failed a leg of the present cachevol. It needs the call above. */
 bool lvwc_has_failed_leg(const struct lvwc_snapshot *snapshot);
-/* lvm allocates nothing in a VG that lacks a PV, so one that had only legs of caches must go. */
-int lvwc_plan_giving_up_legs(struct lvwc_round *round, const struct lvwc_allocation *allocation);

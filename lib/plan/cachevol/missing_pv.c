@@ -100,13 +100,11 @@ int lvwc_check_nothing_to_rescue(struct lvwc_round *round)
 			 round->volume, lvwc_lv_unseen_pv(now->cachevol)->name, round->volume);
 }
 
-struct lvwc_mirror_state lvwc_mirror_state(const struct lvwc_snapshot *snapshot,
-					   const struct lvwc_lv *cachevol)
+struct lvwc_mirror_state lvwc_mirror_state(const struct lvwc_snapshot *snapshot)
 {
-	for (const struct lvwc_mirror_state *at = snapshot->facts.mirrors; at; at = at->next)
-		if (at->cachevol == cachevol)
-			return *at;
-	return (struct lvwc_mirror_state){ .in_sync = UINT64_MAX };
+	return snapshot->facts.mirror.cachevol == snapshot->cachevol
+		       ? snapshot->facts.mirror
+		       : (struct lvwc_mirror_state){ .in_sync = UINT64_MAX };
 }
 
 int lvwc_check_leg_in_sync(struct lvwc_round *round)
@@ -118,7 +116,7 @@ int lvwc_check_leg_in_sync(struct lvwc_round *round)
 	if (!unseen || !lvwc_lv_is_mirror(now->cachevol))
 		return 0;
 	LVWC_TRY(lvwc_need(round, LVWC_FACT_MIRRORS));
-	if (lvwc_mirror_state(now, now->cachevol).in_sync & ~lvwc_lost_legs(now->cachevol))
+	if (lvwc_mirror_state(now).in_sync & ~lvwc_lost_legs(now->cachevol))
 		return 0;
 	for (const struct lvwc_pv *pv = now->vg->pvs; pv < now->vg->pvs + now->vg->pv_count; pv++)
 		if (pv->device && pv->missing && lvwc_lv_uses_pv(now->cachevol, pv))

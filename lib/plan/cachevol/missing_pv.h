@@ -9,8 +9,7 @@ int lvwc_is_cache_lost(struct lvwc_round *round, bool *lost);
 /* Refuses, naming the PV and the way out, unless a whole copy of the cache is visible. */
 int lvwc_check_cache_present(struct lvwc_round *round);
 /* It needs LVWC_FACT_MIRRORS. A mirror that a dry run has only foreseen is sound. */
-struct lvwc_mirror_state lvwc_mirror_state(const struct lvwc_snapshot *snapshot,
-					   const struct lvwc_lv *cachevol);
+struct lvwc_mirror_state lvwc_mirror_state(const struct lvwc_snapshot *snapshot);
 /* Refuses a mirrored cachevol that has lost every leg that is in sync. */
 int lvwc_check_leg_in_sync(struct lvwc_round *round);
 /* Before a mirror runs without a leg, stores that the leg will be stale. */

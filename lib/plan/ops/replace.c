@@ -17,6 +17,7 @@
 #include "plan/checks/origin.h"
 #include "plan/checks/settings.h"
 #include "plan/drain/drain.h"
+#include "plan/ops/mend.h"
 #include "plan/ops/resize.h"
 #include "plan/ops/tune.h"
 #include "plan/recovery.h"
@@ -130,7 +131,6 @@ static int plan_move(struct lvwc_round *round, const struct lvwc_allocation *all
 	if (!cachevol->lv) {
 		LVWC_TRY(lvwc_allocation_check_fits(round, allocation,
 						    !round->request->options.keep_cachevol));
-		LVWC_TRY(lvwc_plan_giving_up_legs(round, allocation));
 		/* lvm allocates nothing in a VG that lacks a PV. */
 		LVWC_TRY(lvwc_vg_check_writable(now->vg, false));
 		if (lvwc_pv_in_the_way(now, allocation))
@@ -185,6 +185,7 @@ int lvwc_plan_replace(struct lvwc_round *round)
 			LVWC_TRY(lvwc_plan_settings(round, &now->settings, LVWC_RELOAD_IF_NEEDED));
 		LVWC_TRY(lvwc_plan_remove_cachevol(round));
 	}
+	LVWC_TRY(lvwc_plan_mending(round));
 	LVWC_TRY(choose_cachevol(round, &allocation, &cachevol));
 	if (cachevol.name[0])
 		return plan_move(round, &allocation, &cachevol);

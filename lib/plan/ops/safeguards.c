@@ -54,7 +54,7 @@ static int check_step(struct lvwc_round *round, const struct lvwc_step *step)
 	/* An attach has checked that before it changed anything. */
 	if (step->action == LVWC_DO_LOAD && (now->cached || now->running))
 		return check_load(round, &step->table);
-	if (step->action == LVWC_DO_REMAP)
+	if (step->action == LVWC_DO_REMAP || step->action == LVWC_DO_REPAIR_LEGS)
 		return lvwc_check_index_fits(round, lvwc_index_bytes(index.blocks, index.mode));
 	if (!now->running || !(renews || stops) || now->device->suspended)
 		return 0;

@@ -60,20 +60,26 @@ static int check_reload_is_safe(struct lvwc_round *round)
 			 round->volume);
 }
 
-static int plan_before_reload(struct lvwc_round *round, const struct lvwc_cache_table *table,
-			      bool always)
+int lvwc_plan_for_suspend(struct lvwc_round *round, enum lvwc_mode mode)
 {
 	const struct lvwc_snapshot *now = round->snapshot;
 	struct lvwc_index index = lvwc_running_index(round);
 
-	index.mode = table->mode;
+	index.mode = mode;
 	LVWC_TRY(check_reload_is_safe(round));
 	LVWC_TRY(lvwc_check_failed_cache_is_readable(round));
 	/* The suspend of a draining cache would write all of it back with I/O held. */
 	if (now->draining && !now->instance.status.error)
-		LVWC_TRY(lvwc_plan_drain(round, &index));
-	else
-		LVWC_TRY(lvwc_check_pause(round, lvwc_blocks_to_suspend(&now->instance), &index));
+		return lvwc_plan_drain(round, &index);
+	return lvwc_check_pause(round, lvwc_blocks_to_suspend(&now->instance), &index);
+}
+
+static int plan_before_reload(struct lvwc_round *round, const struct lvwc_cache_table *table,
+			      bool always)
+{
+	const struct lvwc_snapshot *now = round->snapshot;
+
+	LVWC_TRY(lvwc_plan_for_suspend(round, table->mode));
 	if ((always || now->instance.sectors != table->sectors) &&
 	    lvwc_lv_is_linear_or_striped(now->origin) && !lvwc_lv_unseen_pv(now->origin))
 		lvwc_add_map(round, now->origin, &table->origin)->deferred = true;

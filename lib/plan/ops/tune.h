@@ -22,3 +22,5 @@ enum lvwc_reload {
 /* Brings a cached volume's metadata, and its table if it is active, to these settings. */
 int lvwc_plan_settings(struct lvwc_round *round, const struct lvwc_settings *wanted,
 		       enum lvwc_reload when);
+/* Checks, or plans, what must come before the running cache is reloaded in that mode. */
+int lvwc_plan_for_suspend(struct lvwc_round *round, enum lvwc_mode mode);
