@@ -25,6 +25,32 @@ groups:
             {{ $labels.vg }}/{{ $labels.lv }}, is {{ $labels.state }}
           description: No data is lost. Replace the device, or bring it back; see lvwc status.
 
+      - alert: WritecacheSideLost
+        expr: lvwc_condition{condition="side_lost"} == 1
+        for: 1m
+        labels:
+          severity: warning
+        annotations:
+          summary: "The md array above {{ $labels.vg }}/{{ $labels.lv }} lacks a side"
+          description: lvwc status names it, and prints the commands that rebuild it.
+
+      - alert: WritecacheArrayUnfit
+        expr: lvwc_condition{condition=~"sides_not_apart|side_uncached"} == 1
+        for: 15m
+        labels:
+          severity: warning
+        annotations:
+          summary: "The md array above {{ $labels.vg }}/{{ $labels.lv }} needs a look"
+          description: "{{ $labels.condition }}: see lvwc status."
+
+      - alert: WritecacheFlushesDropped
+        expr: lvwc_condition{condition="flushes_dropped"} == 1
+        labels:
+          severity: critical
+        annotations:
+          summary: "A power cut would lose synced writes to {{ $labels.vg }}/{{ $labels.lv }}"
+          description: The md array above it passes no flush on; see lvwc status.
+
       - alert: WritecacheFailed
         expr: lvwc_error == 1
         labels:

@@ -25,6 +25,9 @@ tests:
       - {series: 'lvwc_condition{lv="ill",condition="draining"}', values: '1x70'}
       - {series: 'lvwc_condition{lv="ill",condition="cache_on_origin_disk"}', values: '1x70'}
       - {series: 'lvwc_condition{lv="ill",condition="kernel_misreads"}', values: '1x70'}
+      - {series: 'lvwc_condition{lv="md",condition="side_lost"}', values: '1x70'}
+      - {series: 'lvwc_condition{lv="md",condition="side_uncached"}', values: '1x70'}
+      - {series: 'lvwc_condition{lv="md",condition="flushes_dropped"}', values: '1x70'}
       - {series: 'lvwc_condition{lv="md",condition="array_degraded"}', values: '1x70'}
       - {series: 'lvwc_condition{lv="md",condition="kernel_loses_writes"}', values: '1x70'}
       - {series: 'lvwc_condition{lv="ill",condition="caching_off"}', values: '1x70'}
@@ -51,6 +54,9 @@ tests:
           - {labels: '{alertname="WritecacheSharesDevice",lv="ill"}', value: 1}
           - {labels: '{alertname="WritecacheOutsideLvmFailing"}', value: 2}
           - {labels: '{alertname="WritecacheDeviceLost",lv="ill"}', value: 1}
+          - {labels: '{alertname="WritecacheSideLost",lv="md"}', value: 1}
+          - {labels: '{alertname="WritecacheArrayUnfit",lv="md"}', value: 1}
+          - {labels: '{alertname="WritecacheFlushesDropped",lv="md"}', value: 1}
           - {labels: '{alertname="WritecacheLegLost",lv="md"}', value: 1}
           - {labels: '{alertname="WritecacheSuspended",lv="ill"}', value: 1}
           - {labels: '{alertname="WritecacheTableLeftLoaded",lv="ill"}', value: 1}

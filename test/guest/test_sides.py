@@ -3,6 +3,7 @@
 
 import contextlib
 import dataclasses
+import re
 
 import pytest
 
@@ -239,15 +240,63 @@ def test_every_way_to_lose_cached_writes_marks_the_side(guest, way):
     sides.make(guest)
     leave_writes_in_the_caches(guest)
     sides.stop(guest)
+    detach = ("lvconvert", "-y", "--splitcache", VOLUMES[0])
     if way == "empty":
         sides.flush(guest)
     if way == "blank":
         guest.run("vgchange -q -an side0")
         guest.run(f"dd if=/dev/zero of={PMEM[0]} bs=4k seek=256 count=1 oflag=direct")
-    flags = [] if way == "blank" else ["--discard-cached-writes"]
-    guest.lvwc("lvconvert", "-y", "--splitcache", *flags, VOLUMES[0])
+        assert "never been active" in volumes.refused(guest, *detach)
+    guest.lvwc(*detach, "--force" if way == "blank" else "--discard-cached-writes")
     guest.run(f"vgchange -q -ay; mdadm --assemble --run {ARRAY} {' '.join(PATHS)}")
     assert members(guest) == ("2" if way == "empty" else "1")
+
+
+@full
+def test_a_rescue_that_gives_up_a_block_marks_the_side(guest):
+    sides.make(guest)
+    leave_writes_in_the_caches(guest)
+    sides.stop(guest)
+    guest.run("vgchange -q -an side0")
+    try:
+        # The cache's blocks start at this sector, after the PV's first MiB and the entries.
+        guest.run("echo 2112 512 >/sys/block/pmem0/badblocks")
+        guest.run("echo 2624 512 >/sys/block/pmem0/badblocks")
+        said = guest.lvwc("rescue", "-y", "--discard-cached-writes", VOLUMES[0]).stderr
+        assert f"md now refuses {PATHS[0]}" in said
+        guest.lvwc("lvconvert", "-y", "--splitcache", VOLUMES[0])
+        guest.run(f"lvchange -q -ay {VOLUMES[0]}; mdadm -A --run {ARRAY} {' '.join(PATHS)}")
+        assert members(guest) == "1"
+    finally:
+        guest.take_down()
+        guest.pmem_mode(0, "fsdax")
+
+
+@full
+def test_a_side_on_lvm_s_raid_is_marked(guest):
+    guest.run(f"""
+        vgcreate -q side0 {" ".join(PLAIN[:2])} {PMEM[0]}
+        lvcreate -qy -Zn --type raid0 -i2 -n data -L 16M side0 {" ".join(PLAIN[:2])}
+        lvwc {" ".join(ATTACH)} {PMEM[0]} {VOLUMES[0]}
+        {sides.CREATE} --metadata=1.2 {PATHS[0]} missing
+        lvwc flush {VOLUMES[0]}
+    """)
+    lose_cache_at_rest(guest, 0)
+    assert "md now refuses" in guest.lvwc(*UNCACHE, VOLUMES[0]).stderr
+    assert "side0" not in guest.run(["dmsetup", "ls"]).stdout
+    guest.run(f"lvchange -q -ay {VOLUMES[0]}")
+    guest.run(["mdadm", "--assemble", "--run", ARRAY, PATHS[0]], check=1)
+
+
+@full
+def test_an_array_that_drops_flushes_is_critical(guest):
+    sides.make(guest)
+    guest.run(f"echo write through >/sys/block/$(basename $(realpath {ARRAY}))/queue/write_cache")
+    remedy = findings(guest, VOLUMES[0])["flushes_dropped"]["remedy"]
+    guest.run(remedy.split('"')[1])
+    guest.lvwc("health")
+    fields = "writecache_array_sides,writecache_array_whole_sides"
+    assert guest.lvwc("lvs", "--noheadings", "-o", fields, VOLUMES[0]).stdout.split() == ["2", "2"]
 
 
 @full
@@ -267,14 +316,17 @@ def test_no_rebuild_is_advised_over_a_side_that_is_newer(guest):
     sides.make(guest)
     writer = Writer(guest, ARRAY, 64).fill()
     guest.run(f"mdadm {ARRAY} --fail {PATHS[0]}; sleep 1; mdadm {ARRAY} --remove {PATHS[0]}")
-    for _ in range(3):
-        writer.fill()
-        guest.run("sleep 0.5")
+    writer.fill()
     assert "--add-spare" in findings(guest, VOLUMES[1])["side_lost"]["remedy"]
     sides.stop(guest)
-    guest.run(["mdadm", "--assemble", "--run", ARRAY, PATHS[0]])
+    guest.run(f"vgchange -q -an side1; mdadm --assemble --run {ARRAY} {PATHS[0]}")
+    # The stale side's count of events passes the other's.
+    for _ in range(4):
+        guest.run(f"dd if=/dev/zero of={ARRAY} bs=4k count=1 oflag=direct; sleep 0.4")
+    remedy = findings(guest, VOLUMES[0])["side_lost"]["remedy"]
+    assert follow(guest, remedy) == [f"lvwc lvchange -ay {VOLUMES[1]}"]
     found = findings(guest, VOLUMES[0])["side_lost"]
-    assert "newer data" in found["text"]
+    assert "writes that the array lacks" in found["text"]
     assert "--add" not in found["remedy"]
 
 
@@ -309,11 +361,11 @@ def test_caches_are_moved_and_detached_under_the_array(guest):
 
 
 @full
-@pytest.mark.parametrize("shared", [PMEM[0], "the volume group vg"])
+@pytest.mark.parametrize("shared", ["[np]mem.", "the volume group vg"])
 def test_sides_that_share_a_device_or_a_group_are_reported(guest, shared):
     guest.run(["vgcreate", "-q", "vg", *PLAIN[:2], *PMEM])
-    for side, cache in enumerate(PMEM if "group" in shared else [shared] * 2):
+    for side, cache in enumerate(PMEM if "group" in shared else PMEM[:1] * 2):
         guest.run(f"lvcreate -q -Zn -n side{side} -L 16M vg {PLAIN[side]}")
         guest.lvwc(*ATTACH, cache, f"vg/side{side}")
     guest.run(f"{sides.CREATE} /dev/vg/side0 /dev/vg/side1")
-    assert f"depends on {shared} too" in guest.lvwc("health", check=1).stdout
+    assert re.search(f"depends on {shared} too", guest.lvwc("health", check=1).stdout)

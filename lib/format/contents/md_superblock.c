@@ -49,7 +49,11 @@ static void describe_old(const mdp_super_t *old, struct lvwc_md_superblock *out)
 	*out = (struct lvwc_md_superblock){ .is_side = true,
 					    .is_marked = old->sb_csum == 0,
 					    .events = md_event((mdp_super_t *)old),
-					    .update = "summaries" };
+					    .number = old->this_disk.number,
+.update = "summaries" };
+	for (unsigned i = 0; i < MD_SB_DISKS; i++)
+		if (!(old->disks[i].state & 1U << MD_DISK_ACTIVE))
+			out->left_numbers |= 1ULL << i;
 	memcpy(out->uuid, uuid, sizeof(out->uuid));
 	lvwc_format(out->name, sizeof(out->name), "%u", old->md_minor);
 }
@@ -64,8 +68,12 @@ static void describe_new(const struct mdp_superblock_1 *new, struct lvwc_md_supe
 		.is_marked =
 			le32toh(new->feature_map) & MD_FEATURE_BAD_BLOCKS && !new->bblog_offset,
 		.events = le64toh(new->events),
+		.number = le32toh(new->dev_number),
 		.update = "force-no-bbl",
 	};
+	for (unsigned i = 0; i < 64; i++)
+		if (i >= le32toh(new->max_dev) || le16toh(new->dev_roles[i]) >= MD_DISK_ROLE_MAX)
+			out->left_numbers |= 1ULL << i;
 	memcpy(out->uuid, new->set_uuid, sizeof(out->uuid));
 	memcpy(name, new->set_name, sizeof(new->set_name));
 	/* The host's name comes first. The rest goes into a command, so it must be plain. */

@@ -137,6 +137,15 @@ void lvwc_settings_describe(const struct lvwc_settings *settings, char *buffer, 
 	describe(settings, false, buffer, size);
 }
 
+struct lvwc_words lvwc_settings_as_option(const struct lvwc_settings *settings)
+{
+	char text[LVWC_SETTINGS_TEXT_SIZE];
+
+	lvwc_settings_describe(settings, text, sizeof(text));
+	return lvwc_words("--cachesettings 'block_size=%u%s%s'", settings->block_size,
+			  text[0] ? " " : "", text);
+}
+
 void lvwc_settings_describe_with_units(const struct lvwc_settings *settings, char *buffer,
 				       size_t size)
 {

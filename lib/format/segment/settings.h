@@ -43,6 +43,8 @@ uint64_t lvwc_settings_short_queue_jobs(const struct lvwc_settings *settings, en
 bool lvwc_settings_equal(const struct lvwc_settings *a, const struct lvwc_settings *b);
 /* "high_watermark=10 low_watermark=5", or "" when none is given. Without the block size. */
 void lvwc_settings_describe(const struct lvwc_settings *settings, char *buffer, size_t size);
+/* The option that gives a new cache these settings and this block size. */
+struct lvwc_words lvwc_settings_as_option(const struct lvwc_settings *settings);
 
 /* Like lvwc_settings_describe(), but each time has its unit. */
 void lvwc_settings_describe_with_units(const struct lvwc_settings *settings, char *buffer,

@@ -4,16 +4,14 @@
 #include <inttypes.h>
 
 #include "plan/cachevol/partition.h"
+#include "plan/checks/array.h"
 
 static void add_settings_and_volume(const struct lvwc_round *round,
 				    const struct lvwc_settings *settings,
 				    char command[LVWC_MESSAGE_SIZE])
 {
-	char text[LVWC_SETTINGS_TEXT_SIZE];
-
-	lvwc_settings_describe(settings, text, sizeof(text));
-	lvwc_append(command, LVWC_MESSAGE_SIZE, " --cachesettings 'block_size=%u%s%s' %s",
-		    settings->block_size, text[0] ? " " : "", text, round->volume);
+	lvwc_append(command, LVWC_MESSAGE_SIZE, " %s %s", lvwc_settings_as_option(settings).text,
+ round->volume);
 }
 
 int lvwc_command_to_make_cache(struct lvwc_round *round, const struct lvwc_cachevol *cachevol,
@@ -57,6 +55,7 @@ int lvwc_expect_reattach_command(struct lvwc_round *round)
 	/* The detach itself has set the one, and lvwc takes no setting that it does not know. */
 	lvwc_setting_unset(&settings, LVWC_SETTING_CLEANER);
 	settings.other_key[0] = '\0';
+	LVWC_TRY(lvwc_fit_block_size_to_array(round, &settings));
 
 	/* This has no -y, because the LV may have found another use by the time that it is run. */
 	if (!round->request->options.remove_cachevol) {

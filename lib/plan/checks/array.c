@@ -40,6 +40,24 @@ int lvwc_check_array_sectors(struct lvwc_round *round, uint32_t block_size)
 			 way_out_of_array(round).text);
 }
 
+int lvwc_fit_block_size_to_array(struct lvwc_round *round, struct lvwc_settings *settings)
+{
+	const struct lvwc_snapshot *now = round->snapshot;
+	const unsigned sector_size = lvwc_lv_sector_size(now->origin);
+
+	if (!now->device->open_count || settings->block_size <= sector_size)
+		return 0;
+	LVWC_TRY(lvwc_need(round, LVWC_FACT_HOLDING_ARRAY));
+	if (!now->facts.array.path[0])
+		return 0;
+	lvwc_say(round, LVWC_LOG_NOTICE,
+		 "%s is a side of the array %s, so it can have block_size=%u again only while that "
+		 "is stopped, or after a rebuild; lvwc replace would keep it",
+		 round->volume, now->facts.array.path, settings->block_size);
+	settings->block_size = sector_size;
+	return 0;
+}
+
 int lvwc_leaves_stale_side(struct lvwc_round *round, bool *stale)
 {
 	const struct lvwc_snapshot *now = round->snapshot;
@@ -60,12 +78,25 @@ int lvwc_leaves_stale_side(struct lvwc_round *round, bool *stale)
 int lvwc_plan_mark_stale_side(struct lvwc_round *round)
 {
 	const struct lvwc_snapshot *now = round->snapshot;
+	bool is_unread;
 	bool stale;
 
 	LVWC_TRY(lvwc_leaves_stale_side(round, &stale));
+	is_unread = now->facts.md_is_unread && !lvwc_lv_unseen_or_flagged_pv(now->origin);
 	/* Most levels of LVM's RAID can only be read through their mapping. */
-	if (stale || (now->facts.md_is_unread && !lvwc_lv_unseen_or_flagged_pv(now->origin)))
+	if (stale || is_unread)
 		LVWC_TRY(lvwc_plan_reach_origin(round));
+	if (is_unread && lvwc_lv_is_linear_or_striped(now->origin))
+		lvwc_refuse_unless_forced(round, LVWC_RISK_STALE_SIDE,
+					  "the origin of %s cannot be read, so if it is a side of an md "
+					  "array, nothing keeps md from trusting it; repair that disk",
+					  round->volume);
+	if (stale && !round->request->options.discard_cached_writes && now->facts.dirty.blank)
+		lvwc_refuse_unless_forced(
+			round, LVWC_RISK_STALE_SIDE,
+			"%s is a side of an md array, and must be rebuilt if its blank cache was erased. "
+			"If it has never been active with that cache, run \"lvwc lvchange -ay %s\" first",
+			round->volume, round->volume);
 	if (stale)
 		lvwc_add_step(
 			round, LVWC_DO_MARK_STALE_SIDE,

@@ -8,6 +8,8 @@
 int lvwc_check_out_of_array(struct lvwc_round *round);
 /* Refuses to make the sectors larger under an array, which goes on using the old ones. */
 int lvwc_check_array_sectors(struct lvwc_round *round, uint32_t block_size);
+/* Lowers the block size to one with which a detached cache can return under the running array. */
+int lvwc_fit_block_size_to_array(struct lvwc_round *round, struct lvwc_settings *settings);
 
 /* Tells whether the origin is a side that giving up the cache would leave stale. */
 int lvwc_leaves_stale_side(struct lvwc_round *round, bool *stale);

@@ -15,6 +15,7 @@
 #include "format/segment/layers.h"
 #include "report/status/array_above.h"
 #include "system/device/array.h"
+#include "system/device/hardware.h"
 #include "system/device/holder.h"
 #include "system/device/presence.h"
 #include "system/device/stack.h"
@@ -78,6 +79,19 @@ static bool may_be_side(struct search *search, const struct lvwc_lv *lv,
 		!contents.signatures[0]);
 }
 
+static void compare_superblocks(const struct lvwc_md_superblock *ours,
+				const struct lvwc_md_superblock *theirs, struct lvwc_array_side *side)
+{
+	/* An origin under a cache may have a superblock from long ago. */
+	const bool is_current = !side->is_cached || (side->is_active && !side->why[0]);
+
+	if (theirs->is_marked)
+		return;
+	side->ran_alone = ours->number < 64 && theirs->left_numbers >> ours->number & 1;
+	/* md itself takes a difference of one for none. */
+	side->is_newer = theirs->events > ours->events + 1 || (side->ran_alone && is_current);
+}
+
 /* Gives whether the LV is certain to be a side. */
 static bool examine(struct search *search, const struct lvwc_lv *lv)
 {
@@ -104,9 +118,7 @@ static bool examine(struct search *search, const struct lvwc_lv *lv)
 		(void)lvwc_md_superblock_read(volume, &md);
 
 	if (md.is_side && memcmp(md.uuid, search->md.uuid, sizeof(md.uuid)) == 0) {
-		/* md itself takes a difference of one for none. */
-		if (md.events > search->md.events + 1 && !md.is_marked)
-			side.state = LVWC_SIDE_IS_NEWER;
+		compare_superblocks(&search->md, &md, &side);
 		*search->found = side;
 		return true;
 	}
@@ -169,6 +181,7 @@ static bool is_blank(struct lvwc_ctx *ctx, const char *path)
 static void find_free_device(struct lvwc_ctx *ctx, struct lvwc_cache_status *cache)
 {
 	char *path = cache->hardware.array.free_device;
+	char shared[LVWC_NODE_SIZE];
 	struct lvwc_pmem_list *list;
 	const struct lvwc_pmem *pmem;
 
@@ -178,6 +191,7 @@ static void find_free_device(struct lvwc_ctx *ctx, struct lvwc_cache_status *cac
 		if (pmem->number && lvwc_device_is_dax(pmem->number) && !pmem->volatile_why &&
 		    pmem->health <= LVWC_PMEM_UNKNOWN && pmem->bad_blocks <= 0 &&
 		    pmem->size_bytes > (int64_t)cache->facts.cachevol_bytes &&
+		    !lvwc_find_shared_hardware(pmem->number, cache->hardware.array.number, shared) &&
 		    is_blank(ctx, pmem->device))
 			lvwc_format(path, LVWC_NODE_SIZE, "%s", pmem->device);
 	lvwc_pmem_list_free(list);

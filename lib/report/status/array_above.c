@@ -8,6 +8,7 @@
 #include "format/segment/other_caches.h"
 #include "report/status/wanted.h"
 #include "system/device/array.h"
+#include "system/device/hardware.h"
 #include "system/device/presence.h"
 #include "system/device/raid_levels.h"
 #include "system/device/stack.h"
@@ -95,10 +96,10 @@ static void note_progress(struct lvwc_array_above *array)
 static void note_sharing(struct lvwc_array_above *array, const struct lvwc_array_side *side,
 			 const char *own_vg)
 {
-	const dev_t disk = lvwc_stack_find_disk(array->member, side->member, true);
+	char hardware[LVWC_NODE_SIZE];
 
-	if (disk)
-		lvwc_format(array->shared, sizeof(array->shared), "%s", lvwc_stack_name(disk).text);
+	if (lvwc_find_shared_hardware(array->member, side->member, hardware))
+		lvwc_format(array->shared, sizeof(array->shared), "%s", hardware);
 	else if (!array->shared[0] && strcmp(side->name.vg, own_vg) == 0)
 		lvwc_format(array->shared, sizeof(array->shared), "the volume group %s", own_vg);
 }
@@ -138,6 +139,9 @@ void lvwc_read_array_above(struct lvwc_ctx *ctx, struct lvwc_cache_status *cache
 		return;
 	array->number = number;
 	lvwc_stack_node(number, array->path, sizeof(array->path));
+	array->drops_flushes =
+		!array->is_stopped &&
+		strcmp(lvwc_sysfs_string(number, "queue/write_cache").text, "write through") == 0;
 	array->member_bytes = lvwc_sysfs_number(array->member, "size") * LVWC_SECTOR;
 	/* During a reshape, the old number follows. */
 	array->sides = (unsigned)strtoul(lvwc_sysfs_string(number, "md/raid_disks").text, NULL, 10);

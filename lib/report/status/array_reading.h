@@ -16,7 +16,6 @@ struct lvwc_array_side {
 		LVWC_SIDE_HAS_ERROR,
 		LVWC_SIDE_LOST_CACHE,
 		LVWC_SIDE_LOST_ORIGIN,
-		LVWC_SIDE_IS_NEWER, /* than those that the array has */
 	} state;
 	char why[LVWC_DEVICE_LIST_SIZE + 64]; /* names the device, like "/dev/sda is gone" */
 	dev_t member;                         /* 0 unless the array holds it */
@@ -24,6 +23,8 @@ struct lvwc_array_side {
 	bool is_active;
 	bool is_cached;
 	bool lacks_pv;   /* Its VG does. */
+	bool ran_alone;  /* Its superblock is from a time without the side that the array has. */
+	bool is_newer;   /* It has writes that the array lacks. */
 	bool is_a_guess; /* Only its size speaks for it. */
 };
 
@@ -35,6 +36,7 @@ struct lvwc_array_above {
 	unsigned sides;
 	unsigned whole_sides; /* in sync, and with nothing amiss beneath */
 	bool is_stopped;
+	bool drops_flushes; /* It was told that it has no write cache. */
 	bool survives; /* The whole sides have all the data. */
 
 	struct lvwc_array_side lost;

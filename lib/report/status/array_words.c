@@ -33,16 +33,13 @@ static void attach(const struct lvwc_cache_status *cache, const char *device, co
 		   struct lvwc_array_words *out)
 {
 	struct lvwc_settings settings = cache->facts.settings;
-	char text[LVWC_SETTINGS_TEXT_SIZE];
 
 	lvwc_setting_unset(&settings, LVWC_SETTING_CLEANER);
 	lvwc_setting_unset(&settings, LVWC_SETTING_START_SECTOR);
 	settings.other_key[0] = '\0';
-	lvwc_settings_describe(&settings, text, sizeof(text));
-	THEN("lvwc lvconvert --type writecache --cachedevice %s --cachesize %" PRIu64
-	     "k --cachesettings 'block_size=%u%s%s' %s",
-	     device, (uint64_t)(cache->facts.cachevol_bytes / LVWC_KIB), settings.block_size,
-	     text[0] ? " " : "", text, volume);
+	THEN("lvwc lvconvert --type writecache --cachedevice %s --cachesize %" PRIu64 "k %s %s",
+	     device, (uint64_t)(cache->facts.cachevol_bytes / LVWC_KIB),
+	     lvwc_settings_as_option(&settings).text, volume);
 }
 
 static void make_volume_again(const struct lvwc_cache_status *cache, const char *volume,
@@ -89,6 +86,11 @@ static void word_repair(const struct lvwc_cache_status *cache, struct lvwc_array
 
 	if (side->is_a_guess)
 		SAY(remedy, "make sure of that, as this overwrites %s. Then ", volume.text);
+	if (side->ran_alone)
+		SAY(remedy,
+		    "%s once ran without this side, so make sure that the array has been whole since. "
+		    "Then ",
+		    volume.text);
 	if (side->state == LVWC_SIDE_HAS_ERROR || (!is_volume && side->why[0]))
 		SAY(remedy, "repair that device, and ");
 	SAY(remedy, "rebuild that side from the array");
@@ -105,7 +107,7 @@ static void word_repair(const struct lvwc_cache_status *cache, struct lvwc_array
 		SAY(remedy, ". DISK is the new disk, and DEVICE the one that its cache was on");
 	else if (is_volume && !array->free_device[0] &&
 		 (side->state == LVWC_SIDE_LOST_CACHE || !side->is_cached))
-		SAY(remedy, ". No blank persistent memory was seen, so it gets no cache yet");
+		SAY(remedy, ". It gets no cache yet, as no blank NVDIMM is seen to suit it");
 }
 
 void lvwc_word_lost_side(const struct lvwc_cache_status *cache, struct lvwc_array_words *out)
@@ -123,8 +125,8 @@ void lvwc_word_lost_side(const struct lvwc_cache_status *cache, struct lvwc_arra
 		SAY(text, "; it lacks %s%s%s%s", side->is_a_guess ? "what seems to be " : "",
 		    name_of(side).text, side->why[0] ? ", because " : "", side->why);
 
-	if (side->state == LVWC_SIDE_IS_NEWER) {
-		SAY(text, ", and that side has newer data than the array");
+	if (side->is_newer) {
+		SAY(text, ", and that side has run without this one, so it has writes that the array lacks");
 		SAY(remedy,
 		    "do not rebuild it. Close the array, run \"mdadm --stop %s\", get %s active, "
 		    "and "
@@ -132,6 +134,9 @@ void lvwc_word_lost_side(const struct lvwc_cache_status *cache, struct lvwc_arra
 		    array->path, name_of(side).text);
 	} else if (!array->is_stopped && !array->survives) {
 		SAY(remedy, "too few are left for a rebuild; bring the lost devices back");
+	} else if (side->is_cached && !side->is_active && side->state == LVWC_SIDE_IS_SOUND) {
+		/* Only its cache can tell which side is the newer. */
+		SAY(remedy, "run \"lvwc lvchange -ay %s\", and look again", name_of(side).text);
 	} else if (side->path[0]) {
 		word_repair(cache, out);
 	} else {

@@ -2,6 +2,7 @@
 #include "report/status/findings.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 #include "core/text.h"
 #include "report/status/array_above.h"
@@ -27,6 +28,7 @@ static const struct {
 	[LVWC_CONDITION_BAD_BLOCKS] = { "bad_blocks", LVWC_SEVERITY_CRITICAL },
 	[LVWC_CONDITION_KERNEL_MISREADS] = { "kernel_misreads", LVWC_SEVERITY_CRITICAL },
 	[LVWC_CONDITION_KERNEL_LOSES_WRITES] = { "kernel_loses_writes", LVWC_SEVERITY_CRITICAL },
+	[LVWC_CONDITION_FLUSHES_DROPPED] = { "flushes_dropped", LVWC_SEVERITY_CRITICAL, true },
 	[LVWC_CONDITION_SIDE_LOST] = { "side_lost", LVWC_SEVERITY_WARNING },
 	[LVWC_CONDITION_SIDE_REBUILDING] = { "side_rebuilding", LVWC_SEVERITY_WARNING, true },
 	[LVWC_CONDITION_MIRROR_DEGRADED] = { "mirror_degraded", LVWC_SEVERITY_WARNING },
@@ -325,11 +327,31 @@ static void judge_lost_side(struct lvwc_cache_status *cache, struct dm_pool *poo
 	     dm_pool_strdup(pool, words.remedy));
 }
 
+static bool commits_every_write(const struct lvwc_cache_facts *facts)
+{
+	const struct lvwc_settings *settings = &facts->settings;
+
+	return facts->mode == LVWC_MODE_PMEM && !facts->draining &&
+	       !settings->given[LVWC_SETTING_METADATA_ONLY] &&
+	       settings->given[LVWC_SETTING_AUTOCOMMIT_BLOCKS] &&
+	       settings->value[LVWC_SETTING_AUTOCOMMIT_BLOCKS] <= 1;
+}
+
 static void judge_array_above(struct lvwc_cache_status *cache, struct dm_pool *pool)
 {
 	const struct lvwc_array_above *array = &cache->hardware.array;
 	struct lvwc_array_words words;
 
+	if (array->drops_flushes && (!commits_every_write(&cache->facts) || array->uncached.path[0]))
+		find(cache, LVWC_CONDITION_FLUSHES_DROPPED,
+		     lvwc_pool_printf(pool,
+				      "the array %s above is set to write through, so it passes no "
+				      "flush on, and a power cut would lose synced writes",
+				      array->path),
+		     lvwc_pool_printf(pool,
+				      "run \"echo write back >/sys/block/%s/queue/write_cache\", and "
+				      "reload any mapping that lies on the array",
+				      basename(array->path)));
 	if (lvwc_array_lacks_side(array)) {
 		judge_lost_side(cache, pool);
 	} else if (array->rebuilding[0]) {

@@ -2,6 +2,7 @@
 """md RAID1 over two cached volumes, beside an unmirrored cache and a mirrored cachevol."""
 
 import contextlib
+import random
 from collections import defaultdict
 from dataclasses import dataclass
 
@@ -75,29 +76,42 @@ def _array(rig: Rig, name: str, array: Array, cleanup: contextlib.ExitStack) -> 
     return path
 
 
+def _measure(rig: Rig, devices: dict[str, str], load: str, schedule: Schedule) -> dict[str, float]:
+    """One short turn for each, so that the CPU's speed drifts little within a round."""
+    # The load stays below the high watermark, so the disk that the sides share takes no part.
+    turn = f"--size={_cache_bytes(rig) // 4} --time_based --runtime={200 * schedule.seconds(1)}ms"
+    order = random.sample(list(devices), len(devices))
+    jobs = (f"{load} {turn} --stonewall --filename={devices[label]}" for label in order)
+    figures = fio.run(rig, devices[PLAIN], *jobs)
+    return {label: each.iops for label, each in zip(order, figures, strict=True)}
+
+
 def run(rig: Rig, schedule: Schedule) -> Report:
     if len(rig.pmem) < 2:
         return Report([], notes=["This needs a second --pmem."])
     rates: dict[tuple[str, str], Samples] = defaultdict(Samples)
-    # The load stays below the high watermark, so the disk that the sides share takes no part.
-    jobs = [f"{job} --size={_cache_bytes(rig) // 4} --stonewall" for job in LOADS.values()]
+    ratios: dict[tuple[str, str], Samples] = defaultdict(Samples)
     with contextlib.ExitStack() as cleanup:
         with rig.hurried():
             volumes.create_vg(rig)
-            rivals = {PLAIN: _cached(rig, "plain", rig.pmem[0])}
+            devices = {PLAIN: _cached(rig, "plain", rig.pmem[0])}
             for index, (label, array) in enumerate(ARRAYS.items()):
-                rivals[label] = _array(rig, f"array{index}", array, cleanup)
-            rivals["Mirrored cachevol"] = _mirrored_cachevol(rig)
+                devices[label] = _array(rig, f"array{index}", array, cleanup)
+            devices["Mirrored cachevol"] = _mirrored_cachevol(rig)
             rig.run(["udevadm", "settle"])
-        for label in schedule.alternate(rivals, 2):
-            figures = fio.run(rig, rivals[label], *jobs, seconds=schedule.seconds(1))
-            for load, each in zip(LOADS, figures, strict=True):
-                rates[label, load].add(each.iops)
+            # udev would otherwise probe each device after its turn, during the next one's.
+            rig.run(["udevadm", "control", "--stop-exec-queue"])
+            cleanup.callback(rig.run, ["udevadm", "control", "--start-exec-queue"])
+        for load in schedule.alternate(LOADS, 5):
+            measured = _measure(rig, devices, LOADS[load], schedule)
+            for label, rate in measured.items():
+                rates[label, load].add(rate)
+                ratios[label, load].add(rate / measured[PLAIN])
 
     table = Table(["Writes a second", *(name for load in LOADS for name in (load, "Ratio"))])
-    for label in rivals:
+    for label in devices:
         cells: list[Cell] = [label]
         for load in LOADS:
-            cells += rates[label, load], rates[label, load] / rates[PLAIN, load]
+            cells += rates[label, load].median, ratios[label, load]
         table.add(*cells)
     return Report([table])

@@ -97,6 +97,10 @@ enum trait {
 	DIRECT_IO,
 	HOLDS_UNKNOWN_DATA,
 	CONTENTS_HIDDEN,
+	MD_SIDE,   /* The origin has the superblock of one. */
+	ORIGIN_UNREADABLE,
+	IN_ARRAY,  /* /dev/md0 holds the volume, and has another whole side. */
+	LAST_SIDE, /* It has none. */
 	GRUB_READS_IT,
 	PV_FILTERED, /* These three say where the missing PV is. */
 	PV_INSIDE,

@@ -529,6 +529,14 @@ void world_gather(struct world *world, const struct lvwc_request *request,
 	case LVWC_FACT_OFFER_ANSWER:
 		facts->offer_accepted = HAS(ACCEPTS_OFFER);
 		break;
+	case LVWC_FACT_HOLDING_ARRAY:
+		if (HAS(IN_ARRAY) || HAS(LAST_SIDE))
+			facts->array = (struct lvwc_holding_array){ "/dev/md0", HAS(IN_ARRAY) };
+		break;
+	case LVWC_FACT_MD_SUPERBLOCK:
+		facts->md.is_side = HAS(MD_SIDE);
+		facts->md_is_unread = HAS(ORIGIN_UNREADABLE);
+		break;
 	case LVWC_FACT_GRUB:
 		if (HAS(GRUB_READS_IT))
 			facts->grub = (struct lvwc_grub_use){ LVWC_GRUB_READS_IT, "holds /boot" };

@@ -139,6 +139,48 @@ static void each_condition_has_its_severity(void **state)
 		      NULL);
 }
 
+static const char *judge_array(struct lvwc_array_above array, const char *code)
+{
+	struct lvwc_cache_status *cache = cache_with("data", "0 1000 900 0");
+
+	lvwc_format(array.path, sizeof(array.path), "/dev/md0");
+	array.sides = 2;
+	cache->hardware.array = array;
+	cache->facts.cachevol_bytes = LVWC_MIB;
+	assert_judged(cache, array.drops_flushes ? LVWC_SEVERITY_CRITICAL : LVWC_SEVERITY_WARNING,
+		      code);
+	return lvwc_cache_status_finding(cache, 0)->remedy;
+}
+
+static void a_side_is_overwritten_only_from_an_array_that_has_newer_data(void **state)
+{
+	struct lvwc_array_above array = {
+		.whole_sides = 1,
+		.survives = true,
+		.lost = { "/dev/b/data", { "b", "data" }, LVWC_SIDE_LOST_CACHE, .lacks_pv = true },
+		.free_device = "/dev/pmem1",
+	};
+
+	(void)state;
+	array.lost.is_cached = true;
+	assert_string_equal(
+		judge_array(array, "side_lost"),
+		"rebuild that side from the array: \"lvwc lvconvert --uncache --force b/data\", "
+		"\"vgreduce --removemissing b\", \"lvwc lvconvert --type writecache --cachedevice "
+		"/dev/pmem1 --cachesize 1024k --cachesettings 'block_size=4096' b/data\", "
+		"\"lvchange -ay b/data\", \"mdadm /dev/md0 --add-spare /dev/b/data\"");
+	array.survives = false;
+	assert_null(strchr(judge_array(array, "side_lost"), '"'));
+	array.survives = true;
+	array.lost.is_newer = true;
+	assert_null(strstr(judge_array(array, "side_lost"), "--add"));
+	array.lost.state = LVWC_SIDE_IS_SOUND;
+	array.lost.is_newer = false;
+	assert_null(strstr(judge_array(array, "side_lost"), "--add"));
+	judge_array((struct lvwc_array_above){ .whole_sides = 2, .drops_flushes = true },
+		    "flushes_dropped");
+}
+
 static void a_fault_of_the_kernel_is_critical_until_the_cache_is_safe(void **state)
 {
 	const unsigned misreads = LVWC_FAULT_BIT(LVWC_FAULT_MISREADS);
@@ -353,6 +395,7 @@ int main(void)
 		cmocka_unit_test(volumes_are_named_from_their_mappings),
 		cmocka_unit_test(an_old_kernel_s_counters_are_unknown),
 		cmocka_unit_test(each_condition_has_its_severity),
+		cmocka_unit_test(a_side_is_overwritten_only_from_an_array_that_has_newer_data),
 		cmocka_unit_test(a_fault_of_the_kernel_is_critical_until_the_cache_is_safe),
 		cmocka_unit_test(the_gravest_problems_are_named_first),
 		cmocka_unit_test(odd_names_stay_text),
