@@ -67,8 +67,8 @@ static bool recommend_sorting(struct lvwc_advice *advice)
 {
 	const struct lvwc_subject *subject = &advice->subject;
 	const struct lvwc_cache_facts *cache = &subject->cache;
-	const char *obstacle =
-		advice->load.total.origin.reads ? "it would slow the reads" : subject->no_deep_queue;
+	const char *obstacle = advice->load.total.origin.reads ? "it would slow the reads"
+							       : subject->no_deep_queue;
 	/* Two sweeps in order take less time than one in the kernel's order. */
 	const uint64_t minutes = (uint64_t)((double)cache->status.total_blocks /
 					    LVWC_MAX(lvwc_origin_pace(advice), 1) / 60) +
@@ -82,8 +82,10 @@ static bool recommend_sorting(struct lvwc_advice *advice)
 		     "The origin rotates, and gets scattered writes oldest first. The writeback "
 		     "service saves it most of that seeking; lvwritecache(7) has the costs.");
 	if (!obstacle[0] && subject->must_store_nofua) {
-		lvwc_because(advice, "It needs nofua for that, and may not pause this cache to load it. "
-				     "Store that first, and then run \"lvwc writeback %s\".", subject->volume);
+		lvwc_because(advice,
+			     "It needs nofua for that, and may not pause this cache to load it. "
+			     "Store that first, and then run \"lvwc writeback %s\".",
+			     subject->volume);
 		RECOMMEND(advice, "lvchange --cachesettings nofua=1");
 		return true;
 	}

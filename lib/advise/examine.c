@@ -70,7 +70,8 @@ static void examine_queues(struct lvwc_ctx *ctx, const struct lvwc_instance *ins
 	    lvwc_queues_check_untuned(ctx, &queues) < 0)
 		lvwc_format(subject->no_deep_queue, sizeof(subject->no_deep_queue), "%s",
 			    lvwc_ctx_error(ctx));
-	else if (subject->rotates && instance->line.mode == LVWC_MODE_PMEM && lvwc_forces_writes(instance))
+	else if (subject->rotates && instance->line.mode == LVWC_MODE_PMEM &&
+		 lvwc_forces_writes(instance))
 		subject->must_store_nofua = !lvwc_sorter_can_reload(ctx, subject->volume);
 	lvwc_format(vg, sizeof(vg), "%.*s", (int)strcspn(subject->volume, "/"), subject->volume);
 	subject->gets_no_pass = lvwc_vg_may_need_extending(ctx, vg) != 0;

@@ -45,8 +45,8 @@ struct lvwc_subject {
 	char snapshots[256];                   /* the names of its old-style ones, or "" */
 	bool is_sorted;                        /* The writeback service is at work on it. */
 	char no_deep_queue[LVWC_MESSAGE_SIZE]; /* why the service would not use one, or "" */
-	bool must_store_nofua; /* The service could not reload its table for one. */
-	bool gets_no_pass; /* dmeventd may need the lock of its VG. */
+	bool must_store_nofua;                 /* The service could not reload its table for one. */
+	bool gets_no_pass;                     /* dmeventd may need the lock of its VG. */
 	/* What the dry run of an attach gave; 0 before it. */
 	uint32_t tried_block_size;
 	uint64_t tried_ram_bytes;

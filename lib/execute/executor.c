@@ -304,10 +304,10 @@ static void clean_up_after_failure(struct lvwc_job *job)
 
 	memcpy(cause, job->ctx->error, sizeof(cause));
 	if (!job->snapshot.cached && lvwc_is_resizing(job->snapshot.lv))
-		lvwc_append(
-			cause, sizeof(cause),
-			"\n%s has no cache for now, and nothing is lost. A replace gives it one again, with its settings",
-			job->snapshot.volume);
+		lvwc_append(cause, sizeof(cause),
+			    "\n%s has no cache for now, and nothing is lost. A replace gives it "
+			    "one again, with its settings",
+			    job->snapshot.volume);
 	else if (was_draining)
 		explain_stopped_drain(job, cause, sizeof(cause));
 	else if (job->journal.has_commit)

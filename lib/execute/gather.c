@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "execute/gather.h"
 
+#include <string.h>
 #include <unistd.h>
 
 #include "core/log.h"
@@ -345,6 +346,7 @@ static int gather_reload(struct lvwc_job *job)
 	struct lvwc_ctx *ctx = job->ctx;
 	struct lvwc_change_options dry = job->request.options;
 	const lvwc_log_fn log = ctx->log;
+	char *advice;
 
 	dry.test = true;
 	dry.force = false;
@@ -352,6 +354,8 @@ static int gather_reload(struct lvwc_job *job)
 	if (job->operation->refresh(ctx, job->snapshot.volume, &dry, NULL) < 0)
 		lvwc_format(job->snapshot.facts.reload.text, LVWC_MESSAGE_SIZE, "%s", ctx->error);
 	ctx->log = log;
+	if ((advice = strstr(job->snapshot.facts.reload.text, LVWC_FORCE_ADVICE)))
+		*advice = '\0';
 	return lvwc_check_interrupt(ctx) < 0 ? -EINTR : LVWC_LOOK_AGAIN;
 }
 

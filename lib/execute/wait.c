@@ -352,7 +352,8 @@ int lvwc_wait_for_flush(struct lvwc_wait *wait)
 	wait->has_stopped_caching = wait->may_stop_caching &&
 				    !line->settings.given[LVWC_SETTING_CLEANER] &&
 				    lvwc_instance_is_draining(wait->ctx, &watch.now);
-	if (rc < 0 && wait->may_stop_caching && !line->settings.given[LVWC_SETTING_CLEANER] && !watch.now.status.error)
+	if (rc < 0 && wait->may_stop_caching && !line->settings.given[LVWC_SETTING_CLEANER] &&
+	    !watch.now.status.error)
 		return lvwc_fail(
 			wait->ctx, rc, "%s. %s no new data until \"lvwc flush %s\" has finished",
 			wait->ctx->error,

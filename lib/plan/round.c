@@ -31,8 +31,7 @@ static int refuse_risks(struct lvwc_round *round, int planned)
 		return planned;
 	round->is_refused_for_risks = planned >= 0;
 	if (planned >= 0 && !round->risks->next && !round->guarded_faults)
-		return lvwc_fail(ctx, -EOPNOTSUPP, "%s. To accept that, add --force",
-				 round->risks->text);
+		return lvwc_fail(ctx, -EOPNOTSUPP, "%s" LVWC_FORCE_ADVICE, round->risks->text);
 	if (planned < 0)
 		lvwc_append(ctx->error, sizeof(ctx->error), "\nIt would also be refused because:");
 	else

@@ -10,6 +10,9 @@
 #include "plan/request.h"
 #include "plan/snapshot.h"
 
+/* How a refusal ends that names a risk. */
+#define LVWC_FORCE_ADVICE ". To accept that, add --force"
+
 enum {
 	LVWC_LOOK_AGAIN = 1, /* The rest can only be planned from a snapshot after these steps. */
 	LVWC_WANTS_FACT,     /* Plan again, once the snapshot has the fact in `wanted`. */

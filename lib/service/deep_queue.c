@@ -252,7 +252,8 @@ static void run_down(struct lvwc_ctx *ctx, const struct lvwc_queues *queues)
 	/* Some kernels ignore the limit, and their queue never gets shorter. */
 	while ((queued = counters_of(queues->origin).in_flight) >
 		       LVWC_ORDINARY_BLOCKS / 2 * queues->count &&
-	       lvwc_now_ms() - start < (queued + FEWEST_WRITES < first ? LONGEST_DRAIN_MS : TRIAL_MS))
+	       lvwc_now_ms() - start <
+		       (queued + FEWEST_WRITES < first ? LONGEST_DRAIN_MS : TRIAL_MS))
 		lvwc_sleep_ms(POLL_MS);
 }
 

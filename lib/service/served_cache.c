@@ -32,12 +32,14 @@
 
 /* Says why, unless that kind of reason was also the last one. Gives 0. */
 #define HOLD_BACK(ctx, served, format, ...)                                                        \
-	(is_new_reason(ctx, served, format) ? (lvwc_notice(ctx, "%s: holding back, because " format,    \
-						      (served)->volume, ##__VA_ARGS__),            \
-					  0)                                                       \
-				       : 0)
+	(is_new_reason(ctx, served, format)                                                        \
+		 ? (lvwc_notice(ctx, "%s: holding back, because " format, (served)->volume,        \
+				##__VA_ARGS__),                                                    \
+		    0)                                                                             \
+		 : 0)
 
-static bool is_new_reason(struct lvwc_ctx *ctx, struct lvwc_served_cache *served, const char *format)
+static bool is_new_reason(struct lvwc_ctx *ctx, struct lvwc_served_cache *served,
+			  const char *format)
 {
 	const char *kind = strcmp(format, "%s") == 0 ? lvwc_ctx_error(ctx) : format;
 	bool is_new = strcmp(served->held_back, kind) != 0;
@@ -195,8 +197,9 @@ void lvwc_served_cache_end_sorter(struct lvwc_ctx *ctx, struct lvwc_served_cache
 	    TEMP_FAILURE_RETRY(waitpid(served->sorter, &status, waits ? 0 : WNOHANG)) == 0)
 		return;
 	served->sorter = 0;
-	served->tidy_at_ms = status == 0 ? UINT64_MAX
-			     : WIFEXITED(status) ? lvwc_now_ms() + TIDY_AGAIN_MS : 0;
+	served->tidy_at_ms = status == 0         ? UINT64_MAX
+			     : WIFEXITED(status) ? lvwc_now_ms() + TIDY_AGAIN_MS
+						 : 0;
 	lvwc_queues_recover(ctx);
 }
 
@@ -204,11 +207,12 @@ static int start_sorter(struct lvwc_ctx *ctx, struct lvwc_served_cache *served,
 			const struct lvwc_cache_status *cache)
 {
 	const bool waits = lvwc_writers_wait(&cache->recent, &cache->facts.status);
-	const bool may_be_untidy =
-		lvwc_now_ms() >= served->tidy_at_ms && cache->facts.settings.given[LVWC_SETTING_NOFUA];
+	const bool may_be_untidy = lvwc_now_ms() >= served->tidy_at_ms &&
+				   cache->facts.settings.given[LVWC_SETTING_NOFUA];
 	pid_t sorter;
 
-	if (served->sorter || served->has_failed || cache->facts.mode != LVWC_MODE_PMEM || !(waits || may_be_untidy))
+	if (served->sorter || served->has_failed || cache->facts.mode != LVWC_MODE_PMEM ||
+	    !(waits || may_be_untidy))
 		return 0;
 	sorter = lvwc_sorter_start(ctx, cache, !waits);
 	served->sorter = LVWC_MAX(sorter, 0);

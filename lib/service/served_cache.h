@@ -16,7 +16,7 @@ struct lvwc_served_cache {
 	char held_back[LVWC_MESSAGE_SIZE]; /* the kind of reason that was said last, or "" */
 	double slowness;
 	uint64_t learnt_ms;
-	pid_t sorter; /* or 0 */
+	pid_t sorter;        /* or 0 */
 	uint64_t tidy_at_ms; /* when to look whether a sorter has left its table changed */
 
 	int result; /* The result of the running pass comes here. It is -1 without one. */

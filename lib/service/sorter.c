@@ -37,13 +37,13 @@ struct sorter {
 	struct lvwc_instance now;
 	struct lvwc_activity totals;
 	struct lvwc_queues queues;
-	int record;  /* -1 unless the queues are deep */
+	int record; /* -1 unless the queues are deep */
 	struct lvwc_lease vg_lock;
 	bool has_failed;
 	bool may_have_reloaded;
 
 	uint64_t reads;
-	uint64_t rest_ms; /* between reloads */
+	uint64_t rest_ms;  /* between reloads */
 	uint64_t quiet_ms; /* for how long there must be no read */
 	/* When each of these last happened. */
 	uint64_t read_ms;
@@ -92,8 +92,8 @@ static bool look(struct sorter *sorter)
 	struct lvwc_activity totals;
 
 	if (lvwc_dm_find_name(sorter->ctx, sorter->cache->device, &sorter->device) < 0 ||
- !sorter->device.live_table ||
- lvwc_dm_instance(sorter->ctx, &sorter->device, &sorter->now) != 1 ||
+	    !sorter->device.live_table ||
+	    lvwc_dm_instance(sorter->ctx, &sorter->device, &sorter->now) != 1 ||
 	    sorter->now.line.mode != LVWC_MODE_PMEM ||
 	    sorter->now.line.origin != sorter->queues.origin)
 		return false;
@@ -143,24 +143,27 @@ static int drop_fua(struct sorter *sorter)
 	int rc;
 
 	/* A change that queues for the lock behind a pass keeps every report waiting too. */
-	if (since(sorter->reloaded_ms) < sorter->rest_ms || lvwc_flush_pass_is_ours(&sorter->device))
+	if (since(sorter->reloaded_ms) < sorter->rest_ms ||
+	    lvwc_flush_pass_is_ours(&sorter->device))
 		return -EAGAIN;
 	sorter->may_have_reloaded = true;
 	rc = reload(ctx, volume, lvwc_plan_drop_fua, false);
 	sorter->reloaded_ms = lvwc_now_ms();
 	sorter->rest_ms = rc == 0 ? RELOAD_REST_MS : LVWC_MAX(2 * sorter->rest_ms, RELOAD_REST_MS);
 	if (rc < 0)
-		return lvwc_fail(ctx, rc,
-				 "it needs nofua, which \"lvwc lvchange --cachesettings nofua=1 %s\" "
-				 "stores. The service cannot load that by itself: %s",
-				 volume, ctx->error);
+		return lvwc_fail(
+			ctx, rc,
+			"it needs nofua, which \"lvwc lvchange --cachesettings nofua=1 %s\" "
+			"stores. The service cannot load that by itself: %s",
+			volume, ctx->error);
 	lvwc_notice(ctx, "%s: running with nofua, so that its disk can sort", volume);
 	return 0;
 }
 
 static int check(struct sorter *sorter)
 {
-	LVWC_TRY(lvwc_check_may_sort(sorter->ctx, &sorter->device, &sorter->now, sorter->has_failed));
+	LVWC_TRY(lvwc_check_may_sort(sorter->ctx, &sorter->device, &sorter->now,
+				     sorter->has_failed));
 	return lvwc_check_may_deepen(sorter->ctx, &sorter->now, &sorter->queues);
 }
 
@@ -282,8 +285,9 @@ static int restore_fua(struct sorter *sorter)
 		return 0;
 	while (lvwc_flush_pass_is_ours(&sorter->device) && since(start) < RELOAD_REST_MS)
 		lvwc_sleep_ms(TICK_MS / 4);
-	rc = sorter->has_failed ? lvwc_fail(sorter->ctx, -EIO, "its cache has met an I/O error")
-				: reload(sorter->ctx, sorter->cache->volume, lvwc_plan_restore_fua, false);
+	rc = sorter->has_failed
+		     ? lvwc_fail(sorter->ctx, -EIO, "its cache has met an I/O error")
+		     : reload(sorter->ctx, sorter->cache->volume, lvwc_plan_restore_fua, false);
 	if (rc < 0)
 		lvwc_warn(sorter->ctx, "%s may still run with nofua, which is as safe, because %s",
 			  sorter->cache->volume, lvwc_ctx_error(sorter->ctx));

@@ -17,6 +17,7 @@ bool lvwc_writers_wait(const struct lvwc_activity *recent, const struct lvwc_sta
 /* Tries the reload with nofua in a dry run. */
 bool lvwc_sorter_can_reload(struct lvwc_ctx *ctx, const char *volume);
 
-/* Gives the process, which SIGTERM ends. With `only_tidies`, it ends at once. It exits 1 if it leaves the table changed. */
+/* Gives the process, which SIGTERM ends. With `only_tidies`, it ends at once. It exits 1 if it
+ * leaves the table changed. */
 pid_t lvwc_sorter_start(struct lvwc_ctx *ctx, const struct lvwc_cache_status *cache,
 			bool only_tidies);

@@ -41,9 +41,10 @@ static void print_room(struct cli *cli, struct screen *screen, const struct lvwc
 			    cli_format(cli, "%s%s%s, with --cachedevice %s%s%s",
 				       lvwc_format_size((*at)->bytes).text,
 				       (*at)->vg ? " for " : "", (*at)->vg ? (*at)->vg : "",
-				       (*at)->device,
-				       (*at)->needs_partition ? " --partition" : "",
-(*at)->may_hold_data && !(*at)->needs_partition ? "; it has no signature, but is not empty" : ""));
+				       (*at)->device, (*at)->needs_partition ? " --partition" : "",
+				       (*at)->may_hold_data && !(*at)->needs_partition
+					       ? "; it has no signature, but is not empty"
+					       : ""));
 }
 
 static void print_health(struct cli *cli, struct screen *screen, const struct lvwc_pmem *pmem)

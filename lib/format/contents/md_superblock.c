@@ -50,7 +50,7 @@ static void describe_old(const mdp_super_t *old, struct lvwc_md_superblock *out)
 					    .is_marked = old->sb_csum == 0,
 					    .events = md_event((mdp_super_t *)old),
 					    .number = old->this_disk.number,
-.update = "summaries" };
+					    .update = "summaries" };
 	for (unsigned i = 0; i < MD_SB_DISKS; i++)
 		if (!(old->disks[i].state & 1U << MD_DISK_ACTIVE))
 			out->left_numbers |= 1ULL << i;

@@ -72,7 +72,8 @@ static int copy_window(struct sample *sample, uint64_t offset, uint64_t size)
 			continue;
 		sample->has_data = true;
 		errno = ENOSPC;
-		if (pwrite(sample->fd, sample->buffer + at, length, (off_t)(offset + at)) != (ssize_t)length)
+		if (pwrite(sample->fd, sample->buffer + at, length, (off_t)(offset + at)) !=
+		    (ssize_t)length)
 			return lvwc_fail_errno(sample->ctx, "cannot keep a sample of %s",
 					       lvwc_volume_label(sample->volume));
 		at += length;

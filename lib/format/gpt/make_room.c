@@ -22,11 +22,13 @@ void lvwc_add_shrink_command(char commands[LVWC_REMEDIES_SIZE], const char *volu
 {
 	const bool in_mib = bytes % LVWC_MIB == 0;
 
-	lvwc_append(commands, LVWC_REMEDIES_SIZE, "\n  lvwc replace -y --cachesize %" PRIu64 "%c %s",
+	lvwc_append(commands, LVWC_REMEDIES_SIZE,
+		    "\n  lvwc replace -y --cachesize %" PRIu64 "%c %s",
 		    (uint64_t)(bytes / (in_mib ? LVWC_MIB : LVWC_KIB)), in_mib ? 'm' : 'k', volume);
 }
 
-uint64_t lvwc_largest_limit(uint64_t most, bool (*is_enough)(void *data, uint64_t limit), void *data)
+uint64_t lvwc_largest_limit(uint64_t most, bool (*is_enough)(void *data, uint64_t limit),
+			    void *data)
 {
 	uint64_t enough = 0;
 
@@ -110,9 +112,11 @@ static bool extend_table(const struct shortage *shortage, struct lvwc_room *room
 	gpt.usable.size_bytes = gpt.size_bytes - gpt.usable.start_bytes;
 	if (!gpt.ends_early || !fits(shortage, &gpt))
 		return false;
-	add_remedy(room, lvwc_words("\nIts partition table ends before the device does. This extends "
-				    "it, and moves no partition:\n  sfdisk --relocate gpt-bak-std %s",
-				    gpt.path).text);
+	add_remedy(room,
+		   lvwc_words("\nIts partition table ends before the device does. This extends "
+			      "it, and moves no partition:\n  sfdisk --relocate gpt-bak-std %s",
+			      gpt.path)
+			   .text);
 	return true;
 }
 
@@ -128,7 +132,7 @@ static int compare_starts(const void *a, const void *b)
 
 /* It cuts the largest caches down to one size, which is the largest that frees enough. */
 void lvwc_list_ways_to_make_room(const struct lvwc_gpt *gpt, const struct lvwc_surveyed *survey,
-				const struct lvwc_partition *own, struct lvwc_room *room)
+				 const struct lvwc_partition *own, struct lvwc_room *room)
 {
 	struct shortage shortage = { *gpt, own, .wanted_bytes = room->entry.size_bytes };
 	uint64_t most_mib;

@@ -182,8 +182,10 @@ int lvwc_check_divisible(struct lvwc_ctx *ctx, const struct lvwc_gpt *gpt)
 	}
 	/* A virtual machine or an iSCSI client would take our partition for free space. */
 	if (gpt->is_foreign && lvwc_find_user_of_whole(gpt->disk, user, sizeof(user)))
-		return lvwc_fail(ctx, -EBUSY, "all of %s %s, so its free space is not ours to take; name another device",
-				 gpt->path, user);
+		return lvwc_fail(
+			ctx, -EBUSY,
+			"all of %s %s, so its free space is not ours to take; name another device",
+			gpt->path, user);
 	LVWC_TRY(lvwc_check_no_displaced_pv(ctx, gpt->disk, gpt->path));
 	LVWC_TRY(check_contents(ctx, gpt));
 	if (gpt->is_foreign && gpt->is_damaged)

@@ -57,7 +57,8 @@ static void note_cachevol(struct lvwc_surveyed *at, const struct lvwc_lv *cachev
 		at->cachevol[strlen(at->cachevol) - strlen(LVWC_CACHEVOL_SUFFIX)] = '\0';
 }
 
-static void judge_cache(struct lvwc_surveyed *at, const struct lvwc_lv *lv, const struct lvwc_pv *pv)
+static void judge_cache(struct lvwc_surveyed *at, const struct lvwc_lv *lv,
+			const struct lvwc_pv *pv)
 {
 	const struct lvwc_lv *cachevol = lvwc_cached_cachevol(lv);
 	const struct lvwc_lv *origin = lvwc_cached_origin(lv);

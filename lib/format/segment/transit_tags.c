@@ -72,8 +72,9 @@ struct lvwc_words lvwc_resize_tag(const struct lvwc_settings *settings)
 
 	clock_gettime(CLOCK_REALTIME, &now);
 	lvwc_settings_describe(settings, text, sizeof(text));
-	tag = lvwc_words(LVWC_TAG_RESIZE "%" PRIu64 " " LVWC_BLOCK_SIZE_KEY "=%u%s%s", (uint64_t)now.tv_sec * 1000 + (uint64_t)now.tv_nsec / 1000000, settings->block_size,
-			 text[0] ? " " : "", text);
+	tag = lvwc_words(LVWC_TAG_RESIZE "%" PRIu64 " " LVWC_BLOCK_SIZE_KEY "=%u%s%s",
+			 (uint64_t)now.tv_sec * 1000 + (uint64_t)now.tv_nsec / 1000000,
+			 settings->block_size, text[0] ? " " : "", text);
 	for (char *space; (space = strchr(tag.text, ' '));)
 		*space = SETTINGS_SEPARATOR;
 	return tag;
@@ -81,8 +82,8 @@ struct lvwc_words lvwc_resize_tag(const struct lvwc_settings *settings)
 
 int lvwc_read_resize_tag(const struct lvwc_lv *volume, struct lvwc_settings *out)
 {
-	struct lvwc_words text =
-		lvwc_words("%s", strchrnul(lvwc_lv_tag(volume, LVWC_TAG_RESIZE, 0), SETTINGS_SEPARATOR));
+	struct lvwc_words text = lvwc_words(
+		"%s", strchrnul(lvwc_lv_tag(volume, LVWC_TAG_RESIZE, 0), SETTINGS_SEPARATOR));
 	struct lvwc_settings_change change = { 0 };
 
 	for (char *separator; (separator = strchr(text.text, SETTINGS_SEPARATOR));)

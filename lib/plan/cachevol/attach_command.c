@@ -11,7 +11,7 @@ static void add_settings_and_volume(const struct lvwc_round *round,
 				    char command[LVWC_MESSAGE_SIZE])
 {
 	lvwc_append(command, LVWC_MESSAGE_SIZE, " %s %s", lvwc_settings_as_option(settings).text,
- round->volume);
+		    round->volume);
 }
 
 int lvwc_command_to_make_cache(struct lvwc_round *round, const struct lvwc_cachevol *cachevol,

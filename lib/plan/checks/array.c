@@ -87,16 +87,18 @@ int lvwc_plan_mark_stale_side(struct lvwc_round *round)
 	if (stale || is_unread)
 		LVWC_TRY(lvwc_plan_reach_origin(round));
 	if (is_unread && lvwc_lv_is_linear_or_striped(now->origin))
-		lvwc_refuse_unless_forced(round, LVWC_RISK_STALE_SIDE,
-					  "the origin of %s cannot be read, so if it is a side of an md "
-					  "array, nothing keeps md from trusting it; repair that disk",
-					  round->volume);
-	if (stale && !round->request->options.discard_cached_writes && now->facts.dirty.blank)
 		lvwc_refuse_unless_forced(
 			round, LVWC_RISK_STALE_SIDE,
-			"%s is a side of an md array, and must be rebuilt if its blank cache was erased. "
-			"If it has never been active with that cache, run \"lvwc lvchange -ay %s\" first",
-			round->volume, round->volume);
+			"the origin of %s cannot be read, so if it is a side of an md "
+			"array, nothing keeps md from trusting it; repair that disk",
+			round->volume);
+	if (stale && !round->request->options.discard_cached_writes && now->facts.dirty.blank)
+		lvwc_refuse_unless_forced(round, LVWC_RISK_STALE_SIDE,
+					  "%s is a side of an md array, and must be rebuilt if its "
+					  "blank cache was erased. "
+					  "If it has never been active with that cache, run \"lvwc "
+					  "lvchange -ay %s\" first",
+					  round->volume, round->volume);
 	if (stale)
 		lvwc_add_step(
 			round, LVWC_DO_MARK_STALE_SIDE,

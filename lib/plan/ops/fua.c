@@ -11,8 +11,8 @@ static bool is_unsettled(const struct lvwc_dm_device *device)
 }
 
 /*
- * A cache in any other state is another command's, whose next table will be the stored one. A switch
- * would also make the table live that a killed pvmove has left beneath it.
+ * A cache in any other state is another command's, whose next table will be the stored one. A
+ * switch would also make the table live that a killed pvmove has left beneath it.
  */
 static bool is_caching(const struct lvwc_snapshot *now)
 {

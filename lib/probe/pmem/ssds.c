@@ -59,7 +59,8 @@ static void add_vacancy(struct lvwc_pmem_list *list, struct lvwc_pmem *device, d
 			list, device,
 			&(struct lvwc_pmem_room){ .device = path,
 						  .bytes = vacancy.bytes,
-						  .needs_partition = vacancy.needs_partition, .may_hold_data = vacancy.may_hold_data });
+						  .needs_partition = vacancy.needs_partition,
+						  .may_hold_data = vacancy.may_hold_data });
 }
 
 void lvwc_find_vacancies(struct lvwc_pmem_list *list, struct lvwc_pmem *device)

@@ -80,7 +80,8 @@ static bool may_be_side(struct search *search, const struct lvwc_lv *lv,
 }
 
 static void compare_superblocks(const struct lvwc_md_superblock *ours,
-				const struct lvwc_md_superblock *theirs, struct lvwc_array_side *side)
+				const struct lvwc_md_superblock *theirs,
+				struct lvwc_array_side *side)
 {
 	/* An origin under a cache may have a superblock from long ago. */
 	const bool is_current = !side->is_cached || (side->is_active && !side->why[0]);
@@ -191,7 +192,8 @@ static void find_free_device(struct lvwc_ctx *ctx, struct lvwc_cache_status *cac
 		if (pmem->number && lvwc_device_is_dax(pmem->number) && !pmem->volatile_why &&
 		    pmem->health <= LVWC_PMEM_UNKNOWN && pmem->bad_blocks <= 0 &&
 		    pmem->size_bytes > (int64_t)cache->facts.cachevol_bytes &&
-		    !lvwc_find_shared_hardware(pmem->number, cache->hardware.array.number, shared) &&
+		    !lvwc_find_shared_hardware(pmem->number, cache->hardware.array.number,
+					       shared) &&
 		    is_blank(ctx, pmem->device))
 			lvwc_format(path, LVWC_NODE_SIZE, "%s", pmem->device);
 	lvwc_pmem_list_free(list);

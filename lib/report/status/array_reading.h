@@ -37,7 +37,7 @@ struct lvwc_array_above {
 	unsigned whole_sides; /* in sync, and with nothing amiss beneath */
 	bool is_stopped;
 	bool drops_flushes; /* It was told that it has no write cache. */
-	bool survives; /* The whole sides have all the data. */
+	bool survives;      /* The whole sides have all the data. */
 
 	struct lvwc_array_side lost;
 	struct lvwc_array_side uncached;

@@ -88,7 +88,8 @@ static void word_repair(const struct lvwc_cache_status *cache, struct lvwc_array
 		SAY(remedy, "make sure of that, as this overwrites %s. Then ", volume.text);
 	if (side->ran_alone)
 		SAY(remedy,
-		    "%s once ran without this side, so make sure that the array has been whole since. "
+		    "%s once ran without this side, so make sure that the array has been whole "
+		    "since. "
 		    "Then ",
 		    volume.text);
 	if (side->state == LVWC_SIDE_HAS_ERROR || (!is_volume && side->why[0]))
@@ -126,7 +127,8 @@ void lvwc_word_lost_side(const struct lvwc_cache_status *cache, struct lvwc_arra
 		    name_of(side).text, side->why[0] ? ", because " : "", side->why);
 
 	if (side->is_newer) {
-		SAY(text, ", and that side has run without this one, so it has writes that the array lacks");
+		SAY(text, ", and that side has run without this one, so it has writes that the "
+			  "array lacks");
 		SAY(remedy,
 		    "do not rebuild it. Close the array, run \"mdadm --stop %s\", get %s active, "
 		    "and "

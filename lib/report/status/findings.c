@@ -342,16 +342,18 @@ static void judge_array_above(struct lvwc_cache_status *cache, struct dm_pool *p
 	const struct lvwc_array_above *array = &cache->hardware.array;
 	struct lvwc_array_words words;
 
-	if (array->drops_flushes && (!commits_every_write(&cache->facts) || array->uncached.path[0]))
+	if (array->drops_flushes &&
+	    (!commits_every_write(&cache->facts) || array->uncached.path[0]))
 		find(cache, LVWC_CONDITION_FLUSHES_DROPPED,
 		     lvwc_pool_printf(pool,
 				      "the array %s above is set to write through, so it passes no "
 				      "flush on, and a power cut would lose synced writes",
 				      array->path),
-		     lvwc_pool_printf(pool,
-				      "run \"echo write back >/sys/block/%s/queue/write_cache\", and "
-				      "reload any mapping that lies on the array",
-				      basename(array->path)));
+		     lvwc_pool_printf(
+			     pool,
+			     "run \"echo write back >/sys/block/%s/queue/write_cache\", and "
+			     "reload any mapping that lies on the array",
+			     basename(array->path)));
 	if (lvwc_array_lacks_side(array)) {
 		judge_lost_side(cache, pool);
 	} else if (array->rebuilding[0]) {

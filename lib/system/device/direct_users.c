@@ -201,7 +201,8 @@ static int64_t clock_ms(clockid_t clock)
 
 void lvwc_find_new_direct_io(dev_t device, uint64_t since_ms, char *reason, size_t size)
 {
-	const int64_t uptime_ms = (int64_t)since_ms - clock_ms(CLOCK_REALTIME) + clock_ms(CLOCK_BOOTTIME);
+	const int64_t uptime_ms =
+		(int64_t)since_ms - clock_ms(CLOCK_REALTIME) + clock_ms(CLOCK_BOOTTIME);
 	struct search search = { .device = device, .reason = reason, .size = size };
 
 	if (!since_ms || uptime_ms <= 0) {

@@ -33,7 +33,7 @@ struct lvwc_md_superblock {
 	uint64_t events;
 	uint32_t number;       /* of this device in the array */
 	uint64_t left_numbers; /* a bit for each number that has no place in the array */
-	const char *update; /* what mdadm must update, to take that mark off */
+	const char *update;    /* what mdadm must update, to take that mark off */
 };
 
 struct lvwc_memory {

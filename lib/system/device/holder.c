@@ -126,7 +126,9 @@ static bool is_claimed(dev_t device)
 
 bool lvwc_find_user_of_whole(dev_t disk, char *text, size_t size)
 {
-	struct search search = { { .st_mode = S_IFBLK, .st_rdev = disk }, .text = text, .size = size };
+	struct search search = { { .st_mode = S_IFBLK, .st_rdev = disk },
+				 .text = text,
+				 .size = size };
 
 	if (is_held(&search))
 		return true;
@@ -154,7 +156,5 @@ int lvwc_open_unused(struct lvwc_ctx *ctx, const char *path, bool writable)
 	if (errno != EBUSY)
 		return lvwc_fail_errno(ctx, "cannot open %s", path);
 	return lvwc_fail(ctx, -EBUSY, "%s is busy: it %s; release it, or name another device", path,
-			 lvwc_find_holder(&object, holder, sizeof(holder))
-				 ? holder
-				 : UNSEEN_CLAIM);
+			 lvwc_find_holder(&object, holder, sizeof(holder)) ? holder : UNSEEN_CLAIM);
 }

@@ -66,8 +66,8 @@ struct lvwc_room {
 	struct lvwc_partition entry; /* Its number is 0 when it does not fit. */
 	uint64_t largest_bytes;      /* that would fit */
 	unsigned reached_limit;      /* the number of partitions, if the table takes no more */
-	bool is_foreign; /* It takes free space of a table that is not ours. */
-	bool is_first;   /* The table has none of our partitions yet. */
+	bool is_foreign;             /* It takes free space of a table that is not ours. */
+	bool is_first;               /* The table has none of our partitions yet. */
 	struct lvwc_contents contents;
 	uint64_t contents_start_bytes;
 	struct lvwc_stray_cache cache;

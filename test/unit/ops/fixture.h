@@ -97,7 +97,7 @@ enum trait {
 	DIRECT_IO,
 	HOLDS_UNKNOWN_DATA,
 	CONTENTS_HIDDEN,
-	MD_SIDE,   /* The origin has the superblock of one. */
+	MD_SIDE, /* The origin has the superblock of one. */
 	ORIGIN_UNREADABLE,
 	IN_ARRAY,  /* /dev/md0 holds the volume, and has another whole side. */
 	LAST_SIDE, /* It has none. */

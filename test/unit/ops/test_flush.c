@@ -54,7 +54,10 @@ static const struct row drop_fua[] = {
 	{ "draining", { ACTIVE, DIRTY, DRAINING }, .error = -EBUSY, .says = "not simply caching" },
 	{ "failed", { ACTIVE, DIRTY, FAILED }, .error = -EBUSY, .says = "not simply caching" },
 	{ "a loaded table", { ACTIVE, LOADED }, .error = -EBUSY, .says = "not simply caching" },
-	{ "a killed pvmove", { ACTIVE, ORIGIN_LOADED }, .error = -EBUSY, .says = "not simply caching" },
+	{ "a killed pvmove",
+	  { ACTIVE, ORIGIN_LOADED },
+	  .error = -EBUSY,
+	  .says = "not simply caching" },
 };
 
 static const struct row restore_fua[] = {
