@@ -231,6 +231,7 @@ static bool fill_from(struct lvwc_ctx *ctx, struct lvwc_label_scan *scan,
 		return false;
 	memcpy(scan->system_id, old->system_id, sizeof(scan->system_id));
 	scan->asked_ms = old->asked_ms;
+	scan->is_patched = true;
 	name_vgs(scan);
 	return true;
 }

@@ -233,7 +233,7 @@ static bool scan_may_be_stale(const struct lvwc_label_scan *scan, const struct l
 		unexplained |= !pv->device && !lvwc_node_lists(pv->node, "flags", "MISSING");
 	for (size_t i = 0; unexplained && i < scan->vg_count; i++)
 		if (strcmp(scan->vgs[i]->id, vg->id) == 0)
-			return scan->vgs[i]->seqno != vg->seqno;
+			return scan->is_patched || scan->vgs[i]->seqno != vg->seqno;
 	return false;
 }
 

@@ -36,6 +36,7 @@ enum trait {
 	PMEM_MISSING,
 	PMEM_READ_ONLY,
 	DISK0_MISSING,
+	DISK1_MISSING,
 	SSD_MISSING,
 	SSD_4KN,
 	LARGE_CACHE, /* Extents have 2 GiB, and a running cache has 8,000,000 blocks. */

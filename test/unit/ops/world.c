@@ -155,9 +155,10 @@ static void read_metadata(struct world *world, struct lvwc_ctx *ctx)
 {
 	static const char *const paths[] = { "/dev/disk0", "/dev/disk1", "/dev/pmem", "/dev/ssd",
 					     "/dev/blank" };
-	const bool missing[PV_COUNT] = {
-		[DISK0] = HAS(DISK0_MISSING), [PMEM] = HAS(PMEM_MISSING), [SSD] = HAS(SSD_MISSING)
-	};
+	const bool missing[PV_COUNT] = { [DISK0] = HAS(DISK0_MISSING),
+					 [DISK1] = HAS(DISK1_MISSING),
+					 [PMEM] = HAS(PMEM_MISSING),
+					 [SSD] = HAS(SSD_MISSING) };
 	struct lvwc_vg *vg;
 
 	WRITE("vg { id = \"V%031u\" seqno = 1 format = \"lvm2\" extent_size = %u\n"
@@ -558,7 +559,7 @@ void world_gather(struct world *world, const struct lvwc_request *request,
 				(HAS(FIRST_LEG_FAILED) ? 0 : 1) | (HAS(SECOND_LEG_STALE) ? 0 : 2),
 			.failed = HAS(FIRST_LEG_FAILED),
 		};
-		facts->mirrors = &world->mirror;
+		facts->mirror = world->mirror;
 		break;
 	case LVWC_FACT_PARTITIONS:
 		find_partitions(world);
