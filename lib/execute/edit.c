@@ -127,9 +127,16 @@ static int mark_stale_legs(const struct edit *edit)
 	struct lvwc_vg *vg = edit->now->vg;
 
 	for (struct lvwc_pv *pv = vg->pvs; pv < vg->pvs + vg->pv_count; pv++)
-		if (!pv->device && lvwc_lv_uses_pv(edit->now->cachevol, pv))
+		if ((!pv->device || pv->device == edit->step->device) &&
+		    lvwc_lv_uses_pv(edit->now->cachevol, pv))
 			LVWC_TRY(lvwc_node_set_listed(vg, pv->node, "flags", "MISSING", true));
 	return 0;
+}
+
+static int prepare_repair(const struct edit *edit)
+{
+	LVWC_TRY(mark_stale_legs(edit));
+	return lvwc_layers_name_legs(edit->now->cachevol);
 }
 
 int lvwc_edit_metadata(const struct lvwc_snapshot *snapshot, const struct lvwc_step *step)

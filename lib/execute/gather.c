@@ -23,6 +23,7 @@
 #include "format/metadata/label_scan.h"
 #include "format/metadata/on_device.h"
 #include "format/segment/empty_proof.h"
+#include "format/segment/transit_tags.h"
 #include "probe/boot/grub.h"
 #include "probe/boot/resume.h"
 #include "probe/hidden_pv/cxl.h"
@@ -410,6 +411,10 @@ int lvwc_gather(struct lvwc_job *job, const struct lvwc_wanted_fact *wanted)
 	case LVWC_FACT_DIRECT_IO:
 		lvwc_find_direct_io(now->device->number, facts->direct_io,
 				    sizeof(facts->direct_io));
+		return 0;
+	case LVWC_FACT_NEW_DIRECT_IO:
+		lvwc_find_new_direct_io(now->device->number, lvwc_resize_began_ms(now->lv),
+					facts->new_direct_io, sizeof(facts->new_direct_io));
 		return 0;
 	case LVWC_FACT_HOLDING_ARRAY:
 		lvwc_gather_holding_array(job);

@@ -24,6 +24,7 @@ enum lvwc_fact {
 	LVWC_FACT_BACKLOG,
 	LVWC_FACT_VOLUME_CONTENTS,
 	LVWC_FACT_DIRECT_IO,
+	LVWC_FACT_NEW_DIRECT_IO, /* the same, of programs that began during a resize */
 	LVWC_FACT_HOLDING_ARRAY,
 	LVWC_FACT_MD_SUPERBLOCK,
 	LVWC_FACT_GRUB,
@@ -148,6 +149,7 @@ struct lvwc_facts {
 	} volume_is;
 	struct lvwc_contents volume_contents;
 	char direct_io[512]; /* as from lvwc_find_direct_io() */
+	char new_direct_io[512];
 	struct lvwc_holding_array array;
 	struct lvwc_md_superblock md; /* on the origin */
 	bool md_is_unread;

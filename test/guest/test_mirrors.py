@@ -42,10 +42,12 @@ def mend_as_printed(guest, device, volume="vg/data"):
     change(guest, *words[1:], "-y")
 
 
-def test_a_leg_is_pulled_under_a_writer(guest):
+@pytest.mark.both_debians
+@pytest.mark.parametrize("leg", [0, pytest.param(1, marks=pytest.mark.full)])
+def test_a_leg_is_pulled_under_a_writer(guest, leg):
     writer = make_volume(guest)
     with scsi_disks(guest, 1) as (disk,):
-        change(guest, *attach(disk.path, A))
+        change(guest, *attach(*((A, disk.path) if leg else (disk.path, A))))
         assert_on(guest, disk.path, A)
         writer.start().wait_for(20)
         disk.pull()
@@ -197,10 +199,12 @@ def test_a_leg_that_returns_is_not_trusted_until_it_is_in_sync(guest):
 
 
 @pytest.mark.full
-def test_a_device_that_stays_but_fails_writes(guest):
+@pytest.mark.every_case
+@pytest.mark.parametrize("leg", [0, 1])
+def test_a_device_that_stays_but_fails_writes(guest, leg):
     writer = make_volume(guest)
     faulty = FaultyDisk(guest, A)
-    guest.lvwc(*attach(faulty.path, B))
+    guest.lvwc(*attach(*((B, faulty.path) if leg else (faulty.path, B))))
     writer.start()
     faulty.fail_writes(metadata=True)
     until(lambda: "D" in mirrors.state(guest), "the leg to fail")
@@ -239,3 +243,61 @@ def test_partitions_of_two_caches_are_mended_moved_and_given_back(guest):
         assert not server.partitions(guest, B) + server.partitions(guest, C)
         first.verify()
         second.verify()
+
+
+@pytest.mark.full
+@pytest.mark.parametrize("above", ["thin", "snapshot"])
+def test_a_pool_or_an_origin_of_snapshots_outlives_a_leg(guest, above):
+    guest.run(f"vgcreate -q vg {mirrors.ORIGIN}")
+    if above == "thin":
+        guest.run("lvcreate -q -T -L 32M vg/data; lvcreate -q -V 16M -n thin vg/data")
+    else:
+        guest.run("lvcreate -q -Zn -L 32M -n data vg")
+    guest.lvwc(*attach(A, B))
+    if above == "snapshot":
+        guest.stock("lvcreate", "-s", "-L", "16M", "-n", "old", "vg/data")
+    writer = Writer(guest, "/dev/vg/thin" if above == "thin" else volumes.DATA, 64).fill()
+    guest.stock("vgchange", "-an", "vg")
+    guest.medium(A).erase()
+    guest.run(AT_BOOT)
+    writer.verify()
+    if above == "snapshot":
+        assert {"vg-old", "vg-data-real"} < set(dm.devices(guest))
+        return
+    writer.start()
+    guest.lvwc("replace", "-y", *on(C), "vg/data")
+    writer.stop()
+    guest.lvwc("health")
+    guest.stock("vgchange", "-an", "vg")
+    guest.stock("vgchange", "-ay", "--activationmode", "complete", "vg")
+    writer.verify()
+
+
+@pytest.mark.full
+def test_a_leg_is_mended_under_a_snapshot(guest):
+    writer = make_volume(guest)
+    with scsi_disks(guest, 1) as (disk,):
+        guest.lvwc(*attach(disk.path, A))
+        guest.stock("lvcreate", "-s", "-L", "16M", "-n", "old", "vg/data", mirrors.ORIGIN)
+        writer.start()
+        disk.pull()
+        writer.wait_for(20)
+        mend_as_printed(guest, B)
+        assert mirrors.legs(guest) == [A, B]
+        guest.lvwc("health")
+        writer.verify()
+
+
+@pytest.mark.full
+def test_a_failed_leg_leaves_a_device_that_has_other_volumes(guest):
+    writer = make_volume(guest)
+    faulty = FaultyDisk(guest, A)
+    guest.lvwc(*attach(faulty.path, B))
+    guest.stock("lvcreate", "-an", "-Zn", "-l1", "-n", "other", "vg", faulty.path)
+    writer.start()
+    faulty.fail_writes()
+    until(lambda: "D" in mirrors.state(guest), "the leg to fail")
+    mend_as_printed(guest, C)
+    assert mirrors.legs(guest) == [B, C]
+    guest.stock("lvchange", "-ay", "--activationmode", "complete", "vg/other")
+    writer.verify()

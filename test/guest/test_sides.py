@@ -3,7 +3,6 @@
 
 import contextlib
 import dataclasses
-import re
 
 import pytest
 
@@ -361,11 +360,11 @@ def test_caches_are_moved_and_detached_under_the_array(guest):
 
 
 @full
-@pytest.mark.parametrize("shared", ["[np]mem.", "the volume group vg"])
+@pytest.mark.parametrize("shared", [PMEM[0], "the volume group vg"])
 def test_sides_that_share_a_device_or_a_group_are_reported(guest, shared):
     guest.run(["vgcreate", "-q", "vg", *PLAIN[:2], *PMEM])
     for side, cache in enumerate(PMEM if "group" in shared else PMEM[:1] * 2):
         guest.run(f"lvcreate -q -Zn -n side{side} -L 16M vg {PLAIN[side]}")
         guest.lvwc(*ATTACH, cache, f"vg/side{side}")
     guest.run(f"{sides.CREATE} /dev/vg/side0 /dev/vg/side1")
-    assert re.search(f"depends on {shared} too", guest.lvwc("health", check=1).stdout)
+    assert f"depends on {shared} too" in guest.lvwc("health", check=1).stdout

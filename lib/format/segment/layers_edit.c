@@ -16,12 +16,16 @@
 
 static int rename_sub_lvs(const struct lvwc_lv *top, const char *old_stem, const char *new_stem)
 {
+	/* A part that has a longer stem already begins with the shorter one too. */
+	const bool is_longer = strlen(new_stem) > strlen(old_stem);
+
 	if (strcmp(old_stem, new_stem) == 0)
 		return 0;
 	for (struct lvwc_descent part = { .lv = top }; part.lv; lvwc_descend(&part)) {
 		const char *suffix = lvwc_sub_lv_suffix(part.lv, old_stem);
 
-		if (part.lv == top || !suffix)
+		if (part.lv == top || !suffix ||
+		    (is_longer && lvwc_sub_lv_suffix(part.lv, new_stem)))
 			continue;
 		LVWC_TRY(lvwc_layers_check_name(top->vg, new_stem, suffix));
 		LVWC_TRY(lvwc_lv_rename(lvwc_vg_find_lv(top->vg, part.lv->name),
@@ -108,6 +112,17 @@ int lvwc_layers_swap_cachevol(struct lvwc_lv *lv, struct lvwc_lv *cachevol)
 				      cachevol->name));
 	LVWC_TRY(lvwc_vg_relink(lv->vg));
 	return lvwc_layers_free_cachevol(old);
+}
+
+int lvwc_layers_name_legs(struct lvwc_lv *cachevol)
+{
+	char stem[LVWC_NAME_SIZE];
+
+	lvwc_format(stem, sizeof(stem), "%.*s",
+		    (int)(strlen(cachevol->name) - strlen(LVWC_CACHEVOL_SUFFIX)), cachevol->name);
+	return lvwc_ends_with(cachevol->name, LVWC_CACHEVOL_SUFFIX)
+		       ? rename_sub_lvs(cachevol, stem, cachevol->name)
+		       : 0;
 }
 
 /* The N of the next name lvolN, as LVM picks it. */

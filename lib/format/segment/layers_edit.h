@@ -12,5 +12,8 @@ int lvwc_layers_attach(struct lvwc_lv *lv, struct lvwc_lv *cachevol, const char 
 int lvwc_layers_detach(struct lvwc_lv *lv);
 /* Puts another cachevol under a cached LV, and frees the old one as below. */
 int lvwc_layers_swap_cachevol(struct lvwc_lv *lv, struct lvwc_lv *cachevol);
+/* Gives the legs of an attached cachevol its present name, without which lvm cannot replace the
+ * first. */
+int lvwc_layers_name_legs(struct lvwc_lv *cachevol);
 /* Makes a cachevol that no segment names a visible LV, under its old name or else lvolN. */
 int lvwc_layers_free_cachevol(struct lvwc_lv *cachevol);

@@ -67,6 +67,15 @@ static int check_activation(struct lvwc_round *round, struct lvwc_cache_table *t
 	return lvwc_guard_table(round, table);
 }
 
+static bool lacks_only_legs(const struct lvwc_snapshot *now)
+{
+	for (const struct lvwc_pv *pv = now->vg->pvs; pv < now->vg->pvs + now->vg->pv_count; pv++)
+		if ((pv->missing || !pv->device) &&
+		    lvwc_lv_extents_on(now->named, pv) != lvwc_lv_extents_on(now->cachevol, pv))
+			return false;
+	return lvwc_lv_unseen_pv(now->cachevol);
+}
+
 static int plan_first_activation(struct lvwc_round *round)
 {
 	const struct lvwc_snapshot *now = round->snapshot;
@@ -78,11 +87,21 @@ static int plan_first_activation(struct lvwc_round *round)
 	if (is_ours_alone(now))
 		return lvwc_plan_start(round, &table);
 	/* lvm refuses a cached volume with a degraded RAID set, but will map the set by itself. */
-	if (now->role != LVWC_ROLE_TOP || !missing)
+	if (!missing || (now->role != LVWC_ROLE_TOP && !lacks_only_legs(now)))
 		return plan_through_lvm(round, LVWC_DO_ACTIVATE, "-ay", "-K");
+	if (now->role == LVWC_ROLE_REAL)
+		return lvwc_fail(
+			round->ctx, -ENODEV,
+			"%s lacks its PV %s, and lvm maps no snapshots over a cache that has lost "
+			"a leg. "
+			"\"lvwc lvconvert --splitcache %s\" takes the cache off, and loses nothing",
+			round->volume, missing->name, round->volume);
 	lvwc_say(round, LVWC_LOG_WARNING, "%s is degraded: its PV %s is missing", round->volume,
 		 missing->name);
 	lvwc_plan_stale_legs(round);
+	if (now->role == LVWC_ROLE_POOL_DATA)
+		return plan_through_lvm(round, LVWC_DO_ACTIVATE, "-Kay",
+					"--activationmode=partial");
 	LVWC_TRY(lvwc_plan_start(round, &table));
 	if (!lvwc_config_bool(round->ctx, "activation/monitoring", true))
 		return 0;

@@ -41,6 +41,12 @@ static const struct lvwc_device *failed_device(const struct lvwc_snapshot *now)
 	return NULL;
 }
 
+static bool has_nothing_but(const struct lvwc_vg *vg, const struct lvwc_pv *pv,
+			    const struct lvwc_lv *lv)
+{
+	return lvwc_pv_free_extents(vg, pv) + (lv ? lvwc_lv_extents_on(lv, pv) : 0) == pv->pe_count;
+}
+
 /* Asks about those that have nothing on them, or nothing but `cachevol`. Gives their names. */
 static struct lvwc_words ask_about_lost_pvs(struct lvwc_round *round,
 					    const struct lvwc_device *failed,
@@ -52,9 +58,7 @@ static struct lvwc_words ask_about_lost_pvs(struct lvwc_round *round,
 	for (const struct lvwc_pv *pv = vg->pvs; pv < vg->pvs + vg->pv_count; pv++) {
 		if (pv->device && pv->device != failed)
 			continue;
-		if (lvwc_pv_free_extents(vg, pv) +
-			    (cachevol ? lvwc_lv_extents_on(cachevol, pv) : 0) ==
-		    pv->pe_count)
+		if (has_nothing_but(vg, pv, cachevol))
 			lvwc_append(pvs.text, sizeof(pvs.text), "%s%s", pvs.text[0] ? " and " : "",
 				    pv->name);
 		else
@@ -164,6 +168,44 @@ static int describe_repair(struct lvwc_round *round, const struct lvwc_allocatio
 	return lvwc_allocation_check_fits(round, out, false);
 }
 
+/* A failed device that has only one leg on it can be given up as a whole. */
+static const struct lvwc_device *device_to_give_up(const struct lvwc_snapshot *now, size_t broken)
+{
+	const struct lvwc_device *failed = failed_device(now);
+	const struct lvwc_pv *pv = failed ? lvwc_vg_find_pv_on(now->vg, failed->number) : NULL;
+
+	return pv && broken == 1 && has_nothing_but(now->vg, pv, now->cachevol) ? failed : NULL;
+}
+
+/*
+ * --repair knows a leg only by a PV that is stored as missing. Given one that has failed on any
+ * other, it throws away the last leg instead, even if that is the only sound one. --replace is
+ * told the PV, but needs that to take the new metadata.
+ */
+static struct lvwc_step *plan_lvconvert(struct lvwc_round *round, size_t broken)
+{
+	const struct lvwc_snapshot *now = round->snapshot;
+	const uint64_t failed = broken_legs(now) & ~lvwc_lost_legs(now->cachevol);
+	const struct lvwc_device *given_up = device_to_give_up(now, broken);
+	struct lvwc_step *step = lvwc_add_step(round, LVWC_DO_STORE_FOR_REPAIR,
+					       "store which legs of the cache are to be replaced");
+	bool is_named = false;
+
+	step->device = given_up;
+	step->despite_missing_pvs = true;
+	step = lvwc_add_lvm(round, LVWC_DO_REPAIR_LEGS, LVWC_ARGS("lvconvert", "-y"));
+	for (const struct lvwc_pv *pv = now->vg->pvs; pv < now->vg->pvs + now->vg->pv_count; pv++) {
+		if (pv->missing || !pv->device || pv->device == given_up ||
+		    !(lvwc_legs_on(now->cachevol, pv) & failed))
+			continue;
+		lvwc_add_args(round, step, LVWC_ARGS("--replace", pv->device->path));
+		is_named = true;
+	}
+	if (!is_named)
+		lvwc_add_args(round, step, LVWC_ARGS("--repair"));
+	return step;
+}
+
 static int plan_repair(struct lvwc_round *round, const struct lvwc_allocation *asked, size_t broken)
 {
 	const struct lvwc_snapshot *now = round->snapshot;
@@ -179,9 +221,8 @@ static int plan_repair(struct lvwc_round *round, const struct lvwc_allocation *a
 	LVWC_TRY(lvwc_plan_for_suspend(round, LVWC_MODE_SSD));
 	LVWC_TRY(lvwc_plan_joining(round, &allocation, &mended));
 	LVWC_TRY(lvwc_plan_initramfs(round, &mended));
-	step = lvwc_add_lvm(
-		round, LVWC_DO_REPAIR_LEGS,
-		LVWC_ARGS("lvconvert", "--repair", "-y", lvwc_full_name(now->cachevol)));
+	step = plan_lvconvert(round, broken);
+	lvwc_add_args(round, step, LVWC_ARGS(lvwc_full_name(now->cachevol)));
 	for (size_t i = 0; i < broken; i++)
 		lvwc_add_args(round, step, LVWC_ARGS(mended.devices[i]->path));
 	step->cachevol = mended;

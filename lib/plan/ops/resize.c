@@ -103,14 +103,14 @@ static int spare_newcomers(struct lvwc_round *round, struct lvwc_settings *setti
 	if (now->device->open_count == 0)
 		return 0;
 	LVWC_TRY(lvwc_volume_contents(round, &contents));
-	LVWC_TRY(lvwc_need(round, LVWC_FACT_DIRECT_IO));
-	if (!now->facts.direct_io[0] ||
+	LVWC_TRY(lvwc_need(round, LVWC_FACT_NEW_DIRECT_IO));
+	if (!now->facts.new_direct_io[0] ||
 	    (contents && strcmp(contents->signatures, "ceph_bluestore") == 0))
 		return 0;
 	lvwc_say(round, LVWC_LOG_WARNING,
 		 "the new cache of %s has blocks of %u bytes in place of %u: it has had such "
 		 "sectors since its cache came off, and %s",
-		 round->volume, present, settings->block_size, now->facts.direct_io);
+		 round->volume, present, settings->block_size, now->facts.new_direct_io);
 	settings->block_size = present;
 	return 0;
 }

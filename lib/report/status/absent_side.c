@@ -179,10 +179,20 @@ static bool is_blank(struct lvwc_ctx *ctx, const char *path)
 	       lvwc_probe_contents(ctx, volume, LVWC_SECTOR, &contents) == 0 && contents.blank;
 }
 
+static bool serves_sound_side(const struct lvwc_array_above *array, dev_t device)
+{
+	char shared[LVWC_NODE_SIZE];
+
+	lvwc_foreach_device(at, LVWC_MEMBERS_OF, array->number)
+		if (at.device != array->lost.member &&
+		    lvwc_find_shared_hardware(device, at.device, shared))
+			return true;
+	return false;
+}
+
 static void find_free_device(struct lvwc_ctx *ctx, struct lvwc_cache_status *cache)
 {
 	char *path = cache->hardware.array.free_device;
-	char shared[LVWC_NODE_SIZE];
 	struct lvwc_pmem_list *list;
 	const struct lvwc_pmem *pmem;
 
@@ -192,8 +202,7 @@ static void find_free_device(struct lvwc_ctx *ctx, struct lvwc_cache_status *cac
 		if (pmem->number && lvwc_device_is_dax(pmem->number) && !pmem->volatile_why &&
 		    pmem->health <= LVWC_PMEM_UNKNOWN && pmem->bad_blocks <= 0 &&
 		    pmem->size_bytes > (int64_t)cache->facts.cachevol_bytes &&
-		    !lvwc_find_shared_hardware(pmem->number, cache->hardware.array.number,
-					       shared) &&
+		    !serves_sound_side(&cache->hardware.array, pmem->number) &&
 		    is_blank(ctx, pmem->device))
 			lvwc_format(path, LVWC_NODE_SIZE, "%s", pmem->device);
 	lvwc_pmem_list_free(list);

@@ -8,7 +8,7 @@
 
 #define CREATE "create_cachevol lv_cache (undoable), again"
 #define JOIN "vgextend /dev/blank (undoable), again"
-#define REPAIR "repair_legs lv_cache"
+#define REPAIR "store_for_repair, repair_legs lv_cache"
 #define ON_DISK1 .cachedevice = "/dev/disk1"
 #define TWO .cachedevice = "/dev/disk1", .second_device = "/dev/ssd"
 
@@ -83,7 +83,7 @@ static const struct row mirrored[] = {
 	  { ACTIVE, PMEM_MISSING },
 	  ON_DISK1,
 	  .steps = REPAIR ", again",
-	  .says = "lvconvert --repair -y vg/fast_cvol /dev/disk1\n" },
+	  .says = "lvconvert -y --repair vg/fast_cvol /dev/disk1\n" },
 	{ "its PV is asked about first",
 	  { ACTIVE, PMEM_MISSING },
 	  .cachedevice = "/dev/blank",
@@ -138,7 +138,11 @@ static const struct row mirrored[] = {
 	  ON_DISK1,
 	  .error = -EXDEV,
 	  .says = "/dev/disk1 and /dev/ssd would both be lost" },
-	{ "a failed leg", { ACTIVE, FIRST_LEG_FAILED }, ON_DISK1, .steps = REPAIR ", again" },
+	{ "a failed leg",
+	  { ACTIVE, FIRST_LEG_FAILED },
+	  ON_DISK1,
+	  .steps = "store_for_repair /dev/pmem, repair_legs lv_cache, again",
+	  .says = "lvconvert -y --repair vg/" },
 	{ "a failed leg whose device is named",
 	  { ACTIVE, FIRST_LEG_FAILED },
 	  .cachedevice = "/dev/pmem",
