@@ -94,6 +94,33 @@ def test_life_of_a_cached_root(debian, guest):
     guest.run(f"umount {system.ROOT}; e2fsck -fn {system.ROOT}")
 
 
+def test_a_mirrored_cache_that_has_lost_a_leg_boots(debian, guest):
+    """The initramfs starts the root, and systemd a volume of another group."""
+    debian.install(guest, "hook")
+    mirror = f"--cachedevice {PMEM[1]} --cachemirrors 1 --partition"
+    guest.run(
+        f"""
+        echo ,64M | sfdisk -q --label gpt {PMEM[1]}; udevadm settle
+        vgcreate -q other {PMEM[1]}p1; lvcreate -q -n data -L 32M other
+        mkfs.ext4 -q /dev/other/data; mkdir /srv/data
+        echo '/dev/other/data /srv/data ext4 defaults' >>/etc/fstab
+        for volume in other/data vg/root; do lvwc {" ".join(ATTACH)} {mirror} $volume; done
+        """,
+        timeout=400,
+    )
+    writer = log_writer(guest).fill()
+    guest.run(["sync"])
+    guest.power_cut()
+    guest.medium(PMEM[0]).erase()
+    for image in ("hook", "dracut"):
+        guest.boot(debian.boot(image))
+        assert_booted(guest)
+        guest.run(["findmnt", "/srv/data"])
+        assert guest.lvwc("health", check=1).stdout.count("has lost 1 of its 2 legs") == 2
+        writer.verify()
+        guest.power_cut()
+
+
 def test_an_attach_rebuilds_an_initramfs_that_would_not_boot(debian, guest, tmp_path):
     """It has neither the modules nor, in its devices file, the cache's PV."""
     debian.install(guest, "stock")
