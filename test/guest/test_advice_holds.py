@@ -146,7 +146,7 @@ def test_the_service_raises_the_pace_of_a_full_cache(guest):
     advice = load.advice("origin_bound", False)
     assert advice["command"] == "lvwc writeback vg/data"
     before = load.rate(5)
-    guest.start(f"exec {advice['command']} -v").wait_for_output("deep queue", timeout=120)
+    guest.start(f"exec {advice['command']} -v").wait_for_output("starting a pass")
     load.rate(4)
     assert load.rate(5) > 1.8 * before
     assert load.advice("origin_bound", True)["command"] is None

@@ -96,11 +96,11 @@ def test_life_of_a_cached_root(debian, guest):
 
 def test_a_mirrored_cache_that_has_lost_a_leg_boots(debian, guest):
     """The initramfs starts the root, and systemd a volume of another group."""
+    guest.run(f"echo ,64M | sfdisk -q --label gpt {PMEM[1]}; sync")
     debian.install(guest, "hook")
     mirror = f"--cachedevice {PMEM[1]} --cachemirrors 1 --partition"
     guest.run(
         f"""
-        echo ,64M | sfdisk -q --label gpt {PMEM[1]}; udevadm settle
         vgcreate -q other {PMEM[1]}p1; lvcreate -q -n data -L 32M other
         mkfs.ext4 -q /dev/other/data; mkdir /srv/data
         echo '/dev/other/data /srv/data ext4 defaults' >>/etc/fstab

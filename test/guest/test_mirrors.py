@@ -172,6 +172,30 @@ def test_a_boot_without_one_leg(guest):
 
 
 @pytest.mark.full
+def test_a_leg_that_was_late_for_one_boot_is_there_for_the_next(guest):
+    """Its PV stays stored as missing, so lvm would repair that leg in place of a lost one."""
+    writer = make_volume(guest)
+    with scsi_disks(guest, 2) as (late, other):
+        guest.lvwc(*attach(late.path, other.path))
+        guest.stock("vgchange", "-an", "vg")
+        late.pull()
+        guest.run(AT_BOOT)
+        writer.fill()
+        guest.lvwc("lvchange", "-an", "vg/data")
+        late.put_back()
+        guest.run(AT_BOOT)
+        writer.verify()
+        until(lambda: mirrors.state(guest) == "AA", "the rebuild")
+        other.pull()
+        writer.fill()
+        said = refused(guest, "replace", "-y", *on(C), "vg/data")
+        guest.run(recommended(said)[0])
+        replace(guest, *on(C))
+        assert_on(guest, late.path, C)
+        writer.verify()
+
+
+@pytest.mark.full
 def test_a_leg_that_returns_is_not_trusted_until_it_is_in_sync(guest):
     writer = make_volume(guest)
     with scsi_disks(guest, 2) as (first, second):
@@ -262,7 +286,10 @@ def test_a_pool_or_an_origin_of_snapshots_outlives_a_leg(guest, above):
     guest.run(AT_BOOT)
     writer.verify()
     if above == "snapshot":
+        guest.stock("vgchange", "-an", "vg")
+        guest.run(AT_BOOT)
         assert {"vg-old", "vg-data-real"} < set(dm.devices(guest))
+        writer.verify()
         return
     writer.start()
     guest.lvwc("replace", "-y", *on(C), "vg/data")

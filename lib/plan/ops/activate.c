@@ -73,7 +73,7 @@ static bool lacks_only_legs(const struct lvwc_snapshot *now)
 		if ((pv->missing || !pv->device) &&
 		    lvwc_lv_extents_on(now->named, pv) != lvwc_lv_extents_on(now->cachevol, pv))
 			return false;
-	return lvwc_lv_unseen_pv(now->cachevol);
+	return lvwc_lv_unseen_or_flagged_pv(now->cachevol);
 }
 
 static int plan_first_activation(struct lvwc_round *round)

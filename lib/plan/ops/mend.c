@@ -206,6 +206,24 @@ static struct lvwc_step *plan_lvconvert(struct lvwc_round *round, size_t broken)
 	return step;
 }
 
+/* lvm would take such a leg for the lost one. */
+static int check_no_sound_leg_is_flagged(struct lvwc_round *round,
+					 const struct lvwc_allocation *asked)
+{
+	for (size_t i = 0; i < asked->staying_count; i++) {
+		const struct lvwc_pv *pv = asked->staying[i];
+
+		if (pv->missing)
+			return lvwc_fail(round->ctx, -ENXIO,
+					 "the cache of %s has a leg on %s, which is back but still "
+					 "stored as missing; run \"vgextend --restoremissing %s %s\" "
+					 "first",
+					 round->volume, pv->device->path, round->snapshot->vg->name,
+					 pv->device->path);
+	}
+	return 0;
+}
+
 static int plan_repair(struct lvwc_round *round, const struct lvwc_allocation *asked, size_t broken)
 {
 	const struct lvwc_snapshot *now = round->snapshot;
@@ -213,6 +231,7 @@ static int plan_repair(struct lvwc_round *round, const struct lvwc_allocation *a
 	struct lvwc_cachevol mended;
 	struct lvwc_step *step;
 
+	LVWC_TRY(check_no_sound_leg_is_flagged(round, asked));
 	LVWC_TRY(describe_repair(round, asked, broken, &allocation));
 	LVWC_TRY(lvwc_allocation_settle(round, &allocation, &mended));
 	LVWC_TRY(lvwc_check_cache_media(round, &mended, &now->settings));

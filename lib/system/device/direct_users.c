@@ -16,6 +16,8 @@
 #include "system/device/sysfs.h"
 
 #define HOST_PID_NAMESPACE 0xEFFFFFFCU /* The kernel fixes this inode number. */
+/* After this long, a process that was there before may have opened a file anew. */
+#define BRIEF_MS 60000
 
 struct search {
 	dev_t device;
@@ -201,11 +203,11 @@ static int64_t clock_ms(clockid_t clock)
 
 void lvwc_find_new_direct_io(dev_t device, uint64_t since_ms, char *reason, size_t size)
 {
-	const int64_t uptime_ms =
-		(int64_t)since_ms - clock_ms(CLOCK_REALTIME) + clock_ms(CLOCK_BOOTTIME);
+	const int64_t age_ms = clock_ms(CLOCK_REALTIME) - (int64_t)since_ms;
+	const int64_t uptime_ms = clock_ms(CLOCK_BOOTTIME) - age_ms;
 	struct search search = { .device = device, .reason = reason, .size = size };
 
-	if (!since_ms || uptime_ms <= 0) {
+	if (age_ms < 0 || age_ms > BRIEF_MS || uptime_ms <= 0 || !sees_every_process()) {
 		lvwc_find_direct_io(device, reason, size);
 		return;
 	}
@@ -213,5 +215,7 @@ void lvwc_find_new_direct_io(dev_t device, uint64_t since_ms, char *reason, size
 	search.since_ticks = (uint64_t)(uptime_ms * sysconf(_SC_CLK_TCK) / 1000);
 	(void)is_mounted(&search, "*");
 	each_number(&search, "/proc", NULL, check_process);
+	if (!reason[0])
+		check_loop_devices(&search);
 	make_printable(reason);
 }

@@ -9,5 +9,5 @@
  * words that can follow "because". It gives "" only after it has seen every process.
  */
 void lvwc_find_direct_io(dev_t device, char *reason, size_t size);
-/* If that time of day lies within this boot, only the processes that began after it count. */
+/* If that time of day lies within the last minute, only the processes that began after it count. */
 void lvwc_find_new_direct_io(dev_t device, uint64_t since_ms, char *reason, size_t size);
