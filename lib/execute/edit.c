@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "execute/edit.h"
 
+#include "core/clock.h"
 #include "format/metadata/edit.h"
 #include "format/metadata/node_edit.h"
 #include "format/segment/empty_proof.h"
@@ -153,7 +154,8 @@ int lvwc_edit_metadata(const struct lvwc_snapshot *snapshot, const struct lvwc_s
 	    !lvwc_is_resizing(lv))
 		LVWC_TRY(remove_tags(lv, LVWC_TAG_RESIZE));
 	if (step->starts_resize)
-		LVWC_TRY(add_tag(lv, lvwc_resize_tag(&step->table.settings)));
+		LVWC_TRY(add_tag(
+			lv, lvwc_resize_tag(&step->table.settings, lvwc_clock_ms(CLOCK_REALTIME))));
 	lvwc_foreach_fault(fault, step->accepted_faults)
 		LVWC_TRY(add_tag(lv, lvwc_acceptance_tag(fault, lvwc_cached_origin(lv)->id)));
 	if (step->leaves_unfinished)

@@ -377,6 +377,17 @@ static int rehearse(struct lvwc_job *job)
 	return rc < 0 ? rc : LVWC_LOOK_AGAIN;
 }
 
+static int gather_installed_lvm(struct lvwc_job *job)
+{
+	struct lvwc_facts *facts = &job->snapshot.facts;
+
+	lvwc_job_unlock(job);
+	LVWC_TRY(lvwc_stock_ask_version(job->ctx));
+	facts->lvm.has_newer_keys = lvwc_stock_has_newer_keys(job->ctx);
+	facts->lvm.version = job->ctx->lvm_version;
+	return LVWC_LOOK_AGAIN;
+}
+
 int lvwc_gather(struct lvwc_job *job, const struct lvwc_wanted_fact *wanted)
 {
 	const struct lvwc_snapshot *now = &job->snapshot;
@@ -458,11 +469,7 @@ int lvwc_gather(struct lvwc_job *job, const struct lvwc_wanted_fact *wanted)
 	case LVWC_FACT_INITRAMFS:
 		return lvwc_gather_initramfs(job, &wanted->cachevol);
 	case LVWC_FACT_INSTALLED_LVM:
-		lvwc_job_unlock(job);
-		LVWC_TRY(lvwc_stock_ask_version(job->ctx));
-		facts->lvm.has_newer_keys = lvwc_stock_has_newer_keys(job->ctx);
-		facts->lvm.version = job->ctx->lvm_version;
-		return LVWC_LOOK_AGAIN;
+		return gather_installed_lvm(job);
 	case LVWC_FACT_ORIGIN_RATE:
 		lvwc_job_unlock(job);
 		facts->origin_rate = lvwc_sample_origin_rate(job->ctx, now->device, wanted->bytes);

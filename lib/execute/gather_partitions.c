@@ -7,6 +7,7 @@
 #include "core/text.h"
 #include "format/gpt/gpt.h"
 #include "format/gpt/make_room.h"
+#include "format/gpt/place.h"
 #include "format/gpt/room.h"
 #include "format/gpt/survey.h"
 #include "format/metadata/label_scan.h"

@@ -14,7 +14,7 @@ void fuzz(struct lvwc_ctx *ctx, char *data, size_t size)
 	struct lvwc_image image = { .name = "vg/lv", .origin_bytes = ORIGIN_SIZE };
 	struct lvwc_write_back_result result = { 0 };
 	struct lvwc_check *check = NULL;
-	enum lvwc_image_state state;
+	struct lvwc_superblock superblock;
 	uint64_t dirty;
 
 	REQUIRE(ctx,
@@ -24,8 +24,8 @@ void fuzz(struct lvwc_ctx *ctx, char *data, size_t size)
 	image.cache = cache;
 	REQUIRE(ctx, lvwc_image_check(ctx, &image, &check) == 0);
 	REQUIRE(ctx, lvwc_check_json(check));
-	if (fuzz_accepts(ctx, lvwc_image_count_dirty(ctx, &image, &state, &dirty)) &&
-	    state == LVWC_IMAGE_FORMATTED) {
+	if (fuzz_accepts(ctx, lvwc_image_count_dirty(ctx, &image, &superblock, &dirty)) &&
+	    superblock.state == LVWC_IMAGE_FORMATTED) {
 		REQUIRE(ctx, lvwc_image_write_back(ctx, &image, origin, 0, &result) == 0);
 		REQUIRE(ctx, result.written_blocks + result.lost_blocks == dirty);
 		REQUIRE(ctx, (int64_t)result.written_blocks ==

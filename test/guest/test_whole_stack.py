@@ -1,9 +1,7 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
 """Health sees what lies under a cache and its origin, and each remedy works as it is printed."""
 
-import pytest
-
-from harness import ATTACH, DATA, PLAIN, PMEM, Writer, dm, make_vg, volumes
+from harness import ATTACH, DATA, PLAIN, PMEM, Writer, dm, make_vg
 from harness.remedies import recommended
 from harness.volumes import refused
 

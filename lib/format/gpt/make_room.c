@@ -5,7 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "format/gpt/room.h"
+#include "core/context.h"
+#include "format/gpt/place.h"
 
 #define MOST_COMMANDS 12
 

@@ -14,8 +14,8 @@ struct lvwc_label_scan {
 	struct dm_pool *pool;
 	bool on_images;
 	bool for_report;
-	bool is_patched; /* One device was read later than lvm listed the others. */
-	uint64_t asked_ms;                  /* when the devices were listed */
+	bool is_patched;   /* One device was read later than lvm listed the others. */
+	uint64_t asked_ms; /* when the devices were listed */
 	char system_id[LVWC_NAME_SIZE + 1]; /* this host's, or "" */
 	struct lvwc_scanned_pv *pvs;
 	const struct lvwc_device **devices;

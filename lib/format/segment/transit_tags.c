@@ -7,7 +7,6 @@
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
 
 struct lvwc_words lvwc_tag(const char *prefix, const char *id)
 {
@@ -64,16 +63,13 @@ bool lvwc_cachevol_belongs_on(const struct lvwc_lv *cachevol, const struct lvwc_
 /* A tag can have no spaces. */
 #define SETTINGS_SEPARATOR ':'
 
-struct lvwc_words lvwc_resize_tag(const struct lvwc_settings *settings)
+struct lvwc_words lvwc_resize_tag(const struct lvwc_settings *settings, uint64_t began_ms)
 {
 	char text[LVWC_SETTINGS_TEXT_SIZE];
 	struct lvwc_words tag;
-	struct timespec now;
 
-	clock_gettime(CLOCK_REALTIME, &now);
 	lvwc_settings_describe(settings, text, sizeof(text));
-	tag = lvwc_words(LVWC_TAG_RESIZE "%" PRIu64 " " LVWC_BLOCK_SIZE_KEY "=%u%s%s",
-			 (uint64_t)now.tv_sec * 1000 + (uint64_t)now.tv_nsec / 1000000,
+	tag = lvwc_words(LVWC_TAG_RESIZE "%" PRIu64 " " LVWC_BLOCK_SIZE_KEY "=%u%s%s", began_ms,
 			 settings->block_size, text[0] ? " " : "", text);
 	for (char *space; (space = strchr(tag.text, ' '));)
 		*space = SETTINGS_SEPARATOR;

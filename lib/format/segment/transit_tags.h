@@ -36,7 +36,7 @@ bool lvwc_cachevol_belongs_on(const struct lvwc_lv *cachevol, const struct lvwc_
 /* Whether a detach or a replace has yet to remove the volume's old cachevol or its partition. */
 bool lvwc_lv_has_leftovers(const struct lvwc_lv *volume);
 
-struct lvwc_words lvwc_resize_tag(const struct lvwc_settings *settings);
+struct lvwc_words lvwc_resize_tag(const struct lvwc_settings *settings, uint64_t began_ms);
 int lvwc_read_resize_tag(const struct lvwc_lv *volume, struct lvwc_settings *out);
 /* The time of day at which its cache left its partition, or 0. */
 uint64_t lvwc_resize_began_ms(const struct lvwc_lv *volume);

@@ -423,11 +423,10 @@ static int fail_no_room_for_leg(struct lvwc_round *round, const struct lvwc_allo
 	const uint64_t extent_bytes = allocation->vg->extent_sectors * LVWC_SECTOR;
 	struct lvwc_allocation one = { .vg = allocation->vg, .mirrors = 1, .count = 1 };
 
-	for (size_t i = 0; i < allocation->count; i++) {
+	one.sources[0] = allocation->sources[0];
+	for (size_t i = 1;
+	     i < allocation->count && room(&one, reusing) != room(allocation, reusing); i++)
 		one.sources[0] = allocation->sources[i];
-		if (room(&one, reusing) == room(allocation, reusing))
-			break;
-	}
 	LVWC_TRY(lvwc_need(round, LVWC_FACT_PARTITIONS));
 	return lvwc_fail(
 		round->ctx, -ENOSPC,

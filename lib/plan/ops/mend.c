@@ -214,12 +214,13 @@ static int check_no_sound_leg_is_flagged(struct lvwc_round *round,
 		const struct lvwc_pv *pv = asked->staying[i];
 
 		if (pv->missing)
-			return lvwc_fail(round->ctx, -ENXIO,
-					 "the cache of %s has a leg on %s, which is back but still "
-					 "stored as missing; run \"vgextend --restoremissing %s %s\" "
-					 "first",
-					 round->volume, pv->device->path, round->snapshot->vg->name,
-					 pv->device->path);
+			return lvwc_fail(
+				round->ctx, -ENXIO,
+				"the cache of %s has a leg on %s, which is back but still "
+				"stored as missing; run \"vgextend --restoremissing %s %s\" "
+				"first",
+				round->volume, pv->device->path, round->snapshot->vg->name,
+				pv->device->path);
 	}
 	return 0;
 }

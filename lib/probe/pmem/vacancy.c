@@ -7,6 +7,7 @@
 #include "format/cache/stray_cache.h"
 #include "format/contents/signatures.h"
 #include "format/gpt/gpt.h"
+#include "format/gpt/place.h"
 #include "format/gpt/room.h"
 #include "system/device/holder.h"
 #include "system/device/stack.h"

@@ -9,9 +9,9 @@
 #include <string.h>
 #include <sys/stat.h>
 #include <sys/sysmacros.h>
-#include <time.h>
 #include <unistd.h>
 
+#include "core/clock.h"
 #include "system/device/mounts.h"
 #include "system/device/sysfs.h"
 
@@ -193,18 +193,10 @@ void lvwc_find_direct_io(dev_t device, char *reason, size_t size)
 	make_printable(reason);
 }
 
-static int64_t clock_ms(clockid_t clock)
-{
-	struct timespec now;
-
-	clock_gettime(clock, &now);
-	return (int64_t)now.tv_sec * 1000 + now.tv_nsec / 1000000;
-}
-
 void lvwc_find_new_direct_io(dev_t device, uint64_t since_ms, char *reason, size_t size)
 {
-	const int64_t age_ms = clock_ms(CLOCK_REALTIME) - (int64_t)since_ms;
-	const int64_t uptime_ms = clock_ms(CLOCK_BOOTTIME) - age_ms;
+	const int64_t age_ms = (int64_t)(lvwc_clock_ms(CLOCK_REALTIME) - since_ms);
+	const int64_t uptime_ms = (int64_t)lvwc_clock_ms(CLOCK_BOOTTIME) - age_ms;
 	struct search search = { .device = device, .reason = reason, .size = size };
 
 	if (age_ms < 0 || age_ms > BRIEF_MS || uptime_ms <= 0 || !sees_every_process()) {

@@ -64,10 +64,8 @@ def _array(rig: Rig, name: str, array: Array, cleanup: contextlib.ExitStack) -> 
     sides = [_cached(rig, f"{name}_{side}", pmem, settings) for side, pmem in enumerate(rig.pmem)]
     path = f"/dev/md/{VG}_{name}"
     shape = ["--level=1", "--raid-devices=2", f"--metadata={array.metadata}"]
-    rig.run(
-        ["mdadm", "--create", path, "--run", *shape, f"--bitmap={array.bitmap}", "--assume-clean"]
-        + sides
-    )
+    bitmap = f"--bitmap={array.bitmap}"
+    rig.run(["mdadm", "--create", path, "--run", *shape, bitmap, "--assume-clean", *sides])
     cleanup.callback(rig.run, f"udevadm settle; mdadm --stop {path}")
     queue = f"/sys/block/$(basename $(realpath {path}))/queue"
     rig.run(f"echo {array.iostats} >{queue}/iostats")

@@ -477,6 +477,24 @@ static void probe_kernel(struct world *world, enum lvwc_fault fault)
 		verdict->is = HAS(SILENT_KERNEL) ? LVWC_FAULT_INCONCLUSIVE : LVWC_FAULT_ABSENT;
 }
 
+static void describe_target(const struct world *world, struct lvwc_facts *facts)
+{
+	facts->lvm.may_be_old = HAS(OLDER_LVM);
+	facts->has_target = world->now.has_kernel && !HAS(NO_TARGET);
+	if (facts->has_target)
+		facts->target = (struct lvwc_target_version){ 1, HAS(OLD_TARGET) ? 2 : 6, 0 };
+}
+
+static void describe_mirror(struct world *world)
+{
+	world->mirror = (struct lvwc_mirror_state){
+		.cachevol = world->now.cachevol,
+		.in_sync = (HAS(FIRST_LEG_FAILED) ? 0 : 1) | (HAS(SECOND_LEG_STALE) ? 0 : 2),
+		.failed = HAS(FIRST_LEG_FAILED),
+	};
+	world->now.facts.mirror = world->mirror;
+}
+
 void world_gather(struct world *world, const struct lvwc_request *request,
 		  const struct lvwc_wanted_fact *wanted)
 {
@@ -485,11 +503,7 @@ void world_gather(struct world *world, const struct lvwc_request *request,
 	lvwc_facts_mark_known(facts, wanted->fact, wanted->cachevol.name);
 	switch (wanted->fact) {
 	case LVWC_FACT_TARGET:
-		facts->lvm.may_be_old = HAS(OLDER_LVM);
-		facts->has_target = world->now.has_kernel && !HAS(NO_TARGET);
-		if (facts->has_target)
-			facts->target =
-				(struct lvwc_target_version){ 1, HAS(OLD_TARGET) ? 2 : 6, 0 };
+		describe_target(world, facts);
 		break;
 	case LVWC_FACT_INSTALLED_LVM:
 		lvwc_format(facts->lvm.version.text, sizeof(facts->lvm.version.text), "2.03.%s",
@@ -553,13 +567,7 @@ void world_gather(struct world *world, const struct lvwc_request *request,
 		describe_named(world, request->options.cachedevices);
 		break;
 	case LVWC_FACT_MIRRORS:
-		world->mirror = (struct lvwc_mirror_state){
-			.cachevol = world->now.cachevol,
-			.in_sync =
-				(HAS(FIRST_LEG_FAILED) ? 0 : 1) | (HAS(SECOND_LEG_STALE) ? 0 : 2),
-			.failed = HAS(FIRST_LEG_FAILED),
-		};
-		facts->mirror = world->mirror;
+		describe_mirror(world);
 		break;
 	case LVWC_FACT_PARTITIONS:
 		find_partitions(world);

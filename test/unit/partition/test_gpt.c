@@ -9,6 +9,7 @@
 
 #include "format/gpt/gpt.h"
 #include "format/gpt/gpt_store.h"
+#include "format/gpt/place.h"
 #include "format/gpt/room.h"
 
 #define DISK_BYTES (64 * LVWC_MIB + 12 * LVWC_KIB)
