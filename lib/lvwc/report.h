@@ -86,6 +86,7 @@ struct lvwc_status_options {
 	 * seconds.
 	 */
 	bool find_sides;
+	char reserved[sizeof(void *) - 1];
 };
 
 /*

@@ -69,6 +69,7 @@ def test_the_outline_of_a_cache(lvwc, tmp_path):
         "cachevol": "fast",
         "cache_size": 8 * MIB,
         "cache_devices": [str(tmp_path / "fast.img")],
+        "cache_mirrors": 0,
         "mode": None,
         "block_size": 4096,
         "settings": {"max_age": 30000, "cleaner": True},

@@ -20,7 +20,7 @@ static int run(struct cli *cli)
 
 const struct cli_command cli_command_replace = {
 	.name = "replace",
-	.summary = "move, resize or mirror a cache while the volume is in use",
+	.summary = "move, resize, mirror or mend a cache while the volume is in use",
 	.usage = CLI_WORDS("--cachevol LV VG/LV", "--cachedevice PV [--cachesize SIZE] VG/LV",
 			   "--cachesize SIZE VG/LV", "--cachemirrors N [--cachedevice PV] VG/LV"),
 	.options = CLI_GROUPS(cli_cachevol_options, own_options, cli_settings_options,
