@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import pytest
 
-from harness import PMEM, HarnessError, Writer, dm, system, volumes, wait_until
+from harness import MIB, PMEM, Disk, HarnessError, Writer, dm, system, volumes, wait_until
 
 pytestmark = [
     pytest.mark.full,
@@ -94,14 +94,14 @@ def test_life_of_a_cached_root(debian, guest):
     guest.run(f"umount {system.ROOT}; e2fsck -fn {system.ROOT}")
 
 
+@pytest.mark.machine(disks=(*system.DISKS, Disk(size=64 * MIB)), install=False)
 def test_a_mirrored_cache_that_has_lost_a_leg_boots(debian, guest):
     """The initramfs starts the root, and systemd a volume of another group."""
-    guest.run(f"echo ,64M | sfdisk -q --label gpt {PMEM[1]}; sync")
     debian.install(guest, "hook")
     mirror = f"--cachedevice {PMEM[1]} --cachemirrors 1 --partition"
     guest.run(
         f"""
-        vgcreate -q other {PMEM[1]}p1; lvcreate -q -n data -L 32M other
+        vgcreate -q other {guest.disks[1]}; lvcreate -q -n data -L 32M other
         mkfs.ext4 -q /dev/other/data; mkdir /srv/data
         echo '/dev/other/data /srv/data ext4 defaults' >>/etc/fstab
         for volume in other/data vg/root; do lvwc {" ".join(ATTACH)} {mirror} $volume; done
