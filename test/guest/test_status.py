@@ -254,6 +254,9 @@ def test_a_watch_outlives_a_reload_and_the_cache(cached):
     writer.wait_for(300)
     cached.stock("lvchange", "--cachesettings", "high_watermark=70", "vg/data")
     data.wait_for_output('"high_watermark": 70')
+    # The kernel times I/O in ticks, and few of these short writes span one.
+    timed = re.compile(r'"write_latency_us": [0.]*[1-9]')
+    wait_until(lambda: timed.search(data.poll().stdout), "a write that the kernel timed")
     writer.stop()
     cached.stock("lvchange", "-an", "vg/data")
     data.wait_for_output('"absent": [ "vg/data" ]')
