@@ -302,10 +302,47 @@ static void empty_the_cache(struct lvwc_snapshot *now)
 	lvwc_facts_mark_known(&now->facts, LVWC_FACT_DIRTY_BLOCKS, "");
 }
 
+/* A RAID set that is not the volume's own takes its legs with it. */
+static void unmap_with_legs(struct lvwc_snapshot *now, const char *uuid)
+{
+	struct lvwc_lv *lv = NULL;
+	char id[LVWC_ID_SIZE];
+
+	if (now->vg && lvwc_uuid_lv_id(now->vg, uuid, id))
+		lv = lvwc_vg_find_lv_by_id(now->vg, id);
+	for (struct lvwc_descent part = { .lv = lv == now->lv ? NULL : lv }; part.lv;
+	     lvwc_descend(&part))
+		if (part.lv != lv)
+			find(now, lvwc_device_of_lv(now, part.lv)->uuid)->exists = false;
+	unmap(now, uuid);
+}
+
+/* Closes the layers that only its loaded table holds, and removes them if it goes itself. */
+static void drop_loaded_table(struct lvwc_snapshot *now, const char *uuid, bool removes)
+{
+	for (const struct lvwc_mapped *at = now->mapped; at; at = at->next) {
+		const dev_t layers[] = { at->left_loaded.origin, at->left_loaded.cache };
+
+		if (!at->dm.inactive_table || strcmp(at->dm.uuid, uuid) != 0)
+			continue;
+		for (size_t i = 0; i < LVWC_COUNT(layers); i++) {
+			const char *layer = lvwc_device_by_number(now, layers[i])->uuid;
+
+			if (layers[i] == now->instance.line.origin ||
+			    layers[i] == now->instance.line.cache)
+				continue;
+			find(now, layer)->open_count = 0;
+			if (removes)
+				unmap_with_legs(now, layer);
+		}
+	}
+}
+
 static int clear(struct lvwc_snapshot *now, const struct lvwc_step *step)
 {
 	struct lvwc_dm_device *device = find(now, step->mapping.uuid);
 
+	drop_loaded_table(now, step->mapping.uuid, false);
 	device->suspended = device->inactive_table = false;
 	return 0;
 }
@@ -339,7 +376,8 @@ static int move_device(struct lvwc_snapshot *now, const struct lvwc_step *step)
 
 static int unmap_device(struct lvwc_snapshot *now, const struct lvwc_step *step)
 {
-	unmap(now, step->mapping.uuid);
+	drop_loaded_table(now, step->mapping.uuid, !find(now, step->mapping.uuid)->live_table);
+	unmap_with_legs(now, step->mapping.uuid);
 	return 0;
 }
 

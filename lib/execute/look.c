@@ -94,6 +94,20 @@ static int read_origin_table(struct lvwc_snapshot *now)
 	return 0;
 }
 
+/* The recovery does not depend on what such a table says, so an unreadable one is no error. */
+static void read_loaded_tables(struct lvwc_snapshot *now)
+{
+	for (struct lvwc_mapped *at = now->mapped; at; at = at->next) {
+		LVWC_AUTO(lvwc_dm_table_release) struct lvwc_dm_table table = { 0 };
+
+		if (at->dm.inactive_table &&
+		    lvwc_dm_table_read(now->ctx, &at->dm, LVWC_TABLE_INACTIVE, &table) == 0 &&
+		    lvwc_dm_table_is_writecache(&table))
+			lvwc_table_line_parse(now->ctx, table.targets[0].arguments,
+					      &at->left_loaded);
+	}
+}
+
 static int read_activation(struct lvwc_job *job)
 {
 	struct lvwc_snapshot *now = &job->snapshot;
@@ -141,12 +155,14 @@ static int read_kernel(struct lvwc_job *job)
 	for (struct lvwc_descent part = { .lv = now->lv }; part.lv; lvwc_descend(&part))
 		LVWC_TRY(remember_lv(now, part.lv));
 	for (size_t i = 0; i < LVWC_COUNT(others); i++)
-		if (others[i])
-			LVWC_TRY(remember_lv(now, others[i]));
+		for (struct lvwc_descent part = { .lv = others[i] }; part.lv; lvwc_descend(&part))
+			LVWC_TRY(remember_lv(now, part.lv));
 	LVWC_TRY(lvwc_dm_walk(job->ctx, remember_stray, now));
 	lvwc_snapshot_link_devices(now);
 	if (!now->lv)
 		return 0;
+	if (job->request.options.test)
+		read_loaded_tables(now);
 	LVWC_TRY(read_origin_table(now));
 	LVWC_TRY(lvwc_read_outages(now));
 	return read_activation(job);

@@ -14,7 +14,8 @@ struct lvwc_step;
 /* A device-mapper device that has to do with the volume. */
 struct lvwc_mapped {
 	struct lvwc_dm_device dm;
-	bool udev_has_left; /* Its open count is not due to a probe by udev. */
+	bool udev_has_left;                 /* Its open count is not due to a probe by udev. */
+	struct lvwc_table_line left_loaded; /* Only a dry run reads a killed command's table. */
 	struct lvwc_mapped *next;
 };
 

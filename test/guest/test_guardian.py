@@ -19,6 +19,7 @@ from harness import (
     volumes,
 )
 from harness.tripwire import Call
+from harness.walk.foresight import assert_foretold
 
 TUNE = ("lvwc", "lvchange", "--cachesettings", "high_watermark=70", "vg/data")
 REFRESH = ("lvwc", "lvchange", "--refresh", "vg/data")
@@ -122,6 +123,19 @@ def test_a_recovery_leaves_the_volume_safe_to_rename(guest, writer, call):
     assert dm.cache_table(guest, "vg/data").options == {}
     rename_and_deactivate(guest)
     writer.verify()
+
+
+@pytest.mark.parametrize("call", [Call("remove", 1), Call("suspend", 1)], ids=str)
+@pytest.mark.parametrize("operation", [pytest.param("attach", marks=pytest.mark.full), "replace"])
+def test_a_dry_run_sees_past_a_table_left_loaded(guest, operation, call):
+    """That table holds the new cachevol open, which must not be taken for another use."""
+    is_new = operation == "attach"
+    make_vg(guest, PLAIN[0], size="64M", cached=None if is_new else "")
+    command = ["lvwc", *(ATTACH if is_new else ("replace", "-y", "--cachesize=8M", "vg/data"))]
+    tripwire.signal_before(guest, call, command).expect(-signal.SIGKILL)
+    assert any(device.has_inactive_table for device in dm.devices(guest).values())
+    foretold = guest.run([*command, "--json", "--test"])
+    assert_foretold(foretold, guest.run([*command, "--json"]))
 
 
 def test_so_does_a_switch_that_fails(guest):

@@ -53,6 +53,17 @@ uint64_t lvwc_legs_on(const struct lvwc_lv *lv, const struct lvwc_pv *pv)
 	return legs;
 }
 
+bool lvwc_mirror_is_half_made(const struct lvwc_lv *lv)
+{
+	struct lvwc_leg leg;
+
+	for (unsigned i = 0; lvwc_mirror_leg(lv, i, &leg); i++)
+		if (lvwc_lv_has_flag(leg.meta, "VISIBLE") &&
+		    !lvwc_lv_has_flag(leg.image, "VISIBLE"))
+			return true;
+	return false;
+}
+
 bool lvwc_lv_is_given_up(const struct lvwc_lv *lv)
 {
 	return strcmp(lvwc_lv_type(lv), "error") == 0 && !lvwc_lv_has_flag(lv, "VISIBLE");

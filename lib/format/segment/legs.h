@@ -20,6 +20,8 @@ unsigned lvwc_mirror_count(const struct lvwc_lv *lv);
 uint64_t lvwc_legs_on(const struct lvwc_lv *lv, const struct lvwc_pv *pv);
 /* Those that lack a PV, or were given up. */
 uint64_t lvwc_lost_legs(const struct lvwc_lv *lv);
+/* Whether lvcreate was cut short while it wiped the legs' superblocks. lvm never activates it. */
+bool lvwc_mirror_is_half_made(const struct lvwc_lv *lv);
 /* Whether it is a sub-LV that vgreduce --removemissing --force has turned into errors. */
 bool lvwc_lv_is_given_up(const struct lvwc_lv *lv);
 

@@ -3,6 +3,8 @@
 
 #include <string.h>
 
+#include "format/segment/legs.h"
+
 struct lvwc_lv *lvwc_find_tagged(const struct lvwc_snapshot *snapshot, const char *prefix)
 {
 	return snapshot->lv ? lvwc_lv_tagged_for(snapshot->lv, prefix) : NULL;
@@ -43,7 +45,8 @@ int lvwc_claim_new_cachevol(struct lvwc_round *round, struct lvwc_lv **lv)
 	if (!*lv || lvwc_has_done(round, LVWC_DO_CREATE_CACHEVOL) ||
 	    lvwc_journal_find(round->journal, LVWC_DO_ERASE, *lv))
 		return 0;
-	return plan_leave_if_used(round, *lv);
+	LVWC_TRY(plan_leave_if_used(round, *lv));
+	return lvwc_mirror_is_half_made(*lv) ? lvwc_plan_lvremove(round, *lv) : 0;
 }
 
 static bool was_tagged_by_this_run(const struct lvwc_journal *journal, const struct lvwc_lv *lv)

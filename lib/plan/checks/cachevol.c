@@ -7,6 +7,7 @@
 #include "dm/policy.h"
 #include "format/metadata/refusals.h"
 #include "format/segment/layers.h"
+#include "plan/tables.h"
 
 /* Attaching renamed it, and its old name may have gone to a new LV since. */
 static struct lvwc_lv *find_named(const struct lvwc_round *round)
@@ -168,13 +169,18 @@ static int check_extents(struct lvwc_round *round, const struct lvwc_cachevol *c
 
 static int plan_activate_to_look(struct lvwc_round *round, struct lvwc_lv *lv)
 {
-	struct lvwc_step *step = lvwc_add_lvm(
+	const size_t first = round->step_count;
+	struct lvwc_step *step;
+
+	/* A kill can leave the legs of a RAID set mapped alone, and lvm then refuses the set. */
+	for (struct lvwc_descent part = { .lv = lv }; part.lv; lvwc_descend(&part))
+		lvwc_add_unmap(round, lvwc_device_of_lv(round->snapshot, part.lv));
+	step = lvwc_add_lvm(
 		round, LVWC_DO_ACTIVATE_PART,
 		LVWC_ARGS("lvchange", "-ay", "-K", "--ignoremonitoring", lvwc_full_name(lv)));
-
+	lvwc_mark_incidental(round, first);
 	lvwc_mapping_of(&step->mapping, lv, LVWC_ROLE_TOP);
 	step->lv = lv;
-	step->incidental = true;
 	step->undo = LVWC_UNDO_UNMAP_CACHEVOL;
 	return LVWC_LOOK_AGAIN;
 }
