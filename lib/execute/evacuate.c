@@ -7,6 +7,7 @@
 #include "execute/free_device.h"
 #include "execute/operations.h"
 #include "format/gpt/gpt.h"
+#include "format/metadata/backup.h"
 #include "format/metadata/import.h"
 #include "format/metadata/label_scan.h"
 #include "format/metadata/on_device.h"
@@ -97,6 +98,15 @@ static int add_if_concerned(struct evacuation *evacuation, const struct lvwc_lv 
 	return 0;
 }
 
+/* A run that was killed just after its last commit leaves no move that would do this. */
+static void renew_backup(struct lvwc_ctx *ctx, const char *vg_name)
+{
+	LVWC_AUTO(lvwc_vg_release) struct lvwc_vg *vg = NULL;
+
+	if (lvwc_vg_open(ctx, vg_name, LVWC_VG_EXCLUSIVE, &vg) == 0)
+		lvwc_vg_renew_backup(vg);
+}
+
 static int find_moves(struct evacuation *evacuation)
 {
 	const char *const *names;
@@ -106,12 +116,21 @@ static int find_moves(struct evacuation *evacuation)
 	for (size_t i = 0; i < count; i++) {
 		LVWC_AUTO(lvwc_vg_release) struct lvwc_vg *vg = NULL;
 		unsigned before = dm_list_size(&evacuation->moves);
+		bool has_arrived = false;
 
 		LVWC_TRY(lvwc_vg_open(evacuation->ctx, names[i], LVWC_VG_SHARED, &vg));
-		lvwc_vg_foreach_lv(lv, vg)
-			if (lvwc_lv_is_cached(lv))
-				LVWC_TRY(add_if_concerned(evacuation, lv));
-		evacuation->vg_count += dm_list_size(&evacuation->moves) > before;
+		lvwc_vg_foreach_lv(lv, vg) {
+			if (!lvwc_lv_is_cached(lv))
+				continue;
+			LVWC_TRY(add_if_concerned(evacuation, lv));
+			has_arrived |=
+				lvwc_has_pv_on(vg, lvwc_cached_cachevol(lv), evacuation->new);
+		}
+		lvwc_vg_release(&vg);
+		if (dm_list_size(&evacuation->moves) > before)
+			evacuation->vg_count++;
+		else if (has_arrived && !evacuation->options.test)
+			renew_backup(evacuation->ctx, names[i]);
 	}
 	return 0;
 }

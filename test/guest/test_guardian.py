@@ -125,14 +125,15 @@ def test_a_recovery_leaves_the_volume_safe_to_rename(guest, writer, call):
     writer.verify()
 
 
-@pytest.mark.parametrize("call", [Call("remove", 1), Call("suspend", 1)], ids=str)
-@pytest.mark.parametrize("operation", [pytest.param("attach", marks=pytest.mark.full), "replace"])
-def test_a_dry_run_sees_past_a_table_left_loaded(guest, operation, call):
+@pytest.mark.parametrize(
+    ("operation", "kind"), [("attach", "suspend"), ("replace", "remove"), ("replace", "suspend")]
+)
+def test_a_dry_run_sees_past_a_table_left_loaded(guest, operation, kind):
     """That table holds the new cachevol open, which must not be taken for another use."""
     is_new = operation == "attach"
     make_vg(guest, PLAIN[0], size="64M", cached=None if is_new else "")
     command = ["lvwc", *(ATTACH if is_new else ("replace", "-y", "--cachesize=8M", "vg/data"))]
-    tripwire.signal_before(guest, call, command).expect(-signal.SIGKILL)
+    tripwire.signal_before(guest, Call(kind, 1), command).expect(-signal.SIGKILL)
     assert any(device.has_inactive_table for device in dm.devices(guest).values())
     foretold = guest.run([*command, "--json", "--test"])
     assert_foretold(foretold, guest.run([*command, "--json"]))
