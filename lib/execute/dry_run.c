@@ -96,6 +96,17 @@ static void make_live(struct lvwc_snapshot *now, const struct lvwc_step *load)
 	set_layers_open(now, 1);
 }
 
+static void map_sub_lvs(struct lvwc_snapshot *now, struct lvwc_lv *lv)
+{
+	for (struct lvwc_descent part = { .lv = lv }; part.lv; lvwc_descend(&part)) {
+		struct lvwc_mapping mapping;
+
+		lvwc_mapping_init(&mapping, now->vg, part.lv->name, part.lv->id, LVWC_ROLE_SUB_LV);
+		if (!lvwc_device_of_lv(now, part.lv)->exists)
+			map(now, &mapping);
+	}
+}
+
 static int activate_as_lvm_would(struct lvwc_snapshot *now)
 {
 	struct lvwc_step load = { .action = now->cached ? LVWC_DO_LOAD : LVWC_DO_BYPASS,
@@ -106,6 +117,7 @@ static int activate_as_lvm_would(struct lvwc_snapshot *now)
 		map(now, &load.table.cachevol);
 	}
 	make_live(now, &load);
+	map_sub_lvs(now, now->lv);
 	now->mapped_sectors = lvwc_lv_sectors(now->lv);
 	now->active_for_users = true;
 	now->temporary = false;
@@ -273,14 +285,8 @@ static int activate_part(struct lvwc_snapshot *now, const struct lvwc_step *step
 
 	mapping.read_only |= !step->lv;
 	map(now, &mapping);
-	if (step->lv || !lvwc_uuid_lv_id(now->vg, mapping.uuid, id))
-		return 0;
-	for (struct lvwc_descent part = { .lv = lvwc_vg_find_lv_by_id(now->vg, id) }; part.lv;
-	     lvwc_descend(&part)) {
-		lvwc_mapping_init(&mapping, now->vg, part.lv->name, part.lv->id, LVWC_ROLE_SUB_LV);
-		if (!lvwc_device_of_lv(now, part.lv)->exists)
-			map(now, &mapping);
-	}
+	if (!step->lv && lvwc_uuid_lv_id(now->vg, mapping.uuid, id))
+		map_sub_lvs(now, lvwc_vg_find_lv_by_id(now->vg, id));
 	return 0;
 }
 
