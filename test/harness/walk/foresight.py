@@ -20,7 +20,9 @@ def assert_foretold(test: Result, real: Result) -> None:
     assert test.returncode == 0, f"the test failed, and the command did not:\n{test}"
     foreseen, taken = _steps(test), _steps(real)
     if WAITS & {*foreseen, *taken}:
-        assert ("switch" in foreseen) == ("switch" in taken), f"{test}\n{real}"
+        # A flush says that it reloads only if room runs short, which is up to the writer.
+        if foreseen != ["flush"] or "then reload the table" not in test.stdout:
+            assert ("switch" in foreseen) == ("switch" in taken), f"{test}\n{real}"
         foreseen, taken = (
             [step for step in steps if step not in UP_TO_THE_WRITER] for steps in (foreseen, taken)
         )
