@@ -54,18 +54,33 @@ static void set_layers_open(struct lvwc_snapshot *now, int count)
 			count;
 }
 
+/* The device goes with those of the sub-LVs beneath it, such as the legs of a RAID set. */
+static void remove_layer(struct lvwc_snapshot *now, const struct lvwc_dm_device *device)
+{
+	struct lvwc_lv *lv = NULL;
+	char id[LVWC_ID_SIZE];
+
+	if (now->vg && device->exists && lvwc_uuid_lv_id(now->vg, device->uuid, id))
+		lv = lvwc_vg_find_lv_by_id(now->vg, id);
+	find(now, device->uuid)->exists = false;
+	/* A trial device has the volume's UUID, and none of its layers. */
+	for (struct lvwc_descent part = { .lv = lv == now->lv ? NULL : lv }; part.lv;
+	     lvwc_descend(&part))
+		find(now, lvwc_device_of_lv(now, part.lv)->uuid)->exists = false;
+}
+
 static void unmap(struct lvwc_snapshot *now, const char *uuid)
 {
 	if (now->active && strcmp(uuid, now->device->uuid) == 0) {
-		find(now, now->origin_device->uuid)->exists = false;
-		find(now, now->cache_device->uuid)->exists = false;
-		for (struct lvwc_descent part = { .lv = now->cached ? now->lv : NULL }; part.lv;
-		     lvwc_descend(&part))
-			find(now, lvwc_device_of_lv(now, part.lv)->uuid)->exists = false;
+		remove_layer(now, now->origin_device);
+		/* After a killed replace, that is not the cachevol in the metadata. */
+		remove_layer(now, now->running
+					  ? lvwc_device_by_number(now, now->instance.line.cache)
+					  : now->cache_device);
 		now->running = now->draining = now->temporary = now->active_for_users = false;
 		now->instance = (struct lvwc_instance){ 0 };
 	}
-	find(now, uuid)->exists = false;
+	remove_layer(now, find(now, uuid));
 }
 
 /* The cache keeps its blocks unless the table names another. */
@@ -308,21 +323,6 @@ static void empty_the_cache(struct lvwc_snapshot *now)
 	lvwc_facts_mark_known(&now->facts, LVWC_FACT_DIRTY_BLOCKS, "");
 }
 
-/* A RAID set that is not the volume's own takes its legs with it. */
-static void unmap_with_legs(struct lvwc_snapshot *now, const char *uuid)
-{
-	struct lvwc_lv *lv = NULL;
-	char id[LVWC_ID_SIZE];
-
-	if (now->vg && lvwc_uuid_lv_id(now->vg, uuid, id))
-		lv = lvwc_vg_find_lv_by_id(now->vg, id);
-	for (struct lvwc_descent part = { .lv = lv == now->lv ? NULL : lv }; part.lv;
-	     lvwc_descend(&part))
-		if (part.lv != lv)
-			find(now, lvwc_device_of_lv(now, part.lv)->uuid)->exists = false;
-	unmap(now, uuid);
-}
-
 /* Closes the layers that only its loaded table holds, and removes them if it goes itself. */
 static void drop_loaded_table(struct lvwc_snapshot *now, const char *uuid, bool removes)
 {
@@ -332,14 +332,14 @@ static void drop_loaded_table(struct lvwc_snapshot *now, const char *uuid, bool 
 		if (!at->dm.inactive_table || strcmp(at->dm.uuid, uuid) != 0)
 			continue;
 		for (size_t i = 0; i < LVWC_COUNT(layers); i++) {
-			const char *layer = lvwc_device_by_number(now, layers[i])->uuid;
+			const struct lvwc_dm_device *layer = lvwc_device_by_number(now, layers[i]);
 
 			if (layers[i] == now->instance.line.origin ||
 			    layers[i] == now->instance.line.cache)
 				continue;
-			find(now, layer)->open_count = 0;
+			find(now, layer->uuid)->open_count = 0;
 			if (removes)
-				unmap_with_legs(now, layer);
+				remove_layer(now, layer);
 		}
 	}
 }
@@ -376,14 +376,14 @@ static int map_device(struct lvwc_snapshot *now, const struct lvwc_step *step)
 
 static int move_device(struct lvwc_snapshot *now, const struct lvwc_step *step)
 {
-	unmap(now, step->source);
+	find(now, step->source)->exists = false;
 	return map_device(now, step);
 }
 
 static int unmap_device(struct lvwc_snapshot *now, const struct lvwc_step *step)
 {
 	drop_loaded_table(now, step->mapping.uuid, !find(now, step->mapping.uuid)->live_table);
-	unmap_with_legs(now, step->mapping.uuid);
+	unmap(now, step->mapping.uuid);
 	return 0;
 }
 
