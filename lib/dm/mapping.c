@@ -111,6 +111,13 @@ bool lvwc_uuid_lv_id(const struct lvwc_vg *vg, const char *uuid, char id[LVWC_ID
 	return true;
 }
 
+struct lvwc_lv *lvwc_uuid_lv(const struct lvwc_vg *vg, const char *uuid)
+{
+	char id[LVWC_ID_SIZE];
+
+	return lvwc_uuid_lv_id(vg, uuid, id) ? lvwc_vg_find_lv_by_id(vg, id) : NULL;
+}
+
 enum lvwc_role lvwc_volume_role(const struct lvwc_lv *lv)
 {
 	if (lvwc_lv_user(lv, "snapshot", "origin") || lvwc_lv_user(lv, "thin", "external_origin"))

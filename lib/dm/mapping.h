@@ -45,6 +45,8 @@ void lvwc_role_uuid(char uuid[LVWC_UUID_SIZE], const struct lvwc_vg *vg, const c
 		    enum lvwc_role role);
 /* The LV's id within a device's UUID. False when the device is not of this VG. */
 bool lvwc_uuid_lv_id(const struct lvwc_vg *vg, const char *uuid, char id[LVWC_ID_SIZE]);
+/* The LV with that id. NULL when the device is of no LV of this VG. */
+struct lvwc_lv *lvwc_uuid_lv(const struct lvwc_vg *vg, const char *uuid);
 
 /* The role in which stock LVM would map the LV's own table. */
 enum lvwc_role lvwc_volume_role(const struct lvwc_lv *lv);

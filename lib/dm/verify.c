@@ -162,10 +162,9 @@ static int verify_segments(const struct lvwc_lv *lv, const struct lvwc_dm_device
 static int find_lv_of(const struct lvwc_vg *vg, dev_t number, struct lvwc_dm_device *device,
 		      struct lvwc_lv **lv)
 {
-	char id[LVWC_ID_SIZE];
 	int rc = lvwc_dm_find_number(vg->ctx, number, device);
 
-	*lv = lvwc_uuid_lv_id(vg, device->uuid, id) ? lvwc_vg_find_lv_by_id(vg, id) : NULL;
+	*lv = lvwc_uuid_lv(vg, device->uuid);
 	return rc;
 }
 

@@ -57,11 +57,8 @@ static void set_layers_open(struct lvwc_snapshot *now, int count)
 /* The device goes with those of the sub-LVs beneath it, such as the legs of a RAID set. */
 static void remove_layer(struct lvwc_snapshot *now, const struct lvwc_dm_device *device)
 {
-	struct lvwc_lv *lv = NULL;
-	char id[LVWC_ID_SIZE];
+	struct lvwc_lv *lv = now->vg && device->exists ? lvwc_uuid_lv(now->vg, device->uuid) : NULL;
 
-	if (now->vg && device->exists && lvwc_uuid_lv_id(now->vg, device->uuid, id))
-		lv = lvwc_vg_find_lv_by_id(now->vg, id);
 	find(now, device->uuid)->exists = false;
 	/* A trial device has the volume's UUID, and none of its layers. */
 	for (struct lvwc_descent part = { .lv = lv == now->lv ? NULL : lv }; part.lv;
@@ -296,12 +293,11 @@ static int activate(struct lvwc_snapshot *now, const struct lvwc_step *step)
 static int activate_part(struct lvwc_snapshot *now, const struct lvwc_step *step)
 {
 	struct lvwc_mapping mapping = step->mapping;
-	char id[LVWC_ID_SIZE];
 
 	mapping.read_only |= !step->lv;
 	map(now, &mapping);
-	if (!step->lv && lvwc_uuid_lv_id(now->vg, mapping.uuid, id))
-		map_sub_lvs(now, lvwc_vg_find_lv_by_id(now->vg, id));
+	if (!step->lv)
+		map_sub_lvs(now, lvwc_uuid_lv(now->vg, mapping.uuid));
 	return 0;
 }
 

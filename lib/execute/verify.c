@@ -87,11 +87,8 @@ static bool is_of_a_known_kind(const struct lvwc_lv *lv)
 static int verify_other_lvs(const struct lvwc_snapshot *now)
 {
 	for (const struct lvwc_mapped *at = now->mapped; at; at = at->next) {
-		const struct lvwc_lv *lv = NULL;
-		char id[LVWC_ID_SIZE];
+		const struct lvwc_lv *lv = lvwc_uuid_lv(now->vg, at->dm.uuid);
 
-		if (lvwc_uuid_lv_id(now->vg, at->dm.uuid, id))
-			lv = lvwc_vg_find_lv_by_id(now->vg, id);
 		if (lv && lv != now->lv && lvwc_lv_has_flag(lv, "VISIBLE") &&
 		    is_of_a_known_kind(lv) && !lvwc_name_is_of_no_lv(now->vg, at->dm.name))
 			LVWC_TRY(lvwc_verify_extents(lv, &at->dm));

@@ -24,11 +24,8 @@ static int check_load(struct lvwc_round *round, const struct lvwc_cache_table *t
 	const struct lvwc_snapshot *now = round->snapshot;
 	struct lvwc_cachevol cachevol = { .mode = table->mode };
 	struct lvwc_index index = lvwc_running_index(round);
-	const struct lvwc_lv *lv = NULL;
-	char id[LVWC_ID_SIZE];
+	const struct lvwc_lv *lv = lvwc_uuid_lv(now->vg, table->cachevol.uuid);
 
-	if (lvwc_uuid_lv_id(now->vg, table->cachevol.uuid, id))
-		lv = lvwc_vg_find_lv_by_id(now->vg, id);
 	if (lv &&
 	    (!now->running || lvwc_device_of_lv(now, lv)->number != now->instance.line.cache)) {
 		cachevol.sectors = lvwc_lv_sectors(lv);
