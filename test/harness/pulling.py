@@ -42,6 +42,8 @@ class Nvdimm:
         self._owner = link.stdout.strip().rsplit("/", 1)[1]
 
     def pull(self) -> None:
+        # udev probes a volume that was just closed, and a read of pulled memory is a crash.
+        self._guest.run(["udevadm", "settle"])
         self._guest.run(f"echo {self._owner} >{NVDIMM_DRIVER}/unbind; udevadm settle")
 
     def put_back(self) -> None:
