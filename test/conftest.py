@@ -13,7 +13,7 @@ def pytest_addoption(parser):
         "--half",
         type=int,
         choices=(0, 1),
-        help="of a test with several cases that are marked full, run only this half",
+        help="of the cases that are marked full, run only this half",
     )
     parser.addoption(
         "--storage-role",
@@ -40,13 +40,14 @@ def other_half(items, half):
     for item in items:
         marks = {mark.name for mark in item.iter_markers()}
         if "full" in marks and not marks & {"both_debians", "own_system", "every_case"}:
-            cases[item.function].append(item)
+            # The tests that have a single case are divided as if they were the cases of one.
+            cases[item.function if "parametrize" in marks else None].append(item)
     # Plain turns would give one half the same value of the last parameter every time.
     return {
         item
         for alike in cases.values()
         for index, item in enumerate(alike)
-        if len(alike) > 1 and index.bit_count() % 2 != half
+        if index.bit_count() % 2 != half
     }
 
 

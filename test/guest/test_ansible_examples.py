@@ -114,6 +114,7 @@ def test_mirrored_sides(guest):
 
 
 @pytest.mark.spoils_guest
+@pytest.mark.every_case
 def test_postgresql_wal(guest):
     guest.run(["vgcreate", "-q", "db", PLAIN[0]])
     version = {"12": "15", "13": "17"}[guest.machine.debian]

@@ -118,6 +118,7 @@ def test_the_resume_device_counts_at_any_depth(guest, stack):
 
 @pytest.mark.full
 @pytest.mark.spoils_guest
+@pytest.mark.every_case
 def test_the_kernel_s_command_line(guest):
     def boot(options):
         vmlinuz = image.kernel(guest.machine.kernel).vmlinuz

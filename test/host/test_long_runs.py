@@ -46,6 +46,13 @@ def test_sweep(digit, letter): ...
 @pytest.mark.full
 def test_single(): ...
 
+@pytest.mark.full
+def test_other(): ...
+
+@pytest.mark.full
+@pytest.mark.every_case
+def test_both(): ...
+
 @pytest.mark.parametrize("letter", "ab")
 def test_quick(letter): ...
 """
@@ -56,7 +63,8 @@ def test_two_halves_have_every_case_and_each_has_every_value(tmp_path, monkeypat
     (tmp_path / "test_it.py").write_text(HALVES)
     monkeypatch.chdir(tmp_path)
     command = [sys.executable, "-m", "pytest", "-q", "--collect-only", "--full"]
-    whole = ["single", "quick[a]", "quick[b]"]
-    for half, cases in enumerate([["sweep[0-a]", "sweep[1-b]"], ["sweep[0-b]", "sweep[1-a]"]]):
+    whole = ["both", "quick[a]", "quick[b]"]
+    halves = [["sweep[0-a]", "sweep[1-b]", "single"], ["sweep[0-b]", "sweep[1-a]", "other"]]
+    for half, cases in enumerate(halves):
         listed = run([*command, f"--half={half}"]).stdout
         assert re.findall(r"::test_(.*)", listed) == cases + whole
