@@ -54,12 +54,7 @@ static void add_measured(struct json_object *object, const struct lvwc_advice *a
 	lvwc_json_add_number(object, "peak_used_blocks", (int64_t)load->peak_used_blocks);
 	lvwc_json_add_real(object, "full_time_ratio",
 			   (double)load->full_slices / LVWC_MAX(load->slices, 1));
-	for (unsigned rate = LVWC_RATE_ORIGIN_WRITES; rate < LVWC_RATE_COUNT; rate++) {
-		double value;
-
-		lvwc_json_add_real(object, lvwc_rate_key(rate),
-				   lvwc_activity_rate(&load->total, rate, &value) ? value : -1);
-	}
+	lvwc_json_add_rates(object, &load->total, LVWC_RATE_ORIGIN_WRITES);
 }
 
 static bool add_advice(struct json_object *root, const struct lvwc_advice *advice)

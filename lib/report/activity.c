@@ -128,7 +128,8 @@ bool lvwc_activity_rate(const struct lvwc_activity *activity, enum lvwc_rate rat
 	return true;
 }
 
-const char *lvwc_rate_key(enum lvwc_rate rate)
+void lvwc_json_add_rates(struct json_object *object, const struct lvwc_activity *activity,
+			 enum lvwc_rate first)
 {
 	static const char *const keys[LVWC_RATE_COUNT] = {
 		[LVWC_RATE_WRITES] = "writes_per_second",
@@ -150,6 +151,9 @@ const char *lvwc_rate_key(enum lvwc_rate rate)
 		[LVWC_RATE_ORIGIN_READS] = "origin_reads_per_second",
 		[LVWC_RATE_ORIGIN_READ_BYTES] = "origin_read_bytes_per_second",
 	};
+	double value;
 
-	return keys[rate];
+	for (unsigned rate = first; rate < LVWC_RATE_COUNT; rate++)
+		lvwc_json_add_real(object, keys[rate],
+				   lvwc_activity_rate(activity, rate, &value) ? value : -1);
 }

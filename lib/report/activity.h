@@ -2,6 +2,7 @@
 /* What a volume and its cache did between two readings. */
 #pragma once
 
+#include "core/json.h"
 #include "format/segment/status_line.h"
 #include "system/device/sysfs.h"
 
@@ -29,5 +30,6 @@ void lvwc_activity_add_since(struct lvwc_activity *sum, const struct lvwc_activi
 uint64_t lvwc_activity_data_writes(const struct lvwc_activity *activity);
 /* Computes a rate from a difference of two readings. Returns false when it is unknown. */
 bool lvwc_activity_rate(const struct lvwc_activity *activity, enum lvwc_rate rate, double *value);
-/* Returns the rate's key in JSON. */
-const char *lvwc_rate_key(enum lvwc_rate rate);
+/* Adds the rate `first` and all that follow it. */
+void lvwc_json_add_rates(struct json_object *object, const struct lvwc_activity *activity,
+			 enum lvwc_rate first);

@@ -31,12 +31,7 @@ static bool add_rates(struct json_object *object, const struct lvwc_cache_status
 	if (!rates)
 		return cache->recent.ms == 0;
 	lvwc_json_add_real(rates, "seconds", (double)cache->recent.ms / 1000);
-	for (unsigned rate = 0; rate < LVWC_RATE_COUNT; rate++) {
-		double value;
-
-		lvwc_json_add_real(rates, lvwc_rate_key(rate),
-				   lvwc_cache_status_rate(cache, rate, &value) ? value : -1);
-	}
+	lvwc_json_add_rates(rates, &cache->recent, LVWC_RATE_WRITES);
 	return true;
 }
 
