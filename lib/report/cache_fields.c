@@ -230,6 +230,16 @@ const struct lvwc_field *lvwc_cache_field(size_t index)
 	return index < LVWC_COUNT(fields) ? &fields[index] : NULL;
 }
 
+void lvwc_value_add_item(const struct lvwc_row *row, struct lvwc_value *value, const char *text)
+{
+	struct dm_str_list *item = dm_pool_alloc(row->pool, sizeof(*item));
+
+	if (value->list && item && (item->str = text))
+		dm_list_add(value->list, &item->list);
+	else
+		value->list = NULL;
+}
+
 bool lvwc_field_is_named(const char *id, const char *name, size_t length)
 {
 	const char *end = name + length;

@@ -82,6 +82,9 @@ struct lvwc_field {
 /* Lists the writecache_ fields, until NULL. */
 const struct lvwc_field *lvwc_cache_field(size_t index);
 
+/* The list becomes NULL when memory runs out, which fails the report. */
+void lvwc_value_add_item(const struct lvwc_row *row, struct lvwc_value *value, const char *text);
+
 /* As in lvs, case, underscores and a leading lv_ make no difference. */
 bool lvwc_field_is_named(const char *id, const char *name, size_t length);
 const struct lvwc_field *lvwc_field_search(const struct lvwc_field *(*field_at)(size_t index),

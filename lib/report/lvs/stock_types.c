@@ -9,16 +9,9 @@ static bool get_typed_cell(const struct lvwc_row *row, unsigned index, struct lv
 
 	if (!json_object_is_type(cell, json_type_array))
 		return (value->text = json_object_get_string(cell)) != NULL;
-	for (size_t i = 0; i < json_object_array_length(cell); i++) {
-		struct dm_str_list *item = dm_pool_zalloc(row->pool, sizeof(*item));
-
-		if (!item) {
-			value->list = NULL;
-			break;
-		}
-		item->str = json_object_get_string(json_object_array_get_idx(cell, i));
-		dm_list_add(value->list, &item->list);
-	}
+	for (size_t i = 0; i < json_object_array_length(cell); i++)
+		lvwc_value_add_item(row, value,
+				    json_object_get_string(json_object_array_get_idx(cell, i)));
 	return true;
 }
 

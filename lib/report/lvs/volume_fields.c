@@ -25,17 +25,6 @@ static bool name_value(const struct lvwc_row *row, const struct lvwc_lv *lv,
 	return true;
 }
 
-/* The list becomes NULL when memory runs out, which fails the report. */
-static void add_item(const struct lvwc_row *row, struct lvwc_value *value, const char *text)
-{
-	struct dm_str_list *item = dm_pool_alloc(row->pool, sizeof(*item));
-
-	if (value->list && item && (item->str = text))
-		dm_list_add(value->list, &item->list);
-	else
-		value->list = NULL;
-}
-
 static bool get_name(const struct lvwc_row *row, unsigned owner, struct lvwc_value *value)
 {
 	value->text = row->lv->vg->name;
@@ -86,7 +75,7 @@ static bool get_tags(const struct lvwc_row *row, unsigned owner, struct lvwc_val
 
 	for (const struct dm_config_value *tag = tags ? tags->v : NULL; tag; tag = tag->next)
 		if (tag->type == DM_CFG_STRING)
-			add_item(row, value, tag->v.str);
+			lvwc_value_add_item(row, value, tag->v.str);
 	return true;
 }
 
@@ -142,7 +131,8 @@ static void add_device(const struct lvwc_row *row, const char *name, int64_t ext
 			break;
 		}
 	}
-	add_item(row, value, lvwc_pool_printf(row->pool, "%s(%" PRId64 ")", name, extent));
+	lvwc_value_add_item(row, value,
+			    lvwc_pool_printf(row->pool, "%s(%" PRId64 ")", name, extent));
 }
 
 static bool get_devices(const struct lvwc_row *row, unsigned index, struct lvwc_value *value)
@@ -176,8 +166,9 @@ static bool get_cache_settings(const struct lvwc_row *row, unsigned index, struc
 			if (strcmp(key->key, lvwc_setting_key(id)) != 0 || !key->v ||
 			    key->v->type != DM_CFG_INT)
 				continue;
-			add_item(row, value,
-				 lvwc_pool_printf(row->pool, "%s=%" PRId64, key->key, key->v->v.i));
+			lvwc_value_add_item(
+				row, value,
+				lvwc_pool_printf(row->pool, "%s=%" PRId64, key->key, key->v->v.i));
 		}
 	}
 	return true;
