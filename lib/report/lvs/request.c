@@ -98,17 +98,15 @@ static void note_needs(struct lvwc_lvs_request *request, const struct lvwc_terms
 /* For a misspelt writecache field, stock lvs would only list its own 200 fields. */
 static int refuse_near_miss(struct lvwc_lvs_request *request, const char *name)
 {
-	const char *ids[MAX_CACHE_FIELDS];
 	const char *keys[MAX_CACHE_FIELDS];
 	const struct lvwc_field *field;
 	const char *meant = NULL;
 	size_t count = 0;
 
 	for (; count < MAX_CACHE_FIELDS && (field = lvwc_cache_field(count)); count++) {
-		ids[count] = field->id;
 		keys[count] = lvwc_field_key(field);
 		if (lvwc_field_is_named(keys[count], name, strlen(name)))
-			meant = ids[count];
+			meant = field->id;
 	}
 	if (strncasecmp(name, LVWC_FIELD_PREFIX, strlen(LVWC_FIELD_PREFIX)) == 0) {
 		meant = lvwc_suggest(name + strlen(LVWC_FIELD_PREFIX), keys, count);
