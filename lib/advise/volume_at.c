@@ -11,30 +11,29 @@
 #include "system/device/stack.h"
 #include "system/device/sysfs.h"
 
-struct search {
-	struct lvwc_volume_name first;
-	dev_t found;
-	bool has_several;
-};
-
-/* The walk goes down from the top, so what lies under the first LV is a part of it or its PV. */
-static bool note_volume(struct search *search, dev_t device)
+/* Stops at two. The walk goes down, so what lies under the first LV is a part of it or its PV. */
+static unsigned count_volumes(dev_t device, struct lvwc_volume_name *first)
 {
-	if (!lvwc_device_is_lvms(device) || lvwc_stack_lies_on(search->found, device))
-		return false;
-	search->has_several = search->found != 0;
-	if (!search->found &&
-	    lvwc_volume_of_mapping(lvwc_sysfs_string(device, "dm/name").text, &search->first))
-		search->found = device;
-	return search->has_several;
+	dev_t found = 0;
+
+	if (!device)
+		return 0;
+	lvwc_foreach_device(at, LVWC_STACK_OF, device) {
+		if (!lvwc_device_is_lvms(at.device) || lvwc_stack_lies_on(found, at.device))
+			continue;
+		if (found)
+			return 2;
+		if (lvwc_volume_of_mapping(lvwc_sysfs_string(at.device, "dm/name").text, first))
+			found = at.device;
+	}
+	return found ? 1 : 0;
 }
 
 int lvwc_volume_at(struct lvwc_ctx *ctx, const char *text, struct lvwc_volume_name *out)
 {
 	int rc = lvwc_volume_name_parse(ctx, text, NULL, out);
-	struct search search = { 0 };
 	struct stat file;
-	dev_t device;
+	unsigned count;
 
 	if (rc == 0)
 		return 0;
@@ -45,16 +44,10 @@ int lvwc_volume_at(struct lvwc_ctx *ctx, const char *text, struct lvwc_volume_na
 					   "file on one",
 					   text, strerror(errno))
 			       : rc;
-	device = lvwc_device_at(text);
-	if (device)
-		lvwc_foreach_device(at, LVWC_STACK_OF, device)
-			if (note_volume(&search, at.device))
-				break;
-	if (!search.found || search.has_several)
+	count = count_volumes(lvwc_device_at(text), out);
+	if (count != 1)
 		return lvwc_fail(ctx, -ENOENT, "%s lies on %s; name one as VG/LV", text,
-				 search.found
-					 ? "several logical volumes"
-					 : "no logical volume, and only those take a writecache");
-	*out = search.first;
+				 count ? "several logical volumes"
+				       : "no logical volume, and only those take a writecache");
 	return 0;
 }
