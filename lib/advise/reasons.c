@@ -68,7 +68,7 @@ uint64_t lvwc_choose_size(struct lvwc_advice *advice, uint64_t wanted, uint32_t 
 	return bytes;
 }
 
-struct lvwc_place_options lvwc_choose_place(struct lvwc_advice *advice, uint64_t bytes)
+struct lvwc_words lvwc_choose_place(struct lvwc_advice *advice, uint64_t bytes)
 {
 	const struct lvwc_place *place = &advice->subject.place;
 	const bool gibibytes = bytes % (1024 * LVWC_MIB) == 0;
@@ -76,7 +76,6 @@ struct lvwc_place_options lvwc_choose_place(struct lvwc_advice *advice, uint64_t
 	 */
 	const bool needs_no_thought =
 		!place->is_member && !place->may_hold_data && place->kind != LVWC_PLACE_SSD;
-	struct lvwc_place_options out;
 
 	if (place->kind == LVWC_PLACE_SSD)
 		lvwc_because(advice,
@@ -106,9 +105,8 @@ struct lvwc_place_options lvwc_choose_place(struct lvwc_advice *advice, uint64_t
 			     place->path);
 	else if (!place->is_member)
 		lvwc_because(advice, "%s is blank, and joins the volume group.", place->path);
-	lvwc_format(out.text, sizeof(out.text), "%s--cachedevice %s%s --cachesize %" PRIu64 "%c",
-		    needs_no_thought ? "-y " : "", place->path,
-		    place->is_divided ? " --partition" : "", bytes >> (gibibytes ? 30 : 20),
-		    gibibytes ? 'g' : 'm');
-	return out;
+	return lvwc_words("%s--cachedevice %s%s --cachesize %" PRIu64 "%c",
+			  needs_no_thought ? "-y " : "", place->path,
+			  place->is_divided ? " --partition" : "", bytes >> (gibibytes ? 30 : 20),
+			  gibibytes ? 'g' : 'm');
 }

@@ -30,9 +30,5 @@ void lvwc_conclude(struct lvwc_advice *advice, enum lvwc_verdict verdict, const 
 /* Rounds up to a power of two, within the volume's size, the RAM and the room on the device. */
 uint64_t lvwc_choose_size(struct lvwc_advice *advice, uint64_t wanted, uint32_t block_size);
 
-struct lvwc_place_options {
-	char text[384];
-};
-
 /* The options that make a cache of that size in the subject's place. It says why there. */
-struct lvwc_place_options lvwc_choose_place(struct lvwc_advice *advice, uint64_t bytes);
+struct lvwc_words lvwc_choose_place(struct lvwc_advice *advice, uint64_t bytes);
