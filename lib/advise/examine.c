@@ -4,7 +4,6 @@
 #include <string.h>
 
 #include "advise/filling.h"
-#include "advise/reasons.h"
 #include "core/log.h"
 #include "dm/query.h"
 #include "dm/samples.h"

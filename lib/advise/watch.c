@@ -23,7 +23,6 @@
 #include "probe/kernel/exposure.h"
 #include "service/deep_queue.h"
 #include "system/device/ram.h"
-#include "system/device/stack.h"
 #include "system/lvm/config_load.h"
 
 #define DEFAULT_DURATION_MS 10000

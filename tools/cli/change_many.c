@@ -4,8 +4,6 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "cli/messages.h"
-
 struct batch {
 	struct cli *cli;
 	struct lvwc_change_options options;

@@ -1,9 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "cmd/commands.h"
 
-#include "cli/complete.h"
-#include "cli/messages.h"
-#include "cli/options.h"
 #include "ui/screen.h"
 
 static const struct cli_option options[] = {

@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "cmd/commands.h"
 
-#include "cli/complete.h"
 #include "cli/side_by_side.h"
 
 static const struct cli_option own_options[] = {

@@ -1,9 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "cmd/commands.h"
 
-#include "cli/complete.h"
-#include "cli/options.h"
-
 static const struct cli_option options[] = {
 	{ "max-pass", 0, "TIME", .help = "start no pass that would take longer (60s)" },
 	{ 0 },
