@@ -55,11 +55,6 @@ static bool walk_mounts(struct search *search)
 	return false;
 }
 
-static bool is_device(dev_t device, void *wanted)
-{
-	return device == *(dev_t *)wanted;
-}
-
 static bool is_in_group(dev_t device, void *group)
 {
 	struct lvwc_attribute name = lvwc_sysfs_string(device, "dm/name");
@@ -80,7 +75,7 @@ static bool resumes_from_group(const struct lvwc_resume_device *resume, void *gr
 enum lvwc_boot_role lvwc_boot_role(const char *volume, dev_t device, char *reason, size_t size)
 {
 	char group[LVWC_NAME_SIZE];
-	struct search on_volume = { .visit = is_device, .data = &device };
+	struct search on_volume = { .visit = lvwc_is_device, .data = &device };
 	struct search in_group = { .visit = is_in_group, .data = group };
 
 	if (device && walk_mounts(&on_volume)) {
@@ -102,7 +97,7 @@ enum lvwc_boot_role lvwc_boot_role(const char *volume, dev_t device, char *reaso
 
 bool lvwc_boot_rests_on(dev_t device)
 {
-	return walk_mounts(&(struct search){ .visit = is_device, .data = &device });
+	return walk_mounts(&(struct search){ .visit = lvwc_is_device, .data = &device });
 }
 
 bool lvwc_boot_waits_for_group(const char *group, char *reason, size_t size)

@@ -22,7 +22,7 @@ struct survey {
 
 static int find_images(struct survey *survey)
 {
-	const struct lvwc_modules_text names = lvwc_modules_format(&survey->needs.modules);
+	const struct lvwc_words names = lvwc_modules_format(&survey->needs.modules);
 
 	survey->generator = lvwc_generator_find();
 	lvwc_boot_images_find(&survey->images);

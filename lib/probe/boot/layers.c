@@ -5,6 +5,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "format/metadata/names.h"
 #include "probe/boot/boot_volume.h"
 #include "probe/boot/settings.h"
 #include "system/device/backing.h"
@@ -53,21 +54,14 @@ static bool is_uuid(const char *value, const char *file, void *wanted)
 	return true;
 }
 
-static bool has_word(const char *text, const char *word)
-{
-	for (const char *at = strstr(text, word); at; at = strstr(at + 1, word))
-		if ((at == text || at[-1] == ' ') && (!at[strlen(word)] || at[strlen(word)] == ' '))
-			return true;
-	return false;
-}
-
 /* dracut sets up only what the kernel's command line names. */
 static int check_command_line(struct search *search, const char *key, char *uuid)
 {
 	char line[4096] = "";
 
 	(void)lvwc_read_text("/proc/cmdline", line, sizeof(line));
-	if (has_word(line, "rd.auto") || has_word(line, "rd.auto=1") ||
+	if (lvwc_is_among(line, "rd.auto", strlen("rd.auto")) ||
+	    lvwc_is_among(line, "rd.auto=1", strlen("rd.auto=1")) ||
 	    lvwc_boot_each_setting("{/proc/cmdline,/etc/dracut.conf,/etc/dracut.conf.d/*.conf}",
 				   key, is_uuid, uuid))
 		return 0;
@@ -171,7 +165,6 @@ static int add_encryption(struct search *search, dev_t device)
 
 static int add_layer(struct search *search, dev_t device)
 {
-	const struct lvwc_attribute name = lvwc_sysfs_string(device, "dm/name");
 	const struct lvwc_path place = lvwc_sysfs_target(device);
 	const bool is_made = strstr(place.text, "/virtual/block/") != NULL;
 	const bool is_remote =
@@ -179,10 +172,7 @@ static int add_layer(struct search *search, dev_t device)
 
 	if (!(is_made || is_remote) || lvwc_stack_disk_of(device) || lvwc_boot_rests_on(device))
 		return 0;
-	if (name.text[0])
-		lvwc_format(search->node, sizeof(search->node), "/dev/mapper/%s", name.text);
-	else
-		lvwc_stack_node(device, search->node, sizeof(search->node));
+	lvwc_format(search->node, sizeof(search->node), "%s", lvwc_stack_name(device).text);
 	if (lvwc_sysfs_string(device, "md/level").text[0])
 		return add_array(search, device);
 	if (lvwc_device_encrypts(device))

@@ -112,9 +112,9 @@ struct lvwc_modules lvwc_modules_missing(const struct lvwc_modules *modules, con
 	return missing;
 }
 
-struct lvwc_modules_text lvwc_modules_format(const struct lvwc_modules *modules)
+struct lvwc_words lvwc_modules_format(const struct lvwc_modules *modules)
 {
-	struct lvwc_modules_text list = { "" };
+	struct lvwc_words list = { "" };
 
 	for (size_t i = 0; i < modules->count; i++)
 		lvwc_append(list.text, sizeof(list.text), "%s%s", i ? " " : "", modules->names[i]);

@@ -12,10 +12,6 @@ struct lvwc_modules {
 	char names[LVWC_MODULES_MAX][LVWC_MODULE_NAME_SIZE];
 };
 
-struct lvwc_modules_text {
-	char text[LVWC_MODULES_MAX * LVWC_MODULE_NAME_SIZE];
-};
-
 /* Leaves out a repeat, and any name past LVWC_MODULES_MAX. "-" and "_" count as the same. */
 void lvwc_modules_add(struct lvwc_modules *modules, const char *name);
 /* Returns the loadable ones among dm-writecache and the drivers that lead to these PVs. */
@@ -25,4 +21,4 @@ void lvwc_modules_add_mirror(struct lvwc_modules *modules);
 /* Returns those that have no file in `listing`, which has a path at the end of each line. */
 struct lvwc_modules lvwc_modules_missing(const struct lvwc_modules *modules, const char *listing);
 /* Joins the names with blanks. */
-struct lvwc_modules_text lvwc_modules_format(const struct lvwc_modules *modules);
+struct lvwc_words lvwc_modules_format(const struct lvwc_modules *modules);

@@ -42,12 +42,12 @@ bool lvwc_backing_walk(dev_t device, lvwc_stack_visit_fn visit, void *data)
 	return false;
 }
 
-static bool is_device(dev_t device, void *wanted)
+bool lvwc_is_device(dev_t device, void *wanted)
 {
 	return device == *(dev_t *)wanted;
 }
 
 bool lvwc_is_backed_by(dev_t upper, dev_t lower)
 {
-	return upper && lower && lvwc_backing_walk(upper, is_device, &lower);
+	return upper && lower && lvwc_backing_walk(upper, lvwc_is_device, &lower);
 }

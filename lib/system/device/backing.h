@@ -11,5 +11,7 @@ dev_t lvwc_loop_backing(dev_t device);
 typedef bool (*lvwc_stack_visit_fn)(dev_t device, void *data);
 /* Visits the device and all beneath it, through loop devices too, until a visit gives true. */
 bool lvwc_backing_walk(dev_t device, lvwc_stack_visit_fn visit, void *data);
+/* A visit that gives true for the device whose number is at `wanted`. */
+bool lvwc_is_device(dev_t device, void *wanted);
 /* Whether the data of `upper` ends up on `lower`. */
 bool lvwc_is_backed_by(dev_t upper, dev_t lower);
