@@ -3,7 +3,6 @@
 
 #include <linux/aio_abi.h>
 #include <linux/fs.h>
-#include <stdio.h>
 #include <string.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -75,20 +74,14 @@ static struct stack stack_new(struct lvwc_ctx *ctx)
 	return stack;
 }
 
-LVWC_PRINTF(5, 6)
 static int add_layer(struct stack *stack, enum layer layer, uint64_t sectors, const char *target,
-		     const char *format, ...)
+		     const char *arguments)
 {
 	LVWC_AUTO(lvwc_dm_table_release) struct lvwc_dm_table table = { 0 };
 	const struct lvwc_mapping mapping = mapping_of(layer);
 	struct lvwc_dm_device *device = &stack->devices[layer];
 	struct lvwc_ctx *ctx = stack->udev.ctx;
-	char arguments[LVWC_TABLE_LINE_SIZE];
-	va_list args;
 
-	va_start(args, format);
-	(void)vsnprintf(arguments, sizeof(arguments), format, args);
-	va_end(args);
 	LVWC_TRY(lvwc_dm_table_add(ctx, &table, sectors, target, arguments));
 	LVWC_TRY(lvwc_dm_create(ctx, &mapping, device));
 	LVWC_TRY(lvwc_dm_load(ctx, device, &table, false));
@@ -159,9 +152,10 @@ static int run_on_scratch(struct stack *stack, uint64_t start, size_t block)
 		return lvwc_fail(stack->udev.ctx, -EOPNOTSUPP, "the probe's device has no DAX");
 	LVWC_TRY(transfer(stack, SCRATCH, true, start, memset(first, 0, block), block));
 	LVWC_TRY(add_layer(stack, CACHE, SECTORS, "writecache",
-			   "p %s %s %zu 8 start_sector %" PRIu64 " " AT_REST,
-			   lvwc_device_number_text(stack->devices[ZEROS].number).text,
-			   lvwc_device_number_text(scratch).text, block, start / 512));
+			   lvwc_words("p %s %s %zu 8 start_sector %" PRIu64 " " AT_REST,
+				      lvwc_device_number_text(stack->devices[ZEROS].number).text,
+				      lvwc_device_number_text(scratch).text, block, start / 512)
+				   .text));
 	/* Without its magic number, nobody takes this for a cache with someone's writes. */
 	LVWC_TRY(transfer(stack, SCRATCH, false, start, first, block));
 	LVWC_TRY(transfer(stack, SCRATCH, true, start, memset(first, 0, sizeof(uint32_t)), block));
@@ -187,11 +181,12 @@ static int borrow_scratch(struct stack *stack, const struct lvwc_scratch *scratc
 
 	if (!saved)
 		return lvwc_fail_memory(stack->udev.ctx);
-	LVWC_TRY(add_layer(stack, ZEROS, SECTORS, "zero", "%s", ""));
+	LVWC_TRY(add_layer(stack, ZEROS, SECTORS, "zero", ""));
 	/* This device ends where the scratch bytes do, so the kernel cannot reach past them. */
-	LVWC_TRY(add_layer(stack, SCRATCH, (start + size) / LVWC_SECTOR, "linear", "%s %" PRIu64,
-			   lvwc_device_number_text(scratch->device).text,
-			   (scratch->start - start) / 512));
+	LVWC_TRY(add_layer(stack, SCRATCH, (start + size) / LVWC_SECTOR, "linear",
+			   lvwc_words("%s %" PRIu64, lvwc_device_number_text(scratch->device).text,
+				      (scratch->start - start) / 512)
+				   .text));
 	LVWC_TRY(transfer(stack, SCRATCH, false, start, saved, size));
 	result = run_on_scratch(stack, start, scratch->block_size);
 	remove_layer(stack, CACHE);
@@ -238,11 +233,12 @@ static int count_commit(struct stack *stack)
 	uint64_t bytes;
 	dev_t zeros;
 
-	LVWC_TRY(add_layer(stack, ZEROS, SECTORS, "zero", "%s", ""));
+	LVWC_TRY(add_layer(stack, ZEROS, SECTORS, "zero", ""));
 	zeros = stack->devices[ZEROS].number;
-	LVWC_TRY(add_layer(stack, CACHE, SECTORS, "writecache", "s %s %s %d 6 " AT_REST,
-			   lvwc_device_number_text(zeros).text, lvwc_device_number_text(zeros).text,
-			   BLOCK));
+	LVWC_TRY(add_layer(stack, CACHE, SECTORS, "writecache",
+			   lvwc_words("s %s %s %d 6 " AT_REST, lvwc_device_number_text(zeros).text,
+				      lvwc_device_number_text(zeros).text, BLOCK)
+				   .text));
 	lvwc_sysfs_io_counters(zeros, &before);
 	LVWC_TRY(write_with_fua(stack));
 	lvwc_sysfs_io_counters(zeros, &after);
