@@ -69,20 +69,12 @@ void lvwc_queues_find(dev_t origin, struct lvwc_queues *out)
 			add_disk(out, at.device);
 }
 
-static struct lvwc_io_counters counters_of(dev_t device)
-{
-	struct lvwc_io_counters counters = { 0 };
-
-	lvwc_sysfs_io_counters(device, &counters);
-	return counters;
-}
-
 uint64_t lvwc_queues_reads(const struct lvwc_queues *queues)
 {
 	uint64_t reads = 0;
 
 	for (size_t i = 0; i < queues->count; i++)
-		reads += counters_of(queues->disks[i].disk).reads;
+		reads += lvwc_io_counters_of(queues->disks[i].disk).reads;
 	return reads;
 }
 
@@ -93,7 +85,7 @@ static bool is_in_use(struct lvwc_ctx *ctx, dev_t device)
 
 	if (lvwc_sysfs_string(device, "dm/name").text[0])
 		return lvwc_dm_find_number(ctx, device, &mapping) < 0 || mapping.open_count;
-	return counters_of(device).writes || lvwc_stack_has_holder(device);
+	return lvwc_io_counters_of(device).writes || lvwc_stack_has_holder(device);
 }
 
 int lvwc_queues_check_unshared(struct lvwc_ctx *ctx, const struct lvwc_queues *queues)
@@ -162,9 +154,7 @@ static bool set(const struct lvwc_queue *queue, size_t setting, uint64_t value)
 
 	if (!queue->usual[setting])
 		return true;
-	fd = open(lvwc_path("%s/%s", lvwc_sysfs_folder(queue->disk).text, settings[setting].name)
-			  .text,
-		  O_WRONLY | O_CLOEXEC);
+	fd = open(lvwc_sysfs_path(queue->disk, settings[setting].name).text, O_WRONLY | O_CLOEXEC);
 	return fd >= 0 && dprintf(fd, "%" PRIu64 "\n", value) > 0;
 }
 
@@ -243,14 +233,14 @@ static void put_back(struct lvwc_ctx *ctx, const struct lvwc_queue *queue, size_
 static void run_down(struct lvwc_ctx *ctx, const struct lvwc_queues *queues)
 {
 	const uint64_t start = lvwc_now_ms();
-	const uint64_t first = counters_of(queues->origin).in_flight;
+	const uint64_t first = lvwc_io_counters_of(queues->origin).in_flight;
 	uint64_t queued;
 
 	lvwc_queues_limit(queues, FEWEST_WRITES);
 	for (size_t i = 0; i < queues->count; i++)
 		put_back(ctx, &queues->disks[i], BATCH);
 	/* Some kernels ignore the limit, and their queue never gets shorter. */
-	while ((queued = counters_of(queues->origin).in_flight) >
+	while ((queued = lvwc_io_counters_of(queues->origin).in_flight) >
 		       LVWC_ORDINARY_BLOCKS / 2 * queues->count &&
 	       lvwc_now_ms() - start <
 		       (queued + FEWEST_WRITES < first ? LONGEST_DRAIN_MS : TRIAL_MS))

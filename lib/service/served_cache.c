@@ -50,10 +50,7 @@ static bool is_new_reason(struct lvwc_ctx *ctx, struct lvwc_served_cache *served
 
 static uint64_t written_sectors(dev_t origin)
 {
-	struct lvwc_io_counters counters = { 0 };
-
-	lvwc_sysfs_io_counters(origin, &counters);
-	return counters.write_sectors;
+	return lvwc_io_counters_of(origin).write_sectors;
 }
 
 static void learn(struct lvwc_served_cache *served, double slowness)

@@ -7,6 +7,7 @@
 #include "probe/boot/settings.h"
 #include "system/device/backing.h"
 #include "system/device/mounts.h"
+#include "system/device/sysfs.h"
 
 #define INITRAMFS_TOOLS_FILES "/etc/initramfs-tools/{initramfs.conf,conf.d/*}"
 #define GUARD_FILES "{,/usr,/usr/local}/lib/systemd/system/systemd-hibernate.service.d/lvwc.conf"
@@ -65,10 +66,9 @@ bool lvwc_each_resume_device(bool (*visit)(const struct lvwc_resume_device *resu
 	const struct lvwc_boot_setting configured =
 		lvwc_boot_setting(INITRAMFS_TOOLS_FILES, "RESUME=");
 	struct search search = { visit, data, false };
-	char text[64];
 
-	if (lvwc_read_text("/sys/power/resume", text, sizeof(text)) == 0 &&
-	    offer(&search, text, "/sys/power/resume", true))
+	if (offer(&search, lvwc_attribute_in("/sys/power", "resume").text, "/sys/power/resume",
+		  true))
 		return true;
 	for (size_t i = 0; i < LVWC_COUNT(command_lines); i++)
 		if (lvwc_boot_each_setting(command_lines[i], "resume=", offer_setting, &search))
@@ -131,11 +131,8 @@ static bool examine(const struct lvwc_resume_device *resume, void *data)
 
 void lvwc_probe_hibernation(const struct lvwc_lv *lv, dev_t device, struct lvwc_hibernation *out)
 {
-	char states[64];
-
 	*out = (struct lvwc_hibernation){ 0 };
 	/* The kernel leaves this state out after "nohibernate", and under lockdown. */
-	if (lvwc_read_text("/sys/power/state", states, sizeof(states)) == 0 &&
-	    strstr(states, "disk"))
+	if (strstr(lvwc_attribute_in("/sys/power", "state").text, "disk"))
 		lvwc_each_resume_device(examine, &(struct probe){ lv, device, out });
 }

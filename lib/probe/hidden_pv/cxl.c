@@ -10,17 +10,9 @@
 #define BUS "/sys/bus/cxl/devices"
 #define MEMORY_DEVICE_CLASS "0x050210"
 
-static struct lvwc_attribute text_of(const char *folder, const char *attribute)
-{
-	struct lvwc_attribute value = { "" };
-
-	lvwc_read_text(lvwc_path("%s/%s", folder, attribute).text, value.text, sizeof(value.text));
-	return value;
-}
-
 static uint64_t number_of(const char *folder, const char *attribute)
 {
-	return strtoull(text_of(folder, attribute).text, NULL, 0);
+	return strtoull(lvwc_attribute_in(folder, attribute).text, NULL, 0);
 }
 
 static bool has_driver(const char *folder)
@@ -47,9 +39,10 @@ static uint64_t unassembled_bytes(const char *memdev, struct lvwc_attribute *sto
 
 	for (size_t i = 0; i < decoders.gl_pathc; i++) {
 		const char *decoder = decoders.gl_pathv[i];
-		const struct lvwc_attribute region = text_of(decoder, "region");
+		const struct lvwc_attribute region = lvwc_attribute_in(decoder, "region");
 
-		if (!region.text[0] || strcmp(text_of(decoder, "mode").text, "pmem") != 0 ||
+		if (!region.text[0] ||
+		    strcmp(lvwc_attribute_in(decoder, "mode").text, "pmem") != 0 ||
 		    strcmp(name_at(decoder, "../uport").text, basename(memdev)) != 0)
 			continue;
 		if (has_driver(lvwc_path(BUS "/pmem_%s", region.text).text))
@@ -67,7 +60,7 @@ static bool find_driverless(struct lvwc_hidden_pv *out)
 	for (size_t i = 0; i < devices.gl_pathc; i++) {
 		const char *device = devices.gl_pathv[i];
 
-		if (strcmp(text_of(device, "class").text, MEMORY_DEVICE_CLASS) != 0 ||
+		if (strcmp(lvwc_attribute_in(device, "class").text, MEMORY_DEVICE_CLASS) != 0 ||
 		    has_driver(device))
 			continue;
 		lvwc_format(out->place, sizeof(out->place),
@@ -120,10 +113,11 @@ static void describe_region(const char *region, char *command, size_t size)
 
 	lvwc_format(command, size, "cxl create-region -t pmem -m -d %s -w %u -g %s -s %s",
 		    name_at(region, "..").text, ways,
-		    text_of(region, "interleave_granularity").text, text_of(region, "size").text);
+		    lvwc_attribute_in(region, "interleave_granularity").text,
+		    lvwc_attribute_in(region, "size").text);
 	for (unsigned i = 0; i < ways; i++) {
-		const struct lvwc_path decoder =
-			lvwc_path(BUS "/%s", text_of(region, lvwc_path("target%u", i).text).text);
+		const struct lvwc_path decoder = lvwc_path(
+			BUS "/%s", lvwc_attribute_in(region, lvwc_path("target%u", i).text).text);
 
 		if (number_of(decoder.text, "locked")) {
 			command[0] = '\0';
@@ -143,7 +137,7 @@ void lvwc_cxl_region_command(dev_t pmem_disk, char *command, size_t size)
 	regions = lvwc_glob(BUS "/region*");
 	/* The two buses number their regions independently. */
 	for (size_t i = 0; i < regions.gl_pathc; i++)
-		if (strcmp(text_of(regions.gl_pathv[i], "resource").text,
+		if (strcmp(lvwc_attribute_in(regions.gl_pathv[i], "resource").text,
 			   lvwc_sysfs_string(pmem_disk, "device/../resource").text) == 0)
 			describe_region(regions.gl_pathv[i], command, size);
 }

@@ -4,8 +4,8 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "core/files.h"
 #include "probe/hidden_pv/cxl.h"
+#include "system/device/sysfs.h"
 
 #define BUS "/sys/bus/nd/devices"
 #define NVDIMM_BUSES "/sys/bus/acpi/devices/ACPI0012:*"
@@ -13,12 +13,10 @@
 /* Such a DIMM is in no region, as when another of its interleave set is absent. */
 static bool has_unmapped_dimm(void)
 {
-	LVWC_AUTO(globfree) glob_t found = lvwc_glob(BUS "/nmem*/nfit/flags");
-	char flags[256];
+	LVWC_AUTO(globfree) glob_t found = lvwc_glob(BUS "/nmem*/nfit");
 
 	for (size_t i = 0; i < found.gl_pathc; i++)
-		if (lvwc_read_text(found.gl_pathv[i], flags, sizeof(flags)) == 0 &&
-		    strstr(flags, "map_fail"))
+		if (strstr(lvwc_attribute_in(found.gl_pathv[i], "flags").text, "map_fail"))
 			return true;
 	return false;
 }
@@ -26,14 +24,12 @@ static bool has_unmapped_dimm(void)
 /* A namespace whose labels are lost or locked leaves its data in the region's free space. */
 static uint64_t bytes_in_no_namespace(const struct lvwc_pmem *pmem)
 {
+	const struct lvwc_path region = lvwc_path(BUS "/%s", pmem->region);
 	uint64_t bytes = 0;
-	char text[32];
 
 	if (strcmp(pmem->name, pmem->region) == 0)
 		return (uint64_t)pmem->size_bytes;
-	if (lvwc_read_text(lvwc_path(BUS "/%s/available_size", pmem->region).text, text,
-			   sizeof(text)) == 0)
-		lvwc_parse_u64(text, &bytes);
+	lvwc_parse_u64(lvwc_attribute_in(region.text, "available_size").text, &bytes);
 	return bytes;
 }
 

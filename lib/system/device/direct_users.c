@@ -150,13 +150,11 @@ static void check_loop_devices(struct search *search)
 	for (size_t i = 0; i < loops.gl_pathc; i++) {
 		char path[PATH_MAX];
 		struct statx file;
-		char direct[4];
 
-		lvwc_read_text(lvwc_path("%s/dio", loops.gl_pathv[i]).text, direct, sizeof(direct));
 		lvwc_read_text(lvwc_path("%s/backing_file", loops.gl_pathv[i]).text, path,
 			       sizeof(path));
 		/* A deleted file may be anywhere, as may one whose filesystem names no disk. */
-		if (direct[0] == '1' &&
+		if (lvwc_attribute_in(loops.gl_pathv[i], "dio").text[0] == '1' &&
 		    (!describe_file(path, &file) || device_of(&file) == search->device ||
 		     major(device_of(&file)) == 0))
 			lvwc_format(search->reason, search->size,

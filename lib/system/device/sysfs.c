@@ -58,6 +58,14 @@ uint64_t lvwc_sysfs_number(dev_t device, const char *attribute)
 	return lvwc_sysfs_u64(device, attribute, &value) == 0 ? value : 0;
 }
 
+struct lvwc_attribute lvwc_attribute_in(const char *folder, const char *attribute)
+{
+	struct lvwc_attribute value = { "" };
+
+	lvwc_read_text(lvwc_path("%s/%s", folder, attribute).text, value.text, sizeof(value.text));
+	return value;
+}
+
 int lvwc_sysfs_io_counters(dev_t device, struct lvwc_io_counters *counters)
 {
 	uint64_t merges;
@@ -79,6 +87,14 @@ int lvwc_sysfs_io_counters(dev_t device, struct lvwc_io_counters *counters)
 			rc = -EBADMSG;
 	}
 	return rc;
+}
+
+struct lvwc_io_counters lvwc_io_counters_of(dev_t device)
+{
+	struct lvwc_io_counters counters = { 0 };
+
+	lvwc_sysfs_io_counters(device, &counters);
+	return counters;
 }
 
 bool lvwc_device_is_dax(dev_t device)

@@ -21,6 +21,8 @@ struct lvwc_attribute {
 /* These return "" or 0 for an attribute that cannot be read. */
 struct lvwc_attribute lvwc_sysfs_string(dev_t device, const char *attribute);
 uint64_t lvwc_sysfs_number(dev_t device, const char *attribute);
+/* This does the same in any folder of sysfs. */
+struct lvwc_attribute lvwc_attribute_in(const char *folder, const char *attribute);
 
 /* A block device's I/O counters since it was created. */
 struct lvwc_io_counters {
@@ -30,6 +32,8 @@ struct lvwc_io_counters {
 };
 
 int lvwc_sysfs_io_counters(dev_t device, struct lvwc_io_counters *counters);
+/* This gives 0 for each counter that cannot be read. */
+struct lvwc_io_counters lvwc_io_counters_of(dev_t device);
 
 /* Whether stock LVM would take the device for persistent memory. */
 bool lvwc_device_is_dax(dev_t device);
