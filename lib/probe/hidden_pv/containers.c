@@ -1,11 +1,9 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "probe/hidden_pv/containers.h"
 
-#include <errno.h>
-#include <fcntl.h>
 #include <string.h>
 
-#include "core/files.h"
+#include "system/device/holder.h"
 
 static const struct {
 	const char *type_suffix;
@@ -64,14 +62,6 @@ static const struct {
 	{ 0, "BTT_ARENA_INFO", &raw_namespace },
 };
 
-/* ZFS claims its devices without showing in sysfs. */
-static bool is_imported(const char *node)
-{
-	LVWC_AUTO(lvwc_fd_release) int fd = open(node, O_RDONLY | O_EXCL | O_CLOEXEC);
-
-	return fd < 0 && errno == EBUSY;
-}
-
 const struct lvwc_container *lvwc_container_by_signature(blkid_probe probe, const char *node,
 							 bool *recognised, bool *failed)
 {
@@ -81,8 +71,9 @@ const struct lvwc_container *lvwc_container_by_signature(blkid_probe probe, cons
 	/* Of several signatures, any may be the one in use. */
 	while ((rc = blkid_do_probe(probe)) == 0) {
 		*recognised = true;
+		/* ZFS claims its devices without showing in sysfs. */
 		if (blkid_probe_lookup_value(probe, "TYPE", &type, NULL) != 0 ||
-		    (node && strcmp(type, "zfs_member") == 0 && is_imported(node)))
+		    (node && strcmp(type, "zfs_member") == 0 && lvwc_is_claimed(node)))
 			continue;
 		for (size_t i = 0; i < LVWC_COUNT(by_type); i++)
 			if (lvwc_ends_with(type, by_type[i].type_suffix))

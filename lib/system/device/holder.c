@@ -116,10 +116,10 @@ bool lvwc_find_holder(const struct stat *object, char *text, size_t size)
 	return false;
 }
 
-static bool is_claimed(dev_t device)
+bool lvwc_is_claimed(const char *node)
 {
 	LVWC_AUTO(lvwc_fd_release)
-	int fd = open(lvwc_stack_name(device).text, O_RDONLY | O_EXCL | O_CLOEXEC | O_NONBLOCK);
+	int fd = open(node, O_RDONLY | O_EXCL | O_CLOEXEC | O_NONBLOCK);
 
 	return fd < 0 && errno == EBUSY;
 }
@@ -133,10 +133,10 @@ bool lvwc_find_user_of_whole(dev_t disk, char *text, size_t size)
 	if (is_held(&search))
 		return true;
 	/* A claim on a partition shows on the disk too, but never on the other partitions. */
-	if (!is_claimed(disk))
+	if (!lvwc_is_claimed(lvwc_stack_name(disk).text))
 		return false;
 	lvwc_foreach_device(at, LVWC_PARTITIONS_OF, disk)
-		if (!is_claimed(at.device))
+		if (!lvwc_is_claimed(lvwc_stack_name(at.device).text))
 			return false;
 	return !lvwc_find_holder(&search.object, text, size) && FOUND(&search, UNSEEN_CLAIM);
 }

@@ -14,5 +14,7 @@ bool lvwc_find_holder(const struct stat *object, char *text, size_t size);
 /* Does the same for a disk whose partitions may be in use, as long as it is not itself. */
 bool lvwc_find_user_of_whole(dev_t disk, char *text, size_t size);
 
+/* Whether someone has the block device open exclusively. */
+bool lvwc_is_claimed(const char *node);
 /* Opens a file, or claims a block device. Gives a descriptor, or fails and names the holder. */
 int lvwc_open_unused(struct lvwc_ctx *ctx, const char *path, bool writable);
