@@ -162,9 +162,14 @@ static void check_loop_devices(struct search *search)
 	}
 }
 
-static void make_printable(char *text)
+/* Goes on until there is a reason, and makes that printable. */
+static void check_users(struct search *search)
 {
-	for (char *at = text; *at; at++)
+	if (!search->reason[0])
+		each_number(search, "/proc", NULL, check_process);
+	if (!search->reason[0])
+		check_loop_devices(search);
+	for (char *at = search->reason; *at; at++)
 		if (iscntrl((unsigned char)*at))
 			*at = '?';
 }
@@ -184,11 +189,7 @@ void lvwc_find_direct_io(dev_t device, char *reason, size_t size)
 			    "them");
 	else if (!sees_every_process())
 		lvwc_format(reason, size, "processes outside this container may use direct I/O");
-	else
-		each_number(&search, "/proc", NULL, check_process);
-	if (!reason[0])
-		check_loop_devices(&search);
-	make_printable(reason);
+	check_users(&search);
 }
 
 void lvwc_find_new_direct_io(dev_t device, uint64_t since_ms, char *reason, size_t size)
@@ -204,8 +205,5 @@ void lvwc_find_new_direct_io(dev_t device, uint64_t since_ms, char *reason, size
 	reason[0] = '\0';
 	search.since_ticks = (uint64_t)(uptime_ms * sysconf(_SC_CLK_TCK) / 1000);
 	(void)is_mounted(&search, "*");
-	each_number(&search, "/proc", NULL, check_process);
-	if (!reason[0])
-		check_loop_devices(&search);
-	make_printable(reason);
+	check_users(&search);
 }

@@ -21,7 +21,6 @@
 struct layer {
 	struct lvwc_outage *outage;
 	unsigned depth;
-	dev_t device;
 	size_t dead_count;
 	size_t living_count;
 	dev_t living[MOST_MEMBERS];
@@ -144,7 +143,7 @@ static void look_at_member(const char *path, dev_t member, void *data)
 
 static bool is_dead(dev_t device, struct lvwc_outage *outage, unsigned depth)
 {
-	struct layer layer = { .outage = outage, .depth = depth, .device = device };
+	struct layer layer = { .outage = outage, .depth = depth };
 	dev_t lower = major(device) == LOOP_MAJOR && !lvwc_stack_disk_of(device)
 			      ? device_under_loop(device)
 			      : lvwc_stack_disk_of(device);
