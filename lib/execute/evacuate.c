@@ -12,6 +12,7 @@
 #include "format/metadata/label_scan.h"
 #include "format/metadata/on_device.h"
 #include "format/metadata/open.h"
+#include "format/metadata/refusals.h"
 #include "format/segment/layers.h"
 #include "format/segment/legs.h"
 #include "format/segment/transit_tags.h"
@@ -117,6 +118,7 @@ static int find_moves(struct evacuation *evacuation)
 		LVWC_AUTO(lvwc_vg_release) struct lvwc_vg *vg = NULL;
 		unsigned before = dm_list_size(&evacuation->moves);
 		bool has_arrived = false;
+		bool needs_backup;
 
 		LVWC_TRY(lvwc_vg_open(evacuation->ctx, names[i], LVWC_VG_SHARED, &vg));
 		lvwc_vg_foreach_lv(lv, vg) {
@@ -126,10 +128,12 @@ static int find_moves(struct evacuation *evacuation)
 			has_arrived |=
 				lvwc_has_pv_on(vg, lvwc_cached_cachevol(lv), evacuation->new);
 		}
+		needs_backup = has_arrived && lvwc_vg_backup_is_behind(vg) &&
+			       lvwc_vg_check_usable(vg) == 0;
 		lvwc_vg_release(&vg);
 		if (dm_list_size(&evacuation->moves) > before)
 			evacuation->vg_count++;
-		else if (has_arrived && !evacuation->options.test)
+		else if (needs_backup && !evacuation->options.test)
 			renew_backup(evacuation->ctx, names[i]);
 	}
 	return 0;

@@ -1,6 +1,8 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
 """An evacuation moves every cache of LVM's off a device, and says what is still there."""
 
+import re
+
 import pytest
 
 from harness import DATA, PLAIN, PMEM, Writer, dm, make_vg, server, volumes
@@ -67,6 +69,27 @@ def test_a_pv_that_a_cut_vgreduce_left_outdated_is_freed(guest):
     """)
     assert "is now free" in guest.lvwc(*EVACUATE).stdout
     server.assert_layout(guest)
+
+
+@pytest.mark.full
+def test_a_backup_file_is_renewed_only_if_it_is_behind_and_ours_to_write(guest):
+    make_server(guest, 1, cached=1)
+    guest.lvwc(*EVACUATE)
+    path = "/etc/lvm/backup/osd0"
+    current = guest.read(path)
+
+    def is_renewed(pattern, replacement):
+        planted = re.sub(pattern, replacement, current, count=1)
+        assert planted != current
+        guest.put(path, planted)
+        guest.lvwc(*EVACUATE)
+        return guest.read(path) != planted
+
+    assert is_renewed(r"seqno = \d+", "seqno = 1")
+    assert not is_renewed(r"seqno = \d+", "seqno = 999")
+    assert not is_renewed(r'id = "[^-]+', 'id = "others')
+    guest.run("vgchange -an osd0; vgexport osd0")
+    assert not is_renewed(r"seqno = \d+", "seqno = 1")
 
 
 @pytest.mark.full

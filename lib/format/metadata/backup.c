@@ -158,18 +158,26 @@ void lvwc_vg_back_up(struct lvwc_vg *vg, const char *description)
 			  lvwc_ctx_error(vg->ctx), vg->name);
 }
 
-void lvwc_vg_renew_backup(struct lvwc_vg *vg)
+/* A newer file, or that of another VG with this name, may be someone's only way back. */
+bool lvwc_vg_backup_is_behind(struct lvwc_vg *vg)
 {
 	struct lvwc_summary saved;
 	char folder[PATH_MAX];
 	char start[8192];
 
-	if (!vg->store->committable || !find_folder(vg, "backup", folder))
-		return;
+	if (!find_folder(vg, "backup", folder))
+		return false;
 	lvwc_read_text(lvwc_path("%s/%s", folder, vg->name).text, start, sizeof(start));
-	if (lvwc_text_summarise(start, &saved) && saved.seqno == vg->seqno &&
-	    strcmp(saved.id, vg->id) == 0)
-		return;
-	if (save(vg, folder, vg->name, "after", vg->ctx->command_line) < 0)
+	return !lvwc_text_summarise(start, &saved) ||
+	       (saved.seqno < vg->seqno && strcmp(saved.id, vg->id) == 0);
+}
+
+void lvwc_vg_renew_backup(struct lvwc_vg *vg)
+{
+	char folder[PATH_MAX];
+
+	if (vg->store->committable && lvwc_vg_backup_is_behind(vg) &&
+	    find_folder(vg, "backup", folder) &&
+	    save(vg, folder, vg->name, "after", vg->ctx->command_line) < 0)
 		lvwc_verbose(vg->ctx, "%s", lvwc_ctx_error(vg->ctx));
 }

@@ -12,5 +12,7 @@ void lvwc_vg_back_up(struct lvwc_vg *vg, const char *description);
 /* Fails if lvwc_vg_archive() would, as far as that shows without leaving a file. */
 int lvwc_vg_check_archive(struct lvwc_vg *vg);
 
-/* Rewrites the backup file if a killed commit left it behind the metadata. */
+/* Whether the backup file is missing or older than the metadata, as after a killed commit. */
+bool lvwc_vg_backup_is_behind(struct lvwc_vg *vg);
+/* Rewrites it if so, provided that the VG is locked exclusively. */
 void lvwc_vg_renew_backup(struct lvwc_vg *vg);
