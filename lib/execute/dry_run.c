@@ -277,7 +277,13 @@ static int unlabel(struct lvwc_snapshot *now, const struct lvwc_step *step)
 
 static int remove_lv(struct lvwc_snapshot *now, const struct lvwc_step *step)
 {
+	struct lvwc_leg leg;
+
 	(void)now;
+	/* Those of a half-made mirror are visible, so they would stay. */
+	for (unsigned i = lvwc_mirror_count(step->lv) + 1; i-- > 0;)
+		if (lvwc_mirror_leg(step->lv, i, &leg))
+			lvwc_lv_drop(leg.meta);
 	lvwc_lv_drop(step->lv);
 	return 0;
 }

@@ -89,5 +89,6 @@ def test_lvcreate_is_cut_short_between_its_writes(guest):
         if guest.run(trial.command, check=False).returncode == 0:
             break
         guest.run("rm /tmp/when")
+        guest.run([*trial.command, "--test"])
         trial.finish()
     assert 3 < number < 29
