@@ -371,6 +371,15 @@ def test_nothing_is_asked_before_a_check_that_needs_an_activation(guest):
     dm.assert_none_mapped(guest)
 
 
+@pytest.mark.full
+def test_a_leg_that_was_split_off_the_cachevol_stays_active(guest):
+    build(guest, simple("").make, CACHEVOLS["raid1"][0])
+    guest.run("lvchange -ay vg/fast; lvconvert -y --splitmirrors 1 --trackchanges vg/fast")
+    guest.run("lvchange -an vg/fast; lvchange -ay vg/fast_rimage_1")
+    for test in (), ("--test",):
+        assert "vg/fast_rimage_1 is active by itself" in refused(guest, *ATTACH, *test)
+
+
 def test_a_mirrored_cache_outlives_one_device(guest):
     build(guest, simple("").make, CACHEVOLS["raid1"][0])
     guest.lvwc(*ATTACH)

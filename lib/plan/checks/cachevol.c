@@ -173,8 +173,19 @@ static int plan_activate_to_look(struct lvwc_round *round, struct lvwc_lv *lv)
 	struct lvwc_step *step;
 
 	/* A kill can leave the legs of a RAID set mapped alone, and lvm then refuses the set. */
-	for (struct lvwc_descent part = { .lv = lv }; part.lv; lvwc_descend(&part))
-		lvwc_add_unmap(round, lvwc_device_of_lv(round->snapshot, part.lv));
+	for (struct lvwc_descent part = { .lv = lv }; part.lv; lvwc_descend(&part)) {
+		const struct lvwc_dm_device *device = lvwc_device_of_lv(round->snapshot, part.lv);
+
+		/* A leg that was split off with --trackchanges is a volume in its own right. */
+		if (part.lv != lv && device->exists && lvwc_lv_has_flag(part.lv, "VISIBLE"))
+			return lvwc_fail(
+				round->ctx, -EBUSY,
+				"%s is active by itself, so %s cannot be erased to become a "
+				"cache; if it is the right LV, run lvchange -an %s first",
+				lvwc_full_name(part.lv), lvwc_full_name(lv),
+				lvwc_full_name(part.lv));
+		lvwc_add_unmap(round, device);
+	}
 	step = lvwc_add_lvm(
 		round, LVWC_DO_ACTIVATE_PART,
 		LVWC_ARGS("lvchange", "-ay", "-K", "--ignoremonitoring", lvwc_full_name(lv)));
