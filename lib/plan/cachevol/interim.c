@@ -59,9 +59,9 @@ static bool can_carry_interim(struct lvwc_round *round, const struct lvwc_alloca
  * It goes best beside the origin. Among the cache's own extents it may split the new cachevol in
  * two, and the kernel maps a cache in pieces only if that is smaller than the RAM.
  */
-static const struct lvwc_pv *choose_pv(struct lvwc_round *round,
-				       const struct lvwc_allocation *final,
-				       const struct lvwc_settings *settings)
+const struct lvwc_pv *lvwc_pv_for_interim(struct lvwc_round *round,
+					  const struct lvwc_allocation *final,
+					  const struct lvwc_settings *settings)
 {
 	const struct lvwc_snapshot *now = round->snapshot;
 	const struct lvwc_pv *best = NULL;
@@ -75,12 +75,6 @@ static const struct lvwc_pv *choose_pv(struct lvwc_round *round,
 			best = pv;
 	}
 	return best;
-}
-
-bool lvwc_has_spare_extent(struct lvwc_round *round, const struct lvwc_allocation *final,
-			   const struct lvwc_settings *settings)
-{
-	return choose_pv(round, final, settings);
 }
 
 static int fail_no_spare_extent(struct lvwc_round *round, const struct lvwc_allocation *final,
@@ -134,13 +128,13 @@ static int plan_on(struct lvwc_round *round, const struct lvwc_allocation *final
 int lvwc_plan_interim(struct lvwc_round *round, const struct lvwc_allocation *final,
 		      const struct lvwc_settings *settings)
 {
-	const struct lvwc_pv *pv = choose_pv(round, final, settings);
+	const struct lvwc_pv *pv = lvwc_pv_for_interim(round, final, settings);
 	struct lvwc_allocation smaller = *final;
 
 	if (pv)
 		return plan_on(round, final, pv);
 	smaller.extents--;
-	pv = final->size_may_give ? choose_pv(round, &smaller, settings) : NULL;
+	pv = final->size_may_give ? lvwc_pv_for_interim(round, &smaller, settings) : NULL;
 	if (!pv)
 		return fail_no_spare_extent(round, final, settings);
 	lvwc_say(round, LVWC_LOG_NOTICE,

@@ -13,8 +13,10 @@ int lvwc_allocation_add_present_devices(struct lvwc_round *round,
 /* The PV of the old partition, if the new one is to take its place; else NULL. */
 const struct lvwc_pv *lvwc_pv_in_the_way(const struct lvwc_snapshot *now,
 					 const struct lvwc_allocation *final);
-bool lvwc_has_spare_extent(struct lvwc_round *round, const struct lvwc_allocation *final,
-			   const struct lvwc_settings *settings);
+/* The PV that can spare an extent for an interim cachevol, or NULL. */
+const struct lvwc_pv *lvwc_pv_for_interim(struct lvwc_round *round,
+					  const struct lvwc_allocation *final,
+					  const struct lvwc_settings *settings);
 /* Plans making an interim cachevol on the way to `final`, which ends the round. */
 int lvwc_plan_interim(struct lvwc_round *round, const struct lvwc_allocation *final,
 		      const struct lvwc_settings *settings);

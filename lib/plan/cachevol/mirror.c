@@ -42,8 +42,3 @@ int lvwc_allocation_start_from_legs(struct lvwc_round *round, struct lvwc_alloca
 	}
 	return 0;
 }
-
-bool lvwc_has_failed_leg(const struct lvwc_snapshot *snapshot)
-{
-	return lvwc_mirror_state(snapshot).failed;
-}

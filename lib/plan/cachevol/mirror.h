@@ -10,5 +10,3 @@
 bool lvwc_replace_involves_mirror(const struct lvwc_round *round);
 /* Gives the allocation the mirrors, the size and the sound legs of the present cachevol. */
 int lvwc_allocation_start_from_legs(struct lvwc_round *round, struct lvwc_allocation *allocation);
-/* Whether the kernel has failed a leg of the present cachevol. It needs the call above. */
-bool lvwc_has_failed_leg(const struct lvwc_snapshot *snapshot);

@@ -43,7 +43,7 @@ static int choose_cachevol(struct lvwc_round *round, struct lvwc_allocation *all
 	}
 	LVWC_TRY(lvwc_allocation_read(round, allocation));
 	is_done = !lvwc_is_interim(present) && lvwc_allocation_matches(allocation, present) &&
-		  !lvwc_has_failed_leg(round->snapshot);
+		  !lvwc_mirror_state(round->snapshot).failed;
 	if (made &&
 	    (is_done || !(lvwc_is_interim(made) || lvwc_allocation_matches(allocation, made))))
 		return lvwc_plan_lvremove(round, made);
@@ -134,7 +134,7 @@ static int plan_move(struct lvwc_round *round, const struct lvwc_allocation *all
 		/* lvm allocates nothing in a VG that lacks a PV. */
 		LVWC_TRY(lvwc_vg_check_writable(now->vg, false));
 		if (lvwc_pv_in_the_way(now, allocation))
-			return lvwc_has_spare_extent(round, allocation, &settings)
+			return lvwc_pv_for_interim(round, allocation, &settings)
 				       ? lvwc_plan_interim(round, allocation, &settings)
 				       : lvwc_plan_cache_off(round, &settings, &index);
 		/* An interim cachevol can recall only devices that are PVs. */
