@@ -141,12 +141,9 @@ int lvwc_plan_reactivate(struct lvwc_round *round)
 {
 	const struct lvwc_past_step *stop =
 		lvwc_journal_find(round->journal, LVWC_DO_STOP_VOLUME, NULL);
-	const struct lvwc_lv *origin = lvwc_origin_or_self(round->snapshot);
 
 	if (!stop || stop->undo != LVWC_UNDO_REACTIVATE || round->snapshot->active ||
-	    lvwc_has_done(round, LVWC_DO_ACTIVATE))
-		return 0;
-	if (lvwc_lv_is_linear_or_striped(origin) && lvwc_lv_unseen_pv(origin))
+	    lvwc_has_done(round, LVWC_DO_ACTIVATE) || lvwc_pv_that_origin_lacks(round->snapshot))
 		return 0;
 	return plan_lvchange_ay(round);
 }

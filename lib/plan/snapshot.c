@@ -121,6 +121,13 @@ struct lvwc_lv *lvwc_origin_or_self(const struct lvwc_snapshot *snapshot)
 	return snapshot->cached ? snapshot->origin : snapshot->lv;
 }
 
+const struct lvwc_pv *lvwc_pv_that_origin_lacks(const struct lvwc_snapshot *snapshot)
+{
+	const struct lvwc_lv *origin = lvwc_origin_or_self(snapshot);
+
+	return lvwc_lv_is_linear_or_striped(origin) ? lvwc_lv_unseen_pv(origin) : NULL;
+}
+
 unsigned lvwc_sector_size_now(const struct lvwc_snapshot *snapshot)
 {
 	if (snapshot->active && snapshot->sector_size)

@@ -88,6 +88,8 @@ const struct lvwc_dm_device *lvwc_device_of_lv(const struct lvwc_snapshot *snaps
 
 /* The LV that has the volume's extents: its origin, or itself when it has no cache. */
 struct lvwc_lv *lvwc_origin_or_self(const struct lvwc_snapshot *snapshot);
+/* The first unseen PV of that LV, if it is linear or striped and so needs them all; else NULL. */
+const struct lvwc_pv *lvwc_pv_that_origin_lacks(const struct lvwc_snapshot *snapshot);
 /* The logical sector size that the volume has, or would have if it were activated. */
 unsigned lvwc_sector_size_now(const struct lvwc_snapshot *snapshot);
 

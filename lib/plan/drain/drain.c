@@ -188,10 +188,9 @@ static bool takes_no_writes(const struct lvwc_round *round)
 
 int lvwc_check_origin_present(struct lvwc_round *round)
 {
-	const struct lvwc_lv *origin = round->snapshot->origin;
-	const struct lvwc_pv *unseen = lvwc_lv_unseen_pv(origin);
+	const struct lvwc_pv *unseen = lvwc_pv_that_origin_lacks(round->snapshot);
 
-	if (!unseen || !lvwc_lv_is_linear_or_striped(origin))
+	if (!unseen)
 		return 0;
 	return lvwc_fail(round->ctx, -ENODEV,
 			 "the cache of %s holds blocks for an origin that lacks its PV %s; bring "

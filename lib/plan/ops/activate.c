@@ -47,14 +47,14 @@ static int plan_through_lvm(struct lvwc_round *round, enum lvwc_action action, c
 static int check_activation(struct lvwc_round *round, struct lvwc_cache_table *table)
 {
 	const struct lvwc_snapshot *now = round->snapshot;
-	const struct lvwc_pv *unseen = lvwc_lv_unseen_pv(now->origin);
+	const struct lvwc_pv *unseen = lvwc_pv_that_origin_lacks(now);
 	int rc;
 
 	LVWC_TRY(lvwc_policy_check_volume_list(now->named));
 	LVWC_TRY(lvwc_check_cache_present(round));
 	LVWC_TRY(lvwc_check_leg_in_sync(round));
 	LVWC_TRY(lvwc_policy_check_activation_mode(now->named));
-	if (unseen && lvwc_lv_is_linear_or_striped(now->origin))
+	if (unseen)
 		return lvwc_fail(
 			round->ctx, -ENODEV,
 			"%s lacks its PV %s; bring that back first. If it is gone for good, \"lvwc "

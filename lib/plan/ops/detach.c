@@ -86,13 +86,6 @@ static int decide(struct lvwc_round *round, enum fate *fate, bool *lost)
 	return 0;
 }
 
-static bool lacks_origin(const struct lvwc_snapshot *now)
-{
-	const struct lvwc_lv *origin = lvwc_origin_or_self(now);
-
-	return lvwc_lv_is_linear_or_striped(origin) && lvwc_lv_unseen_pv(origin);
-}
-
 /* The volume must be stopped, because its cache cannot hand over to the origin. */
 static int check_unused(struct lvwc_round *round, enum fate fate)
 {
@@ -121,7 +114,7 @@ static int warn_of_loss(struct lvwc_round *round, bool lost)
 	LVWC_TRY(lvwc_leaves_stale_side(round, &is_side));
 	if (is_side)
 		then = "It is a side of an md array, and must then be rebuilt from the others";
-	else if (lacks_origin(now))
+	else if (lvwc_pv_that_origin_lacks(now))
 		then = "Its origin is gone too, so it must be restored from a backup";
 	if (lost)
 		lvwc_say(round, LVWC_LOG_WARNING, "the cache device of %s, %s, is gone",
@@ -172,7 +165,7 @@ static int plan_stop(struct lvwc_round *round)
 					       now->device->name);
 
 	step->mapping = lvwc_volume_mapping(now);
-	if (!now->temporary && now->role == LVWC_ROLE_TOP && !lacks_origin(now))
+	if (!now->temporary && now->role == LVWC_ROLE_TOP && !lvwc_pv_that_origin_lacks(now))
 		step->undo = LVWC_UNDO_REACTIVATE;
 	return LVWC_LOOK_AGAIN;
 }
