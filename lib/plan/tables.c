@@ -44,9 +44,8 @@ struct lvwc_mapping lvwc_cachevol_mapping(const struct lvwc_snapshot *snapshot,
 	struct lvwc_mapping mapping;
 
 	lvwc_mapping_init(&mapping, snapshot->vg, lvwc_cachevol_name(cachevol->name).text,
-			  cachevol->lv ? cachevol->lv->id : "", LVWC_ROLE_CACHEVOL);
-	if (cachevol->lv)
-		lvwc_mapping_set_read_ahead(&mapping, cachevol->lv);
+			  cachevol->lv->id, LVWC_ROLE_CACHEVOL);
+	lvwc_mapping_set_read_ahead(&mapping, cachevol->lv);
 	return mapping;
 }
 

@@ -8,7 +8,7 @@
 struct lvwc_mapping lvwc_volume_mapping(const struct lvwc_snapshot *snapshot);
 /* The same, with the permission and the udev rules that stock LVM would give it in any case. */
 struct lvwc_mapping lvwc_proper_volume_mapping(const struct lvwc_snapshot *snapshot);
-/* The cachevol's device, under the name that it has while attached. */
+/* The device of a cachevol that exists, under the name that it has while attached. */
 struct lvwc_mapping lvwc_cachevol_mapping(const struct lvwc_snapshot *snapshot,
 					  const struct lvwc_cachevol *cachevol);
 
