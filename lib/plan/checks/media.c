@@ -19,7 +19,7 @@ static int check_memory(struct lvwc_round *round, const struct lvwc_cachevol *ca
 	uint64_t fits = available / 2 / lvwc_index_bytes(1, cachevol->mode) * block_size;
 
 	LVWC_TRY(lvwc_need(round, LVWC_FACT_MEMORY));
-	if (needed > available / 10 * 9)
+	if (!lvwc_index_fits(round, needed))
 		lvwc_refuse_unless_forced(
 			round, LVWC_RISK_RAM,
 			"a cache of %s in blocks of %u bytes needs %s of RAM, and %s is "

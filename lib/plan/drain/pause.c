@@ -59,26 +59,25 @@ bool lvwc_index_fits(const struct lvwc_round *round, uint64_t bytes)
 int lvwc_check_index_fits(struct lvwc_round *round, uint64_t bytes)
 {
 	const struct lvwc_snapshot *now = round->snapshot;
-	char way_out[LVWC_MESSAGE_SIZE / 4];
+	struct lvwc_words way_out;
 
 	LVWC_TRY(lvwc_need(round, LVWC_FACT_MEMORY));
 	if (lvwc_index_fits(round, bytes))
 		return 0;
 	if (now->running)
-		lvwc_format(way_out, sizeof(way_out),
-			    "It needs no second index while it is inactive: close it, run \"lvwc "
-			    "lvchange -an %s\", make the change, and activate it again",
-			    round->volume);
+		way_out = lvwc_words(
+			"It needs no second index while it is inactive: close it, run \"lvwc "
+			"lvchange -an %s\", make the change, and activate it again",
+			round->volume);
 	else
-		lvwc_format(way_out, sizeof(way_out),
-			    "A detach needs none: \"lvwc lvconvert --splitcache %s\"",
-			    round->volume);
+		way_out = lvwc_words("A detach needs none: \"lvwc lvconvert --splitcache %s\"",
+				     round->volume);
 	lvwc_refuse_unless_forced(round, LVWC_RISK_RAM,
 				  "a new table for %s needs %s of RAM, and %s is available, so the "
 				  "kernel would kill programs for it. %s",
 				  round->volume, lvwc_format_size(bytes).text,
 				  lvwc_format_size(now->facts.memory.available_bytes).text,
-				  way_out);
+				  way_out.text);
 	return 0;
 }
 
