@@ -2,7 +2,6 @@
 #include "execute/wait_for_legs.h"
 
 #include "core/clock.h"
-#include "core/log.h"
 #include "dm/query.h"
 #include "execute/progress.h"
 

@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "plan/checks/media.h"
 
-#include "format/cache/layout.h"
 #include "format/segment/transit_tags.h"
 #include "plan/checks/boot.h"
 #include "plan/checks/encryption.h"
