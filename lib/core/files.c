@@ -4,7 +4,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <stdarg.h>
-#include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -26,6 +25,12 @@ void lvwc_fd_release(int *fd)
 	if (*fd >= 0)
 		close(*fd);
 	*fd = -1;
+}
+
+void lvwc_file_release(FILE **file)
+{
+	if (*file)
+		fclose(*file);
 }
 
 bool lvwc_can_open_files(size_t count)

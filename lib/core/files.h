@@ -4,6 +4,7 @@
 
 #include <glob.h>
 #include <limits.h>
+#include <stdio.h>
 
 #include "core/util.h"
 
@@ -18,6 +19,8 @@ struct lvwc_path lvwc_path(const char *format, ...) LVWC_PRINTF(1, 2);
 
 /* Closes the descriptor unless it is negative, and sets it to -1. Fits LVWC_AUTO. */
 void lvwc_fd_release(int *fd);
+/* Closes the stream unless it is NULL. Fits LVWC_AUTO. */
+void lvwc_file_release(FILE **file);
 /* Whether this many more files can be open at once. If not, errno says why. */
 bool lvwc_can_open_files(size_t count);
 

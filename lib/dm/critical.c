@@ -65,13 +65,12 @@ static bool nothing_is_locked(void)
 static bool save_locked_ranges(void)
 {
 	LVWC_AUTO(lvwc_free_release) char *line = NULL;
-	FILE *maps = fopen("/proc/self/smaps", "re");
-	bool complete = maps != NULL;
+	LVWC_AUTO(lvwc_file_release) FILE *maps = fopen("/proc/self/smaps", "re");
 	void *start = NULL, *end = NULL;
 	struct range range = { 0 };
 	size_t size = 0;
 
-	while (complete && getline(&line, &size, maps) > 0) {
+	while (maps && getline(&line, &size, maps) > 0) {
 		struct range *grown;
 
 		if (sscanf(line, "%p-%p", &start, &end) == 2)
@@ -79,15 +78,12 @@ static bool save_locked_ranges(void)
 		if (!lvwc_starts_with(line, "VmFlags:") || !strstr(line, " lo"))
 			continue;
 		grown = reallocarray(saved.locked, saved.locked_count + 1, sizeof(range));
-		complete = grown != NULL;
-		if (grown) {
-			saved.locked = grown;
-			saved.locked[saved.locked_count++] = range;
-		}
+		if (!grown)
+			return false;
+		saved.locked = grown;
+		saved.locked[saved.locked_count++] = range;
 	}
-	if (maps)
-		fclose(maps);
-	return complete;
+	return maps != NULL;
 }
 
 static void save_state(void)

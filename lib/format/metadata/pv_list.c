@@ -21,12 +21,6 @@
 #define NEW_HINTS "/run/lvm/newhints"
 #define NO_HINTS "/run/lvm/nohints"
 
-static void close_file(FILE **file)
-{
-	if (*file)
-		fclose(*file);
-}
-
 static bool lvm_would_use_hints(struct lvwc_ctx *ctx)
 {
 	LVWC_AUTO(lvwc_fd_release) int hints = open(HINTS, O_RDONLY | O_CLOEXEC);
@@ -71,7 +65,7 @@ static void note_config(FILE *out, const struct lvwc_config *config)
 /* LVs come and go all the time, and lvm does not look for PVs in them unless it is told to. */
 static bool note_devices(FILE *out, bool with_lvs)
 {
-	LVWC_AUTO(close_file) FILE *table = fopen("/proc/partitions", "re");
+	LVWC_AUTO(lvwc_file_release) FILE *table = fopen("/proc/partitions", "re");
 	char line[256];
 
 	while (table && fgets(line, sizeof(line), table)) {
@@ -113,7 +107,7 @@ struct lvwc_words lvwc_pv_list_stamp(struct lvwc_ctx *ctx)
 /* Gives all of a text file, which the caller frees, or NULL. */
 static char *read_file(const char *path)
 {
-	LVWC_AUTO(close_file) FILE *file = fopen(path, "re");
+	LVWC_AUTO(lvwc_file_release) FILE *file = fopen(path, "re");
 	char *text = NULL;
 	size_t size = 0;
 

@@ -47,12 +47,6 @@ struct lvwc_path lvwc_records_folder(struct lvwc_ctx *ctx)
 	return (struct lvwc_path){ "" };
 }
 
-static void close_file(FILE **file)
-{
-	if (*file)
-		fclose(*file);
-}
-
 /* Opens the file that finish_file() puts in the place of `path`. */
 static FILE *begin_file(const char *folder, const char *path)
 {
@@ -86,7 +80,7 @@ int lvwc_record_write(const struct lvwc_lv *lv, const struct lvwc_tally *tally,
 		      struct lvwc_path *path)
 {
 	const struct lvwc_path folder = lvwc_records_folder(lv->vg->ctx);
-	LVWC_AUTO(close_file) FILE *file = NULL;
+	LVWC_AUTO(lvwc_file_release) FILE *file = NULL;
 	unsigned number = 0;
 
 	do
@@ -119,7 +113,7 @@ static bool parse_range(char *words, struct lvwc_span *range)
 
 static int read_record(struct lvwc_ctx *ctx, const char *path, struct lvwc_tally *tally)
 {
-	LVWC_AUTO(close_file) FILE *file = fopen(path, "re");
+	LVWC_AUTO(lvwc_file_release) FILE *file = fopen(path, "re");
 	char line[sizeof(tally->doubt) + 16];
 	struct lvwc_span range;
 
@@ -207,7 +201,7 @@ void lvwc_note_complete(struct lvwc_ctx *ctx, const char *key, dev_t volume, int
 {
 	const struct lvwc_path folder = lvwc_records_folder(ctx);
 	const struct lvwc_path path = note_path(ctx, key);
-	LVWC_AUTO(close_file) FILE *file = NULL;
+	LVWC_AUTO(lvwc_file_release) FILE *file = NULL;
 
 	/* On the volume itself, it would dirty the cache again, and be lost along with it. */
 	if (lvwc_device_list_has_image(ctx) || lies_on(folder, volume))
