@@ -52,9 +52,8 @@ static bool is_beyond_use(const struct lvwc_lv *origin)
 static void note_cachevol(struct lvwc_surveyed *at, const struct lvwc_lv *cachevol)
 {
 	memcpy(at->cachevol_id, cachevol->id, sizeof(at->cachevol_id));
-	lvwc_format(at->cachevol, sizeof(at->cachevol), "%s", lvwc_full_name(cachevol));
-	if (lvwc_ends_with(at->cachevol, LVWC_CACHEVOL_SUFFIX))
-		at->cachevol[strlen(at->cachevol) - strlen(LVWC_CACHEVOL_SUFFIX)] = '\0';
+	lvwc_format(at->cachevol, sizeof(at->cachevol), "%s",
+		    lvwc_cachevol_stem(lvwc_full_name(cachevol)).text);
 }
 
 static void judge_cache(struct lvwc_surveyed *at, const struct lvwc_lv *lv,

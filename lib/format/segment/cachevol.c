@@ -1,8 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "format/segment/cachevol.h"
 
-#include <string.h>
-
 #include "format/segment/layers.h"
 #include "format/segment/legs.h"
 
@@ -13,14 +11,11 @@
 int lvwc_cachevol_describe(struct lvwc_lv *lv, struct lvwc_cachevol *out)
 {
 	const struct lvwc_vg *vg = lv->vg;
-	size_t length = strlen(lv->name);
 
-	if (lvwc_ends_with(lv->name, LVWC_CACHEVOL_SUFFIX))
-		length -= strlen(LVWC_CACHEVOL_SUFFIX);
 	*out = (struct lvwc_cachevol){ .lv = lv,
 				       .sectors = lvwc_lv_sectors(lv),
 				       .mirrors = lvwc_mirror_count(lv) };
-	lvwc_format(out->name, sizeof(out->name), "%.*s", (int)length, lv->name);
+	lvwc_format(out->name, sizeof(out->name), "%s", lvwc_cachevol_stem(lv->name).text);
 	out->devices = dm_pool_alloc(vg->pool, (vg->pv_count + 1) * sizeof(void *));
 	if (!out->devices)
 		return lvwc_fail_memory(vg->ctx);

@@ -16,6 +16,15 @@ struct lvwc_words lvwc_cachevol_name(const char *cachevol)
 	return lvwc_words("%s" LVWC_CACHEVOL_SUFFIX, cachevol);
 }
 
+struct lvwc_words lvwc_cachevol_stem(const char *name)
+{
+	size_t length = strlen(name);
+
+	if (lvwc_ends_with(name, LVWC_CACHEVOL_SUFFIX))
+		length -= strlen(LVWC_CACHEVOL_SUFFIX);
+	return lvwc_words("%.*s", (int)length, name);
+}
+
 bool lvwc_lv_is_cached(const struct lvwc_lv *lv)
 {
 	return strcmp(lvwc_lv_type(lv), "writecache") == 0;

@@ -11,6 +11,8 @@
 /* A name over the limit is not cut to it, so it stays too long, and matches no other. */
 struct lvwc_words lvwc_origin_name(const char *volume);
 struct lvwc_words lvwc_cachevol_name(const char *cachevol);
+/* Gives the name without the suffix of an attached cachevol, if it ends with that. */
+struct lvwc_words lvwc_cachevol_stem(const char *name);
 
 bool lvwc_lv_is_cached(const struct lvwc_lv *lv);
 struct lvwc_lv *lvwc_cached_origin(const struct lvwc_lv *lv);

@@ -116,13 +116,7 @@ int lvwc_layers_swap_cachevol(struct lvwc_lv *lv, struct lvwc_lv *cachevol)
 
 int lvwc_layers_name_legs(struct lvwc_lv *cachevol)
 {
-	char stem[LVWC_NAME_SIZE];
-
-	lvwc_format(stem, sizeof(stem), "%.*s",
-		    (int)(strlen(cachevol->name) - strlen(LVWC_CACHEVOL_SUFFIX)), cachevol->name);
-	return lvwc_ends_with(cachevol->name, LVWC_CACHEVOL_SUFFIX)
-		       ? rename_sub_lvs(cachevol, stem, cachevol->name)
-		       : 0;
+	return rename_sub_lvs(cachevol, lvwc_cachevol_stem(cachevol->name).text, cachevol->name);
 }
 
 /* The N of the next name lvolN, as LVM picks it. */
