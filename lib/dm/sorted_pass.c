@@ -108,15 +108,6 @@ static void outlast_second_sweep(struct keeper *keeper)
 	}
 }
 
-static void count_pass(const struct keeper *keeper)
-{
-	struct lvwc_text count;
-
-	lvwc_format(count.text, sizeof(count.text), "%" PRIu64,
-		    lvwc_run_flag_number(LVWC_RUN_FLAG_PASSES, keeper->device) + 1);
-	lvwc_run_flag_set(keeper->ctx, LVWC_RUN_FLAG_PASSES, keeper->device, count.text);
-}
-
 /*
  * When a pass ends, the kernel's worker begins a second sweep unless the sender runs first. It does
  * if the worker is on its CPU, as an idle one will be, and the kernel lets it take that CPU over.
@@ -161,9 +152,11 @@ static int keep_sorted_pass(struct lvwc_ctx *ctx, const struct lvwc_dm_device *d
 {
 	struct keeper keeper = { ctx, device, vg_lock, .is_sorted = true,
 				 .moved_ms = lvwc_now_ms() };
+	uint64_t count;
 
 	LVWC_TRY(keep_pass(&keeper));
-	count_pass(&keeper);
+	count = lvwc_run_flag_number(LVWC_RUN_FLAG_PASSES, device) + 1;
+	lvwc_run_flag_set(ctx, LVWC_RUN_FLAG_PASSES, device, lvwc_words("%" PRIu64, count).text);
 	return 0;
 }
 

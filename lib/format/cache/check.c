@@ -89,13 +89,12 @@ static void add_problem(void *data, const char *text)
 static void add_shortness(struct lvwc_check *check, const struct lvwc_image *image,
 			  const struct lvwc_superblock *superblock)
 {
-	char text[LVWC_MESSAGE_SIZE];
+	const struct lvwc_words problem = lvwc_words(
+		"%s is cut short: it ends at byte %" PRIu64 ", and its cache at byte %" PRIu64,
+		lvwc_volume_label(image->cache), lvwc_volume_bytes(image->cache),
+		superblock->data_offset + superblock->block_count * superblock->block_size);
 
-	lvwc_format(text, sizeof(text),
-		    "%s is cut short: it ends at byte %" PRIu64 ", and its cache at byte %" PRIu64,
-		    lvwc_volume_label(image->cache), lvwc_volume_bytes(image->cache),
-		    superblock->data_offset + superblock->block_count * superblock->block_size);
-	add_problem(check, text);
+	add_problem(check, problem.text);
 }
 
 static int examine(struct lvwc_ctx *ctx, const struct lvwc_image *image, struct lvwc_check *check)

@@ -19,14 +19,12 @@
 static bool find_folder(struct lvwc_vg *vg, const char *kind, char folder[PATH_MAX])
 {
 	const char *autobackup = vg->ctx->options[LVWC_OPTION_AUTOBACKUP];
-	char key[32];
 
-	lvwc_format(key, sizeof(key), "backup/%s", kind);
 	if (vg->on_images || (autobackup && *autobackup == 'n') ||
-	    !lvwc_config_bool(vg->ctx, key, true))
+	    !lvwc_config_bool(vg->ctx, lvwc_words("backup/%s", kind).text, true))
 		return false;
-	lvwc_append(key, sizeof(key), "_dir");
-	return lvwc_config_folder(vg->ctx, key, kind, folder, PATH_MAX);
+	return lvwc_config_folder(vg->ctx, lvwc_words("backup/%s_dir", kind).text, kind, folder,
+				  PATH_MAX);
 }
 
 /* Writes and syncs the file. Gives 0 or a positive errno. */

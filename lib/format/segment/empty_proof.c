@@ -21,12 +21,11 @@ static const char *tag_of(const struct lvwc_lv *lv)
 int lvwc_proof_add(struct lvwc_lv *lv)
 {
 	struct dm_config_node *origin = lvwc_cached_origin(lv)->node;
-	struct lvwc_words tag;
+	const struct lvwc_words tag = lvwc_words(LVWC_TAG_EMPTY "%" PRIu64 ":%" PRId64,
+						 lv->vg->seqno + 1, (int64_t)time(NULL));
 
 	for (const char *old; (old = tag_of(lv));)
 		LVWC_TRY(lvwc_node_set_listed(lv->vg, origin, "tags", old, false));
-	lvwc_format(tag.text, sizeof(tag.text), LVWC_TAG_EMPTY "%" PRIu64 ":%" PRId64,
-		    lv->vg->seqno + 1, (int64_t)time(NULL));
 	return lvwc_node_set_listed(lv->vg, origin, "tags", tag.text, true);
 }
 

@@ -140,20 +140,16 @@ int lvwc_layers_free_cachevol(struct lvwc_lv *cachevol)
 	struct lvwc_vg *vg = cachevol->vg;
 	const char *suffix = strstr(cachevol->name, LVWC_CACHEVOL_SUFFIX);
 	int length = suffix ? (int)(suffix - cachevol->name) : LVWC_NAME_SIZE;
-	const struct lvwc_lv *owner;
-	char stem[LVWC_NAME_SIZE];
-	char name[LVWC_NAME_SIZE];
+	const struct lvwc_words stem = lvwc_words("%.*s", length, cachevol->name);
+	const struct lvwc_lv *owner = lvwc_vg_find_lv(vg, stem.text);
+	const bool is_free = owner ? owner == cachevol : lvwc_name_is_valid(stem.text);
+	const struct lvwc_words name =
+		is_free ? stem : lvwc_words("lvol%" PRIu64, next_lvol_number(vg));
 
-	lvwc_format(stem, sizeof(stem), "%.*s", length, cachevol->name);
-	owner = lvwc_vg_find_lv(vg, stem);
-	if (owner ? owner == cachevol : lvwc_name_is_valid(stem))
-		lvwc_format(name, sizeof(name), "%s", stem);
-	else
-		lvwc_format(name, sizeof(name), "lvol%" PRIu64, next_lvol_number(vg));
-	LVWC_TRY(rename_sub_lvs(cachevol, cachevol->name, name));
-	LVWC_TRY(rename_sub_lvs(cachevol, stem, name));
+	LVWC_TRY(rename_sub_lvs(cachevol, cachevol->name, name.text));
+	LVWC_TRY(rename_sub_lvs(cachevol, stem.text, name.text));
 	LVWC_TRY(lvwc_node_set_listed(vg, cachevol->node, "flags", "CACHE_VOL", false));
 	LVWC_TRY(lvwc_node_set_listed(vg, cachevol->node, "status", "CACHE_VOL", false));
 	LVWC_TRY(lvwc_node_set_listed(vg, cachevol->node, "status", "VISIBLE", true));
-	return lvwc_lv_rename(cachevol, name);
+	return lvwc_lv_rename(cachevol, name.text);
 }
