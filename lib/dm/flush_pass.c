@@ -11,7 +11,6 @@
 
 #include "core/files.h"
 #include "dm/control.h"
-#include "dm/run_flags.h"
 
 /*
  * A pass locks the byte at its device's minor number for reading, and a change for writing. A pass

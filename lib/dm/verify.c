@@ -4,7 +4,6 @@
 #include <blkid.h>
 #include <inttypes.h>
 #include <string.h>
-#include <sys/sysmacros.h>
 
 #include "dm/mapping.h"
 #include "dm/query.h"
@@ -19,10 +18,7 @@ static void add_device_name(char side[SIDE_SIZE], dev_t number)
 {
 	LVWC_AUTO(lvwc_free_release) char *path = blkid_devno_to_devname(number);
 
-	if (path)
-		lvwc_append(side, SIDE_SIZE, " %s", path);
-	else
-		lvwc_append(side, SIDE_SIZE, " %u:%u", major(number), minor(number));
+	lvwc_append(side, SIDE_SIZE, " %s", path ? path : lvwc_device_number_text(number).text);
 }
 
 static void describe_target(const struct lvwc_dm_target *target, char side[SIDE_SIZE])
@@ -159,15 +155,6 @@ static int verify_segments(const struct lvwc_lv *lv, const struct lvwc_dm_device
 	return rc;
 }
 
-static int find_lv_of(const struct lvwc_vg *vg, dev_t number, struct lvwc_dm_device *device,
-		      struct lvwc_lv **lv)
-{
-	int rc = lvwc_dm_find_number(vg->ctx, number, device);
-
-	*lv = lvwc_uuid_lv(vg, device->uuid);
-	return rc;
-}
-
 static int verify(const struct lvwc_lv *lv, const struct lvwc_dm_device *device);
 
 /* RAID, integrity or an LV under pvmove: each device in its table is a sub-LV or PV of it. */
@@ -191,7 +178,8 @@ static int verify_target(const struct lvwc_lv *lv, const struct lvwc_dm_device *
 		if (!lvwc_parse_device(word, &number) ||
 		    lvwc_lv_uses_pv(lv, lvwc_vg_find_pv_on(lv->vg, number)))
 			continue;
-		rc = find_lv_of(lv->vg, number, &lower, &sub_lv);
+		rc = lvwc_dm_find_number(lv->vg->ctx, number, &lower);
+		sub_lv = lvwc_uuid_lv(lv->vg, lower.uuid);
 		known = sub_lv && sub_lv != lv && lvwc_lv_contains(lv, sub_lv);
 		*on_sub_lv = true;
 		/* The kernel keeps the table of a leg that was given up, and has failed it. */
@@ -237,10 +225,11 @@ int lvwc_verify_cache_device(const struct lvwc_vg *vg, dev_t number)
 	struct lvwc_dm_device device;
 	char side[SIDE_SIZE] = "";
 	struct lvwc_lv *lv;
-	int rc = find_lv_of(vg, number, &device, &lv);
 
-	if (rc < 0 || lv)
-		return rc < 0 ? rc : lvwc_verify_extents(lv, &device);
+	LVWC_TRY(lvwc_dm_find_number(vg->ctx, number, &device));
+	lv = lvwc_uuid_lv(vg, device.uuid);
+	if (lv)
+		return lvwc_verify_extents(lv, &device);
 	add_device_name(side, number);
 	return lvwc_fail(vg->ctx, -ESTALE,
 			 "the kernel runs the cache on%s, which is no LV in the metadata of %s. "

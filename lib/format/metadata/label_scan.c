@@ -154,8 +154,7 @@ static void release(void *data)
 
 	if (scan->older)
 		release(scan->older);
-	if (scan->pool)
-		dm_pool_destroy(scan->pool);
+	dm_pool_destroy(scan->pool);
 	free(scan);
 }
 
