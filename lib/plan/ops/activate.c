@@ -203,7 +203,8 @@ int lvwc_plan_guard(struct lvwc_round *round)
 	lvwc_summarise(round, "needs nothing more on this kernel",
 		       "kept from the faults of this kernel");
 	if (!round->snapshot->active && lvwc_has_done(round, LVWC_DO_STOP_VOLUME))
-		return plan_first_activation(round);
+		return round->snapshot->cached ? plan_first_activation(round)
+					       : lvwc_plan_reactivate(round);
 	LVWC_TRY(lvwc_find_running_faults(round, &faults));
 	if (!faults)
 		return 0;

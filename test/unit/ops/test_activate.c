@@ -203,6 +203,13 @@ static const struct row guard[] = {
 	{ "active only for a drain", { DIRTY, MISREADING_KERNEL, TEMPORARY }, .steps = "" },
 };
 
+#define STOPPED .done = { { LVWC_DO_STOP_VOLUME, .undo = LVWC_UNDO_REACTIVATE } }
+
+static const struct row guard_stopped[] = {
+	{ "the cache is started again", { CACHED }, STOPPED, .steps = START },
+	{ "another command has detached it", STOPPED, .steps = "activate, again" },
+};
+
 static const struct row table_line[] = {
 	{ "inactive",
 	  { CACHED },
@@ -230,6 +237,7 @@ int main(void)
 		TABLE(activate, activate_guarded, .traits = { CACHED, MISREADING_KERNEL }),
 		TABLE(refresh, refresh_guarded, .traits = { CACHED, ACTIVE, MISREADING_KERNEL }),
 		TABLE(guard, guard, .traits = { CACHED, ACTIVE }),
+		TABLE(guard, guard_stopped, .traits = { 0 }),
 		TABLE(table_line, table_line, .traits = { 0 }),
 	};
 
