@@ -21,6 +21,7 @@ from harness import (
     tripwire,
     wait_until,
 )
+from harness.pulling import scsi_disks
 
 CONF = Path(__file__).parents[2] / "conf/monitoring"
 COUNTERS = {
@@ -336,7 +337,17 @@ def test_node_exporter_serves_the_file_without_root(cached):
 def test_promtool_takes_the_metrics_and_the_rules(cached):
     by_hand = f"0 8192 writecache s {PLAIN[0]} {PLAIN[1]} 4096 0"
     cached.run(["dmsetup", "create", "hand", "--table", by_hand])
-    text = cached.lvwc("metrics", "--dimms").stdout
+    # One metric has no sample until a device is lost.
+    with scsi_disks(cached, 1) as (disk,):
+        cached.run(f"""
+            vgcreate -q ill {disk.path} {PLAIN[2]}
+            lvcreate -qy -Zn -n data -L 16M ill {disk.path}
+            lvconvert -qy --type writecache --cachedevice {PLAIN[2]} --cachesize 8M ill/data
+        """)
+        disk.pull()
+        text = cached.lvwc("metrics", "--dimms").stdout
+    labels = f'vg="ill",lv="data",side="origin",device="{disk.path}",state="gone",redundant="no"'
+    assert f"\nlvwc_device_lost{{{labels}}} 1\n" in text
     assert not cached.run(["promtool", "check", "metrics"], stdin=text).output
     cached.put("/tmp/lvwc.rules.yml", CONF / "lvwc.rules.yml")
     cached.put("/tmp/alerts.yml", Path(__file__).with_name("alerts.yml"))
