@@ -132,7 +132,9 @@ class Guest:
         modules = self._kernel.modules_image
         self._qemu = Qemu(self.machine, boot or usual, modules, self.slot.scratch)
         self._qemu.receive(self._allowance(timeout))
-        self.run(["udevadm", "settle"])
+        # Debian 13's udevd, when it has just started, now and then hangs up on a caller.
+        if self.run(["udevadm", "settle"], check=False).returncode != 0:
+            self.run(["udevadm", "settle"])
         for index in self._qemu.spindles:
             self.run(f"cd /sys/block/{Path(self.disks[index]).name}/queue; {SATA_QUEUE}")
 
