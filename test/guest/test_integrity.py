@@ -12,9 +12,11 @@ from harness import (
     MIB,
     PLAIN,
     PMEM,
+    HarnessError,
     Machine,
     Writer,
     dm,
+    grub,
     tripwire,
     volumes,
 )
@@ -150,6 +152,16 @@ def test_kills_while_the_set_changes_layers(guest, command):
         writer.verify()
         dm.assert_settled(guest, *wanted)
         assert set(mismatches(guest)) == {0}
+
+
+@full
+def test_grub_reads_no_group_to_which_stock_has_added_integrity(guest):
+    build(guest)
+    with pytest.raises(HarnessError, match="unknown node 'data_rimage_0'"):
+        grub.read(guest.medium(PLAIN[0]), "vg-data_rmeta_0")
+    guest.stock("lvconvert", "-y", "--raidintegrity", "n", "vg/data")
+    guest.lvwc(*ATTACH)
+    assert "vg-data_wcorig_rmeta_0" in grub.assert_readable(guest)
 
 
 @full

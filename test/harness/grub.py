@@ -23,11 +23,18 @@ def _metadata(disk: Medium) -> str:
     return (disk.read(AREA + offset, first) + disk.read(AREA + SECTOR, size - first)).decode()
 
 
+def read(disk: Medium, name: str) -> None:
+    host("grub-fstest", disk.file, "crc", f"(lvm/{name})0+1")
+
+
 def assert_readable(guest: Guest) -> list[str]:
     """GRUB reads each linear LV that lies on one disk, hidden ones too. Returns their names."""
     found = []
     for disk in map(guest.medium, guest.disks):
         text = _metadata(disk)
+        # Such a group is beyond GRUB whoever wrote it, as test_integrity.py shows.
+        if 'type = "integrity"' in text:
+            continue
         head, _, volumes = text.partition("\nlogical_volumes {")
         pv_id = disk.read(SECTOR + 32, 32).decode(errors="replace")
         own = re.findall(rf"^(pv\d+) \{{\nid = \"{re.escape(pv_id)}\"", head.replace("-", ""), re.M)
@@ -37,7 +44,7 @@ def assert_readable(guest: Guest) -> list[str]:
                 continue
             name = "-".join(part.replace("-", "--") for part in (text.split()[0], lv[1]))
             try:
-                host("grub-fstest", disk.file, "crc", f"(lvm/{name})0+1")
+                read(disk, name)
             except HarnessError as error:
                 raise AssertionError(f"GRUB does not find {name}: {error}\n{text}") from None
             found.append(name)
