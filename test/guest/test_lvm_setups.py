@@ -103,6 +103,11 @@ def test_the_text_is_stocks_under_a_system_id(guest, origin):
         seen.append(text())
         tool(*DETACH[:-1], "vg/data_tdata" if origin == "thin pool" else "vg/data")
         seen.append(text())
+    if origin == "raid1":
+        # GRUB needs the set before its legs, and stock leaves it after them.
+        order = seen[0][0]
+        order.remove("data_wcorig")
+        order.insert(order.index("data_wcorig_rimage_0"), "data_wcorig")
     assert seen[2:] == seen[:2]
     assert "WRITE_LOCKED" in seen[0][1]["logical_volumes"]["data"]["flags"]
 
