@@ -186,7 +186,7 @@ def test_the_service_starts_no_pass_in_ssd_mode(guest):
 
 @pytest.mark.full
 def test_the_service_says_when_it_holds_back(guest):
-    disk = FaultyDisk(guest, PLAIN[0])
+    disk = FaultyDisk(guest, SLOW)
     make_vg(guest, disk.path, cached=EARLY)
     Writer(guest, DATA, SCATTERED, stride=32).fill()
     service = serve(guest, "--max-pass", "2s", "vg/data")
