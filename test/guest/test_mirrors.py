@@ -7,6 +7,7 @@ import pytest
 
 from harness import MIB, PLAIN, PMEM, FaultyDisk, Writer, dm, grub, mirrors, server, volumes
 from harness import wait_until as until
+from harness.kernel_faults import LOSES_WRITES
 from harness.mirrors import assert_on, attach, make_volume, on
 from harness.pulling import scsi_disks
 from harness.remedies import recommended
@@ -47,7 +48,12 @@ def mend_as_printed(guest, device, volume="vg/data"):
 def test_a_leg_is_pulled_under_a_writer(guest, leg):
     writer = make_volume(guest)
     with scsi_disks(guest, 1) as (disk,):
-        change(guest, *attach(*((A, disk.path) if leg else (disk.path, A))))
+        command = attach(*((A, disk.path) if leg else (disk.path, A)))
+        if guest.machine.kernel == "5.10":
+            # A mirror runs in ssd mode, in which that kernel would not survive the power cut.
+            assert LOSES_WRITES in refused(guest, *command)
+            return
+        change(guest, *command)
         assert_on(guest, disk.path, A)
         writer.start().wait_for(20)
         disk.pull()
